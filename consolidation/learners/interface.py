@@ -1,0 +1,168 @@
+"""What a learner is given and what it gives back. A learner touches no database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal, Protocol
+
+from memory.roles import Role
+
+Speaker = Literal["user", "assistant"]
+EventKind = Literal["plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
+
+
+@dataclass(frozen=True)
+class SaidTurn:
+    position: int
+    role: Speaker
+    text: str
+    said_at: datetime
+    """In the person's time zone, so `said_at.date()` is their "today"."""
+
+
+@dataclass(frozen=True)
+class KnownFact:
+    ref: str
+    section: str
+    text: str
+    said_at: datetime
+    """When it was last stated. Conversations arrive in any order, so this may be later than the turns."""
+    subject: str = ""
+    attribute: str = ""
+    origin: str = "learned"
+    current: bool = True
+
+
+@dataclass(frozen=True)
+class KnownEvent:
+    ref: str
+    kind: str
+    text: str
+    said_at: datetime
+    starts_on: date | None = None
+    ends_on: date | None = None
+    by: Speaker = "user"
+    waiting: bool = False
+    """Whether it has a follow-up that is still open."""
+
+
+@dataclass(frozen=True)
+class KnownPin:
+    ref: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    role: Role
+    turns: Sequence[SaidTurn]
+    facts: Sequence[KnownFact] = ()
+    events: Sequence[KnownEvent] = ()
+    pins: Sequence[KnownPin] = ()
+    off_limits: Sequence[str] = ()
+    group: str | None = None
+    """The group's tag when learning for a group store, which takes only what concerns the whole group."""
+
+
+@dataclass(frozen=True)
+class Citation:
+    position: int
+    quote: str
+    start: int | None = None
+    """Where the quote begins in the turn. Validation finds it when the learner does not know."""
+
+
+@dataclass(frozen=True)
+class NewFact:
+    section: str
+    text: str
+    citations: Sequence[Citation]
+    subject: str = ""
+    """Empty for the person; otherwise who it is about, as they were named: "sister Ana", "neighbour"."""
+    attribute: str = ""
+    """A short name for what is stated ("employer"). On its own it replaces nothing."""
+    salience: float = 0.5
+    essential: bool = False
+    """Identity or safety: it is served before anything else that was learned."""
+    lasts_days: int | None = None
+    """For a passing state."""
+    replaces: Sequence[str] = ()
+    """Facts that cannot hold together with this one. Whichever was said last ends up current."""
+    ended_by: str | None = None
+    """A known event or fact, said later than this, which says that this no longer holds."""
+    contradicts_pin: str | None = None
+
+
+@dataclass(frozen=True)
+class FactMention:
+    ref: str
+    citations: Sequence[Citation]
+
+
+@dataclass(frozen=True)
+class NewEvent:
+    kind: EventKind
+    text: str
+    citations: Sequence[Citation]
+    starts_on: date | None = None
+    ends_on: date | None = None
+    by: Speaker = "user"
+    """Only a commitment can be the PAL's, and only then may it cite no words of the person."""
+    follow_up: bool = False
+    """Due once its dates have passed or, with no dates, in the next conversation."""
+    recurs_days: int | None = None
+    """For an ongoing goal: it comes due again this long after each time it is talked about."""
+    salience: float = 0.5
+    settled_by: str | None = None
+    """A known event or fact, said later than this, which already tells how it went."""
+
+
+@dataclass(frozen=True)
+class FollowUpChange:
+    ref: str
+    outcome: Literal["asked", "resolved", "moved", "mentioned"]
+    """`asked` cites the PAL; the others cite the person. `mentioned` means still open, and said again."""
+    citations: Sequence[Citation]
+    starts_on: date | None = None
+    ends_on: date | None = None
+
+
+@dataclass(frozen=True)
+class SummaryLine:
+    """One sentence about one thing, so that forgetting can take it out and leave the others."""
+
+    text: str
+    citations: Sequence[Citation]
+    salience: float = 0.5
+
+
+@dataclass
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass
+class Proposal:
+    facts: list[NewFact] = field(default_factory=list)
+    reinforced: list[FactMention] = field(default_factory=list)
+    retired: list[FactMention] = field(default_factory=list)
+    events: list[NewEvent] = field(default_factory=list)
+    follow_ups: list[FollowUpChange] = field(default_factory=list)
+    summary: list[SummaryLine] = field(default_factory=list)
+    dropped: int = 0
+    """How many changes were malformed or not borne out by the transcript."""
+
+
+class Learner(Protocol):
+    """One instance serves one run. Its methods raise `memory.providers.errors.ModelError`."""
+
+    name: str
+    usage: Usage
+    """Grows with every call, failed ones included."""
+
+    def propose(self, snapshot: Snapshot) -> Proposal: ...
+
+    def touching(self, topics: Sequence[str], texts: Sequence[str]) -> set[int]:
+        """The indexes of the texts that are about one of the topics, beyond what local screening finds."""
