@@ -1,0 +1,17 @@
+"""The two learners, and the choice between them."""
+
+from django.conf import settings
+
+from consolidation.learners.interface import Learner
+
+
+def configured_learner() -> Learner:
+    """A new learner, for one run."""
+    # Imported here, so that a process loads only the libraries of the learner it uses.
+    if settings.MODEL:
+        from consolidation.learners.model import ModelLearner
+
+        return ModelLearner()
+    from consolidation.learners.builtin import BuiltInLearner
+
+    return BuiltInLearner()
