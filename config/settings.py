@@ -2,16 +2,35 @@
 
 import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-import dj_database_url
+from config import environment as env
+
+# Folders. An installed package has its templates and static files inside `portal`.
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-DATA_DIR = Path(os.environ.get("THROUGHLINE_DATA_DIR") or BASE_DIR / ".data")
-MODELS_DIR = Path(os.environ.get("THROUGHLINE_MODELS_DIR") or BASE_DIR / ".cache" / "models")
-SECRET_KEY = os.environ.get("THROUGHLINE_SECRET_KEY", "unset")
-DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-PUBLIC_URL = os.environ.get("THROUGHLINE_PUBLIC_URL", "").rstrip("/")
+IN_CHECKOUT = (BASE_DIR / "manage.py").exists()
+DATA_DIR = env.folder(
+    "THROUGHLINE_DATA_DIR", BASE_DIR / ".data" if IN_CHECKOUT else Path("~/.local/share/throughline")
+)
+CACHE_DIR = env.folder(
+    "THROUGHLINE_CACHE_DIR",
+    BASE_DIR / ".cache" if IN_CHECKOUT and os.access(BASE_DIR, os.W_OK) else DATA_DIR / "cache",
+)
+MODELS_DIR = env.folder("THROUGHLINE_MODELS_DIR", CACHE_DIR / "models")
+
+# Throughline
+
+PUBLIC_URL = env.origin("THROUGHLINE_PUBLIC_URL")
+EMBEDDER = os.environ.get("THROUGHLINE_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
+MODEL = os.environ.get("THROUGHLINE_MODEL", "")
+RATE_LIMIT = env.number("THROUGHLINE_RATE_LIMIT", 12_000)
+IDLE_MINUTES = env.number("THROUGHLINE_IDLE_MINUTES", 30)
+LOCAL_DATABASE = not os.environ.get("DATABASE_URL")
+DEMO = LOCAL_DATABASE and env.flag("THROUGHLINE_DEMO", default=True)
+
+# Django
 
 INSTALLED_APPS = [
     "config",
@@ -20,6 +39,7 @@ INSTALLED_APPS = [
     "portal",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -28,15 +48,84 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
 ]
-MIDDLEWARE = ["django.middleware.security.SecurityMiddleware"]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"] if IN_CHECKOUT else [],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
 ROOT_URLCONF = "config.urls"
-DATABASES = {"default": dj_database_url.config(default="postgres:///throughline")}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+APPEND_SLASH = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 USE_TZ = True
 TIME_ZONE = "UTC"
+
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"] if IN_CHECKOUT else []
+WHITENOISE_USE_FINDERS = True
 
-Q_CLUSTER = {"name": "throughline", "orm": "default", "timeout": 900, "retry": 3600}
+# Security
 
-EMBEDDER = os.environ.get("THROUGHLINE_EMBEDDER", "Xenova/all-MiniLM-L6-v2")
-MODEL = os.environ.get("THROUGHLINE_MODEL", "")
+DEBUG = False
+SECRET_KEY = env.secret_key(DATA_DIR)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.words("THROUGHLINE_ALLOWED_HOSTS")]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Database, cache and queue
+
+DATABASES = {"default": env.database(DATA_DIR)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    # In the database, so that limits hold across processes and machines.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "throughline_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    # django-q2 writes statistics twice a second.
+    "local": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+# A task only wakes a worker. Attempts, back-off and order are kept in our own rows.
+Q_CLUSTER = {
+    "name": "throughline",
+    "orm": "default",
+    "cache": "local",
+    "workers": env.number("THROUGHLINE_WORKERS", 2),
+    "queue_limit": 1,
+    "timeout": 900,
+    "retry": 3600,
+    "ack_failures": True,
+    "max_attempts": 1,
+    "save_limit": -1,
+    "catch_up": False,
+}
+
+# API
+
+REST_FRAMEWORK: dict[str, Any] = {}
+SPECTACULAR_SETTINGS: dict[str, Any] = {}

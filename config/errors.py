@@ -1,0 +1,2 @@
+class SetupError(Exception):
+    """Something the operator has to put right. The message is one sentence that says what to do."""

@@ -1,0 +1,1 @@
+"""The local PostgreSQL, and the Django database backend that starts it on first use."""
