@@ -17,7 +17,8 @@ PRESET_NAMES = (
     "interviewer",
     "companion",
 )
-OVERRIDABLE = ("objective", "sections", "keep", "never_keep", "guardrails")
+RETENTION = ("transcript_days", "memory_days")
+OVERRIDABLE = ("objective", "sections", "keep", "never_keep", "guardrails", *RETENTION)
 
 
 @dataclass(frozen=True)
@@ -72,15 +73,9 @@ def preset(name: str) -> Role:
 
 def build_role(name: str, overrides: Mapping[str, Any]) -> Role:
     """A preset with a developer's own parts in place of its own."""
-    parts: dict[str, Any] = {}
-    for part in OVERRIDABLE:
-        value = overrides.get(part)
-        if value is None:
-            continue
-        if part == "sections":
-            parts[part] = tuple(Section(**section) for section in value)
-        else:
-            parts[part] = value if part == "objective" else tuple(value)
+    parts = {part: tuple(value) if isinstance(value, list) else value for part, value in overrides.items()}
+    if "sections" in parts:
+        parts["sections"] = tuple(Section(**section) for section in overrides["sections"])
     return replace(preset(name), **parts)
 
 

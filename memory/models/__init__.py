@@ -1,0 +1,37 @@
+from memory.models.audit import Audit, AuditEntry, AuditReason
+from memory.models.controls import ErasedConversation, ForgetGuard, OffLimitsTopic, Pause
+from memory.models.history import Conversation, Delivery, Turn
+from memory.models.index import Passage
+from memory.models.learned import Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
+from memory.models.runs import ConsolidationRun
+from memory.models.stores import PinnedMemory, Store
+from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
+
+__all__ = [
+    "Account",
+    "ApiKey",
+    "Audit",
+    "AuditEntry",
+    "AuditReason",
+    "ConsolidationRun",
+    "Conversation",
+    "Delivery",
+    "ErasedConversation",
+    "ForgetGuard",
+    "KeyUsage",
+    "Membership",
+    "OffLimitsTopic",
+    "Offer",
+    "Origin",
+    "Pal",
+    "Participant",
+    "Passage",
+    "Pause",
+    "PinnedMemory",
+    "ProfileFact",
+    "Sentence",
+    "Source",
+    "Store",
+    "TimelineEvent",
+    "Turn",
+]

@@ -1,0 +1,89 @@
+"""Who did or viewed what, and when. A database trigger refuses to change or delete an entry."""
+
+from django.db import models
+from django.utils.timezone import now
+
+from memory.models.stores import Store
+from memory.models.tenancy import Account
+
+
+class Audit(models.TextChoices):
+    ACCOUNT_CREATED = "account.created"
+    ACCOUNT_CHANGED = "account.changed"
+    KEY_CREATED = "key.created"
+    KEY_REVOKED = "key.revoked"
+    PAL_CREATED = "pal.created", "PAL Created"
+    PAL_CHANGED = "pal.changed", "PAL Changed"
+    PAL_ERASED = "pal.erased", "PAL Erased"
+    PARTICIPANT_CHANGED = "participant.changed"
+    PARTICIPANT_ERASED = "participant.erased"
+    STORE_CREATED = "store.created"
+    STORE_VIEWED = "store.viewed"
+    STORE_PAUSED = "store.paused"
+    STORE_RESUMED = "store.resumed"
+    STORE_RESET = "store.reset"
+    STORE_ERASED = "store.erased"
+    STORE_EXPORTED = "store.exported"
+    STORE_IMPORTED = "store.imported"
+    CONSENT_GIVEN = "consent.given"
+    CONSENT_WITHDRAWN = "consent.withdrawn"
+    CONVERSATION_STARTED = "conversation.started"
+    CONVERSATION_EXTENDED = "conversation.extended"
+    CONVERSATION_ENDED = "conversation.ended"
+    CONVERSATION_IDENTIFIED = "conversation.identified"
+    CONVERSATION_MOVED = "conversation.moved"
+    CONVERSATION_REQUEUED = "conversation.requeued"
+    CONVERSATION_CONSOLIDATED = "conversation.consolidated"
+    CONVERSATION_ERASED = "conversation.erased"
+    RUN_FAILED = "run.failed"
+    PIN_ADDED = "pin.added"
+    PIN_CHANGED = "pin.changed"
+    PIN_REMOVED = "pin.removed"
+    FACT_ADDED = "fact.added"
+    FACT_CORRECTED = "fact.corrected"
+    FACT_FORGOTTEN = "fact.forgotten"
+    EVENT_ADDED = "event.added"
+    EVENT_CORRECTED = "event.corrected"
+    EVENT_FORGOTTEN = "event.forgotten"
+    FOLLOW_UP_DISMISSED = "follow_up.dismissed"
+    SUBJECT_FORGOTTEN = "subject.forgotten"
+    TOPIC_ADDED = "topic.added"
+    TOPIC_REMOVED = "topic.removed"
+    TOPIC_SCREENED = "topic.screened"
+    TIMELINE_ROLLED_UP = "timeline.rolled_up"
+    TRANSCRIPT_EXPIRED = "transcript.expired"
+    MEMORY_EXPIRED = "memory.expired"
+
+
+def audit_choices() -> list[tuple[str, str]]:
+    return [(action.value, str(action.label)) for action in Audit]
+
+
+class AuditEntry(models.Model):
+    # No constraint: the trigger lets an entry go only after its account has.
+    account = models.ForeignKey(
+        Account, models.DO_NOTHING, db_constraint=False, related_name="audit_entries", db_index=False
+    )
+    # Plain ids, which outlive what they named and then identify nobody.
+    store_id = models.UUIDField(null=True)
+    target_id = models.CharField(max_length=40, blank=True)
+    action = models.CharField(max_length=40, choices=audit_choices)
+    actor_kind = models.CharField(max_length=10)
+    actor_id = models.CharField(max_length=40, blank=True)
+    counts = models.JSONField(default=dict, blank=True)
+    at = models.DateTimeField(default=now)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+        indexes = [
+            models.Index(fields=["account", "-at"], name="audit_by_account"),
+            models.Index(fields=["store_id", "-at"], name="audit_by_store"),
+        ]
+
+
+class AuditReason(models.Model):
+    """Typed text, so it is kept apart from the entry and goes with the store."""
+
+    entry = models.OneToOneField(AuditEntry, models.CASCADE, primary_key=True, related_name="reason")
+    store = models.ForeignKey(Store, models.CASCADE, related_name="audit_reasons")
+    text = models.CharField(max_length=500)

@@ -1,0 +1,53 @@
+"""What the person has ruled out, and what keeps forgotten things from coming back."""
+
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils.timezone import now
+
+from memory.models.stores import Store
+from memory.models.tenancy import Account
+
+
+class OffLimitsTopic(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    store = models.ForeignKey(Store, models.CASCADE, related_name="topics")
+    topic = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=now)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [models.UniqueConstraint("store", Lower("topic"), name="one_topic_per_name")]
+
+
+class Pause(models.Model):
+    """Kept after it ends: a conversation that overlapped it may be handed over much later."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="pauses")
+    started_at = models.DateTimeField(default=now)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["store"], condition=Q(ended_at=None), name="one_open_pause")
+        ]
+
+
+class ErasedConversation(models.Model):
+    account = models.ForeignKey(Account, models.CASCADE, related_name="erased_conversations", db_index=False)
+    digest = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "digest"], name="one_erasure_per_id")]
+
+
+class ForgetGuard(models.Model):
+    """Keyed hashes of a forgotten item's words, kept briefly to screen calls that were open at the time."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="guards")
+    signatures = models.JSONField()
+    # The conversation in which the person asked for it: their later words there are new, and are kept.
+    spoken_in = models.UUIDField(null=True, blank=True)
+    created_at = models.DateTimeField(default=now, db_index=True)

@@ -1,0 +1,201 @@
+"""The profile and the timeline, and the words that they rest on."""
+
+from datetime import datetime
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils.timezone import now
+
+from memory.models.history import Conversation, Turn
+from memory.models.stores import PinnedMemory, Store
+from memory.text.spans import Span
+
+
+class Origin(models.TextChoices):
+    LEARNED = "learned"
+    STATED = "stated"
+    CORRECTED = "corrected"
+    IMPORTED = "imported"
+
+
+class Item(models.Model):
+    """What facts and events share."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    text = models.TextField()
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.LEARNED)
+    salience = models.FloatField(default=0.5)
+    # Where it was first learned.
+    conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="+")
+    # In a group store, the speaker's own store: their pause and their deletions reach this item.
+    contributor = models.ForeignKey(Store, models.CASCADE, null=True, related_name="+")
+    # When it was last stated, by the conversation's clock.
+    confirmed_at = models.DateTimeField()
+    # When we last heard it, by our clock. Only retention reads this.
+    received_at = models.DateTimeField(default=now)
+    version = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        abstract = True
+
+
+# An opt-in PAL's person who withdraws consent is as silent in their groups as one who pauses.
+CONTRIBUTOR_ALLOWS = Q(contributor=None) | (
+    Q(contributor__paused=False)
+    & (~Q(contributor__pal__memory_mode="opt_in") | Q(contributor__consented_at__isnull=False))
+)
+
+
+class FactQuerySet(models.QuerySet["ProfileFact"]):
+    def current(self, at: datetime) -> "FactQuerySet":
+        return self.filter(Q(valid_until=None) | Q(valid_until__gt=at), ended="")
+
+    def unopposed(self, at: datetime) -> "FactQuerySet":
+        """Without the facts that a pin in force contradicts."""
+        return self.filter(Q(contradicts=None) | Q(contradicts__expires_at__lte=at))
+
+
+class ProfileFact(Item):
+    class Ended(models.TextChoices):
+        REPLACED = "replaced"
+        RETIRED = "retired"
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="facts")
+    section = models.CharField(max_length=40)
+    # Empty for the person themselves.
+    subject = models.CharField(max_length=200, blank=True)
+    attribute = models.CharField(max_length=200, blank=True)
+    # Identity or safety: served before anything else that was learned.
+    essential = models.BooleanField(default=False)
+    # In how many conversations it was stated.
+    mentions = models.PositiveIntegerField(default=1)
+    valid_from = models.DateTimeField()
+    # When it ended or, for a passing state, when it lapses.
+    valid_until = models.DateTimeField(null=True, blank=True)
+    # Apart from `replaced_by`, so that deleting the newer fact does not make this one current again.
+    ended = models.CharField(max_length=10, choices=Ended, blank=True)
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
+    contradicts = models.ForeignKey(
+        PinnedMemory, models.SET_NULL, null=True, blank=True, related_name="conflicts"
+    )
+
+    objects = FactQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(ended="") | Q(valid_until__isnull=False), name="ended_fact_has_an_end"
+            ),
+            models.CheckConstraint(condition=~Q(replaced_by=F("id")), name="fact_does_not_replace_itself"),
+        ]
+
+    def is_current(self, at: datetime) -> bool:
+        return not self.ended and (self.valid_until is None or self.valid_until > at)
+
+
+class TimelineEvent(Item):
+    class Kind(models.TextChoices):
+        CONVERSATION = "conversation"
+        ROLLUP = "rollup"
+        PLAN = "plan"
+        COMMITMENT = "commitment"
+        DECISION = "decision"
+        MILESTONE = "milestone"
+        CHANGE = "change"
+        MOMENT = "moment"
+        THREAD = "thread"
+
+    class FollowUp(models.TextChoices):
+        """What has happened to it. Whether it is due or expired depends on the time asked for."""
+
+        WAITING = "waiting"
+        ASKED = "asked"
+        RESOLVED = "resolved"
+
+    class Period(models.TextChoices):
+        WEEK = "week"
+        MONTH = "month"
+        YEAR = "year"
+
+    SUMMARY_KINDS = (Kind.CONVERSATION, Kind.ROLLUP)
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="events", db_index=False)
+    kind = models.CharField(max_length=20, choices=Kind)
+    by = models.CharField(max_length=10, choices=Turn.Role, default=Turn.Role.USER)
+    said_at = models.DateTimeField()
+    starts_on = models.DateField(null=True, blank=True)
+    ends_on = models.DateField(null=True, blank=True)
+    follow_up = models.CharField(max_length=10, choices=FollowUp, blank=True)
+    # For an ongoing goal: it comes due again this long after it was last talked about.
+    recurs_days = models.PositiveSmallIntegerField(null=True, blank=True)
+    period = models.CharField(max_length=10, choices=Period, blank=True)
+    rolled_into = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="made_from")
+    # Set when it was corrected as changed; it stays as history.
+    superseded = models.BooleanField(default=False)
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation"], condition=Q(kind="conversation"), name="one_summary_per_conversation"
+            ),
+            models.CheckConstraint(condition=Q(ends_on__gte=F("starts_on")), name="event_ends_after_start"),
+        ]
+        indexes = [models.Index(fields=["store", "-said_at"], name="events_newest_first")]
+
+
+class Sentence(models.Model):
+    """One sentence of a summary or roll-up. The event's text is its sentences, joined."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="sentences")
+    event = models.ForeignKey(TimelineEvent, models.CASCADE, related_name="sentences")
+    order = models.PositiveIntegerField()
+    text = models.TextField()
+    salience = models.FloatField(default=0.5)
+    # For a roll-up's sentence, the summary's sentence that it repeats.
+    rests_on = models.ForeignKey("self", models.CASCADE, null=True, related_name="repeats")
+
+    class Meta:
+        ordering = ["order"]
+
+
+class Source(models.Model):
+    """A span of a turn. The quote is read from the turn, so the words are stored once."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="sources")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="sources")
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    fact = models.ForeignKey(ProfileFact, models.CASCADE, null=True, related_name="sources")
+    event = models.ForeignKey(TimelineEvent, models.CASCADE, null=True, related_name="sources")
+    sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, related_name="sources")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(fact__isnull=True) ^ Q(event__isnull=True), name="source_backs_one_item"
+            ),
+            models.CheckConstraint(condition=Q(end__gt=F("start")), name="source_is_not_empty"),
+        ]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def quote(self) -> str | None:
+        """None once the transcript has expired."""
+        return None if self.turn.expired else self.span.of(self.turn.text)
+
+
+class Offer(models.Model):
+    """A follow-up that led the context of a conversation."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="offers")
+    event = models.ForeignKey(TimelineEvent, models.CASCADE, related_name="offers", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="offers")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["event", "conversation"], name="one_offer_per_call")]

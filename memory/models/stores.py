@@ -1,0 +1,94 @@
+"""One PAL's memory of one person or group, and its pins."""
+
+from datetime import datetime, tzinfo
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+from django.utils.timezone import now
+
+from memory.models.tenancy import Account, Pal, Participant
+from memory.zones import zone_named
+
+
+class Store(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="stores", db_index=False)
+    pal = models.ForeignKey(Pal, models.CASCADE, related_name="stores")
+    participant = models.ForeignKey(Participant, models.CASCADE, null=True, related_name="stores")
+    group_tag = models.CharField(max_length=200, blank=True)
+    # Raised by every change that a learner at work could undo; its proposal is then thrown away.
+    revision = models.PositiveBigIntegerField(default=0)
+    paused = models.BooleanField(default=False)
+    consented_at = models.DateTimeField(null=True, blank=True)
+    consent_given_by = models.CharField(max_length=200, blank=True)
+    reset_at = models.DateTimeField(null=True, blank=True)
+    # The zone of the latest conversation that named one.
+    timezone = models.CharField(max_length=64, blank=True)
+    needs_upkeep = models.BooleanField(default=False)
+    last_conversation_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["pal", "participant"], name="one_store_per_person"),
+            models.UniqueConstraint(
+                fields=["pal", "group_tag"], condition=~Q(group_tag=""), name="one_store_per_group"
+            ),
+            models.CheckConstraint(
+                condition=Q(participant__isnull=True) ^ Q(group_tag=""), name="store_is_person_or_group"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["account", "-created_at"], name="stores_newest_first"),
+            models.Index(fields=["id"], condition=Q(needs_upkeep=True), name="stores_needing_upkeep"),
+        ]
+
+    @property
+    def is_group(self) -> bool:
+        return self.participant_id is None
+
+    @property
+    def zone(self) -> tzinfo:
+        return zone_named((self.participant.timezone if self.participant else "") or self.timezone)
+
+    @property
+    def withheld_because(self) -> str:
+        """Why nothing is saved and nothing learned is served, or "" while memory is on."""
+        if self.pal.memory_mode == Pal.MemoryMode.OFF:
+            return "memory_off"
+        if self.paused:
+            return "paused"
+        if self.pal.memory_mode == Pal.MemoryMode.OPT_IN and not self.is_group and not self.consented_at:
+            return "no_consent"
+        return ""
+
+
+class PinQuerySet(models.QuerySet["PinnedMemory"]):
+    def in_force(self, at: datetime) -> "PinQuerySet":
+        return self.filter(Q(expires_at=None) | Q(expires_at__gt=at))
+
+
+class PinnedMemory(models.Model):
+    class Author(models.TextChoices):
+        DEVELOPER = "developer"
+        PERSON = "person"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    store = models.ForeignKey(Store, models.CASCADE, related_name="pins")
+    text = models.TextField()
+    author = models.CharField(max_length=10, choices=Author, default=Author.DEVELOPER)
+    key = models.CharField(max_length=200, blank=True)
+    hidden = models.BooleanField(default=False)
+    order = models.PositiveIntegerField(default=0)
+    version = models.PositiveIntegerField(default=1)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=now)
+
+    objects = PinQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["author", "order", "created_at"]
+        constraints = [
+            models.UniqueConstraint(fields=["store", "key"], condition=~Q(key=""), name="one_pin_per_key")
+        ]

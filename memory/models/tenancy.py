@@ -1,0 +1,107 @@
+"""Who runs PALs, and whom those PALs talk to."""
+
+import hmac
+import secrets
+from functools import cached_property
+from uuid import uuid4
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from memory.roles import PRESET_NAMES, Role, build_role
+
+
+def new_hash_key() -> str:
+    return secrets.token_hex(32)
+
+
+class Account(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    name = models.CharField(max_length=200, unique=True)
+    # The account's own, not SECRET_KEY: erasure hashes and callback tokens must survive a change of that.
+    hash_key = models.CharField(max_length=64, default=new_hash_key)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def keyed_hash(self, purpose: str, text: str) -> str:
+        return hmac.digest(self.hash_key.encode(), f"{purpose}\0{text}".encode(), "sha256").hex()[:32]
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        DEVELOPER = "developer"
+        SUPPORT = "support"
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "user"], name="one_membership_per_user")]
+
+
+class ApiKey(models.Model):
+    class Level(models.TextChoices):
+        READ = "read"
+        RUNTIME = "runtime"
+        ADMIN = "admin"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=200)
+    prefix = models.CharField(max_length=12)
+    digest = models.CharField(max_length=64, unique=True)
+    level = models.CharField(max_length=10, choices=Level)
+    # Null means every PAL. Names, not links: deleting a key's last PAL must not widen the key.
+    pal_ids = ArrayField(models.CharField(max_length=200), null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+
+class KeyUsage(models.Model):
+    """A key's requests in the current minute. The table is unlogged, so counting waits for no disk."""
+
+    key = models.OneToOneField(ApiKey, models.CASCADE, primary_key=True, related_name="usage")
+    minute = models.DateTimeField()
+    requests = models.PositiveIntegerField()
+
+
+class Pal(models.Model):
+    class MemoryMode(models.TextChoices):
+        ON = "on"
+        OPT_IN = "opt_in"
+        OFF = "off"
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="pals")
+    public_id = models.CharField(max_length=200)
+    name = models.CharField(max_length=200)
+    preset = models.CharField(max_length=40, default="general", choices=[(n, n) for n in PRESET_NAMES])
+    overrides = models.JSONField(default=dict, blank=True)
+    memory_mode = models.CharField(max_length=10, choices=MemoryMode, default=MemoryMode.ON)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "public_id"], name="one_pal_per_id")]
+
+    @cached_property
+    def role(self) -> Role:
+        return build_role(self.preset, self.overrides)
+
+
+class Participant(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="participants")
+    tag = models.CharField(max_length=200)
+    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(blank=True)
+    timezone = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["account", "tag"], name="one_participant_per_tag"),
+            models.CheckConstraint(condition=~models.Q(tag=""), name="participant_has_a_tag"),
+        ]
