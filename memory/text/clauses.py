@@ -1,24 +1,209 @@
 """Splitting speech and writing into sentences and clauses, as spans of the original text."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from memory.text.spans import Span
+from memory.text.wordlists import ENGLISH
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s|$)|[。！？]|$)", re.MULTILINE)
-_CLAUSE_BREAK = re.compile(r"[;,]?\s+(?=(?:and|but|so)\s+(?:i|my|we)\b)|;\s+", re.IGNORECASE)
+_WORDS = ENGLISH.words
+_CHUNK = re.compile(r"[^\s。！？；，—]+[。！？；，—]*|[。！？；，—]+")
+_EDGES = ".,;:!?\"'()[]*-–—…“”‘"
+_CLOSERS = "\"')]”’*"
+_SUBJECTS = _WORDS["subjects"]
+_AUXILIARIES = _WORDS["auxiliaries"]
+_VERBS = _AUXILIARIES | _WORDS["common_verbs"]
+_JOINERS = _WORDS["joiners"]
+_LEADING = _JOINERS | _WORDS["openers"]
+_FUNCTION_WORDS = _WORDS["determiners"] | _WORDS["prepositions"] | _SUBJECTS | _JOINERS
+_LONGEST_LEAD = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Word:
+    start: int
+    end: int
+    raw: str
+    key: str
+
+    @property
+    def pauses(self) -> bool:
+        return self.raw[-1] in ",:—–…" or self.raw.endswith("..") or self.raw in ("-", "--")
 
 
 def sentences(text: str) -> list[Span]:
-    return [Span(*match.span()) for match in _SENTENCE.finditer(text)]
+    return [Span(words[0].start, words[-1].end) for words in _sentences(text)]
 
 
 def clauses(text: str) -> list[Span]:
     """Spans that each make one statement or ask one question, and together cover every word."""
     found = []
-    for sentence in sentences(text):
-        start = sentence.start
-        for match in _CLAUSE_BREAK.finditer(text, sentence.start, sentence.end):
-            found.append(Span(start, match.start()))
-            start = match.end()
-        found.append(Span(start, sentence.end))
+    for words in _sentences(text):
+        starts = _clause_starts(words)
+        for first, after in zip(starts, [*starts[1:], len(words)], strict=True):
+            last = words[after - 1]
+            if after - 1 > first and not last.key and last.pauses:
+                last = words[after - 2]
+            found.append(Span(words[first].start, last.start + (len(last.raw.rstrip(",;—，；")) or 1)))
     return found
+
+
+def _sentences(text: str) -> Iterator[list[_Word]]:
+    words: list[_Word] = []
+    for match in _CHUNK.finditer(text):
+        if words and (_ends_sentence(words[-1], match[0]) or "\n" in text[words[-1].end : match.start()]):
+            yield words
+            words = []
+        key = match[0].lower().replace("’", "'").strip(_EDGES)
+        words.append(_Word(match.start(), match.end(), match[0], key))
+    if words:
+        yield words
+
+
+def _ends_sentence(word: _Word, following: str) -> bool:
+    raw = word.raw.rstrip(_CLOSERS)
+    if raw.endswith(("!", "?", "。", "！", "？")):
+        return raw == word.raw or not following[0].islower()
+    if raw.endswith(".."):
+        return following[0].isupper()
+    if not raw.endswith("."):
+        return False
+    if following.startswith(("I'", "I’")) or following in ("I", "My", "We"):
+        return True
+    is_initial = len(raw) == 2 and raw[0].isupper() and raw != "I."
+    return not is_initial and word.key not in _WORDS["abbreviations"]
+
+
+def _clause_starts(words: list[_Word]) -> list[int]:
+    # Writers mark their clauses with commas; a transcript of speech may mark nothing.
+    run_on = words[0].raw[0].islower() or words[-1].raw.rstrip(_CLOSERS)[-1:] not in (".", "!", "?")
+    starts = [0]
+    has_verb, conditional = False, False
+    opened = 0
+    for index, word in enumerate(words):
+        cut = None
+        if index and words[index - 1].raw[-1] in ";；，":
+            cut = index
+        elif index and _opens_clause(words, index):
+            lead = _lead_start(words, index, starts[-1])
+            if lead > starts[-1] and _is_break(words, lead, index, has_verb=has_verb, run_on=run_on):
+                cut = None if conditional and words[lead].key not in _JOINERS else lead
+                conditional = False
+        if cut is not None:
+            starts.append(cut)
+            has_verb, conditional, opened = False, False, index
+        if index == opened:
+            conditional = word.key in _WORDS["conditions"]
+            opened += word.key in _LEADING
+        has_verb = has_verb or word.key in _VERBS or word.key in _SUBJECTS or _is_past(word.key)
+    return starts
+
+
+def _keys(words: list[_Word], start: int, count: int) -> list[str]:
+    keys = [word.key for word in words[start : start + count]]
+    return keys + [""] * (count - len(keys))
+
+
+def _is_past(key: str) -> bool:
+    return len(key) > 4 and key.endswith("ed") and not key.endswith("eed")
+
+
+def _opens_clause(words: list[_Word], index: int) -> bool:
+    key, before = words[index].key, words[index - 1]
+    if key in _SUBJECTS or (key == "which" and before.pauses):
+        return True
+    after = _keys(words, index + 1, 2)
+    if key in _AUXILIARIES:
+        asks = after[0] == "you" or (before.pauses and after[0] in ("i", "we", "there", "it"))
+        return asks and before.key not in _WORDS["question_words"] and before.key not in _SUBJECTS
+    if key in _WORDS["question_words"]:
+        return key.endswith("s") or (after[0] in _AUXILIARIES and (key not in ("who", "which")))
+    if key in ("it", "that", "this", "there", "you"):
+        marked = before.pauses or before.key in _LEADING
+        return (marked or key == "it") and (after[0] in _VERBS or _is_past(after[0]))
+    if (
+        key in ("my", "our")
+        or before.key in _JOINERS
+        or (before.pauses and key in _WORDS["possible_subjects"])
+    ):
+        return _verb_follows(words, index)
+    return key in ("his", "her") and after[0] in ("name", "name's")
+
+
+def _verb_follows(words: list[_Word], index: int) -> bool:
+    """Whether a short noun phrase starts here and has a verb of its own."""
+    first = words[index].key
+    determined = first in _WORDS["determiners"]
+    if not determined and (
+        first in _VERBS or first in _LEADING or words[index - 1].key not in ("but", "because")
+    ):
+        return False
+    for offset, key in enumerate(_keys(words, index + 1, 4), start=1):
+        previous = words[min(index + offset - 1, len(words) - 1)]
+        if not key or key in _FUNCTION_WORDS - {"like"} or previous.pauses:
+            return key in ("a", "an") and previous.key.endswith("'s")
+        if offset > determined and (key in _VERBS or _is_past(key)):
+            return True
+        if previous.key in _WORDS["people"] and key.endswith("s") and not key.endswith("ss"):
+            return True
+    return False
+
+
+def _lead_start(words: list[_Word], index: int, floor: int) -> int:
+    """Where the "and", "oh" and "by the way" in front of a subject begin."""
+    start = index
+    while start > floor and index - start < _LONGEST_LEAD:
+        for size in (3, 2, 1):
+            phrase = " ".join(_keys(words, start - size, size)) if start - size >= floor else ""
+            if phrase in _WORDS["opening_phrases"] or (phrase in _LEADING and _leads(words, start - 1)):
+                start -= size
+                break
+        else:
+            break
+    return start
+
+
+def _leads(words: list[_Word], index: int) -> bool:
+    """Some words open a clause or close one: "it went well i think", "i work there now i…"."""
+    if words[index].key not in ("now", "well", "like", "ok", "okay", "then", "yet", "though"):
+        return True
+    return index == 0 or words[index - 1].pauses or words[index - 1].key in _LEADING
+
+
+def _is_break(words: list[_Word], lead: int, subject: int, *, has_verb: bool, run_on: bool) -> bool:
+    before = words[lead - 1]
+    leading = _keys(words, lead, subject - lead)
+    joined = any(key in _JOINERS for key in leading)
+    if leading == ["and"] and not before.pauses and words[subject].key in ("i", "my", "our", "the"):
+        # "My sister and I went" has one subject.
+        return has_verb and not (before.key in _WORDS["people"] and _names_a_pair(words, lead))
+    if leading == ["so"] and not before.pauses and words[subject].key == "that":
+        return False
+    if before.pauses:
+        return has_verb or joined or words[subject].key in _AUXILIARIES or words[subject].key == "which"
+    if joined:
+        return True
+    if not run_on or not has_verb or before.key in _SUBJECTS:
+        return False
+    if words[subject].key in _AUXILIARIES:
+        return True
+    if before.key in _WORDS["embedders"] or before.key in _AUXILIARIES:
+        return False
+    return bool(leading) or not _is_relative(words, subject)
+
+
+def _names_a_pair(words: list[_Word], joiner: int) -> bool:
+    return joiner > 2 and words[joiner - 3].key in _WORDS["embedders"] - _WORDS["prepositions"]
+
+
+def _is_relative(words: list[_Word], subject: int) -> bool:
+    """In "the book i bought for her", the verb's object came before it."""
+    if words[subject].key not in ("i", "we", "he", "she", "they") or subject < 2:
+        return False
+    verb, after = _keys(words, subject + 1, 2)
+    determined = any(
+        word.key in ("the", "a", "that", "this") for word in words[max(0, subject - 3) : subject - 1]
+    )
+    lacks_object = not after or after in _AUXILIARIES or after in ("for", "from", "last", "yesterday")
+    return determined and lacks_object and verb not in _AUXILIARIES and verb not in ("work", "moved", "left")
