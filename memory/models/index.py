@@ -1,7 +1,7 @@
 """The search index."""
 
-from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import Q
 from pgvector.django import HalfVectorField
 
 from memory.models.history import Turn
@@ -10,14 +10,37 @@ from memory.models.stores import Store
 
 
 class Passage(models.Model):
-    """A fact, an event or a stretch of a turn, as search sees it. It holds no text and goes with its owner."""
+    """A stretch of a turn, a fact or an event, as search sees it. It holds no text and goes with its owner.
+
+    Only its vector is ever updated. New words get a new row, so a vector made from the old ones finds none.
+    """
+
+    class Kind(models.IntegerChoices):
+        USER = 0
+        ASSISTANT = 1
+        FACT = 2
+        EVENT = 3
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="passages")
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="passages")
     fact = models.ForeignKey(ProfileFact, models.CASCADE, null=True, related_name="passages")
     event = models.ForeignKey(TimelineEvent, models.CASCADE, null=True, related_name="passages")
-    start = models.PositiveIntegerField(default=0)
-    end = models.PositiveIntegerField(default=0)
-    terms = ArrayField(models.IntegerField())
-    embedding = HalfVectorField(null=True)
+    kind = models.PositiveSmallIntegerField(choices=Kind)
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    # What ranking reads, packed so that a whole store comes back as one array: see memory.search.corpus.
+    header = models.BinaryField()
+    terms = models.BinaryField()
+    wants_vector = models.BooleanField(default=True)
     embedder = models.CharField(max_length=200, blank=True)
+    embedding = HalfVectorField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(turn__isnull=False, fact=None, event=None)
+                | Q(turn=None, fact__isnull=False, event=None)
+                | Q(turn=None, fact=None, event__isnull=False),
+                name="passage_has_one_owner",
+            )
+        ]

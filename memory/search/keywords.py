@@ -1,0 +1,35 @@
+"""The keywords of a text, as numbers."""
+
+import re
+import zlib
+from collections import Counter
+
+import numpy as np
+
+from memory.text.terms import STOP_WORDS, content_terms
+
+# One 32-bit entry for each keyword of a passage: its hash above, and how often it occurs below.
+COUNT_BITS = 4
+COUNT_MASK = (1 << COUNT_BITS) - 1
+ENTRY = np.dtype("<u4")
+
+_CAPITALISED = re.compile(r"\b[A-Z]{2,4}\b|(?<=[a-z,] )[A-Z][a-z]{1,4}\b|\bWill\b(?! (?:you|it|I|we|the)\b)")
+_WILL = re.compile(r"\bwill\b", re.IGNORECASE)
+
+
+def keywords(text: str) -> list[str]:
+    """The stems that carry meaning, and common words written as names: Will, IT, The Who."""
+    names = [word for word in _CAPITALISED.findall(text) if word.lower() in STOP_WORDS]
+    # Speech to text writes the name Will in lower case too, so that one common word always counts.
+    return [*content_terms(text), *(name.upper() for name in names), *("will" for _ in _WILL.findall(text))]
+
+
+def key_of(keyword: str) -> int:
+    return zlib.crc32(keyword.encode()) >> COUNT_BITS
+
+
+def pack(words: list[str]) -> bytes:
+    """Sorted by hash, so that the order of the words is not kept."""
+    counts = Counter(map(key_of, words))
+    entries = sorted(key << COUNT_BITS | min(count, COUNT_MASK) for key, count in counts.items())
+    return np.array(entries, dtype=ENTRY).tobytes()
