@@ -27,6 +27,8 @@ EMBEDDER = os.environ.get("THROUGHLINE_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
 MODEL = os.environ.get("THROUGHLINE_MODEL", "")
 RATE_LIMIT = env.number("THROUGHLINE_RATE_LIMIT", 12_000)
 IDLE_MINUTES = env.number("THROUGHLINE_IDLE_MINUTES", 30)
+WEB_PROCESSES = env.number("THROUGHLINE_WEB_PROCESSES", 2)
+METRICS_TOKEN = os.environ.get("THROUGHLINE_METRICS_TOKEN", "")
 LOCAL_DATABASE = not os.environ.get("DATABASE_URL")
 DEMO = LOCAL_DATABASE and env.flag("THROUGHLINE_DEMO", default=True)
 
@@ -49,6 +51,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "config.middleware.RequestMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -123,6 +126,23 @@ Q_CLUSTER = {
     "max_attempts": 1,
     "save_limit": -1,
     "catch_up": False,
+}
+
+# Logs
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "config.logs.JsonFormatter"}},
+    "filters": {"crashes": {"()": "config.logs.CrashesOnly"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "WARNING"},
+        "django.request": {"filters": ["crashes"]},
+        "gunicorn.error": {"level": "WARNING", "propagate": True},
+        **{name: {"level": "INFO"} for name in ("config", "memory", "consolidation", "portal")},
+    },
 }
 
 # API

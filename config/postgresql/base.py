@@ -1,6 +1,9 @@
 """Django's PostgreSQL backend, made to find or start the local server when a connection is wanted."""
 
+import os
+import re
 import shutil
+import subprocess
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -11,22 +14,29 @@ from django.db.backends.postgresql import base, client
 from config.postgresql.programs import program
 from config.postgresql.server import LocalServer
 
+# Set under `start`. Only the supervisor then starts the server, and a query fails at once while it is down.
+SUPERVISED = "THROUGHLINE_SUPERVISED"
+
 
 @cache
 def local_server() -> LocalServer:
     return LocalServer(settings.DATA_DIR, settings.CACHE_DIR)
 
 
-def client_program(name: str) -> str:
-    """psql, pg_dump or pg_restore: the machine's own for the user's server, if it has them."""
-    found = None if settings.LOCAL_DATABASE else shutil.which(name)
-    return found or str(program(name, settings.CACHE_DIR))
+def client_program(name: str, server_version: int) -> str:
+    """psql, pg_dump or pg_restore: for the user's own server the machine's, if it is new enough."""
+    if not settings.LOCAL_DATABASE and (found := shutil.which(name)):
+        printed = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
+        if (version := re.search(r"\d+", printed)) and int(version[0]) >= server_version // 10_000:
+            return found
+    return str(program(name, settings.CACHE_DIR))
 
 
 class DatabaseClient(client.DatabaseClient):
+    connection: "DatabaseWrapper"
+
     def runshell(self, parameters: Iterable[str]) -> None:
-        self.connection.ensure_connection()
-        type(self).executable_name = client_program("psql")
+        type(self).executable_name = client_program("psql", self.connection.pg_version)
         super().runshell(parameters)
 
 
@@ -34,6 +44,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
     client_class = DatabaseClient
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        if settings.LOCAL_DATABASE:
+        if settings.LOCAL_DATABASE and SUPERVISED not in os.environ:
             local_server().join()
         return super().get_new_connection(conn_params)

@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import psycopg
+from psycopg.conninfo import make_conninfo
+from psycopg.pq import PGconn, Ping
 
 from config.errors import SetupError
 from config.locks import is_locked, lock
@@ -25,7 +27,7 @@ from config.postgresql.programs import open_to_all, program, server_user
 DATABASE = ROLE = "throughline"
 LONGEST_SOCKET_FOLDER = 85  # A socket's whole path has to fit in 104 bytes on macOS and 108 on Linux.
 START_SECONDS = 120
-STOP_SECONDS = 30
+STOP_SECONDS = 15
 
 OPTIONS = {
     "listen_addresses": "",
@@ -82,16 +84,20 @@ class LocalServer:
             self._membership.close()
             self._membership = None
             if stop_for_all or not is_locked(self.folder / "users.lock"):
-                self._stop()
+                self._stop(signal.SIGINT, signal.SIGQUIT, signal.SIGKILL)
 
-    def answers(self) -> bool:
-        # Reaping our own child first keeps a dead server from lingering as a zombie.
+    def is_running(self) -> bool:
         if self._child:
-            self._child.poll()
-        conninfo = psycopg.conninfo.make_conninfo(
-            host=str(self.socket_folder), port=5432, user=ROLE, dbname="postgres", connect_timeout=3
-        )
-        return psycopg.pq.PGconn.ping(conninfo.encode()) == psycopg.pq.Ping.OK
+            self._child.poll()  # Reaps it, if it has died.
+        return is_locked(self.folder / "running.lock")
+
+    def responds(self) -> bool:
+        """True also while it is recovering from a crash, which must not be cut short."""
+        return self._ping() in (Ping.OK, Ping.REJECT)
+
+    def kill(self) -> None:
+        with self._control():
+            self._stop(signal.SIGKILL)
 
     def pid(self) -> int | None:
         try:
@@ -102,8 +108,13 @@ class LocalServer:
     def _control(self) -> TextIO:
         return lock(self.folder / "control.lock")
 
-    def _is_running(self) -> bool:
-        return is_locked(self.folder / "running.lock")
+    def _ping(self) -> int:
+        return PGconn.ping(self._conninfo().encode())
+
+    def _conninfo(self) -> str:
+        return make_conninfo(
+            host=str(self.socket_folder), port=5432, user=ROLE, dbname="postgres", connect_timeout=3
+        )
 
     def _link_socket(self) -> None:
         if self.socket_folder == self.cluster:
@@ -118,8 +129,8 @@ class LocalServer:
     def _start(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         launched = False
-        while not self.answers():
-            running = self._is_running()
+        while self._ping() != Ping.OK:
+            running = self.is_running()
             if time.monotonic() > deadline or (launched and not running):
                 raise SetupError(f"The local PostgreSQL did not start: {self.log} says why.")
             if not running:
@@ -157,9 +168,7 @@ class LocalServer:
 
     def _create_database(self) -> None:
         with (
-            psycopg.connect(
-                host=str(self.socket_folder), port=5432, user=ROLE, dbname="postgres", autocommit=True
-            ) as connection,
+            psycopg.connect(self._conninfo(), autocommit=True) as connection,
             suppress(psycopg.errors.DuplicateDatabase),
         ):
             connection.execute(f"CREATE DATABASE {DATABASE}")
@@ -190,13 +199,17 @@ class LocalServer:
             **extra,
         )
 
-    def _stop(self) -> None:
-        for fast_then_immediate in (signal.SIGINT, signal.SIGQUIT):
-            if self._is_running() and (pid := self.pid()):
-                with suppress(ProcessLookupError):
-                    os.kill(pid, fast_then_immediate)
+    def _stop(self, *signals: signal.Signals) -> None:
+        """Try each signal in turn. To PostgreSQL, SIGINT is a clean stop and SIGQUIT an immediate one."""
+        for number in signals:
             deadline = time.monotonic() + STOP_SECONDS
-            while self._is_running() and time.monotonic() < deadline:
+            sent = False
+            while self.is_running() and time.monotonic() < deadline:
+                # A server that has only just been launched has not written its pid yet.
+                if not sent and (pid := self.pid()):
+                    sent = True
+                    with suppress(ProcessLookupError):
+                        os.kill(pid, number)
                 time.sleep(0.02)
         if self._child:
             with suppress(subprocess.TimeoutExpired):

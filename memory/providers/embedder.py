@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -59,6 +60,7 @@ class LocalEmbedder:
         try:
             self._open(download=False)
         except EmbedderUnavailable:
+            print(f"Downloading the embedding model {self.name} to {self._folder}", file=sys.stderr)
             self._open(download=True)
 
     def _loaded(self) -> "TextEmbedding":
@@ -71,8 +73,10 @@ class LocalEmbedder:
             return self._model
 
     def _open(self, *, download: bool) -> "TextEmbedding":
+        import loguru
         from fastembed import TextEmbedding
 
+        loguru.logger.disable("fastembed")  # It prints an error even for a model that it then downloads.
         _register_minilm()
         try:
             return TextEmbedding(
@@ -111,3 +115,10 @@ def local_embedder() -> LocalEmbedder:
 
 def search_embedder() -> Embedder:
     return _local(settings.EMBEDDER, settings.MODELS_DIR)
+
+
+def fetch_models() -> None:
+    """Download the local models that the settings call for. Raises EmbedderUnavailable."""
+    for embedder in dict.fromkeys([local_embedder(), search_embedder()]):
+        if isinstance(embedder, LocalEmbedder):
+            embedder.fetch()

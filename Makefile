@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test check browser
+
+# make run ARGS="--port 8001"
+run: .venv/requirements.txt
+	@exec $(BIN)/python manage.py start $(ARGS)
+
+# make test ARGS="tests/config -x"
+test: .venv/requirements-dev.txt browser
+	$(BIN)/python -m pytest $(ARGS)
+
+check: .venv/requirements-dev.txt
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+browser: .venv/requirements-dev.txt
+	@$(BIN)/python tests/support/chromium.py
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Throughline needs Python 3.11 or later: run make with PYTHON=/path/to/it.")'
+	$(PYTHON) -m venv .venv
+
+# The copy in .venv records which list of packages is installed.
+.venv/%.txt: %.txt | $(BIN)/pip
+	@echo "Installing the Python packages in $<"
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@cp $< $@

@@ -1,0 +1,38 @@
+from typing import Any
+
+from consolidation.schedules import install_schedules
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+from portal.welcome import welcome
+
+from config.database import check_secret_key, migrate, one_machine_at_a_time
+from memory.providers.embedder import EmbedderUnavailable, fetch_models
+
+
+class Command(BaseCommand):
+    help = "Checks and migrates the database and fetches the embedding model. `start` does this first."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--welcome", dest="base_url", metavar="URL", help="also print the way in to a service at this URL"
+        )
+
+    def handle(self, *args: Any, base_url: str | None, **options: Any) -> None:
+        with one_machine_at_a_time():
+            migrate()
+            check_secret_key()
+            install_schedules()
+        self._fetch_models()
+        if base_url:
+            with one_machine_at_a_time():
+                self.stdout.write(welcome(base_url, demo=settings.DEMO))
+
+    def _fetch_models(self) -> None:
+        try:
+            fetch_models()
+        except EmbedderUnavailable as error:
+            self.stderr.write(
+                f"{error} Throughline goes on without it, and searches by keyword alone. "
+                "To try again, run the prepare command or restart.",
+                self.style.WARNING,
+            )

@@ -1,0 +1,1 @@
+"""What `manage.py start` runs, and how it keeps it running."""

@@ -1,0 +1,126 @@
+"""The three things the supervisor keeps running, and how it tells that each is getting on with its work."""
+
+import os
+import shutil
+import socket
+from collections.abc import Mapping
+from http.client import HTTPConnection, HTTPException
+from typing import Protocol
+
+from consolidation.health import backlog
+from django import db
+from django.conf import settings
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from config.postgresql.base import local_server
+from config.supervisor.address import Address
+from config.supervisor.processes import ProcessGroup
+from memory.queue import wake_workers
+
+
+class Service(Protocol):
+    name: str
+    patience: float  # Seconds without a response before it counts as stalled.
+
+    def start(self) -> None: ...
+    def is_alive(self) -> bool: ...
+    def responds(self) -> bool: ...
+    def kill(self) -> None: ...
+
+
+class Database:
+    name = "database"
+    patience = 30.0
+
+    def start(self) -> None:
+        local_server().join()
+
+    def is_alive(self) -> bool:
+        return local_server().is_running()
+
+    def responds(self) -> bool:
+        return local_server().responds()
+
+    def kill(self) -> None:
+        local_server().kill()
+
+
+class Program:
+    """A service that is a child of the supervisor."""
+
+    grace: float  # Seconds it is given to finish its work when asked to stop.
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self.group: ProcessGroup | None = None
+
+    def is_alive(self) -> bool:
+        return self.group is not None and self.group.is_alive()
+
+    def kill(self) -> None:
+        if self.group:
+            self.group.kill()
+
+    def stop(self) -> None:
+        if self.group:
+            self.group.ask_to_stop()
+            self.group.kill(after=self.grace)
+
+
+class Web(Program):
+    name = "web"
+    patience = 60.0
+    grace = 6.0
+
+    def __init__(self, address: Address, environment: Mapping[str, str]) -> None:
+        super().__init__(environment)
+        self.address = address
+        # Ours rather than gunicorn's, so that requests wait through a restart instead of being refused.
+        self.socket: socket.socket = address.listen()
+
+    def start(self) -> None:
+        metrics = settings.DATA_DIR / "metrics"
+        shutil.rmtree(metrics, ignore_errors=True)
+        metrics.mkdir()
+        fd = self.socket.fileno()
+        self.group = ProcessGroup(
+            ["gunicorn", "--config", "python:config.gunicorn", "--bind", f"fd://{fd}"],
+            {**self.environment, "PROMETHEUS_MULTIPROC_DIR": str(metrics)},
+            pass_fds=[fd],
+        )
+
+    def responds(self) -> bool:
+        """Any answer will do: a 503 is the database's trouble, and a restart would not cure it."""
+        connection = HTTPConnection(self.address.local_host, self.address.port, timeout=3)
+        try:
+            connection.request("GET", "/healthz")
+            connection.getresponse().read()
+        except (OSError, HTTPException):
+            return False
+        finally:
+            connection.close()
+        return True
+
+
+class Workers(Program):
+    name = "workers"
+    patience = 45.0
+    grace = 3.0
+    NICENESS = 5  # A person waiting for context comes before the backlog.
+
+    def start(self) -> None:
+        self.group = ProcessGroup(["config", "qcluster"], self.environment)
+        pid = self.group.process.pid
+        os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + self.NICENESS)
+
+    def responds(self) -> bool:
+        """False while work is due and nobody is doing any. Also replaces a wake-up that was lost."""
+        try:
+            db.close_old_connections()
+            work = backlog()
+            if work.due and not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
+                wake_workers()
+        except db.Error:
+            return True
+        return bool(work.running) or not work.due or work.oldest_due_seconds < self.patience / 3
