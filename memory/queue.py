@@ -1,5 +1,6 @@
 """Handing work to the workers. Call these in the transaction that makes the work, so both commit together."""
 
+from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
@@ -10,7 +11,8 @@ Job = ConsolidationRun.Job
 
 def wake_workers() -> None:
     # Wake-ups are all alike and each drains the run table, so a backlog needs no more than a few.
-    if OrmQ.objects.all()[:16].count() < 16:
+    # Those already taken do not count: a cluster that was killed leaves its own behind for an hour.
+    if OrmQ.objects.filter(lock__lte=timezone.now())[:16].count() < 16:
         async_task("consolidation.tasks.drain")
 
 
