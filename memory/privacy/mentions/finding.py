@@ -1,0 +1,137 @@
+"""Matching signatures against texts and conversations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from memory.privacy.dialogue import USER, Line, changes_subject, refers_back, tidy
+from memory.privacy.mentions.notes import is_verb
+from memory.privacy.mentions.signatures import Signature, terms_in
+from memory.text import markers
+from memory.text.clauses import clauses
+from memory.text.spans import Span, blank
+from memory.text.terms import content_terms
+
+Transform = Callable[[str], str]
+
+_JOINT = re.compile(r",?\s{1,3}(?:and|but)\s{1,3}(?=([a-z']{1,20})\s{1,3}\w)|[，；]")
+_SHORT_ANSWER = 3
+
+
+@dataclass(frozen=True)
+class _Clause:
+    line: int
+    span: Span
+    text: str
+    terms: frozenset[str]
+    shares_subject: bool
+
+
+class _Reader:
+    """Gives a text's terms, transforming each at most once and remembering none beyond the call."""
+
+    def __init__(self, transform: Transform | None) -> None:
+        self._transform = transform
+        self._seen: dict[str, str] = {}
+
+    def terms(self, text: str) -> frozenset[str]:
+        found = terms_in(blank(text, markers.find_markers(text)))
+        if self._transform is None:
+            return frozenset(found)
+        self._seen.update({term: self._transform(term) for term in found if term not in self._seen})
+        return frozenset(self._seen[term] for term in found)
+
+
+def mentions(signatures: Sequence[Signature], text: str, *, transform: Transform | None = None) -> bool:
+    """Whether a short text, such as a fact or a sentence of a summary, states any of the things."""
+    return _states(signatures, _Reader(transform).terms(text))
+
+
+def find_mentions(
+    signatures: Sequence[Signature],
+    lines: Sequence[Line],
+    *,
+    known: Mapping[int, Sequence[Span]] = MappingProxyType({}),
+    transform: Transform | None = None,
+) -> dict[int, list[Span]]:
+    """The clauses of one conversation that state or echo any of the things, and the `known` spans."""
+    found = defaultdict(list, {index: list(spans) for index, spans in known.items()})
+    reader = _Reader(transform)
+    said = [clause for index, (_, text) in enumerate(lines) for clause in _clauses(index, text, reader)]
+    sources = {
+        position
+        for position, clause in enumerate(said)
+        if any(clause.span.overlaps(span) for span in known.get(clause.line, ()))
+    }
+    for signature in signatures:
+        for clause in _mentioning(signature, said, sources, lines):
+            found[clause.line].append(clause.span)
+    return tidy(found)
+
+
+def _states(signatures: Sequence[Signature], terms: frozenset[str]) -> bool:
+    return any(needed <= terms for signature in signatures for needed in signature.sets)
+
+
+def _clauses(index: int, text: str, reader: _Reader) -> Iterator[_Clause]:
+    for whole in clauses(text):
+        for span in _halves(text, whole):
+            piece = span.of(text)
+            first = piece[:40].lower().removeprefix("and ").removeprefix("but ").partition(" ")[0]
+            shares_subject = span.start > 0 and piece[:1].islower() and is_verb(first)
+            yield _Clause(index, span, piece, reader.terms(piece), shares_subject)
+
+
+def _halves(text: str, clause: Span) -> Iterator[Span]:
+    """Two things said of one subject, apart: "keeps bees" and "can't eat gluten"."""
+    start = clause.start
+    for joint in _JOINT.finditer(text, clause.start, clause.end):
+        if joint.start() > start and (joint[1] is None or is_verb(joint[1])):
+            yield Span(start, joint.start())
+            start = joint.end()
+    yield Span(start, clause.end)
+
+
+def _mentioning(
+    signature: Signature, said: list[_Clause], sources: set[int], lines: Sequence[Line]
+) -> Iterator[_Clause]:
+    terms = signature.terms
+    last: int | None = None
+    echoing: int | None = None
+    context: frozenset[str] = frozenset()
+    for position, clause in enumerate(said):
+        by_person = lines[clause.line][0] == USER
+        if by_person and clause.line != echoing:
+            echoing = None
+        shared = clause.terms & terms
+        hinted = not shared.isdisjoint(signature.hints)
+        leans = bool(context or last is not None) and _leans(said, position)
+        near = last is not None and (position - last == 1 or _answers(said, position, last))
+        stated = bool(shared) and _states([signature], shared | context if hinted and leans else shared)
+        echoed = hinted and ((echoing is not None and not by_person) or (near and leans))
+        if stated or echoed:
+            if markers.has_words(clause.text):
+                yield clause
+        elif position not in sources:
+            context = shared | context if leans and position - (last or 0) != 1 else shared
+            continue
+        last, context = position, shared
+        if by_person:
+            echoing = clause.line
+
+
+def _answers(said: list[_Clause], position: int, last: int) -> bool:
+    """Whether the clause opens a line soon after the last mention."""
+    return said[position - 1].line != said[position].line and said[position].line - said[last].line <= 2
+
+
+def _leans(said: list[_Clause], position: int) -> bool:
+    """Whether the clause takes its subject from the one before: "She's a nurse", or "Cats" as an answer."""
+    clause = said[position]
+    if clause.shares_subject or refers_back(clause.text):
+        return True
+    before = said[position - 1]
+    answers = before.line != clause.line and before.text.endswith("?") and not changes_subject(clause.text)
+    return answers and len(content_terms(clause.text[:200])) <= _SHORT_ANSWER

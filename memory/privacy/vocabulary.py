@@ -1,0 +1,79 @@
+"""How common a word is, and which other words say the same."""
+
+from functools import cache
+
+from memory.privacy.dialogue import data
+from memory.text.terms import fold, stem
+
+_LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "sv", "id", "ar", "hi")
+_UNSPACED_LANGUAGES = ("zh", "ja", "ko")
+
+
+def _frequent(language: str, lowest: float) -> dict[str, float]:
+    # wordfreq's own look-ups cache the words asked about, which would be users' words.
+    import wordfreq
+
+    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
+    return {
+        fold(word): 9 - centibels / 100
+        for centibels, bucket in reversed(list(enumerate(buckets)))
+        if 9 - centibels / 100 >= lowest
+        for word in bucket
+    }
+
+
+@cache
+def _english() -> dict[str, float]:
+    return _frequent("en", 3.0)
+
+
+@cache
+def _english_stems() -> dict[str, float]:
+    # In rising order of frequency, so each stem is left with that of its commonest word.
+    return {stem(word): zipf for word, zipf in sorted(_english().items(), key=lambda item: item[1])}
+
+
+@cache
+def _common_abroad() -> frozenset[str]:
+    return frozenset(word for language in _LANGUAGES for word in _frequent(language, 5.0))
+
+
+@cache
+def _common_unspaced() -> frozenset[str]:
+    return frozenset(
+        word
+        for language in _UNSPACED_LANGUAGES
+        for word, zipf in _frequent(language, 4.3).items()
+        if len(word) == 2 or (len(word) == 1 and zipf >= 6.2)
+    )
+
+
+def commonness(word: str) -> float:
+    """The Zipf frequency of the word's commonest English form: 3 is once in a million words, 0 unlisted."""
+    return _english_stems().get(stem(word), 0.0)
+
+
+def is_common_abroad(word: str) -> bool:
+    return word in _common_abroad()
+
+
+def is_common_unspaced(characters: str) -> bool:
+    return characters in _common_unspaced()
+
+
+@cache
+def _families() -> dict[str, frozenset[str]]:
+    families = [frozenset(map(stem, family.split())) for family in data("vocabulary")["families"]]
+    return {term: family for family in families for term in family}
+
+
+def forms(word: str) -> frozenset[str]:
+    """The stems of the word, of its derivations (allergy, allergic) and of its stand-ins (mum, mother)."""
+    found = {stem(word)} | _families().get(stem(word), frozenset())
+    singular = word.removesuffix("s")
+    for endings in data("vocabulary")["derivations"]:
+        for ending in endings:
+            base = singular.removesuffix(ending)
+            if singular.endswith(ending) and len(base) >= 5:
+                found |= {stem(base + other) for other in endings if base + other in _english()}
+    return frozenset(found)
