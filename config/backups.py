@@ -34,7 +34,14 @@ def back_up(target: Path) -> None:
 
 def restore(source: Path) -> None:
     """Replace every table with the backup's, in one transaction: a bad file changes nothing."""
-    reader = [_program("pg_restore"), "--no-owner", "--no-privileges", "--no-comments", "--file=-", source]
+    reader = [
+        _program("pg_restore"),
+        "--no-owner",
+        "--no-privileges",
+        "--no-comments",
+        "--file=-",
+        str(source),
+    ]
     contents = subprocess.run([reader[0], "--list", source], capture_output=True)
     if b" config_installation " not in contents.stdout:
         cause = _first_line(contents.stderr) or "it has none of Throughline's tables"

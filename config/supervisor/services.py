@@ -117,10 +117,12 @@ class Workers(Program):
     def responds(self) -> bool:
         """False while work is due and nobody is doing any. Also replaces a wake-up that was lost."""
         try:
-            db.close_old_connections()
             work = backlog()
             if work.due and not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
                 wake_workers()
         except db.Error:
             return True
+        finally:
+            # Connecting has a time limit, while a query to a server that has since frozen has none.
+            db.connection.close()
         return bool(work.running) or not work.due or work.oldest_due_seconds < self.patience / 3
