@@ -23,7 +23,8 @@ def _drops_a_negation(note: str, evidence: Evidence) -> bool:
     if says(note, "negators", "negative") or says(evidence.sentences, "not_negations"):
         return False
     claims = keys(note) - listed_keys("framing")
-    denied, affirmed = set(), set()
+    denied: set[str] = set()
+    affirmed: set[str] = set()
     for clause in _CLAUSE_END.split(evidence.sentences):
         reach = 0
         for word in tokens(clause):
