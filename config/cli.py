@@ -6,7 +6,7 @@ import sys
 from django import db
 from django.core.management import execute_from_command_line
 
-from config.errors import SetupError, database_advice, is_outage
+from config.errors import SetupError, database_advice
 
 
 def main() -> None:
@@ -16,8 +16,8 @@ def main() -> None:
     except SetupError as error:
         sys.exit(str(error))
     except db.Error as error:
-        if not is_outage(error):
-            raise
-        sys.exit(database_advice(error))
+        if advice := database_advice(error):
+            sys.exit(advice)
+        raise
     except KeyboardInterrupt:
         sys.exit(130)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django import db
 from django.conf import settings
@@ -27,7 +27,8 @@ def one_machine_at_a_time() -> Iterator[None]:
     try:
         yield
     finally:
-        connection.close()  # Which lets the lock go.
+        with suppress(db.Error), connection.cursor() as cursor:  # A lost connection has let it go already.
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [PREPARATION_LOCK])
 
 
 def migrate() -> None:

@@ -2,6 +2,7 @@ from django import db
 
 # Connection lost, out of disk or connections, shutting down.
 OUTAGE_STATES = ("08", "53", "57P")
+UNDEFINED_TABLE = "42P01"
 
 
 class SetupError(Exception):
@@ -16,7 +17,12 @@ def is_outage(error: BaseException | None) -> bool:
     return state is None or state.startswith(OUTAGE_STATES)
 
 
-def database_advice(error: db.Error) -> str:
+def database_advice(error: db.Error) -> str | None:
+    """What to tell the operator, if the error is theirs to cure."""
+    if getattr(error.__cause__, "sqlstate", None) == UNDEFINED_TABLE:
+        return "The database has not been set up for this release: run the start or prepare command first."
+    if not is_outage(error):
+        return None
     cause = " ".join(str(error).partition("\n")[0].rpartition("failed: ")[2].split())
     return (
         f"The database cannot be reached ({cause}): check that PostgreSQL is running and that "
