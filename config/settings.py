@@ -24,6 +24,8 @@ MODELS_DIR = env.folder("THROUGHLINE_MODELS_DIR", CACHE_DIR / "models")
 
 PUBLIC_URL = env.origin("THROUGHLINE_PUBLIC_URL")
 EMBEDDER = os.environ.get("THROUGHLINE_EMBEDDER") or "Xenova/all-MiniLM-L6-v2"
+EMBEDDER_URL = os.environ.get("THROUGHLINE_EMBEDDER_URL", "").strip()
+EMBEDDER_KEY = os.environ.get("THROUGHLINE_EMBEDDER_KEY", "").strip()
 MODEL = os.environ.get("THROUGHLINE_MODEL", "")
 MODEL_WINDOW = env.number("THROUGHLINE_MODEL_WINDOW", 32_768)
 MODEL_TIMEOUT = env.number("THROUGHLINE_MODEL_TIMEOUT", 180)

@@ -114,6 +114,10 @@ def local_embedder() -> LocalEmbedder:
 
 
 def search_embedder() -> Embedder:
+    if settings.EMBEDDER_URL:
+        from memory.providers.remote_embedder import remote_embedder  # It imports this module.
+
+        return remote_embedder()
     return _local(settings.EMBEDDER, settings.MODELS_DIR)
 
 
