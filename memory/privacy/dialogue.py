@@ -2,13 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from memory.text.clauses import clauses
 from memory.text.spans import Span, merge
-from memory.text.terms import words
+from memory.text.terms import stem, words
 
 Line = tuple[str, str]
 """A role, "user" or "assistant", and what was said."""
@@ -43,6 +44,35 @@ def pattern(file: str, name: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
+@cache
+def _stems(name: str) -> frozenset[str]:
+    return frozenset(map(stem, word_list("mentions", name)))
+
+
+def listed(word: str, name: str) -> bool:
+    return stem(word) in _stems(name)
+
+
+def is_verb(word: str) -> bool:
+    return (
+        word in word_list("mentions", "auxiliaries") or listed(word, "light_verbs") or listed(word, "verbs")
+    )
+
+
+_JOINT = re.compile(r",?\s{1,3}(?:and|but)\s{1,3}(?=([a-z']{1,20})\s{1,3}\w)|[，；]")
+
+
+def statements(text: str) -> Iterator[Span]:
+    """The clauses, with two things said of one subject apart: "keeps bees" and "can't eat gluten"."""
+    for clause in clauses(text):
+        start = clause.start
+        for joint in _JOINT.finditer(text, clause.start, clause.end):
+            if start < joint.start() and joint.end() < clause.end and (joint[1] is None or is_verb(joint[1])):
+                yield Span(start, joint.start())
+                start = joint.end()
+        yield Span(start, clause.end)
+
+
 def replies_to(lines: Sequence[Line], index: int) -> range:
     """The PAL's lines between this line and the person's next."""
     end = index + 1
@@ -52,7 +82,7 @@ def replies_to(lines: Sequence[Line], index: int) -> range:
 
 
 _EMPTY_IT = re.compile(
-    r"\bit(?:['’]?s| is| was)\s+(?:raining|snowing|sunny|time\b|(?:nice|good|great) to (?:meet|see|hear|talk))"
+    r"\bit(?:['’]?s| is| was)\s+(?:raining|snowing|sunny|time|my|(?:nice|good|great) to (?:meet|see|talk))\b"
     r"|\b(?:got it|that said|that['’]?s all|this (?:week|weekend|morning|evening|month|year))\b",
     re.IGNORECASE,
 )

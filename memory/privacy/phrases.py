@@ -1,4 +1,4 @@
-"""Finding the wording of a privacy request in one turn, and telling it from talk that only sounds like one."""
+"""Finding a privacy request in one turn, and telling it from talk that only sounds like one."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from memory.text.spans import Span
 
 _NEARBY = 120
 _TRIGGER = re.compile(
-    r"record|forget|remember|delete|erase|remove|wipe|save|store|keep|note|log|write|between", re.I
+    r"record|forget|remember|delete|erase|remove|wipe|save|store|keep|note|log|write|pretend", re.I
 )
 _QUOTED = re.compile(r'"[^"\n]{1,400}"|“[^“”\n]{1,400}”|`[^`\n]{1,400}`|(?<!\w)[\'‘][^\n]{1,120}?[\'’](?!\w)')
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")

@@ -1,22 +1,18 @@
 """Matching signatures against texts and conversations."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from memory.privacy.dialogue import USER, Line, changes_subject, refers_back, tidy
-from memory.privacy.mentions.notes import is_verb
+from memory.privacy.dialogue import USER, Line, changes_subject, is_verb, refers_back, statements, tidy
 from memory.privacy.mentions.signatures import Signature, terms_in
 from memory.text import markers
-from memory.text.clauses import clauses
 from memory.text.spans import Span, blank
 from memory.text.terms import content_terms
 
 Transform = Callable[[str], str]
 
-_JOINT = re.compile(r",?\s{1,3}(?:and|but)\s{1,3}(?=([a-z']{1,20})\s{1,3}\w)|[，；]")
 _SHORT_ANSWER = 3
 
 
@@ -76,22 +72,11 @@ def _states(signatures: Sequence[Signature], terms: frozenset[str]) -> bool:
 
 
 def _clauses(index: int, text: str, reader: _Reader) -> Iterator[_Clause]:
-    for whole in clauses(text):
-        for span in _halves(text, whole):
-            piece = span.of(text)
-            first = piece[:40].lower().removeprefix("and ").removeprefix("but ").partition(" ")[0]
-            shares_subject = span.start > 0 and piece[:1].islower() and is_verb(first)
-            yield _Clause(index, span, piece, reader.terms(piece), shares_subject)
-
-
-def _halves(text: str, clause: Span) -> Iterator[Span]:
-    """Two things said of one subject, apart: "keeps bees" and "can't eat gluten"."""
-    start = clause.start
-    for joint in _JOINT.finditer(text, clause.start, clause.end):
-        if joint.start() > start and (joint[1] is None or is_verb(joint[1])):
-            yield Span(start, joint.start())
-            start = joint.end()
-    yield Span(start, clause.end)
+    for span in statements(text):
+        piece = span.of(text)
+        first = piece[:40].lower().removeprefix("and ").removeprefix("but ").partition(" ")[0]
+        shares_subject = span.start > 0 and piece[:1].islower() and is_verb(first)
+        yield _Clause(index, span, piece, reader.terms(piece), shares_subject)
 
 
 def _mentioning(

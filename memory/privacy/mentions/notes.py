@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
 from itertools import pairwise
 
 import regex
 
-from memory.privacy.dialogue import word_list
+from memory.privacy.dialogue import is_verb, listed, word_list
 from memory.privacy.vocabulary import commonness, is_common_abroad, is_common_unspaced
 from memory.text.markers import find_markers
 from memory.text.spans import blank
-from memory.text.terms import STOP_WORDS, stem, words
+from memory.text.terms import STOP_WORDS, words
 
 RARE_BELOW = 4.25
 NAME_BELOW = 5.35
@@ -47,21 +46,6 @@ class Unit:
 class _Token:
     word: str
     capital: bool
-
-
-@cache
-def _stems(name: str) -> frozenset[str]:
-    return frozenset(map(stem, word_list("mentions", name)))
-
-
-def listed(word: str, name: str) -> bool:
-    return stem(word) in _stems(name)
-
-
-def is_verb(word: str) -> bool:
-    return (
-        word in word_list("mentions", "auxiliaries") or listed(word, "light_verbs") or listed(word, "verbs")
-    )
 
 
 def read_note(text: str, subject: str = "", *, statement: bool = True) -> list[Unit]:

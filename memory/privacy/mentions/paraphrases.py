@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from memory.privacy.mentions.notes import Part, Unit, listed, read_note
+from memory.privacy.dialogue import listed
+from memory.privacy.mentions.notes import Part, Unit, read_note
 from memory.privacy.vocabulary import forms
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
 from memory.text.terms import content_terms

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
-from memory.privacy.dialogue import word_list
-from memory.privacy.mentions.notes import RARE_BELOW, Part, Unit, listed, read_note
+from memory.privacy.dialogue import listed, word_list
+from memory.privacy.mentions.notes import RARE_BELOW, Part, Unit, read_note
 from memory.privacy.vocabulary import commonness, forms
 from memory.text.terms import STOP_WORDS, content_terms, stem, terms, words
 

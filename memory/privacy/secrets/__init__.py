@@ -1,21 +1,83 @@
 """Masking card and bank numbers, government ids, passwords, codes and keys."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from stdnum import luhn
-
-from memory.privacy.dialogue import Line
+from memory.privacy.dialogue import USER, Line
+from memory.privacy.secrets import echoes, labels
+from memory.privacy.secrets.numbers import find_numbers, self_evident
+from memory.privacy.secrets.values import MASKED, Text
 from memory.text.markers import SECRET
+from memory.text.spans import Span, merge, replace
 
-_CARD = re.compile(r"\b\d(?:[ -]?\d){12,18}\b")
-_OTHER = re.compile(r"\bsk-[\w-]{16,}|(?<=password is )\w{0,40}\d\w*", re.IGNORECASE)
+__all__ = ["Line", "mask_secrets", "mask_text"]
+
+_ECHO_LINES = 3
+_MOST_REMEMBERED = 64
+_MOST_PASSES = 4
 
 
 def mask_text(text: str) -> str:
-    text = _CARD.sub(lambda card: SECRET if luhn.is_valid(re.sub(r"\D", "", card[0])) else card[0], text)
-    return _OTHER.sub(SECRET, text)
+    return mask_secrets([(USER, text)])[0]
 
 
 def mask_secrets(lines: Sequence[Line]) -> list[str]:
-    return [mask_text(text) for _, text in lines]
+    """Each line's text with its secrets replaced by a marker. The lines may begin with masked ones."""
+    masked: list[Line] = []
+    known: dict[str, int] = {}
+    for role, text in lines:
+        # Masking changes what the words around it read as, and masking again must change nothing.
+        for _ in range(_MOST_PASSES):
+            spans = _secrets_in(role, text, masked, known)
+            if not spans:
+                break
+            text = replace(text, spans, SECRET)
+        masked.append((role, text))
+    return [text for _, text in masked]
+
+
+def _hide_markers(text: str) -> str:
+    return text.replace(MASKED, " ").replace(SECRET, MASKED * len(SECRET))
+
+
+def _secrets_in(role: str, original: str, earlier: list[Line], known: dict[str, int]) -> list[Span]:
+    plain = _hide_markers(original)
+    numbers = find_numbers(plain)
+    text = Text(plain, numbers)
+    found = merge(
+        [
+            *self_evident(plain, numbers),
+            *labels.issued_keys(plain),
+            *labels.labelled(text),
+            *_from_context(role, text, earlier),
+        ]
+    )
+    found = [span for span in found if MASKED not in span.of(plain)]
+    for span in found[:_MOST_REMEMBERED]:
+        if len(secret := echoes.Spelling(span.of(plain)).letters) >= 3:
+            known[secret] = len(earlier)
+    sought = [
+        secret
+        for secret in islice(reversed(known), _MOST_REMEMBERED)
+        if echoes.is_unmistakable(secret) or len(earlier) - known[secret] <= _ECHO_LINES
+    ]
+    return found + list(echoes.known_echoes(plain, sought)) if sought else found
+
+
+def _from_context(role: str, text: Text, earlier: list[Line]) -> Iterator[Span]:
+    recent = earlier[-_ECHO_LINES:]
+    persons = [position for position, (speaker, _) in enumerate(recent) if speaker == USER]
+    since = persons[-1] + 1 if persons else 0
+    said = recent[since - 1][1] if persons else ""
+    reply = _hide_markers(" ".join(line for _, line in recent[since:]))
+    if role != USER:
+        if SECRET in said:
+            yield from echoes.likely_echoes(text, _hide_markers(said))
+        return
+    if reply:
+        yield from labels.answers(reply, text)
+    elif len(recent) > 1 and recent[-2][0] != USER and len(said.split()) <= 6 and SECRET not in said:
+        # "Hang on." and then the answer.
+        yield from labels.answers(_hide_markers(recent[-2][1]), text)
+    if SECRET in said:
+        yield from echoes.carried_on(text, reply)

@@ -1,0 +1,61 @@
+"""How near a sentence's meaning is to a category or to a topic in someone's own words."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from memory.privacy.dialogue import data, word_list
+from memory.privacy.topics.lexicon import CATEGORIES
+from memory.providers.embedder import Vectors, local_embedder
+
+_RIDGE = 0.3
+_SHARPNESS = 1.5
+_NAME_FROM = 0.55
+
+
+@dataclass(frozen=True)
+class _Model:
+    examples: Vectors
+    weights: Vectors
+    ordinary: Vectors
+    """The mean of everyday sentences: what any two things said in the first person have in common."""
+
+
+def _kernel(cosines: Vectors) -> Vectors:
+    return np.exp(_SHARPNESS * (cosines - 1)) - np.float32(np.exp(-_SHARPNESS))
+
+
+@cache
+def _model() -> _Model:
+    """Kernel ridge regression on the examples, fitted on first use so that they stay plain text."""
+    labelled = [
+        (label, sentence)
+        for label, sentences in data("topic_examples").items()
+        for sentence in sentences.strip().splitlines()
+    ]
+    examples = local_embedder().embed([sentence for _, sentence in labelled])
+    targets = np.array([[label == category for category in CATEGORIES] for label, _ in labelled], np.float32)
+    weights = np.linalg.solve(_kernel(examples @ examples.T) + _RIDGE * np.eye(len(examples)), targets)
+    return _Model(examples, weights.astype(np.float32), examples[~targets.any(axis=1)].mean(axis=0))
+
+
+def category_score(category: str, vector: Vectors) -> float:
+    """About 1 for a sentence like the category's examples, about 0 for any other."""
+    model = _model()
+    return float(_kernel(model.examples @ vector) @ model.weights[:, CATEGORIES.index(category)])
+
+
+def nearness(topic: Vectors, vector: Vectors) -> float:
+    first, second = topic - _model().ordinary, vector - _model().ordinary
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))
+
+
+@cache
+def _given_name() -> Vectors:
+    mean = local_embedder().embed(sorted(word_list("topics", "given_names"))).mean(axis=0)
+    return mean / np.linalg.norm(mean)
+
+
+def is_given_name(vector: Vectors) -> bool:
+    return float(vector @ _given_name()) >= _NAME_FROM
