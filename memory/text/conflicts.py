@@ -56,7 +56,7 @@ def contradicts(pin: str, fact: str) -> bool:
 
 
 def read_claim(text: str) -> Claim:
-    text = _NUMBER.sub(_as_digits, fold(text[:_LONGEST]))
+    text = with_digits(fold(text[:_LONGEST]))
     text = " ".join(_ASIDE.sub("", re.sub(r"(?<=\d),(?=\d)", "", text)).split()).strip(" .!")
     text = ENGLISH.patterns["the_person"].sub("", text).strip()
     about = ""
@@ -89,6 +89,11 @@ def conflict(one: Claim, other: Claim) -> bool:
     if one.attribute and one.attribute == other.attribute:
         return not (one.value <= other.value or other.value <= one.value)
     return _numbers_differ(one, other) or _opposed(one, other) or _opposed(other, one)
+
+
+def with_digits(text: str) -> str:
+    """The lower-case text with "twenty-one" as "21" and "third grade" as "3 grade"."""
+    return _NUMBER.sub(_as_digits, text)
 
 
 def _claims(text: str) -> list[Claim]:

@@ -1,0 +1,3 @@
+from consolidation.learners.builtin.learner import BuiltInLearner
+
+__all__ = ["BuiltInLearner"]

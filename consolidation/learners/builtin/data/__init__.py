@@ -1,0 +1,1 @@
+"""The word lists and tables of the built-in learner."""

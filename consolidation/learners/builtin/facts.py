@@ -1,0 +1,258 @@
+"""Which statements are facts about the person or their life, and of what kind."""
+
+import re
+
+from consolidation.learners.builtin import wording
+from consolidation.learners.builtin.grammar import Statement
+from consolidation.learners.builtin.lexicon import LISTS, WORDS, is_known, key, says, topic_words
+from consolidation.learners.builtin.notes import Clause, Note
+from consolidation.learners.builtin.references import noun_phrase
+from consolidation.learners.builtin.substance import has_detail, is_chatter
+from memory.text.conflicts import read_claim
+
+_PASSING_DAYS = {"mood": 4, "ailment": 10, "away": 14, "injury": 42}
+_NAMING = ("name", "pronouns")
+_IDENTIFYING = (
+    "age",
+    "home",
+    "hometown",
+    "employer",
+    "occupation",
+    "school",
+    "school year",
+    "relationship",
+    "first language",
+    "birthday",
+)
+_HAS_PEOPLE = LISTS.compile(r"^(?:have|live with|adopt) (?:[\w-]+ ){0,3}<people>")
+_SPEAKS = re.compile(r"speak \w+|be (?:fluent|bilingual|retired|unemployed)|read at")
+_DESCRIBES = LISTS.compile(r"^(?:not |no longer |still |also |now )?(?:an? |the |in |on |at |from |\d)|^\S+$")
+
+
+def fact_in(clause: Clause, statement: Statement) -> Note | None:
+    if statement.who == "self":
+        return _about_the_person(clause, statement)
+    if statement.tense != "present" or statement.modal not in ("", "can") or statement.hedged:
+        return None
+    if statement.who == "someone":
+        return _about_someone_else(clause, statement)
+    if says("hard_thing", statement.text):
+        return Note("struggle", wording.note(statement), clause)
+    return _about_something_of_theirs(clause, statement) if statement.who == "theirs" else None
+
+
+def passing_state(clause: Clause, statement: Statement) -> Note | None:
+    if (
+        statement.who not in ("self", "someone")
+        or statement.negated
+        or statement.tense == "future"
+        or statement.modal
+    ):
+        return None
+    today = clause.said_at.date()
+    for cue, usual_days in _PASSING_DAYS.items():
+        is_over = statement.tense == "past" and (
+            statement.verb in ("be", "have", "feel") and not statement.perfect
+        )
+        if not says(cue, statement.action) or is_over:
+            continue
+        if statement.days and not -14 < (statement.days[0] - today).days <= (0 if cue == "away" else 7):
+            return None
+        lasts = max(usual_days, (statement.days[1] - today).days + 1) if statement.days else usual_days
+        chronic = cue == "injury" and bool(re.search(r"\b(?:bad|dodgy)\b", statement.rest))
+        kind = "limit" if cue == "injury" else "state"
+        return Note(
+            kind,
+            wording.note(statement),
+            clause,
+            subject=statement.person,
+            lasts_days=None if chronic else lasts,
+        )
+    return None
+
+
+def _about_the_person(clause: Clause, statement: Statement) -> Note | None:
+    if name := _introduction(statement):
+        return Note("name", f"Name is {name}", clause, attribute="name")
+    text = wording.note(statement, dated=True)
+    attribute = read_claim(text).attribute
+    kind = _kind(statement, attribute)
+    if kind is None:
+        return None
+    if attribute == "age" and "old" not in text:
+        text += " years old"
+    return Note(kind, text, clause, attribute=attribute)
+
+
+def _introduction(statement: Statement) -> str:
+    """The name in "I'm Priya", which is told from "I'm tired" by its capital or by being no English word."""
+    if statement.subject != "I" or statement.verbs != ("am",):
+        return ""
+    words = noun_phrase(statement.rest).split()
+    if not 1 <= len(words) <= 2 or not all(word.isalpha() for word in words):
+        return ""
+    if key(words[0]) in WORDS["feelings"] | WORDS["not_names"] or re.search(
+        r"(?:[a-z]{3}(?:ian|ish|ese|ic|ed)|can)$", words[0]
+    ):
+        return ""
+    return " ".join(words).title() if all(word.istitle() or not is_known(word) for word in words) else ""
+
+
+def _kind(statement: Statement, attribute: str) -> str | None:
+    action = statement.action
+    if statement.tense == "future" or statement.modal not in ("", "can", "would", "must"):
+        return None
+    if statement.tense == "past":
+        return _lasting_kind(statement, attribute)
+    if statement.modal == "would":
+        return (
+            "goal"
+            if says("goal", action) and not says("seeking", action) and not is_chatter(statement)
+            else None
+        )
+    if (says("allergy", action) and statement.verb in ("be", "have", "carry", "suffer", "get")) or says(
+        "health", action
+    ):
+        return "limit" if statement.negated else "safety"
+    if attribute in _NAMING:
+        return "name"
+    if attribute in _IDENTIFYING or _SPEAKS.match(action):
+        return "identity"
+    if attribute == "diet":
+        return "limit"
+    if says("learns_by", action):
+        return "rule"
+    if _is_struggle(statement):
+        return (
+            "struggle"
+            if topic_words(
+                " ".join(
+                    statement.rest.split()[
+                        statement.verb in ("get", "have", "be") and not statement.negated :
+                    ]
+                )
+            )
+            else None
+        )
+    if is_chatter(statement):
+        return None
+    return _everyday_kind(statement)
+
+
+def _is_struggle(statement: Statement) -> bool:
+    if statement.negated:
+        return says("not_grasped", statement.action) and (
+            statement.verb != "get"
+            or "still" in statement.verbs
+            or len(statement.rest.split()) < 3
+            or statement.rest.startswith(("how", "why"))
+        )
+    return says("struggle", statement.action)
+
+
+def _lasting_kind(statement: Statement, attribute: str) -> str | None:
+    """Some things that happened stay true of a person: where they grew up, what they joined."""
+    if says("allergy", statement.action) or (statement.verb == "diagnose" and not statement.negated):
+        return "safety" if not statement.negated and (statement.perfect or statement.verb != "be") else None
+    if attribute == "hometown" or statement.verb == "bear":
+        return "identity"
+    if (
+        statement.perfect
+        and statement.verb in ("live", "work", "teach", "play", "own", "have")
+        and re.search(r"\b(?:for|since)\b", statement.rest)
+    ):
+        return "life"
+    if statement.perfect and "always" in statement.verbs and says("liking", statement.action):
+        return None if is_chatter(statement) else "liking"
+    if (
+        says("lasting", statement.action)
+        and not statement.negated
+        and not statement.former
+        and not statement.days
+        and not is_chatter(statement)
+    ):
+        return "person" if _HAS_PEOPLE.match(statement.action) else "life"
+    return None
+
+
+def _everyday_kind(statement: Statement) -> str | None:
+    action = statement.action
+    if says("liking", action) or (statement.negated and says("cannot_bear", action)):
+        is_reaction = statement.rest.lower().startswith(
+            ("how ", "that ", "the way", "the fact", "what ")
+        ) or (statement.rest.lower().startswith("the ") and not statement.negated)
+        return None if is_reaction else "liking"
+    if statement.modal == "can":
+        if statement.negated:
+            return None if says("idiom_of_cannot", action) else "limit"
+        return "limit" if "only" in statement.verbs else "life" if statement.verb in WORDS["skills"] else None
+    if says("limit", action) or (
+        statement.verb in ("have", "own", "eat", "drink", "drive")
+        and (statement.negated or "only" in statement.verbs)
+    ):
+        return "limit"
+    if statement.hedged:
+        return None
+    if says("goal", action) or (statement.ongoing and says("ongoing_goal", action)):
+        return None if statement.negated else "goal"
+    if _HAS_PEOPLE.match(action):
+        return "person"
+    return "life" if _is_way_of_life(statement) else None
+
+
+def _is_way_of_life(statement: Statement) -> bool:
+    if (
+        statement.verb in ("want", "need", "hope", "plan", "try")
+        or statement.rest.startswith("to ")
+        and statement.verb == "have"
+    ):
+        return False
+    if statement.verb == "be":
+        return bool(_DESCRIBES.search(statement.rest))
+    if statement.ongoing and not statement.perfect:
+        return statement.verb in WORDS["pursuits"] or has_detail(statement)
+    return True
+
+
+def _about_someone_else(clause: Clause, statement: Statement) -> Note | None:
+    if not topic_words(statement.rest) and statement.verb in ("be", "have", "do"):
+        return None
+    if statement.verb in ("say", "think", "tell", "ask") or key(statement.rest.partition(" ")[0]) in (
+        "here",
+        "calling",
+    ):
+        return None
+    text = wording.note(statement, dated=True)
+    note = Note("person", text, clause, subject=statement.person, attribute=read_claim(text).attribute)
+    if says("allergy", statement.action):
+        note.salience = 0.85
+    if statement.ongoing and not statement.perfect:
+        note.lasts_days = 90
+    return note
+
+
+def _about_something_of_theirs(clause: Clause, statement: Statement) -> Note | None:
+    subject = statement.subject.lower().split()
+    text = wording.note(statement, dated=True)
+    attribute = read_claim(text).attribute
+    if (
+        subject[-1] in WORDS["talk_nouns"]
+        or subject[-1] in WORDS["empty_words"] - {"time", "best"}
+        or not (topic_words(statement.rest) or statement.date_words or attribute)
+    ):
+        return None
+    if attribute in _NAMING:
+        kind = "name"
+    elif attribute in _IDENTIFYING:
+        kind = "identity"
+    elif says("allergy", statement.text):
+        kind = "safety"
+    elif {"goal", "aim", "dream", "ambition", "target", "priority"} & set(subject):
+        kind = "goal"
+    elif {"favourite", "favorite"} & set(subject):
+        kind = "liking"
+    else:
+        kind = "limit" if "budget" in subject else "life"
+    if clause.referred and kind == "life" and not has_detail(statement):
+        return None
+    return Note(kind, text, clause, attribute=attribute)

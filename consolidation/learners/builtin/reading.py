@@ -1,0 +1,191 @@
+"""Reading a conversation into clauses, each made plain and, where it states something, parsed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from consolidation.learners.builtin.answers import full_answer
+from consolidation.learners.builtin.grammar import parse
+from consolidation.learners.builtin.lexicon import LISTS, WORDS, base_form, is_english, key, rewrites, says
+from consolidation.learners.builtin.notes import Clause
+from consolidation.learners.builtin.references import Referents
+from consolidation.learners.builtin.speech import plain, spelled_out
+from consolidation.learners.builtin.voice import in_character, own_clauses
+from consolidation.learners.interface import Citation, SaidTurn
+from memory.text.clauses import sentences
+from memory.text.spans import Span
+
+LONGEST_CLAUSE = 500
+_PAL_REACH = 600
+_SECOND_VERB = LISTS.compile(
+    r"(?:and|but) (?=(?:(?:also|still|really|never|now|recently|just|usually) )?(?P<verb>[a-z'’]+) \w)"
+)
+
+
+def read_person(turns: Sequence[SaidTurn]) -> list[Clause]:
+    acted, referents = in_character(turns), Referents()
+    found: list[Clause] = []
+    for index, turn in enumerate(turns):
+        if turn.role == "user" and turn.position not in acted:
+            referents.new_turn()
+            asked = turns[index - 1] if index and turns[index - 1].role == "assistant" else None
+            found += _read_turn(turn, asked, referents)
+    return found
+
+
+def read_pal(turn: SaidTurn) -> list[Clause]:
+    """The PAL's sentences. Its questions and promises stand at the start or the end of a long turn."""
+    spans = sentences(turn.text)
+    return [
+        Clause(
+            _cite(turn, span),
+            "assistant",
+            turn.said_at,
+            text,
+            asks="?" in span.of(turn.text)[-3:] or says("question", text),
+        )
+        for span in spans
+        if (span.start < _PAL_REACH or span.end > len(turn.text) - _PAL_REACH)
+        and span.end - span.start <= LONGEST_CLAUSE
+        and (text := plain(span.of(turn.text)))
+    ]
+
+
+def _read_turn(turn: SaidTurn, asked: SaidTurn | None, referents: Referents) -> list[Clause]:
+    found: list[Clause] = []
+    supposing = False
+    for number, span in enumerate(own_clauses(turn.text)):
+        said = span.of(turn.text)
+        if len(said) > LONGEST_CLAUSE or not is_english(said):
+            continue
+        if says("taken_back", plain(said)):
+            found = found[:-1]
+            continue
+        for clause in _read_clause(turn, span, referents):
+            supposing = supposing or (clause.unreal and not clause.asks)
+            if number == 0 and asked and not clause.asks:
+                clause = _as_answer(clause, asked, referents)
+            found += (
+                [replace(clause, unreal=True)] if supposing or clause.unreal else [*_asides(clause), clause]
+            )
+            referents.notice(clause.text, clause.statement)
+        # What is supposed holds to the end of its sentence, or until a "but".
+        supposing = (
+            supposing
+            and said[-1] not in ".!?"
+            and not turn.text[span.end :][:6].lstrip(", ").startswith("but")
+        )
+    return found
+
+
+def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[Clause]:
+    subject = ""
+    for part in _predicates(turn.text, span):
+        said = part.of(turn.text)
+        text = plain(f"{subject} {said}")
+        if (
+            not subject
+            and says("implied_subject", text)
+            and turn.text[max(0, span.start - 2) : span.start].strip() != "]"
+        ):
+            text = _with_subject(text)
+        asks = _asks(said, text)
+        resolved = text if asks else referents.resolve(text)
+        statement = None if asks else parse(resolved, turn.said_at.date())
+        quote = _cite(turn, Span(span.start, part.end))
+        yield Clause(
+            quote, "user", turn.said_at, resolved, asks, says("unreal", text), statement, resolved != text
+        )
+        if statement is None:
+            return
+        subject = statement.subject
+
+
+def _asks(said: str, text: str) -> bool:
+    if says("request", text):
+        return True
+    if says("frame", text):
+        return False
+    if said.rstrip("\"')").endswith("?"):
+        return True
+    opening = text.lower().split()[:2]
+    is_statement = opening[:1] == ["which"] or opening in (
+        ["when", "i"],
+        ["when", "we"],
+        ["when", "my"],
+        ["what", "i"],
+    )
+    return says("question", text) and not is_statement
+
+
+def _with_subject(text: str) -> str:
+    """Speech drops the "I": "got a dentist appointment tomorrow"."""
+    text = text[0].lower() + text[1:]
+    first = key(text.split()[0])
+    if first == "got":
+        return f"I have {text[4:]}"
+    helper = (
+        "have " if first == "been" else "am " if first.endswith("ing") or first in ("off", "allergic") else ""
+    )
+    return f"I {helper}{text}"
+
+
+def _predicates(text: str, span: Span) -> Iterator[Span]:
+    """ "My neighbour keeps bees and can't eat gluten" says two things about one subject."""
+    start = span.start
+    for match in _SECOND_VERB.finditer(text, span.start, span.end):
+        before = text[start : match.start()]
+        if len(before.split()) > 1 and _is_second_verb(
+            match["verb"].lower(), spelled_out(before).lower().split()
+        ):
+            yield Span(start, start + len(before.rstrip(", ")))
+            start = match.end()
+    yield Span(start, span.end)
+
+
+def _is_second_verb(word: str, before: list[str]) -> bool:
+    if {"that", "which", "who", "if", "when", "how", "what"} & set(before[1:]):
+        return False
+    if word.replace("’", "'") in WORDS["auxiliaries"] - {"do", "have", "had"}:
+        return True
+    if (
+        base_form(word) not in WORDS["second_verbs"]
+        or word.endswith("ing")
+        or {"to", "will", "can"} & set(before[:-1])
+    ):
+        return False
+    speaks_of_self = "i" in before or "we" in before
+    return word == base_form(word) if speaks_of_self else word.endswith("s") and word != base_form(word)
+
+
+def _as_answer(clause: Clause, asked: SaidTurn, referents: Referents) -> Clause:
+    if len(clause.text.split()) > 9:
+        return clause
+    questions = [sentence for sentence in read_pal(asked)[-2:] if sentence.asks]
+    is_statement = clause.statement is not None and (
+        clause.statement.who != "thing" or len(clause.text.split()) > 3
+    )
+    text = (
+        full_answer(questions[-1].text, clause.citation.quote, is_statement=is_statement)
+        if questions
+        else None
+    )
+    if text is None:
+        return clause
+    text = referents.resolve(text)
+    return replace(clause, text=text, statement=parse(text, clause.said_at.date()), referred=True)
+
+
+def _asides(clause: Clause) -> Iterator[Clause]:
+    """ "As a nurse I work nights" also says that they are a nurse."""
+    for template, parts in rewrites("asides", clause.text):
+        name = parts.get("name", "").lower()
+        if name in WORDS["weekdays"] or (
+            clause.statement and name and clause.statement.subject.lower().endswith(name)
+        ):
+            continue
+        text = template.format_map(parts)
+        yield replace(clause, text=text, asks=False, statement=parse(text, clause.said_at.date()))
+
+
+def _cite(turn: SaidTurn, span: Span) -> Citation:
+    return Citation(turn.position, span.of(turn.text), span.start)

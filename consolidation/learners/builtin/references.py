@@ -1,0 +1,155 @@
+"""What "she", "his" and "it" stand for, and whether a statement can be understood without knowing."""
+
+import re
+
+from consolidation.learners.builtin.grammar import Statement
+from consolidation.learners.builtin.lexicon import (
+    LISTS,
+    WORDS,
+    is_known,
+    is_past_form,
+    key,
+    topic_words,
+    word_classes,
+)
+
+_PERSON = LISTS.compile(
+    r"(?:my|our|have an?|adopted an?|got an?) (?:(?:best|older|younger|little|big|new) )?(?P<who><people>)(?!'s)(?:,? (?:called |named )?(?P<name>(?-i:[A-Z][a-z]+)))?"
+)
+_OPENING = re.compile(r"(he|she|they|his|her|it|which)\b", re.IGNORECASE)
+_POINTERS = frozenset(
+    {
+        "it",
+        "that",
+        "this",
+        "these",
+        "those",
+        "them",
+        "they",
+        "there",
+        "he",
+        "she",
+        "him",
+        "her",
+        "his",
+        "their",
+        "its",
+        "one",
+        "ones",
+        "both",
+        "such",
+        "same",
+        "either",
+        "here",
+    }
+)
+_DEMONSTRATIVES = frozenset({"this", "these", "those"})
+_PHRASE_ENDS = (
+    WORDS["prepositions"] - {"of"}
+    | WORDS["joiners"]
+    | WORDS["subjects"]
+    | WORDS["auxiliaries"]
+    | {"that", "which", "who", "when", "where", "called", "again", "coming", "recently", "lately"}
+)
+
+
+class Referents:
+    """The people and the thing last spoken of."""
+
+    def __init__(self) -> None:
+        self._people: list[tuple[str, str]] = []
+        self._thing = ""
+
+    def new_turn(self) -> None:
+        self._thing = ""
+        del self._people[:-2]
+
+    def notice(self, text: str, statement: Statement | None) -> None:
+        for match in _PERSON.finditer(text):
+            self._people.append((match["who"].lower(), match["name"] or ""))
+        del self._people[:-4]
+        self._thing = _thing_in(statement) if statement else ""
+
+    def resolve(self, text: str) -> str:
+        """The text with an opening pronoun replaced, if it is clear what it stands for."""
+        opening = _OPENING.match(text)
+        if opening is None:
+            first, _, rest = text.partition(" ")
+            named = [who for who, name in self._people if name == first]
+            return f"my {named[-1]} {first} {rest}" if named else text
+        word = opening[0].lower()
+        meant = self._thing if word in ("it", "which") else self._person(word)
+        if not meant:
+            return text
+        return meant + ("'s" if word in ("his", "her") else "") + text[opening.end() :]
+
+    def _person(self, pronoun: str) -> str:
+        ruled_out = WORDS["women"] if pronoun in ("he", "his") else WORDS["men"]
+        for who, name in reversed(self._people):
+            is_plural = (who.endswith("s") and who != "boss") or who in ("children", "family")
+            if is_plural == (pronoun == "they") and who not in ruled_out:
+                return f"my {who}" if pronoun in ("his", "her") else f"my {who} {name}".strip()
+        return ""
+
+
+def noun_phrase(text: str) -> str:
+    """The opening words, up to the first preposition, conjunction or comma."""
+    taken = []
+    for word in text.split():
+        if key(word) in _PHRASE_ENDS:
+            break
+        taken.append(word.rstrip(",:"))
+        if word.endswith((",", ":")):
+            break
+    return " ".join(taken).removesuffix(" of")
+
+
+def _thing_in(statement: Statement) -> str:
+    if statement.who == "theirs" or (
+        statement.who == "thing" and statement.subject.lower().startswith("the ")
+    ):
+        return noun_phrase(statement.subject)
+    if statement.who != "self":
+        return ""
+    words = statement.rest.split()
+    start = next(
+        (index for index, word in enumerate(words[:4]) if key(word) in ("a", "an", "the", "my", "our")), None
+    )
+    phrase = noun_phrase(" ".join(words[start + 1 :])) if start is not None else ""
+    if not topic_words(phrase) or len(phrase.split()) > 6 or start is None:
+        return ""
+    return f"{'my' if key(words[start]) in ('my', 'our') else 'the'} {phrase}"
+
+
+def dangles(statement: Statement) -> bool:
+    """Whether it points at something outside itself, as "I love that" and "I'll try those" do."""
+    subject = statement.subject.lower().split()
+    if statement.who == "pronoun" or subject[0] in _POINTERS or subject[-1] in ("one", "ones"):
+        return True
+    has_noun = statement.who != "self"
+    keys = [key(word) for word in statement.rest.split()]
+    for word, after in zip(keys, [*keys[1:], ""][: len(keys)], strict=True):
+        if word in ("you", "your") or word in _DEMONSTRATIVES:
+            return True
+        if word == "that" and (
+            not after
+            or (
+                _is_noun(after)
+                and not after.endswith("s")
+                and after not in WORDS["common_verbs"]
+                and after not in WORDS["auxiliaries"]
+                and not is_past_form(after)
+            )
+        ):
+            return True
+        counts = word == "one" and (after == "of" or _is_noun(after))
+        if word in _POINTERS and not has_noun and not counts:
+            return True
+        has_noun = has_noun or (
+            _is_noun(word) and keys[keys.index(word) - 1] != "to" and not word.endswith("ing")
+        )
+    return False
+
+
+def _is_noun(word: str) -> bool:
+    return bool(topic_words(word)) and ("NOUN" in word_classes(word) or not is_known(word))

@@ -1,0 +1,101 @@
+"""Making a clause plain: no fillers, no stammer, and contractions written out."""
+
+import re
+
+from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, key
+from memory.text.cleaning import one_line
+
+_CONTRACTIONS: dict[str, str] = LISTS.data["contractions"]
+_ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
+_CONTRACTED = re.compile(rf"(\w+?)({'|'.join(_ENDINGS)}|'s)", re.IGNORECASE)
+_ALWAYS_IS = frozenset(
+    {"it", "he", "she", "that", "there", "what", "who", "how", "where", "when", "name", "here"}
+)
+_AFTER_IS = frozenset(
+    {
+        "a",
+        "an",
+        "the",
+        "on",
+        "in",
+        "at",
+        "not",
+        "called",
+        "allergic",
+        "still",
+        "due",
+        "tomorrow",
+        "really",
+        "just",
+    }
+)
+_STAMMER = re.compile(r"\b((?:[a-z]+ ){1,2})\1+", re.IGNORECASE)
+_SPOKEN_LIKE = re.compile(
+    r"\b(am|got|have|for|about|and) like (?=a |an |\d|two|three|really|so |\w+ing\b)", re.IGNORECASE
+)
+_HAVE_GOT = re.compile(
+    r"\b(have|has)( not)?( \w+ly| still| also| just| only)? got\b(?! (?:back|married|engaged|into|rid))",
+    re.IGNORECASE,
+)
+
+
+def spelled_out(text: str) -> str:
+    words = text.replace("’", "'").split()
+    spelled = " ".join(
+        _spell(word, key(after)) for word, after in zip(words, [*words[1:], ""][: len(words)], strict=True)
+    )
+    spelled = _STAMMER.sub(r"\1", one_line(CUES["filler"].sub("", spelled)))
+    return _HAVE_GOT.sub(_as_have, _SPOKEN_LIKE.sub(r"\1 ", spelled))
+
+
+def plain(text: str) -> str:
+    """The clause from its first telling word to its last."""
+    text = spelled_out(text).strip(" .!?,;:…*•-")
+    text = CUES["lead_in"].sub("", text)
+    return trimmed(text)
+
+
+def trimmed(text: str) -> str:
+    words = text.split()
+    for start in range(max(1, len(words) - 8), len(words)):
+        if CUES["tail"].match(" ".join(words[start:])) and key(words[start - 1]) not in (
+            "for",
+            "from",
+            "until",
+            "by",
+            "think",
+        ):
+            words = words[:start]
+            break
+    return " ".join(words).strip(" .!?,;:…-")
+
+
+def _spell(word: str, after: str) -> str:
+    bare = key(word)
+    if bare == "i":
+        return word.upper()
+    if bare in _CONTRACTIONS:
+        return word.lower().replace(bare, _CONTRACTIONS[bare])
+    match = _CONTRACTED.match(word)
+    if match is None or match[0].lower() != bare:
+        return word
+    head, ending = "I" if match[1] == "i" else match[1], match[2].lower()
+    verb = _ENDINGS.get(ending) or _verb_in_s(head.lower(), after)
+    if ending == "'d" and (after == "been" or after.endswith("ed")):
+        verb = "had"
+    return f"{head} {verb}{word[match.end() :]}" if verb else word
+
+
+def _verb_in_s(head: str, after: str) -> str:
+    """Whether "'s" is "is", "has", or marks an owner."""
+    if after in ("been", "got"):
+        return "has"
+    is_doing = after.endswith("ing") and after not in WORDS["occasions"] and after in WORDS["doings"]
+    return "is" if head in _ALWAYS_IS or after in _AFTER_IS or is_doing else ""
+
+
+def _as_have(match: re.Match[str]) -> str:
+    adverb = match[3] or ""
+    if match[2]:
+        return f"{'does' if match[1].lower() == 'has' else 'do'} not{adverb} have"
+    return f"{adverb} {match[1]}".strip()
