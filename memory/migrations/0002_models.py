@@ -1,13 +1,15 @@
+import uuid
+
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
-import memory.models.audit
-import memory.models.tenancy
 import pgvector.django.halfvec
-import uuid
 from django.conf import settings
 from django.db import migrations, models
+
+import memory.models.audit
+import memory.models.tenancy
 
 
 class Migration(migrations.Migration):

@@ -15,6 +15,8 @@ class OffLimitsTopic(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     store = models.ForeignKey(Store, models.CASCADE, related_name="topics")
     topic = models.CharField(max_length=200)
+    # Whether the model has gone over what the store held when the topic was added.
+    checked = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=now)
 
     class Meta:

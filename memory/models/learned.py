@@ -170,6 +170,8 @@ class Source(models.Model):
     fact = models.ForeignKey(ProfileFact, models.CASCADE, null=True, related_name="sources")
     event = models.ForeignKey(TimelineEvent, models.CASCADE, null=True, related_name="sources")
     sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, related_name="sources")
+    # Words that a correction called wrong. Never shown as a source; kept so that forgetting finds them.
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]

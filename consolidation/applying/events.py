@@ -1,0 +1,115 @@
+"""Adding events, and moving follow-ups on."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from consolidation.applying.ledger import Evidence, Ledger
+from consolidation.learners.interface import FollowUpChange, NewEvent, Proposal
+from memory.models import ProfileFact, Source, TimelineEvent
+
+FollowUp = TimelineEvent.FollowUp
+
+
+def apply_events(ledger: Ledger, proposal: Proposal) -> None:
+    for new in proposal.events:
+        _place(ledger, new, ledger.evidence(new.citations, new.by))
+    # An answer outranks the question that drew it.
+    for change in sorted(proposal.follow_ups, key=lambda change: change.outcome != "asked"):
+        _move_on(ledger, ledger.known(change.ref, TimelineEvent), change)
+    if proposal.retired or any(fact.replaces for fact in proposal.facts):
+        _close_finished_goals(ledger)
+
+
+def _place(ledger: Ledger, new: NewEvent, evidence: Evidence) -> None:
+    if event := ledger.learned_before(TimelineEvent, new.text, evidence):
+        # Its dates and follow-up stand if a later conversation or a correction has had a say in them.
+        untouched = ledger.rests_here_alone(event) and not event.superseded
+        ledger.cite(event, evidence, afresh=untouched)
+        if untouched:
+            _describe(event, new, evidence)
+            event.save()
+            ledger.reworded[event.id] = event
+        return
+    for twin in ledger.items.values():
+        if isinstance(twin, TimelineEvent) and _is_repeat(ledger, twin, new):
+            ledger.confirm(twin)
+            ledger.cite(twin, evidence)
+            twin.confirmed_at = max(twin.confirmed_at, evidence.last_said)
+            twin.save(update_fields=["confirmed_at"])
+            return
+    event = TimelineEvent(confirmed_at=evidence.last_said)
+    _describe(event, new, evidence)
+    outcome = ledger.known(new.settled_by, TimelineEvent) or ledger.known(new.settled_by, ProfileFact)
+    if event.follow_up and outcome and outcome.confirmed_at > evidence.last_said:
+        event.follow_up = FollowUp.RESOLVED
+    ledger.add(event, evidence)
+    ledger.counts["events_added"] += 1
+
+
+def _describe(event: TimelineEvent, new: NewEvent, evidence: Evidence) -> None:
+    event.version += bool(event.text) and event.text != new.text
+    event.kind, event.text, event.by, event.salience = new.kind, new.text, new.by, new.salience
+    event.said_at, event.recurs_days = evidence.first_said, new.recurs_days
+    event.starts_on, event.ends_on = new.starts_on or new.ends_on, new.ends_on or new.starts_on
+    if event.follow_up in ("", FollowUp.WAITING):
+        event.follow_up = FollowUp.WAITING if new.follow_up or new.recurs_days else ""
+
+
+def _is_repeat(ledger: Ledger, event: TimelineEvent, new: NewEvent) -> bool:
+    same = (event.kind, event.text.casefold(), event.starts_on) == (
+        new.kind,
+        new.text.casefold(),
+        new.starts_on,
+    )
+    # With no date to tell them apart, the same words may be about another occasion.
+    one_occasion = event.starts_on is not None or event.follow_up in (FollowUp.WAITING, FollowUp.ASKED)
+    return same and one_occasion and event.contributor_id == ledger.contributor_id
+
+
+def _move_on(ledger: Ledger, event: TimelineEvent, change: FollowUpChange) -> None:
+    evidence = ledger.evidence(change.citations, "assistant" if change.outcome == "asked" else "user")
+    said_at = evidence.last_said
+    if event.follow_up in ("", FollowUp.RESOLVED) or said_at < event.said_at:
+        return
+    if said_at < event.confirmed_at and change.outcome != "resolved":
+        return
+    if change.outcome == "asked":
+        # "Ready for Thursday?" does not ask how it went.
+        ahead = event.ends_on and said_at.astimezone(ledger.conversation.zone).date() <= event.ends_on
+        if ahead and not event.recurs_days:
+            return
+        event.follow_up = FollowUp.ASKED
+    elif change.outcome == "moved":
+        event.starts_on, event.ends_on = (
+            change.starts_on or change.ends_on,
+            change.ends_on or change.starts_on,
+        )
+        event.follow_up = FollowUp.WAITING
+    elif event.recurs_days:
+        finished = change.outcome == "resolved" and not _goals_behind(event).filter(fact__ended="").exists()
+        event.follow_up = FollowUp.RESOLVED if finished else FollowUp.ASKED
+    elif change.outcome == "resolved":
+        event.follow_up = FollowUp.RESOLVED
+    # Another member's words must not become the source of this contributor's item.
+    if change.outcome in ("moved", "mentioned") and event.contributor_id == ledger.contributor_id:
+        ledger.cite(event, evidence)
+        event.received_at = max(event.received_at, evidence.received_at)
+    if said_at > event.confirmed_at and (change.outcome == "moved" or event.recurs_days):
+        event.offers.all().delete()
+    event.confirmed_at = max(event.confirmed_at, said_at)
+    event.save()
+    ledger.counts[f"follow_ups_{change.outcome}"] += 1
+
+
+def _goals_behind(event: TimelineEvent) -> QuerySet[Source]:
+    """The sources of the facts that were learned from the same words as the event."""
+    same_words = event.sources.filter(
+        turn=OuterRef("turn"), start__lt=OuterRef("end"), end__gt=OuterRef("start")
+    )
+    return Source.objects.filter(Exists(same_words), store=event.store_id, fact__isnull=False)
+
+
+def _close_finished_goals(ledger: Ledger) -> None:
+    for event in ledger.store.events.filter(recurs_days__isnull=False).exclude(follow_up=FollowUp.RESOLVED):
+        ended = list(_goals_behind(event).values_list("fact__ended", flat=True))
+        if ended and all(ended):
+            ledger.store.events.filter(id=event.id).update(follow_up=FollowUp.RESOLVED)

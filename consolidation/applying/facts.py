@@ -1,0 +1,137 @@
+"""Adding, reinforcing, replacing and retiring facts. What was said last is current, in any order of upload."""
+
+from datetime import datetime, timedelta
+
+from consolidation.applying.ledger import Evidence, Ledger
+from consolidation.learners.interface import NewFact, Proposal
+from memory.actions.pins import opposing_pin
+from memory.models import Origin, PinnedMemory, ProfileFact, TimelineEvent
+
+Ended = ProfileFact.Ended
+
+
+def apply_facts(ledger: Ledger, proposal: Proposal) -> None:
+    for mention in proposal.reinforced:
+        _reinforce(ledger, ledger.known(mention.ref, ProfileFact), ledger.evidence(mention.citations))
+    for new in proposal.facts:
+        evidence = ledger.evidence(new.citations)
+        fact = _place(ledger, new, evidence)
+        for ref in new.replaces:
+            _settle(ledger, fact, ledger.known(ref, ProfileFact), evidence.last_said)
+        later = ledger.known(new.ended_by, ProfileFact) or ledger.known(new.ended_by, TimelineEvent)
+        if later and later.confirmed_at > fact.confirmed_at and not fact.ended:
+            _close(fact, later.confirmed_at, None)
+    for mention in proposal.retired:
+        fact, evidence = ledger.known(mention.ref, ProfileFact), ledger.evidence(mention.citations)
+        if not fact.ended and _outdates(evidence.last_said, fact):
+            _close(fact, evidence.last_said, None)
+            ledger.counts["facts_retired"] += 1
+
+
+def _place(ledger: Ledger, new: NewFact, evidence: Evidence) -> ProfileFact:
+    if fact := ledger.learned_before(ProfileFact, new.text, evidence):
+        alone = ledger.rests_here_alone(fact)
+        ledger.cite(fact, evidence, afresh=alone)
+        if alone:
+            _describe(ledger, fact, new, evidence)
+            fact.save()
+            ledger.reworded[fact.id] = fact
+        return fact
+    twins = [
+        item
+        for item in ledger.items.values()
+        if isinstance(item, ProfileFact)
+        and (item.text.casefold(), item.subject) == (new.text.casefold(), new.subject)
+    ]
+    if twins:
+        return _reinforce(ledger, max(twins, key=lambda twin: (not twin.ended, twin.confirmed_at)), evidence)
+    fact = ProfileFact(valid_from=evidence.first_said)
+    _describe(ledger, fact, new, evidence)
+    ledger.add(fact, evidence)
+    ledger.counts["facts_added"] += 1
+    ledger.counts["pin_conflicts"] += bool(fact.contradicts)
+    return fact
+
+
+def _describe(ledger: Ledger, fact: ProfileFact, new: NewFact, evidence: Evidence) -> None:
+    fact.version += bool(fact.text) and fact.text != new.text
+    fact.text, fact.section, fact.subject, fact.attribute = new.text, new.section, new.subject, new.attribute
+    fact.salience, fact.essential, fact.confirmed_at = new.salience, new.essential, evidence.last_said
+    if not fact.ended:
+        fact.valid_until = evidence.last_said + timedelta(days=new.lasts_days) if new.lasts_days else None
+    pins = [row for row in ledger.reading.known.values() if isinstance(row, PinnedMemory)]
+    fact.contradicts = ledger.known(new.contradicts_pin, PinnedMemory) or opposing_pin(pins, new.text)
+
+
+def _reinforce(ledger: Ledger, fact: ProfileFact, evidence: Evidence) -> ProfileFact:
+    ledger.confirm(fact)
+    over = fact.valid_until is not None and evidence.last_said > fact.valid_until
+    already = any(cited.meets(source) for cited in evidence.cited for source in ledger.sources(fact))
+    if fact.contributor_id != ledger.contributor_id or (over and not already):
+        return _restate(ledger, fact, evidence)
+    if not ledger.cite(fact, evidence):
+        return fact
+    if evidence.last_said > fact.confirmed_at:
+        if fact.valid_until and not fact.ended:
+            fact.valid_until += evidence.last_said - fact.confirmed_at
+        fact.confirmed_at = evidence.last_said
+    fact.valid_from = min(fact.valid_from, evidence.first_said)
+    fact.received_at = max(fact.received_at, evidence.received_at)
+    fact.mentions = fact.sources.values("turn__conversation").distinct().count()
+    fact.save()
+    ledger.counts["facts_reinforced"] += 1
+    return fact
+
+
+def _restate(ledger: Ledger, old: ProfileFact, evidence: Evidence) -> ProfileFact:
+    """A fact of its own, for something that is true again or that another member of a group also says."""
+    fact = ledger.learned_before(ProfileFact, old.text, evidence)
+    if fact is None:
+        same = ("text", "section", "subject", "attribute", "salience", "essential", "contradicts_id")
+        fact = ProfileFact(valid_from=evidence.first_said, confirmed_at=evidence.last_said)
+        for field in same:
+            setattr(fact, field, getattr(old, field))
+        if old.valid_until and not old.ended:
+            fact.valid_until = evidence.last_said + (old.valid_until - old.confirmed_at)
+        ledger.add(fact, evidence)
+        ledger.counts["facts_added"] += 1
+    seen = {old.id, fact.id}
+    while (
+        isinstance(newer := ledger.items.get(old.replaced_by_id or old.id), ProfileFact)
+        and newer.id not in seen
+    ):
+        _settle(ledger, fact, newer, evidence.last_said)
+        seen.add(newer.id)
+        old = newer
+    return fact
+
+
+def _settle(ledger: Ledger, fact: ProfileFact, rival: ProfileFact, said_at: datetime) -> None:
+    """Of two facts that cannot both hold, the one that was said last stands."""
+    if fact.id in (rival.id, rival.replaced_by_id) or fact.replaced_by_id == rival.id:
+        return
+    if not _outdates(fact.confirmed_at, rival):
+        until = rival.valid_from if rival.valid_from > fact.confirmed_at else rival.confirmed_at
+        if not fact.ended or (fact.valid_until and until < fact.valid_until):
+            _close(fact, until, rival)
+        return
+    since = said_at if said_at >= rival.confirmed_at else fact.confirmed_at
+    if rival.ended:
+        if rival.valid_until is None or rival.valid_until <= since:
+            return
+        # It falls between the rival and what ended the rival.
+        if not fact.ended and fact.confirmed_at < rival.valid_until:
+            _close(fact, rival.valid_until, rival.replaced_by)
+    _close(rival, since, fact)
+    ledger.counts["facts_replaced"] += 1
+
+
+def _outdates(said_at: datetime, fact: ProfileFact) -> bool:
+    return said_at > fact.confirmed_at or (said_at == fact.confirmed_at and fact.origin != Origin.CORRECTED)
+
+
+def _close(fact: ProfileFact, until: datetime, successor: ProfileFact | None) -> None:
+    fact.ended = Ended.REPLACED if successor else Ended.RETIRED
+    fact.valid_until, fact.replaced_by = until, successor
+    fact.version += 1
+    fact.save(update_fields=["ended", "valid_until", "replaced_by", "version"])

@@ -1,0 +1,118 @@
+"""What applying one proposal keeps track of: sources, counts, and what an earlier run learned here."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
+
+from consolidation.learners.interface import Citation
+from consolidation.snapshots import Reading
+from memory.models import ProfileFact, Source, TimelineEvent, Turn
+from memory.privacy.holdings import Item
+from memory.text.spans import Span
+from memory.text.terms import content_terms
+
+T = TypeVar("T", ProfileFact, TimelineEvent)
+
+
+class Cited(NamedTuple):
+    turn: Turn
+    span: Span
+
+    def meets(self, source: Source) -> bool:
+        return source.turn_id == self.turn.id and source.span.overlaps(self.span)
+
+
+class Evidence(NamedTuple):
+    cited: list[Cited]
+    first_said: datetime
+    last_said: datetime
+    received_at: datetime
+
+
+def likeness(first: str, second: str) -> float:
+    one, other = set(content_terms(first)), set(content_terms(second))
+    return len(one & other) / len(one | other) if one or other else 0.0
+
+
+class Ledger:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.store, self.conversation = reading.store, reading.conversation
+        self.contributor_id = self.conversation.store_id if self.store.is_group else None
+        self.counts: Counter[str] = Counter()
+        self.reworded: dict[UUID, Item] = {}
+        self.items: dict[UUID, Item] = {
+            item.id: item
+            for item in (*reading.known.values(), *reading.earlier)
+            if isinstance(item, ProfileFact | TimelineEvent)
+        }
+        self._unconfirmed = {item.id: item for item in reading.earlier}
+
+    def known(self, ref: str | None, kind: type[Any]) -> Any:
+        found = self.reading.known.get(ref or "")
+        return found if isinstance(found, kind) else None
+
+    def evidence(self, citations: Sequence[Citation], speaker: str = "user") -> Evidence:
+        """The cited spans, timed by the speaker's own words among them."""
+        cited = [
+            Cited(self.reading.turns[c.position], Span(c.start or 0, (c.start or 0) + len(c.quote)))
+            for c in citations
+        ]
+        turns = [turn for turn, _ in cited if turn.role == speaker] or [turn for turn, _ in cited]
+        times = [turn.said_at for turn in turns]
+        return Evidence(cited, min(times), max(times), max(turn.received_at for turn in turns))
+
+    def learned_before(self, kind: type[T], text: str, evidence: Evidence) -> T | None:
+        """The item that an earlier run made from the same words. It keeps its id and its history."""
+        rivals = [
+            item
+            for item in self._unconfirmed.values()
+            if isinstance(item, kind) and any(c.meets(s) for c in evidence.cited for s in self.sources(item))
+        ]
+        best = max(rivals, key=lambda item: likeness(item.text, text), default=None)
+        if best is None or (not likeness(best.text, text) and best.text != text):
+            return None
+        self.confirm(best)
+        return best
+
+    def confirm(self, item: Item) -> None:
+        self._unconfirmed.pop(item.id, None)
+
+    def rests_here_alone(self, item: Item) -> bool:
+        return not item.sources.exclude(turn__conversation=self.conversation).exists()
+
+    def sources(self, item: Item) -> list[Source]:
+        return self.reading.sources[item.id]
+
+    def add(self, item: Item, evidence: Evidence) -> None:
+        item.store, item.conversation = self.store, self.conversation
+        item.contributor_id, item.received_at = self.contributor_id, evidence.received_at
+        item.save(force_insert=True)
+        self.items[item.id] = self.reworded[item.id] = item
+        self.cite(item, evidence)
+
+    def cite(self, item: Item, evidence: Evidence, *, afresh: bool = False) -> bool:
+        """Add the evidence to the item's sources, and say whether any of it was new."""
+        held = self.sources(item)
+        if afresh:
+            Source.objects.filter(id__in=[source.id for source in held]).delete()
+            held.clear()
+        owner: dict[str, Any] = {"fact" if isinstance(item, ProfileFact) else "event": item}
+        before = len(held)
+        for cited in evidence.cited:
+            if not any(map(cited.meets, held)):
+                start, end = cited.span
+                held.append(Source(store=self.store, turn=cited.turn, start=start, end=end, **owner))
+        Source.objects.bulk_create(held[before:])
+        return len(held) > before
+
+    def drop_unconfirmed(self) -> None:
+        """What an earlier run learned here and this one did not goes, unless something else rests on it."""
+        for item in self._unconfirmed.values():
+            in_history = item.ended if isinstance(item, ProfileFact) else item.superseded
+            if not in_history and self.rests_here_alone(item) and not item.replaces.exists():
+                del self.items[item.id]
+                type(item).objects.filter(id=item.id).delete()
+                self.counts["unlearned"] += 1

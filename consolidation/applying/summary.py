@@ -1,0 +1,69 @@
+"""Writing a conversation's summary as sentences, each linked to what it rests on."""
+
+from collections.abc import Sequence
+
+from consolidation.applying.ledger import Evidence, Ledger, likeness
+from consolidation.learners.interface import SummaryLine
+from memory.models import ProfileFact, Sentence, Source, TimelineEvent
+from memory.privacy.holdings import Item
+from memory.summaries import remove_sentences, rewrite_summaries
+
+Kind = TimelineEvent.Kind
+
+# A sentence that shares less of its wording with an item than this is about something else.
+_ABOUT = 0.2
+
+
+def apply_summary(ledger: Ledger, lines: Sequence[SummaryLine]) -> None:
+    store, conversation = ledger.store, ledger.conversation
+    if store.is_group or conversation.summary_fixed:
+        return
+    # Sentences on an expired transcript could not be written again, so they stay.
+    written = Sentence.objects.filter(event__conversation=conversation, event__kind=Kind.CONVERSATION)
+    outdated = list(written.exclude(sources__turn__expired=True).values_list("id", flat=True))
+    if lines:
+        _write(ledger, lines, first_order=max(written.values_list("order", flat=True), default=-1) + 1)
+    remove_sentences(outdated)
+
+
+def _write(ledger: Ledger, lines: Sequence[SummaryLine], first_order: int) -> None:
+    store, conversation = ledger.store, ledger.conversation
+    day = conversation.started_at.astimezone(conversation.zone).date()
+    times = {"said_at": conversation.started_at, "confirmed_at": conversation.started_at}
+    event, _ = store.events.update_or_create(
+        kind=Kind.CONVERSATION,
+        conversation=conversation,
+        defaults={**times, "starts_on": day, "ends_on": day, "received_at": conversation.last_activity_at},
+    )
+    sentences, sources = [], []
+    for order, line in enumerate(lines, first_order):
+        evidence = ledger.evidence(line.citations)
+        about = _subject_of(ledger, line, evidence)
+        sentence = Sentence(
+            store=store,
+            event=event,
+            order=order,
+            text=line.text if line.text[-1] in '.!?…。！？"”' else f"{line.text}.",
+            salience=line.salience,
+            about_fact=about if isinstance(about, ProfileFact) else None,
+            about_event=about if isinstance(about, TimelineEvent) else None,
+        )
+        sentences.append(sentence)
+        sources += [
+            Source(store=store, turn=turn, start=span.start, end=span.end, event=event, sentence=sentence)
+            for turn, span in evidence.cited
+        ]
+    Sentence.objects.bulk_create(sentences)
+    Source.objects.bulk_create(sources)
+    rewrite_summaries([event.id])
+
+
+def _subject_of(ledger: Ledger, line: SummaryLine, evidence: Evidence) -> Item | None:
+    near = [
+        item
+        for item in ledger.items.values()
+        if item.id in ledger.reading.sources
+        and any(cited.meets(source) for cited in evidence.cited for source in ledger.sources(item))
+    ]
+    best = max(near, key=lambda item: likeness(item.text, line.text), default=None)
+    return best if best and likeness(best.text, line.text) >= _ABOUT else None

@@ -1,0 +1,91 @@
+"""One run from start to finish: think outside any transaction, then apply inside a short one."""
+
+import logging
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError
+
+from consolidation import runs, snapshots
+from consolidation.applying import apply_proposal
+from consolidation.learners import configured_learner
+from consolidation.learners.interface import Learner, Proposal
+from consolidation.offlimits import check_off_limits, without_ruled_out
+from consolidation.rollups import roll_up
+from consolidation.validation import validate
+from memory.actions.audit import record
+from memory.actions.retention import expire_turns
+from memory.actors import SYSTEM
+from memory.errors import Missing
+from memory.models import Audit, ConsolidationRun, Conversation
+from memory.providers.errors import ModelError
+from memory.search.index import embed_missing
+from memory.transactions import atomic
+
+logger = logging.getLogger(__name__)
+
+
+def carry_through(run: ConsolidationRun) -> None:
+    """Work on a claimed run and record how it went. If it is erased meanwhile, nothing is written."""
+    with runs.leased(run), suppress(Missing):
+        try:
+            _work(run)
+        except runs.Superseded:
+            runs.put_back(run)
+        except ModelError as error:
+            logger.warning("Run %s failed: %s", run.id, error.code)
+            runs.fail(run, error.code, error.retry_after)
+        except (Missing, InterfaceError, OperationalError):
+            # With the database away nothing can be recorded. The lease runs out and the run is taken back.
+            raise
+        except Exception:
+            logger.exception("Run %s crashed", run.id)
+            runs.fail(run, "internal_error")
+
+
+def _work(run: ConsolidationRun) -> None:
+    learner, conversation = configured_learner(), run.conversation
+    try:
+        check_off_limits(run, (conversation and conversation.store) or run.store, learner)
+        # With changes on record, an earlier attempt got as far as applying them.
+        if conversation and not run.changes:
+            _learn(run, conversation, learner)
+    finally:
+        runs.note_usage(run, learner)
+    roll_up(run.store)
+    embed_missing(run.store_id)
+    _finish(run)
+
+
+def _learn(run: ConsolidationRun, conversation: Conversation, learner: Learner) -> None:
+    reading = snapshots.read(run, conversation)
+    snapshot = reading.snapshot
+    proposal = Proposal()
+    if any(turn.role == "user" for turn in snapshot.turns):
+        proposal = without_ruled_out(validate(learner.propose(snapshot), snapshot), snapshot)
+    _apply(run, reading, proposal)
+
+
+@atomic
+def _apply(run: ConsolidationRun, reading: snapshots.Reading, proposal: Proposal) -> None:
+    runs.lock_run(run)
+    # A second try at this transaction would find the reading's rows changed by the first.
+    if snapshots.revisions_of(run) != reading.revisions or run.changes:
+        raise runs.Superseded
+    run.changes = {"dropped": proposal.dropped}
+    run.changes = apply_proposal(reading, proposal)
+    run.save(update_fields=["changes"])
+    conversation = reading.conversation
+    if not run.store.is_group:
+        conversation.learned_through = max((turn.id for turn in reading.turns.values()), default=0)
+        conversation.save(update_fields=["learned_through"])
+
+
+@atomic
+def _finish(run: ConsolidationRun) -> None:
+    runs.succeed(run)
+    conversation = run.conversation
+    if conversation is None or conversation.store is None:
+        return
+    record(run.store, Audit.CONVERSATION_CONSOLIDATED, actor=SYSTEM, target=conversation, **run.changes)
+    if conversation.status == Conversation.Status.CONSOLIDATED and conversation.pal.role.transcript_days == 0:
+        expire_turns(conversation.store, conversation.turns.filter(id__lte=conversation.learned_through))

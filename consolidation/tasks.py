@@ -1,0 +1,95 @@
+"""What django-q2 runs. Tasks take no arguments and return nothing, so the queue's rows hold no text."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import wraps
+
+from django.conf import settings
+from django.utils import timezone
+
+from consolidation import runs
+from consolidation.pipeline import carry_through
+from consolidation.rollups import roll_up
+from memory.actions.conversations import time_out_conversation
+from memory.actions.retention import apply_retention
+from memory.actors import SYSTEM
+from memory.errors import Missing
+from memory.models import Conversation, Store
+from memory.queue import wake_workers
+from memory.search.index import embed_missing
+
+logger = logging.getLogger(__name__)
+
+# A task takes new work for this long and then queues another, so that schedules get their turn.
+SHIFT_SECONDS = 20
+POLL_SECONDS = 0.25
+
+
+def task(function: Callable[[], None]) -> Callable[[], None]:
+    """django-q2 would save a failure's message, and that can quote what someone said."""
+
+    @wraps(function)
+    def guarded() -> None:
+        try:
+            function()
+        except Exception:
+            logger.exception("Task %s crashed", function.__name__)
+
+    return guarded
+
+
+def work_once() -> bool:
+    """Do one store's upkeep and one run, as far as there are any. Says whether there was anything."""
+    kept = _upkeep()
+    if run := runs.claim_next():
+        carry_through(run)
+    return kept or run is not None
+
+
+@task
+def drain() -> None:
+    runs.revive()
+    until = time.monotonic() + SHIFT_SECONDS
+    while time.monotonic() < until:
+        if work_once():
+            continue
+        # The sweep comes round only once a minute, too slow for a short back-off.
+        wait = runs.seconds_until_next()
+        if wait is None or wait > SHIFT_SECONDS:
+            if not work_once():
+                return
+        else:
+            time.sleep(min(wait, POLL_SECONDS))
+    wake_workers()
+
+
+@task
+def sweep() -> None:
+    """End idle conversations, and pick up work whose wake-up was lost: runs, roll-ups and vectors."""
+    idle_since = timezone.now() - timedelta(minutes=settings.IDLE_MINUTES)
+    for conversation in Conversation.objects.filter(ended_at=None, last_activity_at__lt=idle_since)[:5000]:
+        with suppress(Missing):
+            time_out_conversation(conversation, idle_since, actor=SYSTEM)
+    runs.revive()
+    for _ in range(settings.Q_CLUSTER["workers"]):  # type: ignore[call-overload]
+        wake_workers()
+
+
+@task
+def expire() -> None:
+    apply_retention(timezone.now())
+
+
+def _upkeep() -> bool:
+    store = Store.objects.filter(needs_upkeep=True).first()
+    if store is None:
+        return False
+    # Cleared first: a change made while this runs sets it again.
+    if Store.objects.filter(id=store.id, needs_upkeep=True).update(needs_upkeep=False):
+        with suppress(Missing):
+            roll_up(store)
+            embed_missing(store.id)
+    return True

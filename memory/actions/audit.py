@@ -1,0 +1,37 @@
+from uuid import UUID
+
+from django.db.models import Model
+
+from memory.actors import Actor
+from memory.models import Account, Audit, AuditEntry, AuditReason, Store
+from memory.privacy.secrets import mask_text
+from memory.text.cleaning import clean
+from memory.transactions import atomic
+
+
+def record(
+    scope: Store | Account | UUID, action: Audit, *, actor: Actor, target: Model | None = None, **counts: int
+) -> AuditEntry:
+    """`scope` is a store, an account or an account's id. Only ids and counts can get in."""
+    if isinstance(scope, Store):
+        account_id, store_id = scope.account_id, scope.id
+    else:
+        account_id, store_id = scope.id if isinstance(scope, Account) else scope, None
+    return AuditEntry.objects.create(
+        account_id=account_id,
+        store_id=store_id,
+        action=action,
+        actor_kind=actor.kind,
+        actor_id=actor.id,
+        target_id=str(target.pk) if target else "",
+        counts={name: int(count) for name, count in counts.items() if count},
+    )
+
+
+@atomic
+def record_view(store: Store, *, actor: Actor, reason: str = "", target: Model | None = None) -> AuditEntry:
+    """A member of staff looked at the store's content."""
+    entry = record(store, Audit.STORE_VIEWED, actor=actor, target=target)
+    if reason:
+        AuditReason.objects.create(entry=entry, store=store, text=mask_text(clean(reason))[:500])
+    return entry

@@ -1,0 +1,246 @@
+"""A conversation's life: start, extend, end, learn again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from django.utils import timezone
+
+from memory.actions.audit import record
+from memory.actions.stores import ensure_store
+from memory.actions.turns import save_messages, save_transcript
+from memory.actors import Actor
+from memory.errors import Conflict
+from memory.models import Account, Audit, ConsolidationRun, Conversation, Pal, Store
+from memory.privacy.sealing import overlaps_pause, reason_to_seal
+from memory.queue import queue_learning, queue_screening
+from memory.transactions import atomic, lock_conversation, lock_store
+from memory.transcripts.model import Transcript
+from memory.zones import offset_of
+
+Status = Conversation.Status
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How a conversation is announced. With no `tag` the caller is anonymous."""
+
+    tag: str = ""
+    group_tags: Sequence[str] = ()
+    conversation_id: str = ""
+    started_at: datetime | None = None
+    timezone: str = ""
+    memory: str = Conversation.Memory.ON
+
+
+class Erased(Exception):
+    """The id is that of an erased conversation. Nothing has been saved."""
+
+
+def erasure_digest(account: Account, conversation_id: str) -> str:
+    return account.keyed_hash("conversation", conversation_id)
+
+
+def is_erased(account: Account, conversation_id: str) -> bool:
+    return account.erased_conversations.filter(digest=erasure_digest(account, conversation_id)).exists()
+
+
+@atomic
+def open_conversation(
+    pal: Pal,
+    opening: Opening,
+    transcript: Transcript | None = None,
+    *,
+    ended: bool = False,
+    bulk: bool = False,
+    actor: Actor,
+) -> tuple[Conversation, bool]:
+    """Start or hand over a conversation, or add to one sent before. Says whether it is new. Raises Erased."""
+    store = ensure_store(pal, tag=opening.tag, actor=actor)[0] if opening.tag else None
+    conversation = _known(pal, store, opening.conversation_id) if opening.conversation_id else None
+    created = conversation is None
+    if conversation is None:
+        conversation = _create(pal, store, opening, transcript, actor)
+    if opening.group_tags:
+        _join_groups(conversation, opening.group_tags, actor)
+    if transcript or ended:
+        added = save_transcript(conversation, transcript) if transcript else 0
+        _advance(conversation, added, ended=ended, bulk=bulk, actor=actor, quiet=created)
+    return conversation, created
+
+
+@atomic
+def append_messages(
+    conversation: Conversation, transcript: Transcript, *, position: int | None = None, actor: Actor
+) -> int:
+    added = save_messages(lock_conversation(conversation), transcript, position)
+    _advance(conversation, added, ended=False, actor=actor)
+    return added
+
+
+@atomic
+def end_conversation(
+    conversation: Conversation, transcript: Transcript | None = None, *, actor: Actor
+) -> None:
+    lock_conversation(conversation)
+    added = save_transcript(conversation, transcript) if transcript else 0
+    _advance(conversation, added, ended=True, actor=actor)
+
+
+@atomic
+def time_out_conversation(conversation: Conversation, idle_since: datetime, *, actor: Actor) -> None:
+    if lock_conversation(conversation).ended_at or conversation.last_activity_at > idle_since:
+        return
+    conversation.ended_at, conversation.timed_out = timezone.now(), True
+    learn_from(conversation)
+    record(_scope(conversation), Audit.CONVERSATION_ENDED, actor=actor, target=conversation)
+
+
+@atomic
+def reprocess_conversation(conversation: Conversation, *, actor: Actor) -> None:
+    lock_conversation(conversation)
+    if conversation.store is None:
+        raise Conflict("Identify the caller first: there is no store to learn into.", code="anonymous")
+    if not conversation.turns.filter(expired=False).exists():
+        cause = "Its transcript has expired" if conversation.turn_count else "Nothing of it was saved"
+        raise Conflict(f"{cause}, so there is nothing to learn from.", code="no_transcript")
+    conversation.ended_at = conversation.ended_at or timezone.now()
+    learn_from(conversation)
+    record(conversation.store, Audit.CONVERSATION_REQUEUED, actor=actor, target=conversation)
+
+
+@atomic
+def retry_run(run: ConsolidationRun, *, actor: Actor) -> None:
+    if run.state != ConsolidationRun.State.FAILED:
+        raise Conflict("Only a failed run can be retried.", code="not_failed")
+    if run.conversation is None:
+        queue_screening(lock_store(run.store))
+    else:
+        queue_learning(lock_conversation(run.conversation), [run.store])
+        settle_status(run.conversation)
+    record(run.store, Audit.CONVERSATION_REQUEUED, actor=actor, target=run.conversation)
+
+
+def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
+    """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
+    if conversation.store and conversation.turn_count:
+        groups = [group for group in conversation.groups.all() if not group.paused]
+        queue_learning(conversation, [conversation.store, *groups], bulk=bulk)
+        conversation.status = Status.PENDING
+    else:
+        conversation.status = Status.NOT_SAVED
+    conversation.save()
+
+
+def settle_status(conversation: Conversation) -> None:
+    """Work the status out from the conversation's runs. The caller holds its lock."""
+    states = set(conversation.runs.exclude(state="succeeded").values_list("state", flat=True))
+    if conversation.ended_at is None:
+        conversation.status = Status.ACTIVE
+    elif states & {"pending", "running"}:
+        conversation.status = Status.PENDING
+    elif states:
+        conversation.status = Status.FAILED
+    else:
+        saved = conversation.store_id and conversation.turn_count
+        conversation.status = Status.CONSOLIDATED if saved else Status.NOT_SAVED
+    conversation.save(update_fields=["status"])
+
+
+def note_conversation(store: Store, conversation: Conversation) -> None:
+    """Keep the store's last conversation time and zone up to date. The caller holds its lock."""
+    if not conversation.sealed_because and conversation.started_at >= (
+        store.last_conversation_at or conversation.started_at
+    ):
+        store.last_conversation_at = conversation.started_at
+        store.timezone = conversation.timezone or store.timezone
+        store.save(update_fields=["last_conversation_at", "timezone"])
+
+
+def _known(pal: Pal, store: Store | None, conversation_id: str) -> Conversation | None:
+    found = list(pal.account.conversations.filter(public_id=conversation_id))
+    if not found:
+        # After the lock and the look-up, so that an erasure cannot slip in between.
+        if is_erased(pal.account, conversation_id):
+            raise Erased
+        return None
+    conversation = found[0]
+    if conversation.pal_id != pal.id or (store and conversation.store_id != store.id):
+        hint = " Use identify to name an anonymous caller." if conversation.store_id is None else ""
+        raise Conflict(
+            f"This conversation_id belongs to another store.{hint}", code="id_taken", field="conversation_id"
+        )
+    conversation.pal = pal
+    if store:
+        conversation.store = store
+    return lock_conversation(conversation)
+
+
+def _create(
+    pal: Pal, store: Store | None, opening: Opening, transcript: Transcript | None, actor: Actor
+) -> Conversation:
+    times = [message.said_at for message in transcript.messages if message.said_at] if transcript else []
+    now = timezone.now()
+    started_at = opening.started_at or min(times, default=now)
+    own_zone = store.participant.timezone if store and store.participant else ""
+    conversation = Conversation(
+        account=pal.account,
+        pal=pal,
+        store=store,
+        public_id=opening.conversation_id or f"c{uuid4().hex}",
+        memory=opening.memory,
+        timezone=opening.timezone or own_zone or offset_of(started_at) or (store.timezone if store else ""),
+        started_at=started_at,
+        received_at=now,
+    )
+    conversation.sealed_because = reason_to_seal(conversation, max(times, default=None))
+    conversation.save(force_insert=True)
+    if store:
+        note_conversation(store, conversation)
+    record(_scope(conversation), Audit.CONVERSATION_STARTED, actor=actor, target=conversation)
+    return conversation
+
+
+def _join_groups(conversation: Conversation, tags: Sequence[str], actor: Actor) -> None:
+    groups = [ensure_store(conversation.pal, group_tag=tag, actor=actor)[0] for tag in sorted(set(tags))]
+    # A group that was reset since we first heard of the call must not learn from it again.
+    conversation.groups.add(
+        *(
+            group
+            for group in groups
+            if not (group.reset_at and group.reset_at > conversation.received_at)
+            and (group.paused or not overlaps_pause(group, conversation.started_at))
+        )
+    )
+
+
+def _advance(
+    conversation: Conversation,
+    added: int,
+    *,
+    ended: bool,
+    bulk: bool = False,
+    actor: Actor,
+    quiet: bool = False,
+) -> None:
+    was_open = conversation.ended_at is None
+    conversation.last_activity_at = timezone.now()
+    if added and not quiet:
+        record(
+            _scope(conversation), Audit.CONVERSATION_EXTENDED, actor=actor, target=conversation, turns=added
+        )
+    if ended:
+        conversation.ended_at, conversation.timed_out = conversation.ended_at or timezone.now(), False
+        if was_open and not quiet:
+            record(_scope(conversation), Audit.CONVERSATION_ENDED, actor=actor, target=conversation)
+    elif added and conversation.timed_out:
+        conversation.ended_at, conversation.timed_out, conversation.status = None, False, Status.ACTIVE
+    if conversation.ended_at and (added or was_open):
+        learn_from(conversation, bulk=bulk)
+    else:
+        conversation.save()
+
+
+def _scope(conversation: Conversation) -> Store | UUID:
+    return conversation.store or conversation.account_id

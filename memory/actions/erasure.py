@@ -1,0 +1,187 @@
+"""Erasing conversations, stores, people, PALs and accounts. When one of these returns, the rows are gone."""
+
+from collections.abc import Iterable
+from itertools import islice
+from uuid import UUID
+
+from django.db.models import F, Max, Q, QuerySet
+from django.utils import timezone
+
+from memory.actions.audit import record
+from memory.actions.conversations import erasure_digest, settle_status
+from memory.actors import Actor
+from memory.models import (
+    Account,
+    Audit,
+    AuditEntry,
+    ConsolidationRun,
+    Conversation,
+    Delivery,
+    ErasedConversation,
+    Offer,
+    Pal,
+    Participant,
+    Passage,
+    PinnedMemory,
+    ProfileFact,
+    Sentence,
+    Source,
+    Store,
+    TimelineEvent,
+)
+from memory.privacy.excision import carry_out
+from memory.privacy.guards import post_guard
+from memory.privacy.plan import Plan
+from memory.privacy.planning import plan_conversation
+from memory.transactions import atomic, lock_conversation, lock_store, reload, revise
+
+_STORES_AT_ONCE = 100
+
+
+def count_contents(stores: QuerySet[Store], *, keeping_developer_pins: bool = False) -> dict[str, int]:
+    """The preview of erasing or resetting these stores."""
+    within = Q(store__in=stores) | Q(contributor__in=stores)
+    pins = PinnedMemory.objects.filter(store__in=stores)
+    return {
+        "stores": 0 if keeping_developer_pins else stores.count(),
+        "conversations": Conversation.objects.filter(store__in=stores).count(),
+        "facts": ProfileFact.objects.filter(within).count(),
+        "events": TimelineEvent.objects.filter(within).count(),
+        "pins": (pins.filter(author="person") if keeping_developer_pins else pins).count(),
+    }
+
+
+@atomic
+def erase_conversation(conversation: Conversation, *, actor: Actor) -> Plan | None:
+    store = lock_conversation(conversation).store
+    plan = detach_conversation(conversation, store) if store else None
+    counts = plan.counts() if plan else {}
+    record(
+        store or conversation.account_id,
+        Audit.CONVERSATION_ERASED,
+        actor=actor,
+        target=conversation,
+        **counts,
+    )
+    _erase_conversations(conversation.account, Conversation.objects.filter(id=conversation.id))
+    return plan
+
+
+def detach_conversation(conversation: Conversation, store: Store) -> Plan:
+    """Take from the store all that rests on the conversation alone. The caller holds both locks."""
+    plan = plan_conversation(conversation, store)
+    carry_out(plan)
+    post_guard(store, plan.signatures, spoken_in=conversation)
+    revise(*conversation.groups.all())
+    Source.objects.filter(turn__conversation=conversation).delete()
+    for model in (ProfileFact, TimelineEvent):
+        model.objects.filter(conversation=conversation).update(conversation=None)
+    for related in (conversation.runs, conversation.offers, conversation.deliveries):
+        related.all().delete()
+    others = store.conversations.exclude(id=conversation.id).filter(sealed_because="")
+    store.last_conversation_at = others.aggregate(last=Max("started_at"))["last"]
+    store.save(update_fields=["last_conversation_at"])
+    return plan
+
+
+@atomic
+def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
+    """Erase all but the developer's pins and the person's controls."""
+    lock_store(store)
+    counts = count_contents(Store.objects.filter(id=store.id), keeping_developer_pins=True)
+    _empty(store.account, [store.id])
+    store.pins.filter(author=PinnedMemory.Author.PERSON).delete()
+    store.audit_reasons.all().delete()
+    store.guards.all().delete()
+    store.reset_at, store.last_conversation_at = timezone.now(), None
+    store.save(update_fields=["reset_at", "last_conversation_at"])
+    revise(store)
+    record(store, Audit.STORE_RESET, actor=actor, **counts)
+    return counts
+
+
+@atomic
+def erase_store(store: Store, *, actor: Actor) -> None:
+    lock_store(store)
+    _erase_stores(store.account, Store.objects.filter(id=store.id), actor)
+    _drop_bare_participants(Participant.objects.filter(id=store.participant_id))  # type: ignore[misc]
+
+
+@atomic
+def erase_participant(participant: Participant, *, actor: Actor) -> None:
+    """The person goes from every PAL and group of the account."""
+    # A full lock, unlike the usual one, also holds off a store that is being created for them.
+    list(Participant.objects.select_for_update().filter(id=participant.id))
+    reload(participant, "participant")
+    _erase_stores(participant.account, participant.stores.all(), actor)
+    record(participant.account, Audit.PARTICIPANT_ERASED, actor=actor, target=participant)
+    Participant.objects.filter(id=participant.id).delete()
+
+
+@atomic
+def erase_pal(pal: Pal, *, actor: Actor) -> None:
+    list(Pal.objects.select_for_update().filter(id=pal.id))
+    people = list(reload(pal, "PAL").stores.values_list("participant_id", flat=True))
+    _erase_stores(pal.account, pal.stores.all(), actor)
+    _erase_conversations(pal.account, pal.conversations.all())
+    record(pal.account, Audit.PAL_ERASED, actor=actor, target=pal)
+    Pal.objects.filter(id=pal.id).delete()
+    for batch in _batches(people):
+        _drop_bare_participants(Participant.objects.filter(id__in=batch))
+
+
+@atomic
+def erase_account(account: Account, *, actor: Actor) -> None:
+    """Everything goes, the audit log too, so nothing records this."""
+    list(Account.objects.select_for_update().filter(id=account.id))
+    _erase_stores(account, account.stores.all(), actor)
+    Account.objects.filter(id=account.id).delete()
+    AuditEntry.objects.filter(account_id=account.id).delete()
+
+
+def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> None:
+    # People's stores first, as everywhere else.
+    locked = stores.select_for_update(of=["self"]).order_by("group_tag", "id")
+    for batch in _batches(list(locked.values_list("id", flat=True))):
+        _empty(account, batch)
+        for store in Store.objects.filter(id__in=batch):
+            record(store, Audit.STORE_ERASED, actor=actor)
+        Store.objects.filter(id__in=batch).delete()
+
+
+def _empty(account: Account, store_ids: list[UUID]) -> None:
+    """Delete the stores' conversations, what was learned from them, and what they gave to groups."""
+    shared_with = Conversation.groups.through.objects.filter(conversation__store__in=store_ids)
+    Store.objects.filter(id__in=shared_with.values("store_id")).update(revision=F("revision") + 1)
+    runs = ConsolidationRun.objects.filter(store__in=store_ids).exclude(state="succeeded")
+    waiting = list(Conversation.objects.filter(runs__in=runs).exclude(store__in=store_ids))
+    # Leaves first: each of these is then a single statement.
+    for leaf in (Passage, Source, Offer, Delivery, ConsolidationRun, Sentence):
+        leaf.objects.filter(store__in=store_ids).delete()
+    for model in (ProfileFact, TimelineEvent):
+        model.objects.filter(Q(store__in=store_ids) | Q(contributor__in=store_ids)).delete()
+    Conversation.groups.through.objects.filter(store__in=store_ids).delete()
+    _erase_conversations(account, Conversation.objects.filter(store__in=store_ids))
+    for conversation in waiting:
+        settle_status(conversation)
+
+
+def _erase_conversations(account: Account, conversations: QuerySet[Conversation]) -> None:
+    digests = (erasure_digest(account, name) for name in conversations.values_list("public_id", flat=True))
+    ErasedConversation.objects.bulk_create(
+        (ErasedConversation(account=account, digest=digest) for digest in digests),
+        ignore_conflicts=True,
+        batch_size=1000,
+    )
+    conversations.delete()
+
+
+def _drop_bare_participants(participants: QuerySet[Participant]) -> None:
+    """A participant who is only a tag has no reason to outlive their last store."""
+    participants.filter(stores=None, name="", email="", timezone="").delete()
+
+
+def _batches(ids: Iterable[UUID | None]) -> Iterable[list[UUID]]:
+    remaining = (item for item in ids if item)
+    while batch := list(islice(remaining, _STORES_AT_ONCE)):
+        yield batch

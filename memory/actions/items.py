@@ -1,0 +1,258 @@
+"""Remembering something at once, and correcting what is remembered."""
+
+from datetime import date, datetime
+from typing import Any, Literal, TypeVar
+
+from django.utils import timezone
+
+from memory import limits
+from memory.actions.audit import record
+from memory.actions.forgetting import lock_item
+from memory.actions.pins import opposing_pin
+from memory.actors import Actor
+from memory.errors import Conflict, OverLimit, Refused
+from memory.models import Audit, Conversation, Origin, ProfileFact, Source, Store, TimelineEvent, Turn
+from memory.privacy.excision import remove_derived
+from memory.privacy.guards import post_guard
+from memory.privacy.holdings import Item
+from memory.privacy.planning import home_of, plan_correction
+from memory.privacy.secrets import mask_text
+from memory.privacy.topics import match_texts
+from memory.queue import queue_upkeep
+from memory.search.index import index_items, index_turns
+from memory.summaries import remove_sentences, rewrite_summaries
+from memory.text import markers, spans
+from memory.text.cleaning import clean, one_line
+from memory.transactions import atomic, lock_store, revise
+
+Reason = Literal["wrong", "changed"]
+Kind = TimelineEvent.Kind
+T = TypeVar("T", ProfileFact, TimelineEvent)
+
+STATED_SALIENCE = 0.8
+FOLLOWED_UP = (Kind.PLAN, Kind.COMMITMENT, Kind.THREAD)
+
+_WITHHELD = {
+    "paused": "This store is paused, so nothing is saved. Resume it first.",
+    "no_consent": "This PAL remembers only people who have opted in, and this person has not.",
+    "memory_off": "Memory is off for this PAL.",
+}
+
+
+@atomic
+def remember_fact(
+    store: Store,
+    text: str,
+    *,
+    section: str = "",
+    origin: str = Origin.STATED,
+    at: datetime | None = None,
+    actor: Actor,
+) -> ProfileFact:
+    """Add a fact. Stating one that is held already confirms it."""
+    text, at = _keepable(_writable(store), text), at or timezone.now()
+    keys = [known.key for known in store.pal.role.sections]
+    if section and section not in keys:
+        raise Refused(f"This PAL's sections are: {', '.join(keys)}.", field="section")
+    fact = store.facts.current(at).filter(text__iexact=text).first() or ProfileFact(
+        store=store,
+        text=text,
+        section=section or ("background" if "background" in keys else keys[-1]),
+        essential=section in ("identity", "constraints"),
+        origin=origin,
+        salience=STATED_SALIENCE,
+        valid_from=at,
+        confirmed_at=at,
+        contradicts=opposing_pin(list(store.pins.all()), text),
+    )
+    fact.confirmed_at, fact.received_at = max(fact.confirmed_at, at), timezone.now()
+    if fact.origin == Origin.LEARNED:
+        fact.origin = origin
+    return _saved(fact, Audit.FACT_ADDED, actor)
+
+
+@atomic
+def remember_event(
+    store: Store,
+    kind: str,
+    text: str,
+    *,
+    starts_on: date | None = None,
+    ends_on: date | None = None,
+    at: datetime | None = None,
+    actor: Actor,
+) -> TimelineEvent:
+    text, at = _keepable(_writable(store), text), at or timezone.now()
+    starts_on, ends_on = _dates(starts_on, ends_on)
+    event = TimelineEvent(
+        store=store,
+        kind=kind,
+        text=text,
+        origin=Origin.STATED,
+        salience=STATED_SALIENCE,
+        said_at=at,
+        confirmed_at=at,
+        starts_on=starts_on,
+        ends_on=ends_on,
+        follow_up=TimelineEvent.FollowUp.WAITING if kind in FOLLOWED_UP else "",
+    )
+    return _saved(event, Audit.EVENT_ADDED, actor)
+
+
+@atomic
+def correct_fact(
+    fact: ProfileFact, text: str, reason: Reason, *, version: int | None = None, actor: Actor
+) -> ProfileFact:
+    """The fact that is current afterwards: this one if it was wrong, a new one if it has changed."""
+    text, now = _begin_correction(fact, text, version), timezone.now()
+    if reason == "changed":
+        if fact.ended:
+            raise Conflict("This fact is history already. Correct the current one.", code="not_current")
+        old, fact = fact, _successor(fact, valid_from=now, valid_until=None, mentions=1)
+        fact.save()
+        old.ended, old.replaced_by, old.valid_until = (
+            ProfileFact.Ended.REPLACED,
+            fact,
+            max(now, old.valid_from),
+        )
+        old.version += 1
+        old.save()
+    else:
+        _withdraw(fact, text)
+    said = set(text.casefold().split())
+    # These were worked out from the old words, and must not keep any of them.
+    fact.subject = " ".join(
+        word for word in fact.subject.split() if said & {word.casefold(), f"{word.casefold()}'s"}
+    )
+    fact.attribute = fact.attribute if reason == "changed" else ""
+    fact.contradicts = opposing_pin(list(fact.store.pins.filter(author="developer")), text)
+    return _corrected(fact, text, Audit.FACT_CORRECTED, actor)
+
+
+@atomic
+def correct_event(
+    event: TimelineEvent,
+    text: str,
+    reason: Reason,
+    *,
+    dates: tuple[date | None, date | None] | None = None,
+    version: int | None = None,
+    actor: Actor,
+) -> TimelineEvent:
+    """As `correct_fact`. `dates` are new values for `starts_on` and `ends_on`."""
+    text = _begin_correction(event, text, version)
+    if event.kind == Kind.ROLLUP:
+        raise Conflict("A roll-up repeats the summaries under it. Correct one of those.", code="rollup")
+    if event.kind == Kind.CONVERSATION:
+        return _rewrite_summary(event, text, actor)
+    if reason == "changed":
+        if event.superseded:
+            raise Conflict("This event is history already. Correct the current one.", code="not_current")
+        old, event = event, _successor(event, said_at=timezone.now())
+        event.save()
+        old.superseded, old.replaced_by, old.follow_up = True, event, ""
+        old.version += 1
+        old.save()
+    else:
+        _withdraw(event, text)
+    if dates and _dates(*dates) != (event.starts_on, event.ends_on):
+        event.starts_on, event.ends_on = _dates(*dates)
+        event.offers.all().delete()
+        event.follow_up = TimelineEvent.FollowUp.WAITING if event.follow_up else ""
+    return _corrected(event, text, Audit.EVENT_CORRECTED, actor)
+
+
+@atomic
+def dismiss_follow_up(event: TimelineEvent, *, actor: Actor) -> TimelineEvent:
+    """The event stays, and the PAL is not prompted to ask about it."""
+    lock_item(event)
+    if not event.follow_up:
+        raise Conflict("This event has no follow-up.", code="no_follow_up")
+    event.follow_up, event.recurs_days = TimelineEvent.FollowUp.RESOLVED, None
+    return _saved(event, Audit.FOLLOW_UP_DISMISSED, actor)
+
+
+def _writable(store: Store) -> Store:
+    if reason := lock_store(store).withheld_because:
+        raise Conflict(_WITHHELD[reason], code=reason)
+    return store
+
+
+def _keepable(store: Store, text: str) -> str:
+    text = mask_text(one_line(clean(text)))
+    if not markers.has_words(text):
+        raise Refused(
+            "There are no words to remember. Secrets do not count: they are never kept.", field="text"
+        )
+    if len(text) > limits.ITEM_CHARACTERS:
+        raise OverLimit(f"A fact or event holds at most {limits.ITEM_CHARACTERS:,} characters.", field="text")
+    topics = [*(topic.topic for topic in store.topics.all()), *store.pal.role.never_keep]
+    if topics and match_texts(topics, [text])[0]:
+        raise Conflict("This is about a subject that is never kept here.", code="off_limits", field="text")
+    return text
+
+
+def _dates(starts_on: date | None, ends_on: date | None) -> tuple[date | None, date | None]:
+    if starts_on and ends_on and ends_on < starts_on:
+        raise Refused("ends_on is before starts_on.", field="ends_on")
+    return starts_on or ends_on, ends_on or starts_on
+
+
+def _begin_correction(item: Item, text: str, version: int | None) -> str:
+    lock_item(item)
+    if version is not None and version != item.version:
+        raise Conflict("Someone else changed this while you were editing it.", code="edit_conflict")
+    return _keepable(home_of(item), text)
+
+
+def _successor(item: T, **changes: Any) -> T:
+    skipped = ("id", "conversation_id", "version", "replaced_by_id")
+    values = {
+        f.attname: getattr(item, f.attname) for f in item._meta.concrete_fields if f.attname not in skipped
+    }
+    return type(item)(**values | changes)
+
+
+def _withdraw(item: Item, new_text: str) -> None:
+    """Strike the words that stated the wrong thing, and take it out of the summaries."""
+    plan = plan_correction(item, new_text)
+    remove_derived(plan)
+    turns = [plan.holdings.turns[turn_id] for turn_id in plan.cuts]
+    for turn in turns:
+        turn.struck = [] if turn.expired else spans.merge([*turn.struck_spans, *plan.cuts[turn.id]])
+    Turn.objects.bulk_update(turns, ["struck"], batch_size=200)
+    index_turns(turns)
+    item.sources.filter(withdrawn=False).delete()
+    owner: dict[str, Any] = {"fact" if isinstance(item, ProfileFact) else "event": item}
+    Source.objects.bulk_create(
+        Source(store=item.store, turn_id=turn_id, start=span.start, end=span.end, withdrawn=True, **owner)
+        for turn_id, cut in plan.cuts.items()
+        for span in cut
+    )
+    post_guard(plan.store, plan.signatures)
+
+
+def _rewrite_summary(event: TimelineEvent, text: str, actor: Actor) -> TimelineEvent:
+    old = list(event.sentences.values_list("id", flat=True))
+    sentence = event.sentences.create(store=event.store, order=0, text=text, salience=STATED_SALIENCE)
+    remove_sentences(old)
+    rewrite_summaries([sentence.event_id])
+    Conversation.objects.filter(id=event.conversation_id).update(summary_fixed=True)  # type: ignore[misc]
+    return _corrected(event, text, Audit.EVENT_CORRECTED, actor)
+
+
+def _corrected(item: T, text: str, action: Audit, actor: Actor) -> T:
+    item.text, item.origin = text, Origin.CORRECTED
+    item.confirmed_at = item.received_at = timezone.now()
+    item.salience = max(item.salience, STATED_SALIENCE)
+    item.version += 1
+    return _saved(item, action, actor)
+
+
+def _saved(item: T, action: Audit, actor: Actor) -> T:
+    item.save()
+    index_items([item])
+    revise(item.store)
+    queue_upkeep(item.store)
+    record(item.store, action, actor=actor, target=item)
+    return item

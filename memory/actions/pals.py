@@ -1,0 +1,77 @@
+"""PALs and the people they talk to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import F
+
+from memory.access import Caller, Power, access_pal
+from memory.actions.audit import record
+from memory.actors import Actor
+from memory.errors import Conflict, Missing
+from memory.models import Account, Audit, Conversation, Pal, Participant
+from memory.transactions import atomic, reload
+
+
+@atomic
+def create_pal(
+    account: Account,
+    pal_id: str,
+    *,
+    name: str = "",
+    preset: str = "general",
+    overrides: Mapping[str, Any] | None = None,
+    memory_mode: str = Pal.MemoryMode.ON,
+    actor: Actor,
+) -> Pal:
+    details = {"name": name or pal_id, "preset": preset, "memory_mode": memory_mode}
+    pal, created = account.pals.get_or_create(
+        public_id=pal_id, defaults={**details, "overrides": dict(overrides or {})}
+    )
+    if not created:
+        raise Conflict("A PAL with this pal_id exists already.", code="pal_exists", field="pal_id")
+    record(account, Audit.PAL_CREATED, actor=actor, target=pal)
+    return pal
+
+
+def pal_to_write(caller: Caller, pal_id: str) -> Pal:
+    """The PAL that a write names. An admin's first write creates it; for others a typo stays a 404."""
+    caller.require(Power.RUN)
+    try:
+        return access_pal(caller, pal_id)
+    except Missing:
+        if caller.power < Power.ADMIN or not caller.may_name(pal_id):
+            raise
+    try:
+        return create_pal(caller.account, pal_id, actor=caller.actor)
+    except Conflict:
+        return access_pal(caller, pal_id)
+
+
+@atomic
+def change_pal(pal: Pal, *, actor: Actor, **changes: Any) -> Pal:
+    """Set any of `name`, `preset`, `overrides` (all of them at once) and `memory_mode`."""
+    reload(pal, "PAL", lock=True)
+    for field, value in changes.items():
+        setattr(pal, field, value)
+    pal.save(update_fields=list(changes))
+    pal.__dict__.pop("role", None)
+    if pal.memory_mode == Pal.MemoryMode.OFF:
+        Conversation.objects.filter(pal=pal, sealed_because="").possibly_open().update(
+            sealed_because="memory_off"
+        )
+    # A learner that is at work under the old role starts over under the new one.
+    pal.stores.filter(runs__state="running").update(revision=F("revision") + 1)
+    record(pal.account_id, Audit.PAL_CHANGED, actor=actor, target=pal)
+    return pal
+
+
+@atomic
+def describe_participant(
+    account: Account, tag: str, *, name: str = "", email: str = "", timezone: str = "", actor: Actor
+) -> Participant:
+    participant, _ = account.participants.update_or_create(
+        tag=tag, defaults={"name": name, "email": email, "timezone": timezone}
+    )
+    record(account, Audit.PARTICIPANT_CHANGED, actor=actor, target=participant)
+    return participant

@@ -1,0 +1,121 @@
+"""Pinned memories. Nothing but these actions and erasure ever changes one."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, Max
+from django.utils import timezone
+
+from memory import limits
+from memory.actions.audit import record
+from memory.actors import Actor
+from memory.errors import Conflict, Forbidden, OverLimit, Refused
+from memory.models import Audit, PinnedMemory, Store
+from memory.privacy.secrets import mask_text
+from memory.text.cleaning import storable
+from memory.text.conflicts import contradicts
+from memory.transactions import atomic, lock_store, reload, revise
+
+Author = PinnedMemory.Author
+
+
+@atomic
+def pin_memory(
+    store: Store,
+    text: str,
+    *,
+    key: str = "",
+    hidden: bool = False,
+    expires_at: datetime | None = None,
+    actor: Actor,
+) -> PinnedMemory:
+    """Add a pin or, where `key` names one, update it."""
+    lock_store(store)
+    if key and (existing := store.pins.filter(key=key).first()):
+        return change_pin(existing, text=text, hidden=hidden, expires_at=expires_at, actor=actor)
+    held = store.pins.aggregate(count=Count("id"), last=Max("order"))
+    if held["count"] >= limits.PINS:
+        raise OverLimit(f"A store holds at most {limits.PINS} pins. Delete one first.", field="memory")
+    pin = store.pins.create(
+        text=_pin_text(text),
+        author=Author.PERSON if actor.kind == "person" else Author.DEVELOPER,
+        key=key,
+        hidden=hidden,
+        expires_at=expires_at,
+        order=(held["last"] or 0) + 1,
+    )
+    _note_conflicts(store, pin)
+    record(store, Audit.PIN_ADDED, actor=actor, target=pin)
+    return pin
+
+
+@atomic
+def change_pin(
+    pin: PinnedMemory, *, version: int | None = None, actor: Actor, **changes: Any
+) -> PinnedMemory:
+    """Set any of `text`, `hidden` and `expires_at`. `version` is the one that the editor started from."""
+    store = lock_store(pin.store)
+    reload(pin, "pinned memory")
+    if (pin.author == Author.PERSON) != (actor.kind == "person"):
+        raise Forbidden("A pin is changed only by the side that wrote it: the person or the developer.")
+    if version is not None and version != pin.version:
+        raise Conflict("Someone else changed this pin while you were editing it.", code="edit_conflict")
+    old_text = pin.text
+    for field, value in changes.items():
+        setattr(pin, field, _pin_text(value) if field == "text" else value)
+    pin.version += 1
+    pin.save(update_fields=[*changes, "version"])
+    if pin.text != old_text:
+        _release_conflicts(store, pin)
+        _note_conflicts(store, pin)
+    record(store, Audit.PIN_CHANGED, actor=actor, target=pin)
+    return pin
+
+
+@atomic
+def order_pins(store: Store, pins: Sequence[PinnedMemory], *, actor: Actor) -> None:
+    lock_store(store)
+    for order, pin in enumerate(pins, 1):
+        store.pins.filter(id=pin.id).update(order=order)
+    record(store, Audit.PIN_CHANGED, actor=actor)
+
+
+@atomic
+def unpin(pin: PinnedMemory, *, actor: Actor) -> None:
+    store = lock_store(pin.store)
+    reload(pin, "pinned memory")
+    if actor.kind == "person" and pin.author != Author.PERSON:
+        raise Forbidden("Only the developer can remove the developer's pin.")
+    record(store, Audit.PIN_REMOVED, actor=actor, target=pin)
+    _release_conflicts(store, pin)
+    store.pins.filter(id=pin.id).delete()
+    revise(store)
+
+
+def opposing_pin(pins: Sequence[PinnedMemory], text: str) -> PinnedMemory | None:
+    return next((pin for pin in pins if contradicts(pin.text, text)), None)
+
+
+def _pin_text(text: str) -> str:
+    text = storable(text)
+    if not text.strip():
+        raise Refused("A pin needs some text.", field="memory")
+    if len(text) > limits.PIN_CHARACTERS:
+        raise OverLimit(f"A pin holds at most {limits.PIN_CHARACTERS:,} characters.", field="memory")
+    return mask_text(text)
+
+
+def _note_conflicts(store: Store, pin: PinnedMemory) -> None:
+    at = timezone.now()
+    facts = store.facts.filter(ended="").unopposed(at).values_list("id", "text")
+    opposed = [fact_id for fact_id, text in facts if contradicts(pin.text, text)]
+    store.facts.filter(id__in=opposed).update(contradicts=pin)
+    revise(store)
+
+
+def _release_conflicts(store: Store, pin: PinnedMemory) -> None:
+    others = list(store.pins.exclude(id=pin.id))
+    for fact in pin.conflicts.all():
+        fact.contradicts = opposing_pin(others, fact.text)
+        fact.save(update_fields=["contradicts"])

@@ -1,0 +1,88 @@
+"""Creating stores, pausing them and recording consent."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from memory.actions.audit import record
+from memory.actions.pins import pin_memory
+from memory.actors import Actor
+from memory.errors import Conflict, Refused
+from memory.models import Audit, Conversation, Pal, Participant, Store
+from memory.transactions import Raced, atomic, lock_store, revise
+
+
+@atomic
+def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) -> tuple[Store, bool]:
+    """The person's or the group's store, locked, and whether it is new."""
+    stores = pal.stores.select_related("participant").select_for_update(no_key=True, of=["self"])
+    named = stores.filter(participant__account=pal.account_id, participant__tag=tag) if tag else None
+    if found := list(stores.filter(group_tag=group_tag, participant=None) if named is None else named):
+        return found[0], False
+    participant = Participant.objects.get_or_create(account_id=pal.account_id, tag=tag)[0] if tag else None
+    store, created = pal.stores.get_or_create(
+        account_id=pal.account_id, participant=participant, group_tag=group_tag
+    )
+    if created:
+        record(store, Audit.STORE_CREATED, actor=actor)
+    elif not list(stores.filter(id=store.id)):
+        raise Raced
+    return (store, True) if created else (lock_store(store), False)
+
+
+@atomic
+def create_store(
+    pal: Pal, *, tag: str = "", group_tag: str = "", pins: Sequence[str] = (), actor: Actor
+) -> Store:
+    store, created = ensure_store(pal, tag=tag, group_tag=group_tag, actor=actor)
+    if not created:
+        raise Conflict("This store exists already.", code="store_exists", memory_store_id=str(store.id))
+    for text in pins:
+        pin_memory(store, text, actor=actor)
+    return store
+
+
+@atomic
+def pause_store(store: Store, *, actor: Actor) -> None:
+    if lock_store(store).paused:
+        return
+    store.paused = True
+    store.save(update_fields=["paused"])
+    store.pauses.create()
+    _close_open_conversations(store, "paused")
+    record(store, Audit.STORE_PAUSED, actor=actor)
+
+
+@atomic
+def resume_store(store: Store, *, actor: Actor) -> None:
+    if not lock_store(store).paused:
+        return
+    store.paused = False
+    store.save(update_fields=["paused"])
+    store.pauses.filter(ended_at=None).update(ended_at=timezone.now())
+    record(store, Audit.STORE_RESUMED, actor=actor)
+
+
+@atomic
+def set_consent(store: Store, given: bool, *, given_by: str = "", actor: Actor) -> None:
+    """`given_by` says who agreed, such as "the person" or "parent"."""
+    if lock_store(store).is_group:
+        raise Refused("Consent is recorded on a person's store, not on a group's.", field="consent")
+    if given == bool(store.consented_at) and given_by in ("", store.consent_given_by):
+        return
+    store.consented_at = (store.consented_at or timezone.now()) if given else None
+    store.consent_given_by = given_by if given else ""
+    store.save(update_fields=["consented_at", "consent_given_by"])
+    if store.withheld_because == "no_consent":
+        _close_open_conversations(store, "no_consent")
+    record(store, Audit.CONSENT_GIVEN if given else Audit.CONSENT_WITHDRAWN, actor=actor)
+
+
+def _close_open_conversations(store: Store, reason: str) -> None:
+    if store.is_group:
+        store.group_conversations.remove(*Conversation.objects.filter(groups=store).possibly_open())
+    else:
+        Conversation.objects.filter(store=store, sealed_because="").possibly_open().update(
+            sealed_because=reason
+        )
+    revise(store)

@@ -1,0 +1,155 @@
+"""Saving turns: mask, find what is new, screen, save, index. The caller holds the conversation's lock."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from django.utils import timezone
+
+from memory import limits
+from memory.actions.forgetting import forget_spoken, retract
+from memory.errors import Conflict, OverLimit
+from memory.models import Conversation, Turn
+from memory.privacy.holdings import lines_of
+from memory.privacy.screening import LOOK_BACK, screen
+from memory.privacy.sealing import reason_to_seal
+from memory.privacy.secrets import mask_secrets
+from memory.privacy.spoken import find_requests
+from memory.queue import queue_screening
+from memory.search.index import index_turns
+from memory.text import markers
+from memory.transcripts.alignment import align
+from memory.transcripts.model import Message, Transcript
+
+
+def save_transcript(conversation: Conversation, transcript: Transcript) -> int:
+    """Save the turns of a whole transcript that have not been received yet, and say how many there were."""
+    saved = list(conversation.turns.all()) if conversation.turn_count else []
+    sent = _drafts(conversation, transcript.messages, before=[])
+    pairs = align([turn.digest for turn in saved], [turn.digest for turn in sent])
+    _pair_masked(saved, sent, pairs)
+    taken = {turn.position for turn in saved}
+    free = max(conversation.next_position, transcript.length)
+    # A new turn goes before the next turn that is already known, or else at the end.
+    ahead_of: dict[int, list[Turn]] = {}
+    waiting: list[Turn] = []
+    for turn, pair in zip(sent, pairs, strict=True):
+        if pair is None:
+            if turn.position in taken:
+                turn.position, free = free, free + 1
+            waiting.append(turn)
+        elif waiting:
+            ahead_of[pair], waiting = waiting, []
+    merged = [turn for index, known in enumerate(saved) for turn in (*ahead_of.get(index, ()), known)]
+    return _save(conversation, merged + waiting, next_position=free, live=False)
+
+
+def save_messages(conversation: Conversation, transcript: Transcript, position: int | None) -> int:
+    """Append turns. `position` is that of the first, and makes it safe to send them again."""
+    start = conversation.next_position if position is None else position
+    merged = list(conversation.turns.all())
+    at_position = {turn.position: turn for turn in merged}
+    before = [turn for turn in merged if turn.position < start][-LOOK_BACK:]
+    messages = [replace(message, index=start + message.index) for message in transcript.messages]
+    for turn in _drafts(conversation, messages, before):
+        known = at_position.get(turn.position)
+        if known is None:
+            place = len(merged)
+            while place and merged[place - 1].position > turn.position:
+                place -= 1
+            merged.insert(place, turn)
+        elif known.digest != turn.digest and not _may_be_same(known, turn):
+            raise Conflict(
+                f"Position {turn.position} already holds a different message.",
+                code="position_taken",
+                field="position",
+            )
+    next_position = max(conversation.next_position, start + transcript.length)
+    return _save(conversation, merged, next_position=next_position, live=True)
+
+
+def _drafts(conversation: Conversation, messages: Sequence[Message], before: Sequence[Turn]) -> list[Turn]:
+    texts = mask_secrets([*lines_of(before), *((message.role, message.text) for message in messages)])
+    return [
+        Turn(
+            store=conversation.store,
+            conversation=conversation,
+            position=message.index,
+            role=message.role,
+            text=text,
+            digest=_digest(conversation, message.role, text),
+            said_at=message.said_at,  # type: ignore[misc]  # _save fills in a missing time.
+        )
+        for message, text in zip(messages, texts[len(before) :], strict=True)
+    ]
+
+
+def _digest(conversation: Conversation, role: str, text: str) -> str:
+    # A final transcript often differs from the live turns in case and punctuation alone.
+    bare = "".join(filter(str.isalnum, text.casefold())) or text
+    return conversation.account.keyed_hash(f"turn {role}", bare)
+
+
+def _may_be_same(saved: Turn, sent: Turn) -> bool:
+    """A secret is found with the help of nearby turns, so one turn can be masked in two ways."""
+    if saved.role != sent.role or markers.SECRET not in saved.text + sent.text:
+        return False
+    first, second = (turn.text.split(markers.SECRET)[0] for turn in (saved, sent))
+    return first.startswith(second) or second.startswith(first)
+
+
+def _pair_masked(saved: Sequence[Turn], sent: Sequence[Turn], pairs: list[int | None]) -> None:
+    paired, following = set(pairs), 0
+    for index, pair in enumerate(pairs):
+        unclaimed = following < len(saved) and following not in paired
+        if pair is None and unclaimed and _may_be_same(saved[following], sent[index]):
+            pair = pairs[index] = following
+        if pair is not None:
+            following = pair + 1
+
+
+def _save(conversation: Conversation, turns: Sequence[Turn], *, next_position: int, live: bool) -> int:
+    new = [turn for turn in turns if turn.pk is None]
+    if len(turns) > limits.MESSAGES or next_position > 2 * limits.MESSAGES:
+        raise OverLimit(f"A conversation holds at most {limits.MESSAGES:,} messages.", field="messages")
+    conversation.next_position = next_position
+    if not new:
+        return 0
+    last_said_at = max((turn.said_at for turn in new if turn.said_at), default=None)
+    conversation.sealed_because = reason_to_seal(conversation, last_said_at)
+    if conversation.sealed_because:
+        _honour_without_keeping(conversation, new)
+        return 0
+    _place(conversation, turns, live=live)
+    requests = screen(conversation, turns)
+    Turn.objects.bulk_create(new, batch_size=500)
+    index_turns(new)
+    conversation.turn_count = len(turns)
+    if requests.retracted:
+        retract(conversation, requests.retracted)
+    for turn, subject in requests.forget:
+        forget_spoken(conversation, subject, request=turn)
+    if conversation.store and any(turn.held for turn in new):
+        queue_screening(conversation.store)
+    return len(new)
+
+
+def _place(conversation: Conversation, turns: Sequence[Turn], *, live: bool) -> None:
+    """Number the turns in order, and give a time to each new one that came without."""
+    clock: datetime = conversation.started_at
+    if live:
+        clock += timezone.now() - conversation.received_at
+    moved = []
+    for order, turn in enumerate(turns):
+        if turn.pk is None:
+            turn.said_at = turn.said_at or max(clock, turns[order - 1].said_at if order else clock)
+        elif turn.order != order:
+            moved.append(turn)
+        turn.order = order
+    Turn.objects.bulk_update(moved, ["order"], batch_size=500)
+
+
+def _honour_without_keeping(conversation: Conversation, turns: Sequence[Turn]) -> None:
+    """A spoken "forget" counts even in a call that keeps nothing. It reaches back from the call's start."""
+    for request in find_requests(lines_of(turns)).forget:
+        forget_spoken(conversation, request.subject, request=None)

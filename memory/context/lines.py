@@ -1,0 +1,155 @@
+"""Turning rows into the lines that a context may use. Nothing here reads the database."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import groupby
+from typing import Any
+
+from memory import followups
+from memory.context import wording
+from memory.context.draft import Line
+from memory.context.loading import LASTING
+from memory.context.wording import WORDS, inert, quoted
+from memory.models import PinnedMemory, Store, Turn
+from memory.text.cleaning import shorten
+from memory.text.conflicts import contradicts
+from memory.text.markers import has_words
+from memory.text.terms import content_terms
+
+HEADINGS = WORDS["headings"]
+MOST_FOLLOW_UPS = 3
+MOST_COMING_UP = 6
+
+
+@dataclass
+class Agenda:
+    follow_ups: list[Line] = field(default_factory=list)
+    coming_up: list[Line] = field(default_factory=list)
+    open_matters: list[Line] = field(default_factory=list)
+    happened: list[Line] = field(default_factory=list)
+
+
+def pin_line(pin: PinnedMemory) -> Line:
+    if pin.author == PinnedMemory.Author.PERSON:
+        return Line(HEADINGS["own_pins"], quoted(pin.text), "pin", pin.id, pin.store_id)
+    return Line(HEADINGS["pins"], " ".join(pin.text.splitlines()), "pin", pin.id, pin.store_id)
+
+
+def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[Line]:
+    role, seen = store.pal.role, set()
+    for place, fact in enumerate(facts):
+        # Several members of a group may have said the same thing.
+        if fact.text in seen:
+            continue
+        seen.add(fact.text)
+        text = inert(fact.text)
+        if fact.valid_until:
+            text += f" (as of {wording.day(_local(fact.confirmed_at, at), at.date())})"
+        yield Line(inert(role.section(fact.section).title), text, "fact", fact.id, store.id, place)
+
+
+def agenda(store: Store, events: Sequence[Any], at: datetime) -> Agenda:
+    today, found, seen = at.date(), Agenda(), set()
+    due = [event for event in events if followups.is_due(event, at, event.offered)]
+    # A dated plan goes stale soonest, so it comes before open matters, and those before ongoing goals.
+    due.sort(key=lambda event: -event.rank - 0.3 * bool(event.ends_on) + 0.2 * bool(event.recurs_days))
+    leading = [] if store.is_group else due[:MOST_FOLLOW_UPS]
+    found.follow_ups = [_event(store, "follow_ups", event, _follow_up(event, at)) for event in leading]
+    for event in events:
+        if event in leading or (event.text, event.starts_on) in seen:
+            continue
+        seen.add((event.text, event.starts_on))
+        text, state = _statement(event), followups.state(event, at, event.offered)
+        if event.ends_on and event.ends_on >= today and state not in (None, "resolved"):
+            when = wording.days(event.starts_on, event.ends_on, today)
+            away = wording.distance(event.starts_on, today) if event.starts_on >= today else "under way"
+            line = _event(store, "coming_up", event, f"{text} ({when}, {away})", event.starts_on.toordinal())
+            found.coming_up.append(line)
+        elif state == "waiting" and not event.ends_on:
+            found.open_matters.append(_event(store, "open_matters", event, text))
+        elif state is None or _still_worth_telling(event, state, at):
+            found.happened.append(_happened(store, event, text, state, at))
+    found.coming_up = sorted(found.coming_up, key=lambda line: line.sort)[:MOST_COMING_UP]
+    return found
+
+
+def summary_lines(
+    store: Store, sentences: Sequence[Any], at: datetime, shown: Collection[str], *, most: int | None = None
+) -> Iterator[Line]:
+    """Summaries in full and roll-ups in `most` sentences, without what `shown` says already."""
+    for place, (event_id, group) in enumerate(groupby(sentences, key=lambda sentence: sentence.event_id)):
+        rows = list(group)
+        first = rows[0]
+        texts = [inert(row.text) for row in rows if bare(row.text) not in shown]
+        if not texts:
+            continue
+        if first.period:
+            label, heading, texts = wording.period(first.period, first.starts_on), "earlier", texts[:most]
+        else:
+            label, heading = wording.day(first.starts_on, at.date()), "recent"
+        yield Line(HEADINGS[heading], f"{label}: {' '.join(texts)}", "event", event_id, store.id, place)
+
+
+def unprocessed_lines(
+    store: Store, turns: Sequence[Turn], pins: Sequence[PinnedMemory], at: datetime
+) -> list[Line]:
+    lines = []
+    for place, turn in enumerate(turns):
+        text = shorten(turn.served_text, 400)
+        if has_words(text) and content_terms(text) and not any(contradicts(pin.text, text) for pin in pins):
+            said = f"{wording.day(_local(turn.said_at, at), at.date())}: {quoted(text)}"
+            lines.append(Line(HEADINGS["unprocessed"], said, "turn", turn.id, store.id, -place))
+    # Where not all fit, a goodbye must not push out the news before it.
+    return sorted(lines, key=lambda line: len(line.text.partition(": ")[2].split()) < 5)
+
+
+def bare(text: str) -> str:
+    return text.rstrip(". ").casefold()
+
+
+def _event(store: Store, heading: str, event: Any, text: str, sort: float = 0.0) -> Line:
+    return Line(HEADINGS[heading], text, "event", event.id, store.id, sort)
+
+
+def _statement(event: Any) -> str:
+    text = inert(event.text).rstrip(".")
+    return f"Your own promise: {text}" if event.by == "assistant" else text
+
+
+def _follow_up(event: Any, at: datetime) -> str:
+    today = at.date()
+    when = wording.day(_local(event.confirmed_at if event.recurs_days else event.said_at, at), today)
+    if event.by == "assistant":
+        form = "own_promise"
+    elif event.recurs_days:
+        form = "goal"
+    elif event.ends_on:
+        form, when = "past", wording.days(event.starts_on, event.ends_on, today)
+    else:
+        form = "open"
+    return WORDS["follow_ups"][form].format(text=inert(event.text).rstrip("."), when=when)
+
+
+def _still_worth_telling(event: Any, state: str, at: datetime) -> bool:
+    if event.recurs_days or state == "resolved":
+        return False
+    if event.ends_on is None:
+        return state == "asked" and at - event.confirmed_at <= followups.THREAD_LIFE
+    return event.salience >= LASTING or (
+        state != "expired" and at.date() - event.ends_on <= followups.PLAN_LIFE
+    )
+
+
+def _happened(store: Store, event: Any, text: str, state: str | None, at: datetime) -> Line:
+    when = event.starts_on or _local(event.said_at, at)
+    label = wording.days(when, event.ends_on, at.date())
+    if state == "asked":
+        text += " (you have already asked about this)"
+    elif state:
+        text += " (as planned then; you have not heard how it went)"
+    return _event(store, "events", event, f"{label}: {text}", -when.toordinal())
+
+
+def _local(moment: datetime, at: datetime) -> date:
+    return moment.astimezone(at.tzinfo).date()

@@ -1,0 +1,60 @@
+"""Where a follow-up stands at a given time. No timer sets this: it follows from the time asked for."""
+
+from datetime import date, datetime, timedelta
+from typing import Protocol
+
+from django.db.models import Count, IntegerField, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
+
+from memory.models import Conversation, Offer
+
+MOST_OFFERS = 3
+PLAN_LIFE = timedelta(days=30)
+THREAD_LIFE = timedelta(days=60)
+GOAL_LIFE = timedelta(days=120)
+
+
+class Followed(Protocol):
+    @property
+    def follow_up(self) -> str: ...
+    @property
+    def ends_on(self) -> date | None: ...
+    @property
+    def confirmed_at(self) -> datetime: ...
+    @property
+    def recurs_days(self) -> int | None: ...
+
+
+def state(event: Followed, at: datetime, offers: int = 0) -> str | None:
+    """None, "waiting", "asked", "resolved" or "expired". `at` is in the person's zone."""
+    if event.follow_up in ("", "resolved"):
+        return event.follow_up or None
+    since = at - event.confirmed_at
+    if event.follow_up == "asked" and not (event.recurs_days and since.days >= event.recurs_days):
+        return "asked"
+    if event.recurs_days:
+        lapsed = since > GOAL_LIFE + timedelta(days=event.recurs_days)
+    elif event.ends_on:
+        lapsed = at.date() - event.ends_on > PLAN_LIFE
+    else:
+        lapsed = since > THREAD_LIFE
+    return "expired" if lapsed or offers >= MOST_OFFERS else "waiting"
+
+
+def is_due(event: Followed, at: datetime, offers: int = 0) -> bool:
+    if state(event, at, offers) != "waiting":
+        return False
+    return bool(event.recurs_days) or event.ends_on is None or at.date() > event.ends_on
+
+
+def offer_count(apart_from: Conversation | None = None) -> Coalesce:
+    """For annotating events: in how many real conversations each has led the context.
+
+    A call that ended with nothing said is not one.
+    """
+    dropped = Q(conversation__status="not_saved", conversation__sealed_because="")
+    offers = Offer.objects.filter(event=OuterRef("id")).exclude(dropped)
+    if apart_from:
+        offers = offers.exclude(conversation=apart_from)
+    counted = offers.values("event").annotate(count=Count("id")).values("count")
+    return Coalesce(Subquery(counted, output_field=IntegerField()), 0)

@@ -1,0 +1,180 @@
+"""One planner for each kind of forgetting. They only read, so they also serve as the previews."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
+from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
+from memory.privacy.mentions import mentions, signature_of_subject, similar
+from memory.privacy.plan import Plan, TurnFilter
+from memory.privacy.topics import find_topics, match_texts
+from memory.text.spans import Span
+from memory.text.terms import content_terms
+
+
+def home_of(item: Item) -> Store:
+    """The store that holds the item's source words: for a group's item, its contributor's."""
+    return item.contributor or item.store
+
+
+def plan_item(item: Item) -> Plan:
+    """A fact or event, its earlier versions, its other mentions, and what rests on those."""
+    plan = Plan(Holdings(home_of(item)))
+    if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.SUMMARY_KINDS:
+        return _plan_summary(plan, item)
+    # Forgetting an old value leaves the newer ones, though they share words with it.
+    newer = plan.holdings.versions_after(item)
+    keep = " ".join(version.text for version in newer)
+    for version in (item, *plan.holdings.versions_before(item)):
+        plan.signatures.append(plan.signature(version, keep))
+        plan.take(version, plan.signatures[-1])
+    others = [other for other in plan.holdings.items if other.id not in plan.items and other not in newer]
+    for other in [*_restating(item, others), *(o for o in others if mentions(plan.signatures, o.text))]:
+        plan.take(other)
+    plan.cut_mentions(plan.signatures)
+    plan.spare(newer)
+    plan.take_sentences(lambda sentence: mentions(plan.signatures, sentence.text))
+    plan.note_pins(lambda text: mentions(plan.signatures, text))
+    return plan.complete()
+
+
+def plan_correction(item: Item, new_text: str) -> Plan:
+    """Where the wrong statement is repeated. What other items rest on stays: it may be true of them."""
+    plan = Plan(Holdings(home_of(item)))
+    plan.signatures = [plan.signature(item, keep=new_text)]
+    others = [other for other in plan.holdings.items if other.id != item.id]
+    for copy in _restating(item, [other for other in others if mentions(plan.signatures, other.text)]):
+        plan.take(copy)
+    plan.cut_sources(item, plan.signatures[0])
+    own = {turn_id: list(cut) for turn_id, cut in plan.cuts.items()}
+    plan.cut_mentions(plan.signatures)
+    plan.spare(other for other in others if other.id not in plan.items)
+    for turn_id, cut in own.items():
+        plan.cuts[turn_id] += cut
+    going = dict(plan.items)
+    plan.take_sentences(lambda sentence: mentions(plan.signatures, sentence.text))
+    plan.complete()
+    plan.items, plan.lost_sources = going, []
+    return plan
+
+
+def plan_topic(store: Store, topic: str) -> Plan:
+    plan = Plan(Holdings(store))
+    _take_topic(plan, topic, lambda turn: True, lambda item: True)
+    plan.note_pins(lambda text: match_texts([topic], [text])[0])
+    return plan.complete()
+
+
+def plan_spoken(store: Store, subject: str, *, said_at: datetime, request: Turn | None) -> Plan:
+    """What was said about the subject before the request. An empty subject means everything."""
+    plan = Plan(Holdings(store))
+
+    def earlier(turn: Turn) -> bool:
+        if request and turn.conversation_id == request.conversation_id:
+            return turn.order <= request.order
+        return turn.said_at <= said_at
+
+    def known_before(item: Item) -> bool:
+        turns = [plan.holdings.turns[source.turn_id] for source in plan.holdings.sources_of(item)]
+        spoken = [turn for turn in turns if turn.role == "user"] or turns
+        return all(map(earlier, spoken)) if spoken else item.confirmed_at <= said_at
+
+    if subject:
+        plan.signatures = [signature_of_subject(subject)]
+        _take_topic(plan, subject, earlier, known_before)
+    else:
+        plan.items = {item.id: item for item in plan.holdings.items if known_before(item)}
+        for turn in filter(earlier, plan.holdings.turns.values()):
+            plan.cuts[turn.id].append(Span(0, len(turn.text)))
+        for source in plan.holdings.sources:
+            if earlier(plan.holdings.turns[source.turn_id]):
+                plan.cuts[source.turn_id].append(source.span)
+    return plan.complete()
+
+
+def plan_cuts(store: Store, cuts: Cuts, items: Sequence[Item] = ()) -> Plan:
+    """These words and items, and what rests on them."""
+    plan = Plan(Holdings(store))
+    plan.cuts.update({turn_id: list(cut) for turn_id, cut in cuts.items() if turn_id in plan.holdings.turns})
+    for item in items:
+        plan.take(item)
+    return plan.complete()
+
+
+def plan_conversation(conversation: Conversation, store: Store) -> Plan:
+    """What rests on the conversation alone, and the PAL's later echoes of that. Its own turns go whole."""
+    plan = Plan(Holdings(store))
+    inside = {turn.id for turn in plan.holdings.conversations.get(conversation.id, [])}
+    for item in plan.holdings.items:
+        sources = plan.holdings.sources_of(item)
+        speaker = item.by if isinstance(item, TimelineEvent) else "user"
+        outside = [plan.holdings.turns[s.turn_id] for s in sources if s.turn_id not in inside]
+        if not any(source.turn_id in inside for source in sources):
+            continue
+        if item.origin == Origin.LEARNED and not any(turn.role == speaker for turn in outside):
+            plan.items[item.id] = item
+            plan.signatures.append(plan.signature(item))
+        else:
+            plan.lost_sources += [source for source in sources if source.turn_id in inside]
+    plan.cut_mentions(
+        plan.signatures,
+        lambda turn: (
+            turn.role == "assistant" and turn.id not in inside and turn.said_at >= conversation.started_at
+        ),
+    )
+    summaries = {e.id for e in plan.holdings.events if e.conversation_id == conversation.id}
+    plan.take_sentences(lambda sentence: sentence.event_id in summaries)
+    return plan.complete()
+
+
+def _plan_summary(plan: Plan, event: TimelineEvent) -> Plan:
+    parts = {event.id, *(other.id for other in plan.holdings.events if other.rolled_into_id == event.id)}
+    plan.take_sentences(lambda sentence: sentence.event_id in parts)
+    for source in plan.holdings.sources:
+        if source.event_id in parts:
+            plan.cuts[source.turn_id].append(source.span)
+    return plan.complete()
+
+
+def _take_topic(plan: Plan, topic: str, allowed: TurnFilter, may_go: Callable[[Item], bool]) -> None:
+    items = [item for item in plan.holdings.items if may_go(item)]
+    on_topic = match_texts([topic], [item.text for item in items])
+    going = [i for i, hit in zip(items, on_topic, strict=True) if hit or mentions(plan.signatures, i.text)]
+    # "My ex" was perhaps named, and is then spoken of by name alone.
+    named = set(content_terms(topic))
+    for subject in {item.subject for item in going if isinstance(item, ProfileFact)}:
+        if named and named < set(content_terms(subject)):
+            name = " ".join(word for word in subject.split() if named.isdisjoint(content_terms(word)))
+            plan.signatures.append(signature_of_subject(name))
+    going += [item for item in items if item not in going and mentions(plan.signatures, item.text)]
+    for item in going:
+        plan.take(item)
+    for turns in plan.holdings.conversations.values():
+        if any(map(allowed, turns)):
+            plan.cut(turns, find_topics([topic], lines_of(turns)), allowed)
+    plan.cut_mentions(plan.signatures, allowed)
+    echoes = [plan.signature(item) for item in going]
+    plan.cut_mentions(echoes, lambda turn: turn.role == "assistant" and allowed(turn))
+    sentences = _sentences_within(plan, allowed)
+    hits = match_texts([topic], [sentence.text for sentence in sentences])
+    for sentence, hit in zip(sentences, hits, strict=True):
+        if hit or mentions(plan.signatures, sentence.text):
+            plan.sentences[sentence.id] = sentence
+
+
+def _sentences_within(plan: Plan, allowed: TurnFilter) -> list[Sentence]:
+    beyond = {s.sentence_id for s in plan.holdings.sources if not allowed(plan.holdings.turns[s.turn_id])}
+    return [s for s in plan.holdings.sentences if s.id not in beyond and s.rests_on_id is None]
+
+
+def _restating(item: Item, others: Sequence[Item]) -> list[Item]:
+    """The items that say the same in other words. Only those that share a word are embedded to see."""
+    terms = set(content_terms(item.text))
+    subject = getattr(item, "subject", "")
+    near = [
+        other
+        for other in others
+        if getattr(other, "subject", subject) == subject and not terms.isdisjoint(content_terms(other.text))
+    ]
+    same = similar(item.text, [other.text for other in near]) if near else []
+    return [other for other, hit in zip(near, same, strict=True) if hit or other.text == item.text]

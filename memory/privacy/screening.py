@@ -1,0 +1,68 @@
+"""Deciding, before they are saved, which words of new turns are not to be kept."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from memory.models import Conversation, Turn
+from memory.privacy.guards import guarded_spans
+from memory.privacy.holdings import Cuts, lines_of
+from memory.privacy.spoken import find_requests
+from memory.privacy.topics import find_topics
+from memory.text import markers, spans
+from memory.text.spans import Span
+
+LOOK_BACK = 6
+
+
+@dataclass
+class Requests:
+    """What the person asked for aloud, as far as it reaches beyond the new turns."""
+
+    retracted: Cuts = field(default_factory=dict)
+    forget: list[tuple[Turn, str]] = field(default_factory=list)
+
+
+def screen(conversation: Conversation, turns: Sequence[Turn]) -> Requests:
+    """Cut what is not to be kept out of the unsaved turns, in place. Saved ones are there as context."""
+    window = _window(turns)
+    lines = lines_of(window)
+    spoken = find_requests(lines)
+    ruled_out, needs_model = ruled_out_spans(conversation, lines)
+    requests = Requests()
+    for index, turn in enumerate(window):
+        unkept = spoken.unkept.get(index, [])
+        if turn.pk is None:
+            turn.text = spans.replace(turn.text, [*unkept, *ruled_out.get(index, [])], markers.NOT_KEPT)
+            turn.held = needs_model and markers.has_words(turn.text)
+        elif any(markers.has_words(span.of(turn.text)) for span in unkept):
+            requests.retracted[turn.pk] = unkept
+    requests.forget = [(window[r.line], r.subject) for r in spoken.forget if window[r.line].pk is None]
+    return requests
+
+
+def ruled_out_spans(
+    conversation: Conversation, lines: Sequence[tuple[str, str]]
+) -> tuple[dict[int, list[Span]], bool]:
+    """What the role, the person's topics and recent forgetting rule out, and whether the model must check."""
+    store = conversation.store
+    own_topics = [topic.topic for topic in store.topics.all()] if store else []
+    topics = [*own_topics, *conversation.pal.role.never_keep]
+    found: dict[int, list[Span]] = defaultdict(list)
+    for result in (
+        find_topics(topics, lines) if topics else {},
+        guarded_spans(conversation, store, lines) if store else {},
+    ):
+        for index, found_spans in result.items():
+            found[index] += found_spans
+    return found, bool(own_topics and settings.MODEL)
+
+
+def _window(turns: Sequence[Turn]) -> Sequence[Turn]:
+    start = next(index for index, turn in enumerate(turns) if turn.pk is None)
+    # Reach back over a stretch that was off the record, to the words that opened it.
+    while start and not markers.has_words(turns[start - 1].text):
+        start -= 1
+    return turns[max(0, start - LOOK_BACK) :]

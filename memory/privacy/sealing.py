@@ -1,0 +1,38 @@
+"""Whether a conversation may keep anything."""
+
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.models import Conversation, Pal, Store
+from memory.models.history import LONGEST_CALL
+
+
+def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = None) -> str:
+    """Why nothing further may be kept, or "". `last_said_at` is known where messages carry their times."""
+    if conversation.sealed_because:
+        return conversation.sealed_because
+    if conversation.memory != Conversation.Memory.ON:
+        return "read_only" if conversation.memory == Conversation.Memory.READ_ONLY else "memory_off"
+    store = conversation.store
+    if store is None:
+        return "memory_off" if conversation.pal.memory_mode == Pal.MemoryMode.OFF else ""
+    if store.withheld_because:
+        return store.withheld_because
+    started = conversation.started_at
+    opt_in = store.pal.memory_mode == Pal.MemoryMode.OPT_IN
+    if opt_in and store.consented_at and started < store.consented_at:
+        return "no_consent"
+    if store.reset_at and started < store.reset_at <= _end(started, last_said_at):
+        return "erased"
+    return "paused" if overlaps_pause(store, started, last_said_at) else ""
+
+
+def overlaps_pause(store: Store, started_at: datetime, last_said_at: datetime | None = None) -> bool:
+    during = Q(ended_at=None) | Q(ended_at__gte=started_at, started_at__lte=_end(started_at, last_said_at))
+    return store.pauses.filter(during).exists()
+
+
+def _end(started_at: datetime, last_said_at: datetime | None) -> datetime:
+    return last_said_at or max(started_at, min(timezone.now(), started_at + LONGEST_CALL))

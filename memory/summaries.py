@@ -1,0 +1,27 @@
+"""Keeping a summary's or roll-up's text in step with its sentences."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from memory.models import Sentence, TimelineEvent
+from memory.search.index import index_items
+
+
+def remove_sentences(sentence_ids: Iterable[int]) -> None:
+    """Take sentences out of their summaries and out of the roll-ups that repeat them."""
+    ids = list(sentence_ids)
+    going = Sentence.objects.filter(id__in=ids) | Sentence.objects.filter(rests_on__in=ids)
+    event_ids = set(going.values_list("event_id", flat=True))
+    going.delete()
+    rewrite_summaries(event_ids)
+
+
+def rewrite_summaries(event_ids: Iterable[UUID]) -> None:
+    """Join each event's sentences into its text. One with no sentence left is deleted."""
+    kept, empty = [], []
+    for event in TimelineEvent.objects.filter(id__in=list(event_ids)).prefetch_related("sentences"):
+        event.text = " ".join(sentence.text for sentence in event.sentences.all())
+        (kept if event.text else empty).append(event)
+    TimelineEvent.objects.filter(id__in=[event.id for event in empty]).delete()
+    TimelineEvent.objects.bulk_update(kept, ["text"])
+    index_items(kept)
