@@ -20,9 +20,9 @@ from consolidation.learners.interface import (
 from consolidation.validation import grounding, tidying
 from consolidation.validation.dates import checked_dates
 from consolidation.validation.evidence import Evidence, gather
-from consolidation.validation.misreadings import is_misread
+from consolidation.validation.misreadings import is_misread, says_it_helped
 from consolidation.validation.quotes import Transcript
-from consolidation.validation.vocabulary import is_english, keys, says, tokens
+from consolidation.validation.vocabulary import is_english, key, keys, says, tokens
 from memory.text.markers import find_markers, has_words
 
 APPROACH = "approach"
@@ -50,6 +50,9 @@ class Checks:
         text = fact.text if self._bears_out_fact(fact, evidence) else _untranslated(fact.text, evidence)
         if text is None:
             return None
+        if text != fact.text:
+            # What could not be checked is not trusted to close another fact.
+            fact = replace(fact, replaces=())
         if subject and not keys(subject) & keys(text):
             text = f"{subject[0].upper()}{subject[1:]}: {text}"
         replaces = [ref for ref in dict.fromkeys(fact.replaces) if _may_replace(fact, self._facts[ref])]
@@ -156,10 +159,10 @@ class Checks:
         return (known, evidence) if restates_a_rule or _speaks_of(known.text, evidence) else None
 
     def _bears_out_fact(self, fact: NewFact, evidence: Evidence) -> bool:
-        if not keys(fact.subject) <= self._names | keys(evidence.question):
+        if not keys(fact.subject) - keys(evidence.question) <= self._names:
             return False
         claim = grounding.without_dates(fact.text, evidence)
-        helped = says(evidence.sentences, "uptake") and (fact.section == APPROACH or says(claim, "uptake"))
+        helped = says_it_helped(claim, evidence) and (fact.section == APPROACH or says(claim, "uptake"))
         if fact.section == APPROACH and says(evidence.quoted, "manner") and grounding.is_about_manner(claim):
             return True
         if not helped and not grounding.is_from_the_person(claim, evidence):
@@ -223,7 +226,10 @@ def _may_replace(new: NewFact, old: KnownFact) -> bool:
         return False
     if keys(new.attribute.replace("_", " ")) & keys(old.attribute.replace("_", " ")):
         return True
-    return bool(keys(new.text) & keys(old.text)) or grounding.related(new.text, old.text)
+    stated = [
+        " ".join(word for word in tokens(f.text) if key(word) not in first | second) for f in (new, old)
+    ]
+    return bool(keys(stated[0]) & keys(stated[1])) or grounding.related(*stated)
 
 
 def _untranslated(note: str, evidence: Evidence) -> str | None:

@@ -14,6 +14,7 @@ from consolidation.validation.vocabulary import (
     key,
     keys,
     listed_keys,
+    numbers,
     rarity,
     says,
     tokens,
@@ -120,15 +121,16 @@ def is_covered(note: str, said: str, *, names: set[str], share: float) -> bool:
     claims = _claims(note)
     if not claims:
         return False
-    numbers = {key(word) for word in tokens(note) if word.isdecimal()} - {"0"}
-    if not numbers <= said_keys:
+    # "One" is as often a pronoun or an article.
+    if not numbers(note) - (set() if "1" in tokens(note) else {"1"}) <= said_keys:
         return False
     if not is_english(said):
         # Its function words and its verbs' forms are unknown here, and a note opens with a verb.
         opening = key(tokens(note)[0])
         claims = {claim: 1 for claim in claims if claim != opening or _among(claim, said_keys)}
         share = LOOSE
-    found = sum(weight for claim, weight in claims.items() if claim in named or _among(claim, said_keys))
+    checked = named | {claim for claim in claims if claim.isdecimal()}
+    found = sum(weight for claim, weight in claims.items() if claim in checked or _among(claim, said_keys))
     return found > 0 and found >= share * sum(claims.values())
 
 

@@ -3,6 +3,7 @@
 import re
 
 from consolidation.validation.evidence import Evidence
+from consolidation.validation.grounding import shares_a_word
 from consolidation.validation.vocabulary import entries, key, keys, listed_keys, says, tokens
 
 _CLAUSE_END = re.compile(r"[,;:.!?\n—–]|\b(?:but|and|so|because|though|although|since|when)\b", re.IGNORECASE)
@@ -14,6 +15,7 @@ def is_misread(note: str, subject: str, evidence: Evidence) -> bool:
     return (
         _drops_a_negation(note, evidence)
         or _adds_a_negation(note, evidence)
+        or _takes_no_for_yes(note, evidence)
         or _is_make_believe(note, evidence)
         or (not subject and _is_about_someone_else(note, evidence))
     )
@@ -22,7 +24,8 @@ def is_misread(note: str, subject: str, evidence: Evidence) -> bool:
 def _drops_a_negation(note: str, evidence: Evidence) -> bool:
     if says(note, "negators", "negative") or says(evidence.sentences, "not_negations"):
         return False
-    claims = keys(note) - listed_keys("framing")
+    # In "I don't like it" only the framing is the person's own.
+    claims = (keys(note) - listed_keys("framing")) & keys(evidence.sentences) or keys(note)
     denied: set[str] = set()
     affirmed: set[str] = set()
     for clause in _CLAUSE_END.split(evidence.sentences):
@@ -38,7 +41,23 @@ def _drops_a_negation(note: str, evidence: Evidence) -> bool:
 
 def _adds_a_negation(note: str, evidence: Evidence) -> bool:
     said = f"{evidence.sentences}\n{evidence.question}\n{evidence.pal_quoted}"
-    return says(note, "negators") and not says(said, "negators", "negative")
+    # A word that the note repeats is not what its "not" stands for: "allergic" is not "not allergic".
+    repeated = keys(note)
+    others = " ".join(word for word in tokens(said) if key(word) not in repeated)
+    return says(note, "negators") and not says(said, "negators") and not says(others, "negative")
+
+
+def _takes_no_for_yes(note: str, evidence: Evidence) -> bool:
+    opening = tokens(evidence.quoted)[:1]
+    if not evidence.question or not opening or opening[0] not in entries("no"):
+        return False
+    return not shares_a_word(note, evidence.sentences) and not says(note, "negators", "negative")
+
+
+def says_it_helped(note: str, evidence: Evidence) -> bool:
+    """Whether the person tells what came of the PAL's words, and the note tells it the same way."""
+    verdicts = [clause for clause in _CLAUSE_END.split(evidence.sentences) if says(clause, "uptake")]
+    return any(not says(clause, "negators") or says(note, "negators") for clause in verdicts)
 
 
 def _is_make_believe(note: str, evidence: Evidence) -> bool:

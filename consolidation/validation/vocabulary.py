@@ -57,26 +57,32 @@ def key(word: str) -> str:
 
 def keys(text: str) -> set[str]:
     """The keys of the words that carry meaning, and of the numbers that several words make up."""
-    found = tokens(text)
-    return {key(word) for word in found if word not in STOP_WORDS or word in _number_words()} | _sums(found)
+    found = {key(word) for word in tokens(text) if word not in STOP_WORDS or word in _number_words()}
+    return found | numbers(text)
 
 
-def _sums(found: list[str]) -> set[str]:
-    sums, total, group = set(), 0, 0
-    for word in found:
-        value = int(word) if word.isdecimal() and len(word) < _LONGEST_NUMBER else _number_words().get(word)
-        if value is None:
-            if word != "and" or total + group < 100:
-                total = group = 0
+def numbers(text: str) -> set[str]:
+    """In digits, however they were written: "forty thousand" and "40k" are both 40000."""
+    found: list[int | str] = []
+    total = group = 0
+    for word in [*tokens(text), ""]:
+        value = _number_words().get(word)
+        if value is None and word == "and" and total + group >= 100:
             continue
-        if word.isdecimal() or total + group > 10**_LONGEST_NUMBER:
-            total, group = 0, value
+        if value is None or total + group > 10**_LONGEST_NUMBER:
+            found.append(total + group)
+            total, group = 0, int(word) if word.isdecimal() and len(word) < _LONGEST_NUMBER else 0
+            found += [word] if word.isdecimal() and len(word) >= _LONGEST_NUMBER else []
         elif value >= 1000:
             total, group = total + (group or 1) * value, 0
+        elif value == 100:
+            group = (group or 1) * value
+        elif group % 10 == 0 and value < (group or 100):
+            group += value
         else:
-            group = (group or 1) * value if value == 100 else group + value
-        sums.add(str(total + group))
-    return sums
+            found.append(total + group)
+            total, group = 0, value
+    return {str(number) for number in found if number}
 
 
 @cache
