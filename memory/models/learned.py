@@ -155,6 +155,9 @@ class Sentence(models.Model):
     salience = models.FloatField(default=0.5)
     # For a roll-up's sentence, the summary's sentence that it repeats.
     rests_on = models.ForeignKey("self", models.CASCADE, null=True, related_name="repeats")
+    # The fact or event that it tells of. A context leaves the sentence out once that no longer holds.
+    about_fact = models.ForeignKey(ProfileFact, models.SET_NULL, null=True, related_name="+")
+    about_event = models.ForeignKey(TimelineEvent, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = ["order"]
