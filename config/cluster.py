@@ -8,8 +8,11 @@ import sys
 import threading
 import uuid
 from multiprocessing import Process
+from pathlib import Path
 from typing import Any
 
+from django import db
+from django.conf import settings
 from django_q.cluster import Sentinel
 from django_q.signals import post_execute_in_worker
 
@@ -18,16 +21,35 @@ logger = logging.getLogger(__name__)
 FRAME = re.compile(r'^  File "([^"\n]+\.py)", line (\d+), in (\S+)$', re.MULTILINE)
 
 
+def heartbeat() -> Path:
+    """The file that the guard touches twice a second, for as long as its cluster is fit to work."""
+    return settings.DATA_DIR / "workers.heartbeat"
+
+
 class Guard(Sentinel):
+    def status(self) -> str:
+        """django-q2 asks for this on each of the guard's rounds."""
+        if any(map(_is_busy, self.pool)) or not self._tasks_are_waiting():
+            heartbeat().touch()
+        return super().status()
+
+    def _tasks_are_waiting(self) -> bool:
+        try:
+            return not self.task_queue.empty() or self.broker.queue_size() > 0
+        except db.Error:
+            return False  # A restart would not bring the database back.
+
     def reincarnate(self, process: Process) -> None:
         # A process that waits on one of the cluster's in-memory queues holds that queue's lock. Killed
         # there, it never lets go, and its replacement would wait for ever. A busy worker holds none.
-        timer = getattr(process, "timer", None)
-        busy = timer is not None and timer.value >= 0
-        if process.exitcode and process.exitcode < 0 and not busy:
+        if process.exitcode and process.exitcode < 0 and not _is_busy(process):
             logger.error("A waiting process of the cluster was killed, so the whole cluster has to restart.")
             sys.exit(1)
         super().reincarnate(process)
+
+
+def _is_busy(process: Process) -> bool:
+    return hasattr(process, "timer") and process.timer.value >= 0
 
 
 def hide_error_message(task: dict[str, Any], **kwargs: Any) -> None:

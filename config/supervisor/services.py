@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from django.conf import settings
 from django.utils import timezone
 from django_q.models import OrmQ
 
+from config.cluster import heartbeat
 from config.postgresql.base import local_server
 from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
@@ -105,9 +107,10 @@ class Web(Program):
 
 class Workers(Program):
     name = "workers"
-    patience = 45.0
+    patience = 30.0
     grace = 3.0
     NICENESS = 5  # A person waiting for context comes before the backlog.
+    _last_beat: int | None = None
 
     def start(self) -> None:
         self.group = ProcessGroup(["config", "qcluster"], self.environment)
@@ -115,14 +118,16 @@ class Workers(Program):
         os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + self.NICENESS)
 
     def responds(self) -> bool:
-        """False while work is due and nobody is doing any. Also replaces a wake-up that was lost."""
-        try:
-            work = backlog()
-            if work.due and not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
-                wake_workers()
-        except db.Error:
-            return True
-        finally:
-            # Connecting has a time limit, while a query to a server that has since frozen has none.
-            db.connection.close()
-        return bool(work.running) or not work.due or work.oldest_due_seconds < self.patience / 3
+        _wake_for_due_runs()
+        beat = heartbeat().stat().st_mtime_ns if heartbeat().exists() else None
+        last, self._last_beat = self._last_beat, beat
+        return beat != last
+
+
+def _wake_for_due_runs() -> None:
+    """Replace a wake-up that died with its cluster, sooner than the minutely sweep would."""
+    with suppress(db.Error):
+        if backlog().due and not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
+            wake_workers()
+    # Connecting has a time limit, while a query to a server that has since frozen has none.
+    db.connection.close()
