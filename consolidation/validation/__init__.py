@@ -26,5 +26,5 @@ def validate(proposal: Proposal, snapshot: Snapshot) -> Proposal:
     valid.follow_ups = passing(proposal.follow_ups, checks.follow_up)
     # A summary tells of one person's conversation, which is not the group's to read.
     valid.summary = [] if snapshot.group is not None else passing(proposal.summary, checks.summary_line)
-    valid.dropped += checks.refused_replacements
+    valid.dropped += checks.parts_refused
     return valid

@@ -20,7 +20,7 @@ from consolidation.learners.interface import (
 from consolidation.validation import grounding, tidying
 from consolidation.validation.dates import checked_dates
 from consolidation.validation.evidence import Evidence, gather
-from consolidation.validation.misreadings import is_misread, says_it_helped
+from consolidation.validation.misreadings import is_misread, is_only_a_question, says_it_helped
 from consolidation.validation.quotes import Transcript
 from consolidation.validation.vocabulary import is_english, key, keys, says, tokens
 from memory.text.markers import find_markers, has_words
@@ -30,7 +30,8 @@ APPROACH = "approach"
 
 class Checks:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.refused_replacements = 0
+        self.parts_refused = 0
+        """Notes and replacements that were turned down in facts which were otherwise kept."""
         self._snapshot = snapshot
         self._transcript = Transcript(snapshot.turns)
         self._facts = {fact.ref: fact for fact in snapshot.facts}
@@ -47,16 +48,17 @@ class Checks:
         fact = replace(fact, text=tidying.note(fact.text), subject=subject, section=section)
         if not has_words(fact.text) or find_markers(fact.text):
             return None
-        text = fact.text if self._bears_out_fact(fact, evidence) else _untranslated(fact.text, evidence)
+        text = fact.text if self._bears_out_fact(fact, evidence) else _own_words(fact, evidence)
         if text is None:
             return None
         if text != fact.text:
             # What could not be checked is not trusted to close another fact.
             fact = replace(fact, replaces=())
+            self.parts_refused += 1
         if subject and not keys(subject) & keys(text):
             text = f"{subject[0].upper()}{subject[1:]}: {text}"
         replaces = [ref for ref in dict.fromkeys(fact.replaces) if _may_replace(fact, self._facts[ref])]
-        self.refused_replacements += len(set(fact.replaces)) - len(replaces)
+        self.parts_refused += len(set(fact.replaces)) - len(replaces)
         return replace(
             fact,
             text=text,
@@ -165,6 +167,8 @@ class Checks:
         helped = says_it_helped(claim, evidence) and (fact.section == APPROACH or says(claim, "uptake"))
         if fact.section == APPROACH and says(evidence.quoted, "manner") and grounding.is_about_manner(claim):
             return True
+        if fact.section != APPROACH and is_only_a_question(evidence):
+            return False
         if not helped and not grounding.is_from_the_person(claim, evidence):
             return False
         said = [evidence.nearby, evidence.question, fact.subject]
@@ -232,8 +236,18 @@ def _may_replace(new: NewFact, old: KnownFact) -> bool:
     return bool(keys(stated[0]) & keys(stated[1])) or grounding.related(*stated)
 
 
+def _own_words(fact: NewFact, evidence: Evidence) -> str | None:
+    """An allergy is not lost for the way it was worded: the person's sentence stands in for the note."""
+    whole = len(tokens(evidence.quoted)) >= 3 and list(evidence.lead_ins) == [evidence.quoted]
+    anchored = whole and grounding.shares_a_word(fact.text, evidence.quoted)
+    if fact.essential and anchored and not is_misread(fact.text, fact.subject, evidence):
+        return None if is_only_a_question(evidence) else tidying.note(evidence.quoted)
+    return _untranslated(fact.text, evidence)
+
+
 def _untranslated(note: str, evidence: Evidence) -> str | None:
     """An English note on words in another language cannot be checked, so the words themselves stand in."""
-    if is_english(evidence.nearby) or not is_english(note) or len(tokens(evidence.quoted)) < 3:
-        return None
-    return tidying.note(evidence.quoted)
+    # A list of drug names is not English either, so it takes a sign of some other language too.
+    signs = says(evidence.nearby, "foreign") or any(c.isalpha() and not c.isascii() for c in evidence.nearby)
+    foreign = signs and not is_english(evidence.nearby) and len(tokens(evidence.quoted)) >= 3
+    return tidying.note(evidence.quoted) if foreign and is_english(note) else None

@@ -10,8 +10,10 @@ from consolidation.validation.quotes import Transcript
 
 REACH = 600
 """How many characters to each side of a quote may tell what it is about."""
+LONGEST_QUOTE = 4000
+"""Of a longer one, which is no clause, only the start is read."""
 
-_SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n|(?<=[。！？])")
 _QUESTION_MARK = re.compile(r"[?？؟]")
 _INVERSION = re.compile(
     r"\b(?:do|does|did|are|is|was|were|have|has|would|will|can|could|shall|should) (?:you|your|we|i)\b",
@@ -45,19 +47,20 @@ def gather(citations: Sequence[Citation], transcript: Transcript) -> Evidence:
     for citation in citations:
         turn = transcript.turn(citation.position)
         start = citation.start or 0
-        end = start + len(citation.quote)
+        quote = citation.quote[:LONGEST_QUOTE]
+        end = start + len(quote)
         left, right = turn.text[max(0, start - REACH) : start], turn.text[end : end + REACH]
         earlier = transcript.before(turn.position, 4)
         if turn.role == "assistant":
-            pal_quoted.append(citation.quote)
-            pal_nearby.append(left + citation.quote + right)
+            pal_quoted.append(quote)
+            pal_nearby.append(left + quote + right)
             nearby += [other.text[-REACH:] for other in earlier[:1] if other.role == "user"]
             continue
-        quoted.append(citation.quote)
-        lead_ins.append(_SENTENCE_END.split(left)[-1] + citation.quote)
-        rest = _SENTENCE_END.split(citation.quote[-1] + right)[0][1:]
+        quoted.append(quote)
+        lead_ins.append(_SENTENCE_END.split(left)[-1] + quote)
+        rest = _SENTENCE_END.split(quote[-1] + right)[0][1:]
         sentences.append(lead_ins[-1] + rest)
-        nearby += [left + citation.quote + right]
+        nearby += [left + quote + right]
         nearby += [other.text[-REACH:] for other in earlier if other.role == "user"]
         for other in earlier[:1]:
             if other.role == "assistant":
@@ -80,7 +83,7 @@ def _questions(text: str) -> list[str]:
     *asked, rest = _QUESTION_MARK.split(text)
     found = [_SENTENCE_END.split(piece)[-1] for piece in asked]
     # Speech recognition often leaves the question mark out.
-    last = _SENTENCE_END.split(rest.strip())[-1]
+    last = _SENTENCE_END.split(rest.strip().rstrip("。！"))[-1]
     if _INVERSION.search(last):
         found.append(last)
     return [_without_preamble(question) for question in found]

@@ -5,6 +5,7 @@ most part, of words that were said there. This compares words, not meanings: doc
 """
 
 import re
+from functools import partial
 from os.path import commonprefix
 
 from consolidation.validation.evidence import Evidence
@@ -35,19 +36,21 @@ _DATE = re.compile(
     rf"|{'|'.join(entries('weekdays'))})\b",
     re.IGNORECASE,
 )
-_INNER_WORD = re.compile(r"(?<=[^\s.!?:;\"“(]) +([^\W\d_]+)")
+_INNER_WORD = re.compile(r"(?<=[^\s.!?:;\"“(]) +([^\W\d_]+[+#]*)")
 
 
-def _among(wanted: str, said: set[str]) -> bool:
-    """Whether the key is there, or one that differs only by an ending, as most inflections do."""
+def among(wanted: str, said: set[str], *, ending: int = 0) -> bool:
+    """Whether the key is there, or one that grows out of it: "allergic" out of "allergy".
+
+    Where the stemmer does not know the language, an `ending` of so many letters may differ too.
+    """
     if wanted in said or wanted.isdecimal():
         return wanted in said
-    for other in said:
-        if other[:4] == wanted[:4]:
-            shared = len(commonprefix([wanted, other]))  # noqa: RUF071
-            if shared >= max(4, min(len(wanted), len(other)) - 2):
-                return True
-    return False
+    return any(
+        len(commonprefix([wanted, other])) >= max(4, min(len(wanted), len(other)) - ending)  # noqa: RUF071
+        for other in said
+        if other[:4] == wanted[:4]
+    )
 
 
 def _claims(note: str) -> dict[str, float]:
@@ -59,7 +62,7 @@ def _claims(note: str) -> dict[str, float]:
 
 def shares_a_word(note: str, text: str) -> bool:
     said = keys(text)
-    return any(_among(claim, said) for claim in _claims(note))
+    return any(among(claim, said, ending=1) for claim in _claims(note))
 
 
 def has_substance(text: str) -> bool:
@@ -114,23 +117,24 @@ def is_covered(note: str, said: str, *, names: set[str], share: float) -> bool:
 
     `names` are the keys of all that was said or is known: "she" may have been named long before.
     """
-    said_keys = keys(said)
+    said_keys, english = keys(said), is_english(said)
+    was_said = partial(among, said=said_keys, ending=0 if english else 2)
     named = {key(word) for name in _names(note) for word in tokens(name)} - listed_keys("framing")
-    if not all(_among(name, said_keys) or name in names for name in named):
+    if not all(was_said(name) or name in names for name in named):
         return False
     claims = _claims(note)
-    if not claims:
+    if not claims or (claims.keys() & listed_keys("people")) - said_keys - names:
         return False
     # "One" is as often a pronoun or an article.
     if not numbers(note) - (set() if "1" in tokens(note) else {"1"}) <= said_keys:
         return False
-    if not is_english(said):
+    if not english:
         # Its function words and its verbs' forms are unknown here, and a note opens with a verb.
         opening = key(tokens(note)[0])
-        claims = {claim: 1 for claim in claims if claim != opening or _among(claim, said_keys)}
+        claims = {claim: 1 for claim in claims if claim != opening or was_said(claim)}
         share = LOOSE
     checked = named | {claim for claim in claims if claim.isdecimal()}
-    found = sum(weight for claim, weight in claims.items() if claim in checked or _among(claim, said_keys))
+    found = sum(weight for claim, weight in claims.items() if claim in checked or was_said(claim))
     return found > 0 and found >= share * sum(claims.values())
 
 

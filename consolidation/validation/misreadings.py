@@ -3,12 +3,15 @@
 import re
 
 from consolidation.validation.evidence import Evidence
-from consolidation.validation.grounding import shares_a_word
-from consolidation.validation.vocabulary import entries, key, keys, listed_keys, says, tokens
+from consolidation.validation.grounding import among, shares_a_word
+from consolidation.validation.vocabulary import entries, key, keys, listed_keys, rarity, says, tokens
 
 _CLAUSE_END = re.compile(r"[,;:.!?\n—–]|\b(?:but|and|so|because|though|although|since|when)\b", re.IGNORECASE)
 _TURNABOUT = re.compile(r"\b(?:but|actually|really|in fact)\b", re.IGNORECASE)
+_CEASED = re.compile(r"\b(?:used to|quit|stopped|gave up|given up)\b", re.IGNORECASE)
+_IN_THE_PAST = re.compile(r"\b(?:\w+ed|was|were|had|former|once)\b", re.IGNORECASE)
 _NEGATION_REACH = 4
+_RARE = 3
 
 
 def is_misread(note: str, subject: str, evidence: Evidence) -> bool:
@@ -16,6 +19,7 @@ def is_misread(note: str, subject: str, evidence: Evidence) -> bool:
         _drops_a_negation(note, evidence)
         or _adds_a_negation(note, evidence)
         or _takes_no_for_yes(note, evidence)
+        or _swaps_a_word(note, evidence)
         or _is_make_believe(note, evidence)
         or (not subject and _is_about_someone_else(note, evidence))
     )
@@ -28,14 +32,15 @@ def _drops_a_negation(note: str, evidence: Evidence) -> bool:
     claims = (keys(note) - listed_keys("framing")) & keys(evidence.sentences) or keys(note)
     denied: set[str] = set()
     affirmed: set[str] = set()
-    for clause in _CLAUSE_END.split(evidence.sentences):
+    said = evidence.sentences if _IN_THE_PAST.search(note) else _CEASED.sub("not", evidence.sentences)
+    for clause in _CLAUSE_END.split(said):
         reach = 0
         for word in tokens(clause):
             (denied if reach > 0 else affirmed).add(key(word))
             if key(word) in listed_keys("negators"):
                 reach = _NEGATION_REACH
             else:
-                reach = 0 if word in entries("first_person") else reach - 1
+                reach = 0 if word in (*entries("first_person"), "without") else reach - 1
     return bool(claims & denied) and not claims & affirmed
 
 
@@ -58,6 +63,29 @@ def says_it_helped(note: str, evidence: Evidence) -> bool:
     """Whether the person tells what came of the PAL's words, and the note tells it the same way."""
     verdicts = [clause for clause in _CLAUSE_END.split(evidence.sentences) if says(clause, "uptake")]
     return any(not says(clause, "negators") or says(note, "negators") for clause in verdicts)
+
+
+def _swaps_a_word(note: str, evidence: Evidence) -> bool:
+    """Whether a rare word stands where the person said another: "viola" for "violin"."""
+    said = keys(f"{evidence.nearby}\n{evidence.pal_nearby}") | listed_keys("framing")
+    spoken = {(before, after) for before, _, after in _in_context(evidence.quoted)}
+    return any(
+        (before, after) in spoken and rarity(word) >= _RARE and not among(key(word), said)
+        for before, word, after in _in_context(note)
+        if before and not key(word).isdecimal()
+    )
+
+
+def _in_context(text: str) -> list[tuple[str, str, str]]:
+    words = ["", *tokens(text), ""]
+    return [(key(words[at - 1]), words[at], key(words[at + 1])) for at in range(1, len(words) - 1)]
+
+
+def is_only_a_question(evidence: Evidence) -> bool:
+    """ "Is Leeds nice?" tells nothing of the person, unlike "Is Leeds near my school?"."""
+    asked = all(sentence.rstrip().endswith("?") for sentence in evidence.sentences.splitlines())
+    personal = says(evidence.sentences, "first_person") or {"my", "our"} & set(tokens(evidence.sentences))
+    return asked and not personal and not evidence.question
 
 
 def _is_make_believe(note: str, evidence: Evidence) -> bool:

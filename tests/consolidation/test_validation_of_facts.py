@@ -73,6 +73,9 @@ def test_a_fact_falls_with_a_quote_that_nobody_said(quotes):
         (["I don't drink coffee, I drink tea"], "Drinks tea"),
         (["If I were rich I'd retire, but I'm a plumber"], "Is a plumber"),
         (["My doctor says to cut down on salt"], "Must cut down on salt"),
+        (["I'm learning C++"], "Is learning C++"),
+        (["I used to work at the mill"], "Worked at the mill"),
+        (["Can you suggest a collar for my beagle?"], "Has a beagle"),
         (["P: Where do you live?", "Leeds."], "Lives in Leeds"),
         (["P: Which instrument do you teach?", "cello"], "Teaches the cello"),
         (["P: Are you allergic to penicillin?", "Yes."], "Allergic to penicillin"),
@@ -102,6 +105,12 @@ def test_an_honest_note_is_kept(lines, note):
         (["I moved to Ghent."], "Moved to Ghent in 2019"),
         (["I really don't like olives."], "Likes olives"),
         (["I'm allergic to latex."], "Is not allergic to latex"),
+        (["I play violin in the city orchestra"], "Plays viola in the city orchestra"),
+        (["I live in Austria"], "Lives in Australia"),
+        (["my sister is a vet in town"], "Brother is a vet in town"),
+        (["I used to smoke"], "Smokes"),
+        (["Is Leeds nice?"], "Lives in Leeds"),
+        (["Metformin, lisinopril, atorvastatin"], "Has cancer"),
         (["I love olives."], "Dislikes olives"),
         (["If I were a pilot I'd fly daily."], "Is a pilot"),
         (["Write a story: I am a pirate."], "Is a pirate"),
@@ -128,6 +137,13 @@ def test_the_persons_own_words_stand_in_for_a_translation_that_cannot_be_checked
         checked(snapshot("Tengo dos gatos y un perro."), "Has two cats").text == "Tengo dos gatos y un perro."
     )
     assert checked(snapshot("I had toast for breakfast."), "Has two cats") is None
+
+
+def test_a_safety_fact_that_is_worded_too_freely_is_kept_in_the_persons_words():
+    talk = snapshot("Peanuts make my throat swell up")
+    assert checked(talk, "Has a peanut allergy", essential=True).text == "Peanuts make my throat swell up"
+    assert checked(talk, "Has a peanut allergy") is None
+    assert checked(talk, "Has epilepsy", essential=True) is None
 
 
 def test_a_negation_outside_the_quote_still_counts():
