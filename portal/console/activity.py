@@ -1,0 +1,93 @@
+"""The overview's charts: an account's activity by day, in the reader's zone."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django.db.models import Aggregate, Count, F, IntegerField, Q, QuerySet, Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, TruncDate
+from django.utils import timezone
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
+
+from memory.models import Account, Audit
+from portal.charts import Chart, Series, whole
+from portal.times import describe_day
+
+CORRECTIONS = [Audit.FACT_CORRECTED, Audit.EVENT_CORRECTED]
+DELETIONS = [
+    Audit.FACT_FORGOTTEN,
+    Audit.EVENT_FORGOTTEN,
+    Audit.SUBJECT_FORGOTTEN,
+    Audit.CONVERSATION_ERASED,
+    Audit.STORE_RESET,
+    Audit.STORE_ERASED,
+]
+
+
+def activity_charts(account: Account, length: int) -> list[Chart]:
+    days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(length))]
+    labels = [describe_day(day) for day in days]
+    talks = _by_day(account.conversations.all(), "received_at", days, count=Count("*"))
+    edits = _by_day(
+        account.audit_entries.filter(action__in=CORRECTIONS + DELETIONS),
+        "at",
+        days,
+        corrections=Count("id", filter=Q(action__in=CORRECTIONS)),
+        deletions=Count("id", filter=Q(action__in=DELETIONS)),
+    )
+    # An import waits on purpose, and a retry's wait is its back-off.
+    prompt = Q(bulk=False, attempts__lte=1)
+    runs = _by_day(
+        account.runs.all(),
+        "started_at",
+        days,
+        facts=Sum(Cast(KT("changes__facts_added"), IntegerField())),
+        sent=Sum("input_tokens"),
+        received=Sum("output_tokens"),
+        waited=Sum(F("started_at") - F("created_at"), filter=prompt),
+        waits=Count("id", filter=prompt),
+    )
+    corrections = [Series(_("Corrections"), edits["corrections"]), Series(_("Deletions"), edits["deletions"])]
+    return [
+        _total(_("Conversations"), labels, [Series(_("Conversations"), talks["count"])]),
+        _total(_("Facts learned"), labels, [Series(_("Facts"), runs["facts"])]),
+        _total(_("Corrections and deletions"), labels, corrections),
+        _delay(labels, runs["waited"], runs["waits"]),
+        _total(
+            _("Model tokens"), labels, [Series(_("In"), runs["sent"]), Series(_("Out"), runs["received"])]
+        ),
+    ]
+
+
+def seconds_in_words(seconds: float) -> str:
+    if seconds < 90:
+        return _("%s s") % number_format(round(seconds, 1), decimal_pos=1 if seconds < 10 else 0)
+    return _("%s min") % whole(seconds / 60)
+
+
+def _total(title: str, labels: list[str], series: list[Series]) -> Chart:
+    return Chart(title, whole(sum(sum(each.values) for each in series)), "", labels, series)
+
+
+def _delay(labels: list[str], waited: Sequence[float], waits: Sequence[float]) -> Chart:
+    means = [total / count if count else 0 for total, count in zip(waited, waits, strict=True)]
+    headline = seconds_in_words(sum(waited) / max(sum(waits), 1))
+    return Chart(
+        _("Queue delay"), headline, _("on average"), labels, [Series(_("Delay"), means)], seconds_in_words
+    )
+
+
+def _by_day(
+    rows: QuerySet[Any], field: str, days: list[date], **measures: Aggregate
+) -> dict[str, list[float]]:
+    """Each measure's value on each of the days. A duration comes as seconds."""
+    start = timezone.make_aware(datetime.combine(days[0], time.min))
+    grouped = rows.filter(**{f"{field}__gte": start}).values(day=TruncDate(field)).annotate(**measures)
+    found = {row["day"]: row for row in grouped}
+    return {name: [_number(found.get(day, {}).get(name)) for day in days] for name in measures}
+
+
+def _number(value: float | timedelta | None) -> float:
+    return max(value.total_seconds(), 0) if isinstance(value, timedelta) else float(value or 0)

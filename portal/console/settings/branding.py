@@ -1,0 +1,100 @@
+import hashlib
+import io
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from PIL import Image, ImageOps
+
+from memory.access import Caller, Power
+from memory.actions.audit import record
+from memory.actors import Actor
+from memory.models import Account, Audit
+from portal.branding import brand_of
+from portal.console.gate import console_view
+from portal.forms import bind
+from portal.models import Branding
+
+DEFAULT_ACCENT = "#4c4ddc"
+LARGEST_UPLOAD = 2 * 1024 * 1024
+MOST_PIXELS = 4096 * 4096
+KEPT_SIZE = (512, 128)
+
+
+class BrandingForm(forms.Form):
+    name = forms.CharField(
+        label=_("Name"), help_text=_("Left empty, it is the account's name."), max_length=80, required=False
+    )
+    accent = forms.RegexField(
+        r"\A#[0-9a-fA-F]{6}\Z",
+        label=_("Accent colour"),
+        help_text=_("It is darkened or lightened where text would be hard to read."),
+        widget=forms.ColorInput,
+    )
+    logo = forms.FileField(
+        label=_("Logo"),
+        help_text=_("PNG, JPEG or WebP, up to 2 MB. It should stand out on both light and dark."),
+        required=False,
+        widget=forms.FileInput(attrs={"accept": "image/png,image/jpeg,image/webp"}),
+    )
+    remove_logo = forms.BooleanField(label=_("Remove the current logo"), required=False)
+
+    def clean_logo(self) -> bytes | None:
+        upload = self.cleaned_data["logo"]
+        return redrawn(upload) if upload else None
+
+
+def redrawn(upload: UploadedFile) -> bytes:
+    """The picture as a small PNG of our own making, so that nothing else in the file is ever served."""
+    if (upload.size or 0) > LARGEST_UPLOAD:
+        raise forms.ValidationError(_("That file is larger than 2 MB."))
+    too_many_pixels = forms.ValidationError(_("That picture is larger than 4,096 by 4,096 pixels."))
+    try:
+        with Image.open(upload, formats=["PNG", "JPEG", "WEBP"]) as opened:
+            if opened.width * opened.height > MOST_PIXELS:
+                raise too_many_pixels
+            picture = ImageOps.exif_transpose(opened).convert("RGBA")
+    except Image.DecompressionBombError:
+        raise too_many_pixels from None
+    except (OSError, SyntaxError, ValueError):
+        raise forms.ValidationError(_("That file is not a PNG, JPEG or WebP picture.")) from None
+    picture.thumbnail(KEPT_SIZE)
+    picture.info.clear()
+    png = io.BytesIO()
+    picture.save(png, "PNG", optimize=True)
+    return png.getvalue()
+
+
+@transaction.atomic
+def change_branding(account: Account, *, name: str, accent: str, logo: bytes | None, actor: Actor) -> None:
+    """A logo of None keeps the current one, and an empty one removes it."""
+    values: dict[str, str | bytes] = {"name": name, "accent": accent.lower()}
+    if logo is not None:
+        values |= {"logo": logo, "logo_version": hashlib.sha256(logo).hexdigest()[:12] if logo else ""}
+    Branding.objects.update_or_create(account=account, defaults=values)
+    record(account, Audit.ACCOUNT_CHANGED, actor=actor)
+
+
+@console_view(get=Power.ADMIN, post=Power.ADMIN)
+def branding(request: HttpRequest, caller: Caller) -> HttpResponse:
+    current = Branding.objects.defer("logo").filter(account=caller.account).first() or Branding()
+    form = bind(
+        BrandingForm, request, initial={"name": current.name, "accent": current.accent or DEFAULT_ACCENT}
+    )
+    if not current.logo_version:
+        del form.fields["remove_logo"]
+    if form.is_valid():
+        asked = form.cleaned_data
+        logo = asked["logo"] or (b"" if asked.get("remove_logo") else None)
+        change_branding(
+            caller.account, name=asked["name"], accent=asked["accent"], logo=logo, actor=caller.actor
+        )
+        messages.success(request, _("The memory center has its new look."))
+        return redirect("console:branding")
+    return render(
+        request, "console/settings/branding.html", {"form": form, "preview": brand_of(caller.account)}
+    )

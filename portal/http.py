@@ -1,0 +1,33 @@
+"""What the pages' views share."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django_htmx.middleware import HtmxDetails
+
+from memory.errors import Refused
+
+
+class PageRequest(HttpRequest):
+    htmx: HtmxDetails
+
+
+def render_dialog(
+    request: HttpRequest, template: str, *, title: str, back: str, **context: Any
+) -> HttpResponse:
+    """Render a template that extends layouts/dialog.html. Without JavaScript, Cancel leads to `back`."""
+    return render(request, template, {"title": title, "back": back, **context})
+
+
+def render_refusal(request: HttpRequest, refusal: Refused) -> HttpResponse:
+    titles = {403: _("You cannot do that"), 404: _("Not found"), 409: _("Something changed in the meantime")}
+    context = {"title": titles.get(refusal.status, _("That did not work")), "explanation": refusal.message}
+    return render(request, "refused.html", context, status=refusal.status)
+
+
+def origin_of(request: HttpRequest) -> str:
+    """The address that others reach this service at, with no final slash."""
+    return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"

@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from memory.models import Account
+from portal.signin.links import issue_link, owners_of
+from portal.signin.users import reset_credentials, user_with
+
+
+class Command(BaseCommand):
+    help = "Print a one-time link that signs in to an account's console. It makes the first owner if need be."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--account", required=True, metavar="NAME")
+        parser.add_argument("--email", help="the member to sign in (default: the first owner)")
+        parser.add_argument(
+            "--reset", action="store_true", help="also drop their password, authenticator and single sign-on"
+        )
+        parser.add_argument(
+            "--url",
+            default=settings.PUBLIC_URL or "http://127.0.0.1:8000",
+            help="where the service is reached",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        account = Account.objects.filter(name=options["account"]).first()
+        if not account:
+            raise CommandError("There is no account of that name. The createkey command makes one.")
+        user = (
+            _member(account, options["email"]) if options["email"] else next(iter(owners_of(account)), None)
+        )
+        if user and options["reset"]:
+            reset_credentials(user)
+        self.stdout.write(options["url"].rstrip("/") + issue_link(account, user))
+
+
+def _member(account: Account, email: str) -> User:
+    user = user_with(email)
+    if not user or not (
+        account.memberships.filter(user=user) or account.invitations.filter(email=user.email)
+    ):
+        raise CommandError("Nobody in that account signs in with that address.")
+    return user

@@ -1,0 +1,91 @@
+"""Where Throughline departs from allauth's defaults."""
+
+import base64
+import logging
+import time
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core import context
+from allauth.mfa.adapter import DefaultMFAAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from cryptography.fernet import Fernet, InvalidToken
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from memory.errors import Refused
+from portal.signin.members import join_as_newcomer, live_invitation
+from portal.signin.users import enter_account
+
+logger = logging.getLogger(__name__)
+
+SIGNED_IN_AT = "signin.at"
+PENDING_INVITATION = "signin.invitation"
+FRESH_SECONDS = 300
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        request.session[SIGNED_IN_AT] = time.time()
+
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        """Not of someone who has only just signed in, nor of someone with nothing to confirm it by."""
+        request = context.request
+        if time.time() - request.session.get(SIGNED_IN_AT, 0) < FRESH_SECONDS:
+            return False
+        return bool(self.get_reauthentication_methods(request.user))
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("console:security")
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        try:
+            super().send_mail(template_prefix, email, context)
+        except OSError:
+            # An error page would tell a stranger that the address has an account.
+            logger.exception("The mail server did not take a sign-in code.")
+
+
+class MfaAdapter(DefaultMFAAdapter):
+    def get_totp_label(self, user: User) -> str:
+        return user.email or _("Owner")
+
+    def encrypt(self, text: str) -> str:
+        return _cipher().encrypt(text.encode()).decode()
+
+    def decrypt(self, encrypted_text: str) -> str:
+        try:
+            return _cipher().decrypt(encrypted_text).decode()
+        except InvalidToken:
+            raise Refused(
+                _(
+                    "Your authenticator was set up under another secret key. "
+                    "Ask whoever runs this server for a link from the signinlink command, with --reset."
+                )
+            ) from None
+
+
+def _cipher() -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(salted_hmac("portal.mfa", "key", algorithm="sha256").digest()))
+
+
+class SocialAdapter(DefaultSocialAccountAdapter):
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        """Someone new is let in only if they set out from an invitation."""
+        invitation = live_invitation(request.session.pop(PENDING_INVITATION, ""))
+        if not invitation or sociallogin.is_existing or request.user.is_authenticated:
+            return
+        with transaction.atomic():
+            sociallogin.connect(request, join_as_newcomer(invitation, password=None))
+        enter_account(request, invitation.account_id)
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
+        return reverse("console:security")

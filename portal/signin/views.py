@@ -1,0 +1,84 @@
+"""The ways in that allauth lacks: the operator's one-time link, and an invitation."""
+
+from typing import cast
+
+from allauth.account.utils import perform_login
+from django.contrib import messages
+from django.contrib.auth import logout, update_session_auth_hash
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from portal.forms import bind, refusals_on
+from portal.models import Invitation
+from portal.signin import sso
+from portal.signin.adapters import PENDING_INVITATION
+from portal.signin.forms import CredentialsForm, PasswordForm
+from portal.signin.links import live_link, spend_link
+from portal.signin.members import accept_invitation, join_as_newcomer, live_invitation
+from portal.signin.users import can_sign_in, digest_of, enter_account, set_credentials, user_with
+
+page_with_form = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@page_with_form
+def link(request: HttpRequest, token: str) -> HttpResponse:
+    found = live_link(token)
+    # Only a button press spends it: terminals and chat programs fetch links to preview them.
+    if found and request.method != "POST":
+        return render(request, "signin/link.html", {"account": found.account})
+    if found and (user := spend_link(found)):
+        logout(request)
+        enter_account(request, found.account_id)
+        return perform_login(request, user)
+    return render(request, "signin/link_spent.html", status=410)
+
+
+@page_with_form
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    found = live_invitation(digest_of(token))
+    if not found:
+        return render(request, "signin/invitation_spent.html", status=410)
+    if user := user_with(found.email):
+        return _invite_known_user(request, found, user)
+    if "sso" in request.POST:
+        logout(request)
+        request.session[PENDING_INVITATION] = found.digest
+        return sso.start(request)
+    form = bind(PasswordForm, request)
+    if form.is_valid():
+        with refusals_on(form):
+            user = join_as_newcomer(found, form.cleaned_data["password"])
+            logout(request)
+            enter_account(request, found.account_id)
+            return perform_login(request, user)
+    return render(request, "signin/invitation.html", {"invitation": found, "form": form})
+
+
+def _invite_known_user(request: HttpRequest, found: Invitation, user: User) -> HttpResponse:
+    """The link alone never signs in an existing user: the inviter may have seen it."""
+    is_them = request.user == user
+    if is_them and request.method == "POST":
+        accept_invitation(found, user)
+        enter_account(request, found.account_id)
+        return redirect("console:overview")
+    return render(request, "signin/invitation.html", {"invitation": found, "is_them": is_them})
+
+
+@page_with_form
+@login_required
+def set_up(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    if can_sign_in(user):
+        return redirect("console:security")
+    form = bind(CredentialsForm, request, initial={"email": user.email})
+    if form.is_valid():
+        with refusals_on(form):
+            set_credentials(user, **form.cleaned_data)
+            update_session_auth_hash(request, user)
+            messages.success(request, _("From now on, sign in with that address and password."))
+            return redirect("console:overview")
+    return render(request, "signin/set_up.html", {"form": form})

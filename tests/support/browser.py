@@ -1,0 +1,53 @@
+"""Checks on a page in a real browser."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+PHONE = {"width": 360, "height": 740}
+DESKTOP = {"width": 1280, "height": 860}
+STANDARDS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+STICKING_OUT = """() => {
+    const width = document.documentElement.clientWidth;
+    const scrolls = (each) => each.scrollWidth > each.clientWidth;
+    if (![document.documentElement, ...document.querySelectorAll("dialog[open]")].some(scrolls)) return [];
+    const all = [...document.querySelectorAll("body *")];
+    const wide = all.filter((each) => each.getBoundingClientRect().right > width);
+    return ["the page", ...wide.slice(0, 5).map((each) => each.outerHTML.slice(0, 100))];
+}"""
+
+
+def assert_accessible(page):
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        results = Axe().run(page, options={"runOnly": STANDARDS, "resultTypes": ["violations"]})
+        assert not results.violations_count, f"{page.url}, {scheme}:\n{results.generate_report()}"
+
+
+def assert_fits_a_phone(page):
+    size = page.viewport_size
+    page.set_viewport_size(PHONE)
+    sticking_out = page.evaluate(STICKING_OUT)
+    page.set_viewport_size(size)
+    assert not sticking_out, f"{page.url} scrolls sideways: {sticking_out}"
+
+
+def check_page(page):
+    """axe-core finds nothing, light or dark, and nothing scrolls sideways at 360 px."""
+    page.wait_for_load_state()
+    assert_accessible(page)
+    assert_fits_a_phone(page)
+
+
+def open_dialog(page, opener):
+    """Press a link that opens the dialog, and return the dialog."""
+    # Before the page's scripts have run, the link leads to a whole page.
+    page.wait_for_load_state()
+    opener.click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_be_visible()
+    return dialog
+
+
+def expect_toast(page, text):
+    expect(page.locator("#toasts")).to_contain_text(text)
+    page.wait_for_load_state()
