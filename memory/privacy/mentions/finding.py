@@ -25,6 +25,13 @@ class _Clause:
     shares_subject: bool
 
 
+@dataclass
+class _PersonsTurn:
+    line: int
+    mentions: bool = False
+    other_terms: frozenset[str] = frozenset()
+
+
 class _Reader:
     """Gives a text's terms, transforming each at most once and remembering none beyond the call."""
 
@@ -84,27 +91,28 @@ def _mentioning(
 ) -> Iterator[_Clause]:
     terms = signature.terms
     last: int | None = None
-    echoing: int | None = None
-    context: frozenset[str] = frozenset()
+    subject: frozenset[str] = frozenset()
+    turn = _PersonsTurn(-1)
     for position, clause in enumerate(said):
         by_person = lines[clause.line][0] == USER
-        if by_person and clause.line != echoing:
-            echoing = None
+        if by_person and clause.line != turn.line:
+            turn = _PersonsTurn(clause.line)
         shared = clause.terms & terms
-        hinted = not shared.isdisjoint(signature.hints)
-        leans = bool(context or last is not None) and _leans(said, position)
+        hints = [hint for hint in signature.hints if hint & shared]
         near = last is not None and (position - last == 1 or _answers(said, position, last))
-        stated = bool(shared) and _states([signature], shared | context if hinted and leans else shared)
-        echoed = hinted and ((echoing is not None and not by_person) or (near and leans))
-        if stated or echoed:
-            if markers.has_words(clause.text):
-                yield clause
-        elif position not in sources:
-            context = shared | context if leans and position - (last or 0) != 1 else shared
-            continue
-        last, context = position, shared
-        if by_person:
-            echoing = clause.line
+        leans = bool(subject or near) and _leans(said, position)
+        stated = bool(shared) and _states([signature], shared | subject if hints and leans else shared)
+        # A word that the person also used of something else may be the PAL's echo of that.
+        echoed = not by_person and turn.mentions and any(map(turn.other_terms.isdisjoint, hints))
+        mentioned = stated or echoed or (bool(hints) and near and leans)
+        if mentioned and markers.has_words(clause.text):
+            yield clause
+        if mentioned or position in sources:
+            last = position
+            turn.mentions |= by_person
+        elif by_person:
+            turn.other_terms |= shared
+        subject = shared | subject if leans else shared
 
 
 def _answers(said: list[_Clause], position: int, last: int) -> bool:

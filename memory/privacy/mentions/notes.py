@@ -22,6 +22,10 @@ _TOKEN = regex.compile(
     r"|[[\p{L}\p{N}\p{M}'’+\#]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]+",
     regex.V1,
 )
+# "Rex is the name of the dog": here the point comes first.
+_INVERTED = regex.compile(
+    r"\b(?:is|are|was) (?:the|my|their|his|her) (?:\S{1,20} )?(?:(?:nick)?name|favou?rite|hobby)\b"
+)
 
 
 class Part(Enum):
@@ -58,7 +62,7 @@ def read_note(text: str, subject: str = "", *, statement: bool = True) -> list[U
             unspaced += _unspaced_units(match[0], han=bool(match["han"]))
         elif not regex.match(r"\p{Hiragana}", match[0]):
             tokens += [_Token(word, match[0][0].isupper()) for word in words(match[0])]
-    verb = _verb_position(tokens) if statement and not unspaced else -1
+    verb = _verb_position(tokens) if statement and not unspaced and not _INVERTED.search(text) else -1
     about = set(words(subject))
     return list(dict.fromkeys(_spaced_units(tokens, verb, about) + unspaced))
 
@@ -126,11 +130,11 @@ def _unit(word: str, part: Part, *, name: bool) -> Unit:
         return Unit((word,), part, distinctive=len(word) > 4)
     if name:
         return Unit((word,), part, distinctive=len(word) > 1 and frequency < NAME_BELOW, name=True)
-    foreign = frequency < RARE_BELOW and is_common_abroad(word)
-    generic = frequency >= GENERIC_FROM or listed(word, "times") or (foreign and len(word) <= 3)
+    foreign = (frequency < RARE_BELOW or len(word) <= 2) and is_common_abroad(word)
+    generic = frequency >= GENERIC_FROM or listed(word, "times") or foreign
     rare = frequency < RARE_BELOW and len(word) > 2 and not (word.endswith("ly") and frequency)
     counted = regex.fullmatch(r"\d{1,4}(?:st|nd|rd|th|am|pm|k)", word) is not None
-    return Unit((word,), part, distinctive=rare and not (generic or foreign or counted), generic=generic)
+    return Unit((word,), part, distinctive=rare and not (generic or counted), generic=generic)
 
 
 def _unspaced_units(run: str, *, han: bool) -> list[Unit]:

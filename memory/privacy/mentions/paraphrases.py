@@ -1,63 +1,56 @@
 """Telling the same statement in other words from a sibling statement."""
 
+import re
 from collections.abc import Sequence
 
 from memory.privacy.dialogue import listed
 from memory.privacy.mentions.notes import Part, Unit, read_note
 from memory.privacy.vocabulary import forms
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
-from memory.text.terms import content_terms
 
-_CLOSE = 0.7
+_CLOSE = 0.65
+_CLOSE_WITH_MORE_DETAIL = 0.9
+_NEVER = 2.0
 _LONGEST = 500
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|dislikes?|hates?)\b|n['’]t\b", re.IGNORECASE)
 
 
 def similar(text: str, candidates: Sequence[str]) -> list[bool]:
     """Which candidates say what `text` says.
 
-    "Allergic to cats" lies as near to "Allergic to dogs" as to its own paraphrases, so nearness is not
-    enough: a candidate must also be about the same subject and swap nothing for something else.
+    "Allergic to cats" lies as near to "Allergic to dogs" as to its own paraphrases, so the words that
+    differ set how near is near enough. Without the embedder, the words alone decide.
     """
     note = read_note(text)
-    plausible = [candidate for candidate in candidates if _agrees(note, read_note(candidate))]
-    if not plausible:
+    needed = {
+        candidate: nearness
+        for candidate in candidates
+        if bool(_NEGATION.search(candidate)) == bool(_NEGATION.search(text))
+        and (nearness := _nearness_needed(note, read_note(candidate))) < _NEVER
+    }
+    if not needed:
         return [False] * len(candidates)
     try:
-        vectors = local_embedder().embed([each[:_LONGEST] for each in (text, *plausible)])
-        same = {
-            each for each, score in zip(plausible, vectors[1:] @ vectors[0], strict=True) if score >= _CLOSE
-        }
+        vectors = local_embedder().embed([each[:_LONGEST] for each in (text, *needed)])
+        scores = dict(zip(needed, vectors[1:] @ vectors[0], strict=True))
     except EmbedderUnavailable:
-        same = {each for each in plausible if set(content_terms(each)) == set(content_terms(text))}
-    return [candidate in same for candidate in candidates]
+        scores = dict.fromkeys(needed, _CLOSE)
+    return [bool(candidate in needed and scores[candidate] >= needed[candidate]) for candidate in candidates]
 
 
-def _agrees(first: list[Unit], second: list[Unit]) -> bool:
+def _nearness_needed(first: list[Unit], second: list[Unit]) -> float:
     if not first or not second:
-        return False
-    only_first, only_second = _missing(first, second), _missing(second, first)
-    for one, unmatched in ((first, only_first), (second, only_second)):
-        whom = [unit for unit in one if unit.part is Part.SUBJECT or listed(unit.words[0], "relations")]
-        if whom and all(unit in unmatched for unit in whom):
-            return False
-    lost, gained = ([unit for unit in each if _is_point(unit)] for each in (only_first, only_second))
-    swapped_subject = all(
-        any(unit.part is Part.SUBJECT for unit in each) for each in (only_first, only_second)
-    )
-    swapped_predicate = any(unit.part is Part.PREDICATE and not unit.generic for unit in only_first)
-    return not (
-        lost or swapped_subject or (swapped_predicate and not gained and not _has_predicate(only_second))
-    )
-
-
-def _has_predicate(units: list[Unit]) -> bool:
-    return any(unit.part is Part.PREDICATE for unit in units)
-
-
-def _is_point(unit: Unit) -> bool:
-    return unit.part is Part.OBJECT
+        return _NEVER
+    lost, gained = _missing(first, second), _missing(second, first)
+    differing = lost + gained
+    if any(unit.name or unit.words[0].isdigit() or listed(unit.words[0], "relations") for unit in differing):
+        return _NEVER
+    if lost and gained:
+        # One word swapped for another, as "left knee" and "right knee", can leave a cosine of 0.95.
+        return _NEVER
+    return _CLOSE if all(unit.part is Part.LIGHT_VERB for unit in differing) else _CLOSE_WITH_MORE_DETAIL
 
 
 def _missing(units: list[Unit], other: list[Unit]) -> list[Unit]:
     offered = {term for unit in other for word in unit.words for term in forms(word)}
-    return [unit for unit in units if all(forms(word).isdisjoint(offered) for word in unit.words)]
+    return [unit for unit in units if any(forms(word).isdisjoint(offered) for word in unit.words)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
-from memory.privacy.dialogue import listed, word_list
+from memory.privacy.dialogue import is_verb, listed, word_list
 from memory.privacy.mentions.notes import RARE_BELOW, Part, Unit, read_note
 from memory.privacy.vocabulary import commonness, forms
 from memory.text.terms import STOP_WORDS, content_terms, stem, terms, words
@@ -23,37 +23,39 @@ _SELVES = frozenset(
 class Signature:
     """A text states the thing if it has all the terms of any one set.
 
-    A hint is enough next to a mention. Terms are stems as `memory.text.terms` gives them; "own:" before
-    one means that the speaker says it of themselves or of the listener ("my dog", "you smoke").
+    A hint, the forms of one word, is enough next to a mention. Terms are stems as `memory.text.terms`
+    gives them; "own:" before one means that the speaker says it of themselves or of the
+    listener ("my dog", "you smoke").
     """
 
     sets: frozenset[frozenset[str]] = frozenset()
-    hints: frozenset[str] = frozenset()
+    hints: frozenset[frozenset[str]] = frozenset()
 
     @property
     def terms(self) -> frozenset[str]:
-        return self.hints.union(*self.sets)
+        return frozenset().union(*self.sets, *self.hints)
 
     def mapped(self, fn: Callable[[str], str]) -> "Signature":
         new = {term: fn(term) for term in self.terms}
         return Signature(
             frozenset(frozenset(new[term] for term in needed) for needed in self.sets),
-            frozenset(new[term] for term in self.hints),
+            frozenset(frozenset(new[term] for term in hint) for hint in self.hints),
         )
 
     def as_json(self) -> dict[str, Any]:
-        return {"sets": sorted(sorted(needed) for needed in self.sets), "hints": sorted(self.hints)}
+        return {"sets": sorted(map(sorted, self.sets)), "hints": sorted(map(sorted, self.hints))}
 
     @classmethod
     def from_json(cls, value: Mapping[str, Any]) -> "Signature":
-        return cls(frozenset(map(frozenset, value["sets"])), frozenset(value["hints"]))
+        return cls(frozenset(map(frozenset, value["sets"])), frozenset(map(frozenset, value["hints"])))
 
 
 def terms_in(text: str) -> set[str]:
     """What a text offers to be matched against a signature."""
     found: set[str] = set()
-    reach = 0
-    for word in words(text):
+    said = words(text)
+    reach = len(said) if _leaves_out_the_person(said) else 0
+    for word in said:
         term = stem(word)
         found.add(term)
         if word in _SELVES or word in _POSSESSIVES:
@@ -62,6 +64,17 @@ def terms_in(text: str) -> set[str]:
             found.add(_OWN + term)
             reach = 0 if listed(word, "relations") else reach - 1
     return found
+
+
+def _leaves_out_the_person(said: list[str]) -> bool:
+    """Whether it is worded as notes and summaries are: "Is a nurse", "Talked about smoking"."""
+    if not said:
+        return False
+    if said[0] in ("they", "they're", "their") or not {"user", "person"}.isdisjoint(said[:2]):
+        return True
+    if len(said) > 1 and (said[1] in ("the", "this", "that", "it") if is_verb(said[0]) else is_verb(said[1])):
+        return said[0] not in word_list("mentions", "auxiliaries") and is_verb(said[0])
+    return is_verb(said[0]) or (said[0].endswith(("s", "ed", "ing")) and said[0] not in STOP_WORDS)
 
 
 def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), keep: str = "") -> Signature:
@@ -108,7 +121,7 @@ def _groups(units: list[Unit]) -> Iterator[tuple[Unit, ...]]:
             yield from ((Unit((word,), unit.part),) for word in unit.words if commonness(word) < 3.5)
     chosen = sorted(units, key=lambda unit: commonness(unit.words[0]))[:_MOST_UNITS]
     for pair in combinations(chosen, 2):
-        if any(unit in point for unit in pair) and _telling(pair, len(units)):
+        if any(unit in point for unit in pair) and _telling(pair, units):
             yield pair
     for triple in combinations(chosen, 3):
         if any(unit in point and not unit.generic for unit in triple):
@@ -117,12 +130,13 @@ def _groups(units: list[Unit]) -> Iterator[tuple[Unit, ...]]:
         yield tuple(chosen)
 
 
-def _telling(pair: tuple[Unit, Unit], note_length: int) -> bool:
+def _telling(pair: tuple[Unit, Unit], note: list[Unit]) -> bool:
     """In a longer note two words may meet by chance, unless both carry weight."""
     weak = [unit.generic or unit.part is Part.LIGHT_VERB for unit in pair]
-    if any(listed(unit.words[0], "times") for unit in pair) and note_length > 2:
-        return any(unit.words[0].isdigit() for unit in pair) and note_length == 3
-    return not any(weak) or (note_length <= 3 and not all(weak))
+    if any(listed(unit.words[0], "times") for unit in pair) and len(note) > 2:
+        return any(unit.words[0].isdigit() for unit in pair) and len(note) == 3
+    short = sum(not listed(unit.words[0], "times") for unit in note) <= 3
+    return not any(weak) or (short and not all(weak))
 
 
 def _expand(groups: Iterable[tuple[Unit, ...]]) -> Iterator[frozenset[str]]:
@@ -168,10 +182,9 @@ def _signature(sets: set[frozenset[str]], units: list[Unit], kept: frozenset[str
     hinting = hinting or [unit for unit in units if unit.part is not Part.SUBJECT]
     hinting += [unit for unit in units if unit.part is Part.PREDICATE and not unit.generic]
     hints = {
-        term
+        forms(word) - kept
         for unit in hinting
         for word in unit.words
         if len(unit.words) == 1 or commonness(word) < 5.2
-        for term in forms(word)
     }
-    return Signature(frozenset(smallest), frozenset(hints - kept))
+    return Signature(frozenset(smallest), frozenset(filter(None, hints)))

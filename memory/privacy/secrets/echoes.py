@@ -69,16 +69,16 @@ def likely_echoes(text: Text, said: str) -> Iterator[Span]:
         for span in _candidates(text, Span(*sentence.span())):
             rest = text.text[sentence.start() : span.start] + text.text[span.end : sentence.end()]
             letters = Spelling(span.of(text.text)).letters
-            if (repeats or len(rest.split()) <= 3) and not is_harmless(text.text, span):
-                if letters and not any(kept.find(letters)):
-                    yield span
+            new = letters and not any(kept.find(letters))
+            if new and (repeats or len(rest.split()) <= 3) and not is_harmless(text.text, span):
+                yield span
 
 
 def _candidates(text: Text, sentence: Span) -> Iterator[Span]:
     for number in text.numbers.values():
-        if sentence.start <= number.span.start < sentence.end and len(number.digits) >= 3:
-            if not _is_year_or_amount(text.text, number.span):
-                yield number.span
+        within = sentence.start <= number.span.start < sentence.end
+        if within and len(number.digits) >= 3 and not _is_year_or_amount(text.text, number.span):
+            yield number.span
     for match in TOKEN.finditer(text.text, *sentence):
         start = match.end() - len(match[0].lstrip("\"“'‘`(*"))
         token = token_at(text.text, start)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memory.privacy.dialogue import pattern
 from memory.privacy.secrets.numbers import is_harmless
-from memory.privacy.secrets.values import Kind, Text, looks_secret, token_at
+from memory.privacy.secrets.values import Kind, Text, token_at
 from memory.text.spans import Span
 
 _OWNED = re.compile(
@@ -116,9 +116,9 @@ def answers(question: str, text: Text) -> Iterator[Span]:
     opening = pattern("secrets", "answer_opening").match(text.text)
     start = opening.end() if opening else 0
     for kind in {Kind(label.lastgroup or "") for label in labels}:
-        if span := text.value_at(start, kind, plain_words=direct):
-            if looks_secret(span.of(text.text)) or start in text.numbers or _ends_answer(text.text, span):
-                yield span
+        span = text.value_at(start, kind, plain_words=direct)
+        if span and (start in text.numbers or _ends_answer(text.text, span)):
+            yield span
         if direct or kind is not Kind.CODE or any(label[0].lower() != "code" for label in labels):
             yield from _values_within(text, kind)
 
@@ -126,9 +126,10 @@ def answers(question: str, text: Text) -> Iterator[Span]:
 def _asks_for_something_else(sentence: str) -> bool:
     if re.search(r"\blast (?:four|4)\b", sentence, re.IGNORECASE):
         return re.search(r"\b(?:social|ssn)\b", sentence, re.IGNORECASE) is None
-    other = r"\b(?:order|phone|zip|postcode|e-?mail|user ?name|name|date|year|how (?:many|much|old|long)|when|error)\b"
     asked = re.sub(r"\b(?:to|on) your (?:phone|e-?mail)\b", "", sentence, flags=re.IGNORECASE)
-    return bool(re.search(other, asked, re.IGNORECASE)) and not pattern("secrets", "label").search(sentence)
+    return bool(pattern("secrets", "other_detail").search(asked)) and not pattern("secrets", "label").search(
+        sentence
+    )
 
 
 def _ends_answer(text: str, span: Span) -> bool:

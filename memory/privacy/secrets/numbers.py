@@ -11,7 +11,8 @@ from stdnum.us import ssn
 from memory.privacy.dialogue import pattern
 from memory.text.spans import Span
 
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 DIGITS = (
     {word: str(value) for value, word in enumerate(_UNITS.split())}

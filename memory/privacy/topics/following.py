@@ -104,7 +104,7 @@ def _persons_clauses(matcher: Matcher, said: list[str], previous: _Turn) -> Iter
         answers = position == 0 and previous.asks and _is_bare_answer(clause)
         going_on = (going_on and (answers or refers_back(clause))) or matcher.matches(
             _without_markers(clause),
-            embed_from=Evidence.IDIOM if matcher.embedded < budget else Evidence.SURE,
+            embed_from=Evidence.MISLEADING if matcher.embedded < budget else Evidence.SURE,
             slack=_SLACK_IN_CONTEXT if going_on else 0,
         )
         yield going_on
@@ -125,7 +125,7 @@ def _pals_sentences(matcher: Matcher, said: list[str], persons: _Turn) -> Iterat
     for position, sentence in enumerate(said):
         replying = replying and not changes_subject(sentence)
         opening = position < _OPENING_SENTENCES
-        worth = Evidence.IDIOM if opening or len(said) <= 4 else Evidence.MAYBE
+        worth = Evidence.MISLEADING if opening or len(said) <= 4 else Evidence.MAYBE
         going_on = (
             replying
             or sentence == markers.NOT_KEPT

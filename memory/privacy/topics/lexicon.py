@@ -15,7 +15,9 @@ _LONGEST_PHRASE = 4
 
 
 class Evidence(IntEnum):
-    IDIOM = -1
+    """What a text's words say. Misleading words pull its vector toward a topic that it is not on."""
+
+    MISLEADING = -1
     NONE = 0
     MAYBE = 1
     SURE = 2
@@ -57,7 +59,7 @@ class Lexicon:
         for evidence, phrases in ((Evidence.SURE, self.sure), (Evidence.MAYBE, self.maybe)):
             if any(place.isdisjoint(idiomatic) for place in wording.places(phrases)):
                 return evidence
-        return Evidence.IDIOM if idiomatic else Evidence.NONE
+        return Evidence.MISLEADING if idiomatic else Evidence.NONE
 
 
 def _phrases(entries: Iterable[dict[str, str]], key: str) -> frozenset[Phrase]:

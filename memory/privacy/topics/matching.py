@@ -12,8 +12,11 @@ from memory.privacy.vocabulary import commonness, forms
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.text.terms import STOP_WORDS, stem, words
 
-_CATEGORY_FROM = {Evidence.MAYBE: 0.3, Evidence.NONE: 0.45, Evidence.IDIOM: 0.65}
-_OWN_WORDS_FROM = {Evidence.MAYBE: 0.27, Evidence.NONE: 0.4, Evidence.IDIOM: 0.65}
+_CATEGORY_FROM = {Evidence.MAYBE: 0.3, Evidence.NONE: 0.38, Evidence.MISLEADING: 0.6}
+_THEME_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.25, Evidence.MISLEADING: 0.45}
+_OWN_WORDS_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.3, Evidence.MISLEADING: 0.38}
+_ABOUT_SOMEONE_FROM = 0.48
+_QUESTION_WORDS = frozenset({"what", "where", "when", "why", "how", "who"})
 _LONGEST_EMBEDDED = 600
 _SHARED_START = 6
 
@@ -24,7 +27,7 @@ class _Vectors:
     def __init__(self) -> None:
         self._seen: dict[str, Vectors] = {}
 
-    def __getitem__(self, text: str) -> Vectors:
+    def __call__(self, text: str) -> Vectors:
         if text not in self._seen:
             self._seen[text] = local_embedder().embed([text[:_LONGEST_EMBEDDED]])[0]
         return self._seen[text]
@@ -45,12 +48,12 @@ class _Category:
         return lexicon(self._name).evidence(wording)
 
     def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
-        return meaning.category_score(self._name, vectors[text]) - _CATEGORY_FROM[evidence]
+        return meaning.score(self._name, vectors(text)) - _CATEGORY_FROM[evidence]
 
 
 class _Theme:
     def __init__(self, topic: str, name: str) -> None:
-        self._topic = topic
+        self._name = name
         self._lexicon = lexicon(name)
         self._terms = {stem(word) for word in words(topic) if word not in STOP_WORDS}
         self._literal = tuple(map(stem, words(topic)))
@@ -58,14 +61,14 @@ class _Theme:
     def evidence(self, wording: Wording) -> Evidence:
         evidence = self._lexicon.evidence(wording)
         verbatim = len(self._literal) > 1 and self._literal in wording.phrases
-        if (verbatim and evidence is not Evidence.IDIOM) or (
+        if (verbatim and evidence is not Evidence.MISLEADING) or (
             evidence is Evidence.NONE and self._terms <= wording.terms
         ):
             return Evidence.SURE
         return evidence
 
     def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
-        return meaning.nearness(vectors[self._topic], vectors[text]) - _OWN_WORDS_FROM[evidence]
+        return meaning.score(self._name, vectors(text)) - _THEME_FROM[evidence]
 
 
 class _Part:
@@ -101,26 +104,37 @@ class _OwnWords:
         units = read_note(topic, statement=False)
         telling = [unit for unit in units if unit.words[0] not in word_list("topics", "vague")]
         self._parts = [_Part(unit) for unit in telling or units]
-        self._terms = frozenset(map(stem, words(topic)))
+        self._literal = tuple(map(stem, words(topic)))
+        self._is_clause = not _QUESTION_WORDS.isdisjoint(words(topic))
+        self._unlisted_name = topic.istitle() and len(self._literal) == 1 and commonness(topic.lower()) < 4
 
     def evidence(self, wording: Wording) -> Evidence:
         if not self._parts:
-            return Evidence.SURE if self._terms and self._terms <= wording.terms else Evidence.NONE
+            return (
+                Evidence.SURE if self._literal and wording.terms.issuperset(self._literal) else Evidence.NONE
+            )
         present = [part for part in self._parts if part.is_in(wording)]
-        if len(present) == len(self._parts) or any(part.name for part in present):
+        if any(part.name for part in present):
             return Evidence.SURE
-        # In "my mother's illness", a mention of her is no sign of the topic.
-        cued = any(part.may_be_in(wording) for part in self._parts if not part.relation)
-        return Evidence.MAYBE if cued else Evidence.NONE
+        if len(present) == len(self._parts):
+            # "Where I grew up" comes down to one common word, which settles nothing.
+            loose = self._is_clause and self._literal[-3:] not in wording.phrases
+            return Evidence.MAYBE if loose else Evidence.SURE
+        if all(part.may_be_in(wording) for part in self._parts):
+            return Evidence.MAYBE
+        return Evidence.MISLEADING if present else Evidence.NONE
 
     def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
-        if not self._parts or (len(self._terms) == 1 and meaning.is_given_name(vectors[self._topic])):
+        if not self._parts or self._unlisted_name:
             return -1
+        if len(self._literal) == 1 and meaning.is_given_name(vectors(self._topic)):
+            return -1
+        nearness = meaning.nearness(meaning.topic_vector(self._topic, vectors), vectors(text))
         whom = [part for part in self._parts if part.relation]
-        if whom and not any(part.is_in(wording) for part in whom):
-            return -1
-        needed = _OWN_WORDS_FROM[Evidence.IDIOM if whom and evidence is Evidence.NONE else evidence]
-        return meaning.nearness(vectors[self._topic], vectors[text]) - needed
+        if not whom or evidence is Evidence.MAYBE:
+            return nearness - _OWN_WORDS_FROM[evidence]
+        # "My mother's illness" is neither all talk of her nor all talk of illness.
+        return nearness - _ABOUT_SOMEONE_FROM if any(part.is_in(wording) for part in whom) else -1
 
 
 def _read(topic: str) -> Iterator[_Topic]:
@@ -142,7 +156,7 @@ class Matcher:
         self._can_embed = True
         self.embedded = 0
 
-    def matches(self, text: str, *, embed_from: Evidence = Evidence.IDIOM, slack: float = 0) -> bool:
+    def matches(self, text: str, *, embed_from: Evidence = Evidence.MISLEADING, slack: float = 0) -> bool:
         """`embed_from` is the least evidence worth an embedding; `slack` lowers the bar for meaning."""
         wording = Wording(text)
         found = [(topic, topic.evidence(wording)) for topic in self._topics]

@@ -1,23 +1,24 @@
 """How near a sentence's meaning is to a category or to a topic in someone's own words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from memory.privacy.dialogue import data, word_list
-from memory.privacy.topics.lexicon import CATEGORIES
 from memory.providers.embedder import Vectors, local_embedder
 
 _RIDGE = 0.3
 _SHARPNESS = 1.5
-_NAME_FROM = 0.55
+_NAME_FROM = 0.47
+_WAYS_TO_RAISE = ("{}", "I want to talk about {}.", "something about {}")
 
 
 @dataclass(frozen=True)
 class _Model:
     examples: Vectors
-    weights: Vectors
+    weights: dict[str, Vectors]
     ordinary: Vectors
     """The mean of everyday sentences: what any two things said in the first person have in common."""
 
@@ -35,15 +36,24 @@ def _model() -> _Model:
         for sentence in sentences.strip().splitlines()
     ]
     examples = local_embedder().embed([sentence for _, sentence in labelled])
-    targets = np.array([[label == category for category in CATEGORIES] for label, _ in labelled], np.float32)
+    within = {name: theme.get("within") for name, theme in data("topics")["themes"].items()}
+    names = [*data("topics")["categories"], *within]
+    targets = np.array([[name in (label, within.get(label)) for name in names] for label, _ in labelled])
     weights = np.linalg.solve(_kernel(examples @ examples.T) + _RIDGE * np.eye(len(examples)), targets)
-    return _Model(examples, weights.astype(np.float32), examples[~targets.any(axis=1)].mean(axis=0))
+    by_name = dict(zip(names, weights.T.astype(np.float32), strict=True))
+    return _Model(examples, by_name, examples[~targets.any(axis=1)].mean(axis=0))
 
 
-def category_score(category: str, vector: Vectors) -> float:
-    """About 1 for a sentence like the category's examples, about 0 for any other."""
+def score(name: str, vector: Vectors) -> float:
+    """Toward 1 for a sentence like the examples of this category or theme, about 0 for any other."""
     model = _model()
-    return float(_kernel(model.examples @ vector) @ model.weights[:, CATEGORIES.index(category)])
+    return float(_kernel(model.examples @ vector) @ model.weights[name])
+
+
+def topic_vector(topic: str, embed: Callable[[str], Vectors]) -> Vectors:
+    """A bare phrase lies far from any sentence, so it is put into a few."""
+    mean = np.mean([embed(way.format(topic)) for way in _WAYS_TO_RAISE], axis=0)
+    return mean / np.linalg.norm(mean)
 
 
 def nearness(topic: Vectors, vector: Vectors) -> float:
