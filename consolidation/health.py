@@ -19,9 +19,13 @@ class Backlog:
 def backlog() -> Backlog:
     now = timezone.now()
     runs = ConsolidationRun.objects
-    due = runs.filter(state="pending", due_at__lte=now).aggregate(count=Count("id"), oldest=Min("due_at"))
+    # A run whose lease has run out has lost its worker, and is due again.
+    due = runs.filter(state__in=["pending", "running"], due_at__lte=now).aggregate(
+        count=Count("id"), oldest=Min("due_at")
+    )
     others = runs.filter(state__in=["running", "failed"]).aggregate(
-        running=Count("id", filter=Q(state="running")), failed=Count("id", filter=Q(state="failed"))
+        running=Count("id", filter=Q(state="running", due_at__gt=now)),
+        failed=Count("id", filter=Q(state="failed")),
     )
     return Backlog(
         due["count"], others["running"], others["failed"], (now - (due["oldest"] or now)).total_seconds()
