@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 urlpatterns: list[URLPattern | URLResolver] = [
+    path("v2/", include("memory.api.urls")),
     path("", include("config.ops_urls")),
     path("", include("portal.urls")),
 ]

@@ -69,7 +69,7 @@ def _learn(run: ConsolidationRun, conversation: Conversation, learner: Learner) 
 def _apply(run: ConsolidationRun, reading: snapshots.Reading, proposal: Proposal) -> None:
     runs.lock_run(run)
     # A second try at this transaction would find the reading's rows changed by the first.
-    if snapshots.revisions_of(run) != reading.revisions or run.changes:
+    if runs.revisions_of(run) != reading.revisions or run.changes:
         raise runs.Superseded
     run.changes = {"dropped": proposal.dropped}
     run.changes = apply_proposal(reading, proposal)

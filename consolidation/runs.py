@@ -81,6 +81,12 @@ def lock_run(run: ConsolidationRun) -> None:
         raise Missing("run")
 
 
+def revisions_of(run: ConsolidationRun) -> tuple[int, int]:
+    """Of the store that learns and of the person's own, as of the last `lock_run`."""
+    own = run.conversation.store if run.conversation else None
+    return run.store.revision, (own or run.store).revision
+
+
 def note_usage(run: ConsolidationRun, learner: Learner) -> None:
     ConsolidationRun.objects.filter(id=run.id).update(
         learner=learner.name,

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from consolidation.learners.interface import KnownEvent, KnownFact, KnownPin, SaidTurn, Snapshot, Speaker
-from consolidation.runs import lock_run
+from consolidation.runs import lock_run, revisions_of
 from memory import followups
 from memory.models import (
     ConsolidationRun,
@@ -37,7 +37,6 @@ class Reading:
     conversation: Conversation
     snapshot: Snapshot
     revisions: tuple[int, int]
-    """Of the store that learns, and of the person's own."""
     turns: dict[int, Turn]
     """By position."""
     known: dict[str, Any]
@@ -46,11 +45,6 @@ class Reading:
     """What was learned from this conversation before. The learner does not see it, and finds it afresh."""
     sources: dict[UUID, list[Source]]
     """The sources that items have in this conversation."""
-
-
-def revisions_of(run: ConsolidationRun) -> tuple[int, int]:
-    own = run.conversation.store if run.conversation else None
-    return run.store.revision, (own or run.store).revision
 
 
 @atomic

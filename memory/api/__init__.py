@@ -1,0 +1,1 @@
+"""The REST API. Nothing else in `memory` imports this package."""

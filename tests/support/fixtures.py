@@ -1,0 +1,23 @@
+"""The shared cast: two accounts, and Anna, who talks to Acme's general PAL."""
+
+import pytest
+
+from tests.support.api import Api
+from tests.support.model_server import model
+
+__all__ = ["acme", "anna", "model", "rival"]
+
+
+@pytest.fixture
+def acme(db):
+    return Api("Acme")
+
+
+@pytest.fixture
+def rival(db):
+    return Api("Rival")
+
+
+@pytest.fixture
+def anna(acme):
+    return acme.person("anna")

@@ -1,0 +1,215 @@
+"""Conversations."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import limits
+from memory.access import Power, access_conversation
+from memory.actions import conversations
+from memory.actions.deliveries import deliver_context
+from memory.actions.erasure import erase_conversation
+from memory.actions.identifying import identify_conversation
+from memory.actions.pals import pal_to_write
+from memory.api.base import Endpoint, Paging, documented, page_of
+from memory.api.callbacks import callback_url
+from memory.api.fields import Count, Messages, Tag
+from memory.api.openings import NewConversation, opening_of
+from memory.errors import Missing
+from memory.models import Conversation as ConversationRow
+from memory.transactions import atomic
+
+_WHY_NOT = "paused, no_consent, memory_off, read_only, erased, anonymous or empty."
+
+
+class Conversation(serializers.Serializer):
+    conversation_id = serializers.CharField()
+    memory_store_id = serializers.UUIDField(allow_null=True)
+    group_store_ids = serializers.ListField(child=serializers.UUIDField())
+    status = serializers.ChoiceField([*ConversationRow.Status.values, "deleted"])
+    not_saved_because = serializers.CharField(
+        allow_null=True, help_text=f"Why turns are not kept: {_WHY_NOT}"
+    )
+    error_code = serializers.CharField(allow_null=True, help_text="Why learning last failed.")
+    turn_count = serializers.IntegerField()
+    next_position = serializers.IntegerField()
+    started_at = serializers.DateTimeField(allow_null=True)
+    ended_at = serializers.DateTimeField(allow_null=True)
+
+
+class StartedConversation(Conversation):
+    conversational_context = serializers.CharField(allow_blank=True)
+    callback_url = serializers.CharField(allow_null=True)
+
+
+class NewMessages(serializers.Serializer):
+    messages = Messages()
+    position = Count(
+        min_value=0,
+        max_value=limits.MESSAGES,
+        required=False,
+        help_text="That of the first. Makes a retry safe.",
+    )
+
+
+class Ending(serializers.Serializer):
+    messages = Messages(required=False, allow_null=True, help_text="The whole transcript.")
+
+
+class Identity(serializers.Serializer):
+    participant_tag = Tag()
+
+
+class Turn(serializers.Serializer):
+    position = serializers.IntegerField()
+    role = serializers.CharField()
+    content = serializers.CharField(source="served_text", allow_blank=True)
+    said_at = serializers.DateTimeField()
+    expired = serializers.BooleanField()
+
+
+def state_of(conversation: ConversationRow) -> dict[str, Any]:
+    reason = conversation.sealed_because or None
+    if reason is None and conversation.status == ConversationRow.Status.NOT_SAVED:
+        reason = "empty" if conversation.store_id else "anonymous"
+    failing = conversation.runs.exclude(error_code="").values_list("error_code", flat=True)
+    return {
+        "conversation_id": conversation.public_id,
+        "memory_store_id": conversation.store_id,
+        "group_store_ids": list(conversation.groups.order_by("group_tag").values_list("id", flat=True)),
+        "status": conversation.status,
+        "not_saved_because": reason,
+        "error_code": failing.first() if conversation.status in ("pending", "failed") else None,
+        "turn_count": conversation.turn_count,
+        "next_position": conversation.next_position,
+        "started_at": conversation.started_at,
+        "ended_at": conversation.ended_at,
+    }
+
+
+def _deleted(conversation_id: str, status: int) -> Response:
+    if status == 204:
+        return Response(status=status)
+    nothing = dict.fromkeys(StartedConversation().fields)
+    known = {"conversation_id": conversation_id, "status": "deleted", "conversational_context": ""}
+    return Response(nothing | known | {"group_store_ids": [], "turn_count": 0, "next_position": 0}, status)
+
+
+class ConversationEndpoint(Endpoint):
+    def unless_erased(
+        self,
+        conversation_id: str,
+        power: Power,
+        act: Callable[[ConversationRow], Response],
+        status: int = 200,
+    ) -> Response:
+        """Act on the conversation. An erased one answers `deleted`, so that a runtime stops retrying."""
+        try:
+            return atomic(lambda: act(access_conversation(self.caller, conversation_id, power)))()
+        except Missing:
+            if not conversations.is_erased(self.caller.account, conversation_id):
+                raise
+        self.caller.require(power)
+        return _deleted(conversation_id, status)
+
+    def started(self, conversation: ConversationRow, text: str, status: int) -> Response:
+        extra = {"conversational_context": text, "callback_url": callback_url(self.request, conversation)}
+        return Response(state_of(conversation) | extra, status)
+
+
+class ConversationList(ConversationEndpoint):
+    @documented(
+        "Start a conversation, or hand over a finished one",
+        body=NewConversation,
+        answers={200: StartedConversation, 201: StartedConversation},
+    )
+    def post(self, request: Request) -> Response:
+        self.caller.require(Power.RUN)
+        given = self.body(NewConversation)
+        try:
+            return self._open(given)
+        except conversations.Erased:
+            return _deleted(given["conversation_id"], 200)
+
+    @atomic
+    def _open(self, given: dict[str, Any]) -> Response:
+        actor, ended = self.caller.actor, given.get("ended", False)
+        pal = pal_to_write(self.caller, given["pal_id"])
+        conversation, created = conversations.open_conversation(
+            pal, opening_of(given, pal), given.get("messages"), ended=ended, actor=actor
+        )
+        text = (
+            "" if ended else deliver_context(conversation, max_tokens=given["max_tokens"], actor=actor).text
+        )
+        return self.started(conversation, text, 201 if created else 200)
+
+
+class ConversationDetail(ConversationEndpoint):
+    @documented("Read a conversation's status", answers={200: Conversation})
+    def get(self, request: Request, conversation_id: str) -> Response:
+        return self.unless_erased(conversation_id, Power.READ, lambda found: Response(state_of(found)))
+
+    @documented("Erase a conversation, and all that rests on it alone", answers={204: None})
+    def delete(self, request: Request, conversation_id: str) -> Response:
+        def erase(conversation: ConversationRow) -> Response:
+            erase_conversation(conversation, actor=self.caller.actor)
+            return Response(status=204)
+
+        return self.unless_erased(conversation_id, Power.RUN, erase, 204)
+
+
+class ConversationMessages(ConversationEndpoint):
+    @documented("List a conversation's saved turns", query=Paging, answers={200: page_of(Turn)})
+    def get(self, request: Request, conversation_id: str) -> Response:
+        return self.paged(
+            access_conversation(self.caller, conversation_id).turns.all(), Turn, self.query(Paging)
+        )
+
+    @documented("Append messages", body=NewMessages, answers={200: Conversation})
+    def post(self, request: Request, conversation_id: str) -> Response:
+        def append(conversation: ConversationRow) -> Response:
+            given = self.body(NewMessages)
+            conversations.append_messages(
+                conversation, given["messages"], position=given.get("position"), actor=self.caller.actor
+            )
+            return Response(state_of(conversation))
+
+        return self.unless_erased(conversation_id, Power.RUN, append)
+
+
+class ConversationIdentify(ConversationEndpoint):
+    @documented("Say who the caller is", body=Identity, answers={200: StartedConversation})
+    def post(self, request: Request, conversation_id: str) -> Response:
+        def identify(conversation: ConversationRow) -> Response:
+            identify_conversation(
+                conversation, self.body(Identity)["participant_tag"], actor=self.caller.actor
+            )
+            return self.started(
+                conversation, deliver_context(conversation, actor=self.caller.actor).text, 200
+            )
+
+        return self.unless_erased(conversation_id, Power.RUN, identify)
+
+
+class ConversationEnd(ConversationEndpoint):
+    @documented("End a conversation, so that it is learned from", body=Ending, answers={202: Conversation})
+    def post(self, request: Request, conversation_id: str) -> Response:
+        def end(conversation: ConversationRow) -> Response:
+            conversations.end_conversation(
+                conversation, self.body(Ending).get("messages"), actor=self.caller.actor
+            )
+            return Response(state_of(conversation), 202)
+
+        return self.unless_erased(conversation_id, Power.RUN, end, 202)
+
+
+class ConversationReprocess(Endpoint):
+    @documented("Learn from a conversation again", answers={202: Conversation})
+    @atomic
+    def post(self, request: Request, conversation_id: str) -> Response:
+        conversation = access_conversation(self.caller, conversation_id, Power.RUN)
+        conversations.reprocess_conversation(conversation, actor=self.caller.actor)
+        return Response(state_of(conversation), 202)

@@ -1,0 +1,146 @@
+"""The profile and the timeline: reading, remembering at once, correcting and forgetting."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import limits
+from memory.access import Power, access_event, access_fact, access_store
+from memory.actions import items
+from memory.actions.forgetting import forget_item
+from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
+from memory.api.fields import Day, Text
+from memory.api.shapes import Event, Fact, events_of, facts_of
+from memory.errors import Missing
+from memory.models import ProfileFact, Store, TimelineEvent
+from memory.transactions import atomic
+
+_REASONS = "`wrong`: it never was true, and the old text goes. `changed`: the old text stays as history."
+_STATED_KINDS = [kind for kind in TimelineEvent.Kind.values if kind not in TimelineEvent.SUMMARY_KINDS]
+
+
+class ProfileQuery(Paging, AtTime):
+    history = serializers.BooleanField(default=False, help_text="Add the facts that no longer hold.")
+
+
+class TimelineQuery(Paging, AtTime):
+    kind = serializers.ChoiceField(TimelineEvent.Kind.values, required=False)
+
+
+class NewFact(serializers.Serializer):
+    text = Text(limits.ITEM_CHARACTERS)
+    section = Text(40, required=False, help_text="The key of one of the PAL's sections.")
+
+
+class FactCorrection(serializers.Serializer):
+    text = Text(limits.ITEM_CHARACTERS)
+    reason = serializers.ChoiceField(["wrong", "changed"], help_text=_REASONS)
+
+
+class NewEvent(serializers.Serializer):
+    kind = serializers.ChoiceField(_STATED_KINDS)
+    text = Text(limits.ITEM_CHARACTERS)
+    starts_on = Day(required=False, allow_null=True)
+    ends_on = Day(required=False, allow_null=True)
+
+
+class EventCorrection(serializers.Serializer):
+    text = Text(limits.ITEM_CHARACTERS, required=False)
+    reason = serializers.ChoiceField(
+        ["wrong", "changed"], required=False, help_text=f"{_REASONS} Default: wrong."
+    )
+    starts_on = Day(required=False, allow_null=True)
+    ends_on = Day(required=False, allow_null=True)
+    follow_up = serializers.ChoiceField(
+        ["resolved"], required=False, help_text="The PAL need not ask about it."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs.keys() - {"reason"}:
+            raise serializers.ValidationError("Give text, starts_on, ends_on or follow_up.")
+        return attrs
+
+
+def _fact(store: Store, fact: ProfileFact, status: int = 200) -> Response:
+    return _shown(facts_of(store).filter(id=fact.id), Fact, store, status)
+
+
+def _event(store: Store, event: TimelineEvent, status: int = 200) -> Response:
+    return _shown(events_of(store).filter(id=event.id), Event, store, status)
+
+
+def _shown(rows: QuerySet[Any], shape: Shape, store: Store, status: int) -> Response:
+    # What a paused member gave to a group is hidden, and the change is rolled back with this.
+    if (row := rows.first()) is None:
+        raise Missing(shape.__name__.lower())
+    return Response(shape(row, context={"at": time_asked({}, store)}).data, status)
+
+
+class Profile(Endpoint):
+    @documented("List a store's facts", query=ProfileQuery, answers={200: page_of(Fact)})
+    def get(self, request: Request, memory_store_id: str) -> Response:
+        store, given = access_store(self.caller, memory_store_id), self.query(ProfileQuery)
+        at = time_asked(given, store)
+        facts = facts_of(store, None if given["history"] else at)
+        return self.paged(facts, Fact, given, at=at)
+
+    @documented("Remember a fact now", body=NewFact, answers={201: Fact})
+    @atomic
+    def post(self, request: Request, memory_store_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        return _fact(store, items.remember_fact(store, **self.body(NewFact), actor=self.caller.actor), 201)
+
+
+class FactDetail(Endpoint):
+    @documented("Correct a fact", body=FactCorrection, answers={200: Fact})
+    @atomic
+    def patch(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        fact = access_fact(store, fact_id)
+        return _fact(store, items.correct_fact(fact, **self.body(FactCorrection), actor=self.caller.actor))
+
+    @documented("Forget a fact", answers={204: None})
+    def delete(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        forget_item(access_fact(store, fact_id), actor=self.caller.actor)
+        return Response(status=204)
+
+
+class Timeline(Endpoint):
+    @documented("List a store's events, newest first", query=TimelineQuery, answers={200: page_of(Event)})
+    def get(self, request: Request, memory_store_id: str) -> Response:
+        store, given = access_store(self.caller, memory_store_id), self.query(TimelineQuery)
+        events = events_of(store).filter(kind=given["kind"]) if "kind" in given else events_of(store)
+        return self.paged(events, Event, given, at=time_asked(given, store))
+
+    @documented("Add an event from outside", body=NewEvent, answers={201: Event})
+    @atomic
+    def post(self, request: Request, memory_store_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        return _event(store, items.remember_event(store, **self.body(NewEvent), actor=self.caller.actor), 201)
+
+
+class EventDetail(Endpoint):
+    @documented("Correct an event, or close its follow-up", body=EventCorrection, answers={200: Event})
+    @atomic
+    def patch(self, request: Request, memory_store_id: str, event_id: str) -> Response:
+        store, actor = access_store(self.caller, memory_store_id, Power.RUN), self.caller.actor
+        event, given = access_event(store, event_id), self.body(EventCorrection)
+        dates = None
+        if given.keys() & {"starts_on", "ends_on"}:
+            dates = (given.get("starts_on", event.starts_on), given.get("ends_on"))
+        if dates or "text" in given:
+            text, reason = given.get("text", event.text), given.get("reason", "wrong")
+            event = items.correct_event(event, text, reason, dates=dates, actor=actor)
+        if "follow_up" in given:
+            event = items.dismiss_follow_up(event, actor=actor)
+        return _event(store, event)
+
+    @documented("Forget an event", answers={204: None})
+    def delete(self, request: Request, memory_store_id: str, event_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        forget_item(access_event(store, event_id), actor=self.caller.actor)
+        return Response(status=204)

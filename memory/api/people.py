@@ -1,0 +1,63 @@
+"""Participants."""
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory.access import Power, access_participant
+from memory.actions.erasure import erase_participant
+from memory.actions.pals import describe_participant
+from memory.api.base import Endpoint, documented
+from memory.api.fields import Tag, Text, Zone
+from memory.models import Store
+
+
+class WhichParticipant(serializers.Serializer):
+    participant_tag = Tag()
+
+
+class ParticipantDetails(serializers.Serializer):
+    name = Text(required=False, allow_blank=True, allow_null=True)
+    email = serializers.EmailField(required=False, allow_blank=True, allow_null=True, max_length=254)
+    timezone = Zone(required=False, allow_blank=True, allow_null=True)
+
+
+class Participant(serializers.Serializer):
+    participant_tag = serializers.CharField(source="tag")
+    name = serializers.CharField(allow_blank=True)
+    email = serializers.CharField(allow_blank=True)
+    timezone = serializers.CharField(allow_blank=True)
+
+
+class ParticipantView(Endpoint):
+    @documented("Read a participant", query=WhichParticipant, answers={200: Participant})
+    def get(self, request: Request) -> Response:
+        return Response(Participant(access_participant(self.caller, self._tag())).data)
+
+    @documented(
+        "Set a participant's details",
+        query=WhichParticipant,
+        body=ParticipantDetails,
+        answers={200: Participant},
+    )
+    def put(self, request: Request) -> Response:
+        caller, tag = self.caller, self._tag()
+        caller.require(Power.RUN)
+        # The address opens the memory center for every PAL that knows the person.
+        stores = Store.objects.filter(account=caller.account, participant__tag=tag)
+        if caller.pal_ids is not None and stores.exclude(pal__public_id__in=caller.pal_ids).exists():
+            caller.require_every_pal()
+        details = {name: value or "" for name, value in self.body(ParticipantDetails).items()}
+        return Response(
+            Participant(describe_participant(caller.account, tag, **details, actor=caller.actor)).data
+        )
+
+    @documented("Erase a person from every PAL and group", query=WhichParticipant, answers={204: None})
+    def delete(self, request: Request) -> Response:
+        participant = access_participant(self.caller, self._tag(), Power.ADMIN)
+        self.caller.require_every_pal()
+        erase_participant(participant, actor=self.caller.actor)
+        return Response(status=204)
+
+    def _tag(self) -> str:
+        return self.query(WhichParticipant)["participant_tag"]

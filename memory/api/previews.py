@@ -1,0 +1,134 @@
+"""What a delete would take, asked for before it is done."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import access
+from memory.actions.erasure import count_contents
+from memory.actions.forgetting import topic_text
+from memory.api.base import Endpoint, documented
+from memory.api.fields import Text
+from memory.api.people import WhichParticipant
+from memory.models import Store
+from memory.privacy import planning
+from memory.privacy.plan import Plan
+
+
+class Going(serializers.Serializer):
+    id = serializers.UUIDField()
+    text = serializers.CharField()
+
+
+class WordsGoing(serializers.Serializer):
+    conversation_id = serializers.CharField()
+    position = serializers.IntegerField()
+    role = serializers.CharField()
+    text = serializers.CharField()
+
+
+class Preview(serializers.Serializer):
+    facts = Going(many=True)
+    events = Going(many=True)
+    summary_sentences = serializers.ListField(child=serializers.CharField())
+    words = WordsGoing(many=True, help_text="Parts of saved turns. The rest of each turn stays.")
+    staying_pins = Going(many=True, help_text="Pins on the same subject. Forgetting never changes a pin.")
+
+
+class Contents(serializers.Serializer):
+    stores = serializers.IntegerField()
+    conversations = serializers.IntegerField()
+    facts = serializers.IntegerField()
+    events = serializers.IntegerField()
+    pins = serializers.IntegerField()
+
+
+class NewTopic(serializers.Serializer):
+    topic = Text(help_text="A category, such as health or money, or the person's own words.")
+
+
+def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
+    if plan is None or store is None:
+        return {name: [] for name in Preview().fields}
+    # Asked through a group, the answer leaves out what lies in the contributor's own store.
+    own = plan.store.id == store.id
+    names = dict(store.conversations.values_list("id", "public_id")) if own else {}
+    words = [
+        {
+            "conversation_id": names[turn.conversation_id],
+            "position": turn.position,
+            "role": turn.role,
+            "text": text,
+        }
+        for turn, text in plan.passages
+        if turn.conversation_id in names and not turn.held
+    ]
+    shown = {
+        "facts": [fact for fact in plan.facts if own or fact.store_id == store.id],
+        "events": [event for event in plan.events if own or event.store_id == store.id],
+        "summary_sentences": [sentence.text for sentence in plan.summary_sentences if own],
+        "words": words,
+        "staying_pins": plan.staying_pins if own else [],
+    }
+    return dict(Preview(shown).data)
+
+
+class FactPreview(Endpoint):
+    @documented("Preview forgetting a fact", answers={200: Preview})
+    def get(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
+        store = access.access_store(self.caller, memory_store_id)
+        return Response(preview_of(planning.plan_item(access.access_fact(store, fact_id)), store))
+
+
+class EventPreview(Endpoint):
+    @documented("Preview forgetting an event", answers={200: Preview})
+    def get(self, request: Request, memory_store_id: str, event_id: str) -> Response:
+        store = access.access_store(self.caller, memory_store_id)
+        return Response(preview_of(planning.plan_item(access.access_event(store, event_id)), store))
+
+
+class TopicPreview(Endpoint):
+    @documented("Preview putting a topic off limits", body=NewTopic, answers={200: Preview})
+    def post(self, request: Request, memory_store_id: str) -> Response:
+        store = access.access_store(self.caller, memory_store_id)
+        return Response(
+            preview_of(planning.plan_topic(store, topic_text(self.body(NewTopic)["topic"])), store)
+        )
+
+
+class ConversationPreview(Endpoint):
+    @documented("Preview what goes with a conversation", answers={200: Preview})
+    def get(self, request: Request, conversation_id: str) -> Response:
+        conversation = access.access_conversation(self.caller, conversation_id)
+        store = conversation.store
+        return Response(preview_of(planning.plan_conversation(conversation, store) if store else None, store))
+
+
+class StorePreview(Endpoint):
+    @documented("Preview erasing a store", answers={200: Contents})
+    def get(self, request: Request, memory_store_id: str) -> Response:
+        store = access.access_store(self.caller, memory_store_id)
+        return Response(count_contents(Store.objects.filter(id=store.id)))
+
+
+class ResetPreview(Endpoint):
+    @documented("Preview resetting a store", answers={200: Contents})
+    def get(self, request: Request, memory_store_id: str) -> Response:
+        store = access.access_store(self.caller, memory_store_id)
+        return Response(count_contents(Store.objects.filter(id=store.id), keeping_developer_pins=True))
+
+
+class PalPreview(Endpoint):
+    @documented("Preview erasing a PAL", answers={200: Contents})
+    def get(self, request: Request, pal_id: str) -> Response:
+        return Response(count_contents(access.access_pal(self.caller, pal_id).stores.all()))
+
+
+class ParticipantPreview(Endpoint):
+    @documented("Preview erasing a person", query=WhichParticipant, answers={200: Contents})
+    def get(self, request: Request) -> Response:
+        person = access.access_participant(self.caller, self.query(WhichParticipant)["participant_tag"])
+        self.caller.require_every_pal()
+        return Response(count_contents(person.stores.all()))

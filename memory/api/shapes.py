@@ -1,0 +1,97 @@
+"""How pins, facts and events look in answers."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from memory import followups
+from memory.models import Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
+from memory.models import Source as SourceRow
+from memory.models.learned import CONTRIBUTOR_ALLOWS
+
+
+def facts_of(store: Store, current_at: datetime | None = None) -> QuerySet[ProfileFact]:
+    facts = store.facts.current(current_at) if current_at else store.facts.all()
+    return _with_sources(store, facts).order_by("-confirmed_at", "id")
+
+
+def events_of(store: Store) -> QuerySet[TimelineEvent]:
+    events = _with_sources(store, store.events.all())
+    return events.annotate(offered=followups.offer_count()).order_by("-said_at", "kind", "id")
+
+
+def _with_sources(store: Store, items: QuerySet[Any]) -> QuerySet[Any]:
+    sources = SourceRow.objects.filter(withdrawn=False).select_related("turn__conversation")
+    if store.is_group:
+        # In a group, source words are shown only to their speaker and to staff, so never to a key.
+        items, sources = items.filter(CONTRIBUTOR_ALLOWS), sources.none()
+    return items.prefetch_related(
+        Prefetch("sources", sources.order_by("turn__said_at", "turn__order", "start"))
+    )
+
+
+class Pin(serializers.Serializer):
+    memory_id = serializers.UUIDField(source="id")
+    memory = serializers.CharField(source="text")
+    author = serializers.ChoiceField(PinnedMemory.Author.values)
+    key = serializers.CharField(allow_blank=True)
+    hidden = serializers.BooleanField(help_text="Hidden from the person, not from the PAL.")
+    expires_at = serializers.DateTimeField(allow_null=True)
+    created_at = serializers.DateTimeField()
+
+
+class Source(serializers.Serializer):
+    conversation_id = serializers.CharField(source="turn.conversation.public_id")
+    position = serializers.IntegerField(source="turn.position")
+    role = serializers.CharField(source="turn.role")
+    quote = serializers.CharField(allow_null=True, help_text="Null once the transcript has expired.")
+    expired = serializers.BooleanField(source="turn.expired")
+
+
+class Fact(serializers.Serializer):
+    """Needs `at` in its context."""
+
+    fact_id = serializers.UUIDField(source="id")
+    section = serializers.CharField()
+    text = serializers.CharField()
+    subject = serializers.CharField(allow_blank=True, help_text="Whom it is about, if not the person.")
+    origin = serializers.ChoiceField(Origin.values)
+    current = serializers.SerializerMethodField()
+    valid_from = serializers.DateTimeField()
+    valid_until = serializers.DateTimeField(allow_null=True)
+    replaced_by = serializers.UUIDField(source="replaced_by_id", allow_null=True)
+    conflicts_with_pin = serializers.UUIDField(
+        source="contradicts_id", allow_null=True, help_text="While that pin holds, the fact is not served."
+    )
+    sources = Source(many=True)
+
+    def get_current(self, fact: ProfileFact) -> bool:
+        return fact.is_current(self.context["at"])
+
+
+class Event(serializers.Serializer):
+    """Needs `at` in its context."""
+
+    event_id = serializers.UUIDField(source="id")
+    kind = serializers.ChoiceField(TimelineEvent.Kind.values)
+    text = serializers.CharField()
+    by = serializers.CharField(help_text="`assistant` for the PAL's own commitment, else `user`.")
+    origin = serializers.ChoiceField(Origin.values)
+    said_at = serializers.DateTimeField()
+    starts_on = serializers.DateField(allow_null=True)
+    ends_on = serializers.DateField(allow_null=True)
+    follow_up = serializers.SerializerMethodField()
+    period = serializers.CharField(allow_blank=True, help_text="For a roll-up: week, month or year.")
+    rolled_into = serializers.UUIDField(source="rolled_into_id", allow_null=True)
+    superseded = serializers.BooleanField(help_text="It was corrected as changed, and stays as history.")
+    sources = Source(many=True)
+
+    @extend_schema_field(
+        serializers.ChoiceField(["waiting", "asked", "resolved", "expired"], allow_null=True)
+    )
+    def get_follow_up(self, event: Any) -> str | None:
+        at: datetime = self.context["at"]
+        return followups.state(event, at, event.offered)

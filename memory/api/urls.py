@@ -1,0 +1,54 @@
+from django.urls import include, path, re_path
+
+from memory.api import callbacks, conversations, learned, pals, people, pins, previews, search, stores, topics
+from memory.api.docs import docs_view, schema_view
+from memory.api.errors import no_such_route
+
+app_name = "api"
+
+conversation = [
+    path("messages", conversations.ConversationMessages.as_view()),
+    path("identify", conversations.ConversationIdentify.as_view()),
+    path("end", conversations.ConversationEnd.as_view()),
+    path("reprocess", conversations.ConversationReprocess.as_view()),
+    path("preview-delete", previews.ConversationPreview.as_view()),
+]
+
+store = [
+    path("context", stores.StoreContext.as_view()),
+    path("search", search.Search.as_view()),
+    path("learned", stores.StoreLearned.as_view()),
+    path("reset", stores.StoreReset.as_view()),
+    path("audit", stores.StoreAudit.as_view()),
+    path("preview-delete", previews.StorePreview.as_view()),
+    path("preview-reset", previews.ResetPreview.as_view()),
+    path("pinned", pins.PinList.as_view()),
+    path("pinned/<str:memory_id>", pins.PinDetail.as_view()),
+    path("profile", learned.Profile.as_view()),
+    path("profile/<str:fact_id>", learned.FactDetail.as_view()),
+    path("profile/<str:fact_id>/preview-delete", previews.FactPreview.as_view()),
+    path("timeline", learned.Timeline.as_view()),
+    path("timeline/<str:event_id>", learned.EventDetail.as_view()),
+    path("timeline/<str:event_id>/preview-delete", previews.EventPreview.as_view()),
+    path("off-limits", topics.TopicList.as_view()),
+    path("off-limits/preview", previews.TopicPreview.as_view()),
+    path("off-limits/<str:topic_id>", topics.TopicDetail.as_view()),
+]
+
+urlpatterns = [
+    path("conversations", conversations.ConversationList.as_view()),
+    path("conversations/<str:conversation_id>", conversations.ConversationDetail.as_view()),
+    path("conversations/<str:conversation_id>/", include(conversation)),
+    path("memory-stores", stores.StoreList.as_view()),
+    path("memory-stores/<str:memory_store_id>", stores.StoreDetail.as_view()),
+    path("memory-stores/<str:memory_store_id>/", include(store)),
+    path("pals", pals.PalList.as_view()),
+    path("pals/<str:pal_id>", pals.PalDetail.as_view()),
+    path("pals/<str:pal_id>/preview-delete", previews.PalPreview.as_view()),
+    path("participants", people.ParticipantView.as_view()),
+    path("participants/preview-delete", previews.ParticipantPreview.as_view()),
+    path("callbacks/<str:token>", callbacks.Callback.as_view(), name="callback"),
+    path("schema", schema_view, name="schema"),
+    path("docs", docs_view, name="docs"),
+    re_path(r"", no_such_route),
+]

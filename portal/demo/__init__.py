@@ -1,0 +1,40 @@
+"""Five PALs, each with one invented person. Only transcripts go in: the workers learn the memory."""
+
+import re
+import tomllib
+from datetime import date, timedelta
+from importlib.resources import files
+
+from django.utils import timezone
+
+from memory.actions.conversations import Opening, open_conversation
+from memory.actions.pals import create_pal, describe_participant
+from memory.actors import SYSTEM
+from memory.models import Account
+from memory.transcripts.model import Message, Transcript
+
+_ROLES = {"Person": "user", "PAL": "assistant"}
+_DAY = re.compile(r"\{(weekday|date) ([+-]\d+)\}")
+
+
+def load_demo(account: Account) -> None:
+    now = timezone.now().replace(minute=0, second=0, microsecond=0)
+    cast = tomllib.loads((files(__name__) / "conversations.toml").read_text(encoding="utf-8"))
+    for entry in cast["pals"]:
+        pal = create_pal(account, entry["pal_id"], name=entry["name"], preset=entry["role"], actor=SYSTEM)
+        describe_participant(account, entry["tag"], name=entry["person"], actor=SYSTEM)
+        for number, talk in enumerate(entry["conversations"], 1):
+            started_at = now - timedelta(days=talk["days_ago"])
+            opening = Opening(
+                entry["tag"], conversation_id=f"demo-{pal.public_id}-{number}", started_at=started_at
+            )
+            open_conversation(pal, opening, _transcript(talk["words"], now.date()), ended=True, actor=SYSTEM)
+
+
+def _transcript(words: str, today: date) -> Transcript:
+    def named(match: re.Match[str]) -> str:
+        day = today + timedelta(days=int(match[2]))
+        return f"{day:%A}" if match[1] == "weekday" else f"{day:%B} {day.day}"
+
+    lines = [line.partition(": ") for line in _DAY.sub(named, words).strip().splitlines()]
+    return Transcript([Message(i, _ROLES[who], text) for i, (who, _, text) in enumerate(lines)], len(lines))
