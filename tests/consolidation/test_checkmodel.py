@@ -1,8 +1,7 @@
-# ruff: noqa: F811
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.support.model_server import completion, event, fact, failure, learned, model, screened  # noqa: F401
+from tests.support.model_server import completion, event, fact, failure, learned, screened
 
 GOOD = learned(
     facts=[

@@ -54,11 +54,22 @@ def memory(snapshot: Snapshot, turns: Sequence[SaidTurn], tokens: int) -> dict[s
     }
     items = {known: _item(known, now) for group in lists.values() for known in group}
     chosen = set()
-    for known in _ranked(list(items), snapshot, turns):
+    for known in _pins_within(tokens // 2, _ranked(list(items), snapshot, turns), items):
         if (price := cost(items[known])) <= tokens:
             chosen.add(known)
             tokens -= price
     return {name: [items[known] for known in group if known in chosen] for name, group in lists.items()}
+
+
+def _pins_within(tokens: int, ranked: list[Known], items: dict[Known, Item]) -> list[Known]:
+    """The ranking, with the pins beyond this share moved to its end: long pins must not crowd out facts."""
+    first, last = [], []
+    for known in ranked:
+        if isinstance(known, KnownPin) and (tokens := tokens - cost(items[known])) < 0:
+            last.append(known)
+        else:
+            first.append(known)
+    return first + last
 
 
 def _item(known: Known, now: datetime) -> Item:

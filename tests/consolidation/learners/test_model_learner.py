@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import json
 from datetime import date
 
@@ -13,7 +12,7 @@ from consolidation.validation import validate
 from memory.providers.errors import ModelError
 from memory.roles import build_role, preset
 from memory.text.tokens import count_tokens
-from tests.support.model_server import (  # noqa: F401
+from tests.support.model_server import (
     completion,
     cut_off,
     event,
@@ -23,7 +22,6 @@ from tests.support.model_server import (  # noqa: F401
     learned,
     line,
     mention,
-    model,
     screened,
 )
 from tests.support.snapshots import LATER, known_event, known_fact, snapshot

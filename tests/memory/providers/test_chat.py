@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import logging
 import socket
 import time
@@ -10,7 +9,7 @@ import pytest
 from memory.providers.chat import ChatModel
 from memory.providers.chat.dialect import Dialect, Request
 from memory.providers.errors import ModelError
-from tests.support.model_server import HANG_UP, Raw, completion, cut_off, failure, model  # noqa: F401
+from tests.support.model_server import HANG_UP, Raw, completion, cut_off, failure
 
 MESSAGES = [{"role": "system", "content": "Reply in JSON."}, {"role": "user", "content": "I keep axolotls."}]
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
