@@ -17,7 +17,7 @@ from memory.text.terms import content_terms
 _EMBEDDINGS_A_TURN = {True: 80, False: 6}
 """By whether the person is speaking. Past this, a turn is matched by its words alone."""
 _OPENING_SENTENCES = 2
-_SLACK_IN_CONTEXT = 0.1
+_SLACK_IN_CONTEXT = 0.08
 _PIECE = re.compile(r"\S(?:.{0,400}(?!\S)|.{0,400})", re.DOTALL)
 _SYMPATHY = re.compile(
     r"\b(?:sorry|sounds?|must (?:be|have|feel)|understandable|congratulations|oh no)\b", re.I

@@ -1,12 +1,12 @@
 """The words that point to each category and common theme."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
 from memory.privacy.dialogue import data, word_list
-from memory.text.terms import STOP_WORDS, stem, terms, words
+from memory.text.terms import STOP_WORDS, stem, words
 
 CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships", "legal trouble")
 
@@ -23,49 +23,52 @@ class Evidence(IntEnum):
     SURE = 2
 
 
-class Wording:
-    """A text's runs of one to four terms, each with the positions at which it starts."""
+def _singular(word: str) -> str:
+    if len(word) <= 3 or word.endswith("ss"):
+        return word
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
 
+
+def _runs(said: list[str]) -> dict[Phrase, list[int]]:
+    """Each run of one to four words, with the positions at which it starts."""
+    runs: dict[Phrase, list[int]] = {}
+    for start in range(len(said)):
+        for end in range(start + 1, min(start + _LONGEST_PHRASE, len(said)) + 1):
+            runs.setdefault(tuple(said[start:end]), []).append(start)
+    return runs
+
+
+class Wording:
     def __init__(self, text: str) -> None:
         self.words = words(text)
-        said = [_term(word) for word in self.words]
-        self.phrases: dict[Phrase, list[int]] = {}
-        for start in range(len(said)):
-            for end in range(start + 1, min(start + _LONGEST_PHRASE, len(said)) + 1):
-                self.phrases.setdefault(tuple(said[start:end]), []).append(start)
-        self.terms = frozenset(terms(text))
-
-    def places(self, phrases: frozenset[Phrase]) -> list[set[int]]:
-        return [
-            set(range(start, start + len(phrase)))
-            for phrase in phrases.intersection(self.phrases)
-            for start in self.phrases[phrase]
-        ]
+        stems = list(map(stem, self.words))
+        self.terms = frozenset(stems)
+        self.stemmed = _runs(stems)
+        self.exact = _runs(list(map(_singular, self.words)))
 
 
-def _term(word: str) -> str:
-    # The stemmer would make "Sue" of "sued", "ill" of "illness" and "polite" of "politics".
-    return word if word in word_list("topics", "unstemmed") else stem(word)
+def _places(phrases: frozenset[Phrase], runs: dict[Phrase, list[int]]) -> list[set[int]]:
+    return [
+        set(range(start, start + len(phrase)))
+        for phrase in phrases.intersection(runs)
+        for start in runs[phrase]
+    ]
 
 
 @dataclass(frozen=True)
 class Lexicon:
     sure: frozenset[Phrase]
+    """As written: by stem, "sued" would be "suede" and "convicted" would be "conviction"."""
     maybe: frozenset[Phrase]
     idioms: frozenset[Phrase]
 
     def evidence(self, wording: Wording) -> Evidence:
-        idiomatic: set[int] = set().union(*wording.places(self.idioms))
-        for evidence, phrases in ((Evidence.SURE, self.sure), (Evidence.MAYBE, self.maybe)):
-            if any(place.isdisjoint(idiomatic) for place in wording.places(phrases)):
-                return evidence
+        idiomatic: set[int] = set().union(*_places(self.idioms, wording.stemmed))
+        if any(map(idiomatic.isdisjoint, _places(self.sure, wording.exact))):
+            return Evidence.SURE
+        if any(map(idiomatic.isdisjoint, _places(self.maybe, wording.stemmed))):
+            return Evidence.MAYBE
         return Evidence.MISLEADING if idiomatic else Evidence.NONE
-
-
-def _phrases(entries: Iterable[dict[str, str]], key: str) -> frozenset[Phrase]:
-    return frozenset(
-        tuple(map(_term, words(phrase))) for entry in entries for phrase in entry[key].split(",")
-    )
 
 
 @cache
@@ -77,7 +80,12 @@ def lexicon(name: str) -> Lexicon:
         entries += [theme for theme in themes.values() if theme.get("within") == name]
     else:
         entries = [themes[name]]
-    return Lexicon(*(_phrases(entries, key) for key in ("sure", "maybe", "idioms")))
+
+    def phrases(form: Callable[[str], str], *keys: str) -> frozenset[Phrase]:
+        listed = (phrase for entry in entries for key in keys for phrase in entry[key].split(","))
+        return frozenset(tuple(map(form, words(phrase))) for phrase in listed)
+
+    return Lexicon(phrases(_singular, "sure"), phrases(stem, "sure", "maybe"), phrases(stem, "idioms"))
 
 
 def _key(topic: str) -> frozenset[str]:

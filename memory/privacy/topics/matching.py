@@ -12,10 +12,10 @@ from memory.privacy.vocabulary import commonness, forms
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.text.terms import STOP_WORDS, stem, words
 
-_CATEGORY_FROM = {Evidence.MAYBE: 0.3, Evidence.NONE: 0.38, Evidence.MISLEADING: 0.6}
-_THEME_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.25, Evidence.MISLEADING: 0.45}
-_OWN_WORDS_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.3, Evidence.MISLEADING: 0.38}
-_ABOUT_SOMEONE_FROM = 0.48
+_CATEGORY_FROM = {Evidence.MAYBE: 0.26, Evidence.NONE: 0.29, Evidence.MISLEADING: 0.6}
+_THEME_FROM = {Evidence.MAYBE: 0.15, Evidence.NONE: 0.2, Evidence.MISLEADING: 0.45}
+_OWN_WORDS_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.3, Evidence.MISLEADING: 0.41}
+_ABOUT_SOMEONE_FROM = 0.52
 _QUESTION_WORDS = frozenset({"what", "where", "when", "why", "how", "who"})
 _LONGEST_EMBEDDED = 600
 _SHARED_START = 6
@@ -60,7 +60,7 @@ class _Theme:
 
     def evidence(self, wording: Wording) -> Evidence:
         evidence = self._lexicon.evidence(wording)
-        verbatim = len(self._literal) > 1 and self._literal in wording.phrases
+        verbatim = len(self._literal) > 1 and self._literal in wording.stemmed
         if (verbatim and evidence is not Evidence.MISLEADING) or (
             evidence is Evidence.NONE and self._terms <= wording.terms
         ):
@@ -105,6 +105,7 @@ class _OwnWords:
         telling = [unit for unit in units if unit.words[0] not in word_list("topics", "vague")]
         self._parts = [_Part(unit) for unit in telling or units]
         self._literal = tuple(map(stem, words(topic)))
+        self._foreign = not any(commonness(unit.words[0]) for unit in telling)
         self._is_clause = not _QUESTION_WORDS.isdisjoint(words(topic))
         self._unlisted_name = topic.istitle() and len(self._literal) == 1 and commonness(topic.lower()) < 4
 
@@ -118,7 +119,7 @@ class _OwnWords:
             return Evidence.SURE
         if len(present) == len(self._parts):
             # "Where I grew up" comes down to one common word, which settles nothing.
-            loose = self._is_clause and self._literal[-3:] not in wording.phrases
+            loose = self._is_clause and self._literal[-3:] not in wording.stemmed
             return Evidence.MAYBE if loose else Evidence.SURE
         if all(part.may_be_in(wording) for part in self._parts):
             return Evidence.MAYBE
@@ -128,6 +129,9 @@ class _OwnWords:
         if not self._parts or self._unlisted_name:
             return -1
         if len(self._literal) == 1 and meaning.is_given_name(vectors(self._topic)):
+            return -1
+        if self._foreign and STOP_WORDS.isdisjoint(wording.words):
+            # To an English model, any two texts in another language lie near each other.
             return -1
         nearness = meaning.nearness(meaning.topic_vector(self._topic, vectors), vectors(text))
         whom = [part for part in self._parts if part.relation]

@@ -9,8 +9,8 @@ import numpy as np
 from memory.privacy.dialogue import data, word_list
 from memory.providers.embedder import Vectors, local_embedder
 
-_RIDGE = 0.3
-_SHARPNESS = 1.5
+_RIDGE = 0.2
+_SHARPNESS = 3.0
 _NAME_FROM = 0.47
 _WAYS_TO_RAISE = ("{}", "I want to talk about {}.", "something about {}")
 
