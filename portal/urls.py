@@ -12,5 +12,6 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="console:overview"), name="home"),
     path("", include("portal.signin.urls")),
     path("", include("portal.console.urls")),
+    path("", include("portal.center.urls")),
     path("brand/", include((brand, "brand"))),
 ]

@@ -1,6 +1,18 @@
 from django.urls import include, path, re_path
 
-from memory.api import callbacks, conversations, learned, pals, people, pins, previews, search, stores, topics
+from memory.api import (
+    callbacks,
+    center_links,
+    conversations,
+    learned,
+    pals,
+    people,
+    pins,
+    previews,
+    search,
+    stores,
+    topics,
+)
 from memory.api.docs import docs_view, schema_view
 from memory.api.errors import no_such_route
 
@@ -19,6 +31,7 @@ store = [
     path("search", search.Search.as_view()),
     path("learned", stores.StoreLearned.as_view()),
     path("reset", stores.StoreReset.as_view()),
+    path("center-links", center_links.CenterLinks.as_view()),
     path("audit", stores.StoreAudit.as_view()),
     path("preview-delete", previews.StorePreview.as_view()),
     path("preview-reset", previews.ResetPreview.as_view()),

@@ -3,6 +3,7 @@ from memory.models.controls import ErasedConversation, ForgetGuard, OffLimitsTop
 from memory.models.history import Conversation, Delivery, Turn
 from memory.models.index import Passage
 from memory.models.learned import Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
+from memory.models.links import CenterLink
 from memory.models.runs import ConsolidationRun
 from memory.models.stores import PinnedMemory, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
@@ -13,6 +14,7 @@ __all__ = [
     "Audit",
     "AuditEntry",
     "AuditReason",
+    "CenterLink",
     "ConsolidationRun",
     "Conversation",
     "Delivery",

@@ -35,6 +35,8 @@ class Audit(models.TextChoices):
     STORE_ERASED = "store.erased"
     STORE_EXPORTED = "store.exported"
     STORE_IMPORTED = "store.imported"
+    CENTER_LINK_ISSUED = "center_link.issued"
+    CENTER_OPENED = "center.opened", "Memory Center Opened"
     CONSENT_GIVEN = "consent.given"
     CONSENT_WITHDRAWN = "consent.withdrawn"
     CONVERSATION_STARTED = "conversation.started"

@@ -1,0 +1,59 @@
+"""Issuing and spending links to the memory center. Only a link's hash is kept."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.urls import reverse
+from django.utils.timezone import now
+
+from memory.actions.audit import record
+from memory.actions.keys import key_digest
+from memory.actors import Actor
+from memory.errors import Refused
+from memory.models import Account, Audit, CenterLink, Store
+from memory.transactions import atomic, lock_store
+
+LIFETIME = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class IssuedLink:
+    path: str
+    expires_at: datetime
+
+
+@atomic
+def issue_center_link(store: Store, *, actor: Actor) -> IssuedLink:
+    if lock_store(store).is_group:
+        raise Refused(
+            "A group has no memory center. Ask for a link to one person's store.", code="group_store"
+        )
+    # The account's id lets a spent link's page still carry the account's name.
+    token = f"{store.account_id.hex}{secrets.token_hex(24)}"
+    CenterLink.objects.filter(expires_at__lte=now()).delete()
+    link = store.center_links.create(
+        digest=key_digest(token),
+        key_id=actor.id if actor.kind == "key" else None,
+        expires_at=now() + LIFETIME,
+    )
+    record(store, Audit.CENTER_LINK_ISSUED, actor=actor)
+    return IssuedLink(reverse("center:link", args=[token]), link.expires_at)
+
+
+def live_center_link(token: str) -> CenterLink | None:
+    links = CenterLink.objects.filter(digest=key_digest(token), expires_at__gt=now(), key__revoked_at=None)
+    return links.select_related("key", "store__account", "store__pal", "store__participant").first()
+
+
+def spend_center_link(link: CenterLink) -> bool:
+    """False if another request got there first."""
+    return bool(CenterLink.objects.filter(digest=link.digest).delete()[0])
+
+
+def account_named_in(token: str) -> Account | None:
+    try:
+        return Account.objects.filter(id=UUID(hex=token[:32])).first()
+    except ValueError:
+        return None

@@ -1,0 +1,60 @@
+"""A plan of forgetting in words: the preview before it is carried out, and the line afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from memory.models import PinnedMemory, Store, Turn
+from memory.privacy.plan import Plan
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What components/plan.html shows."""
+
+    memories: Sequence[str]
+    sentences: Sequence[str]
+    passages: Sequence[tuple[Turn, str]]
+    pins: Sequence[PinnedMemory]
+    hidden_pins: int
+    pal_name: str
+    for_person: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.memories or self.sentences or self.passages)
+
+
+def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> Preview:
+    """`store` is the one being looked at. Through a group, what lies in a member's own store is left out."""
+    own = plan.store.id == store.id
+    pins = plan.staying_pins if own else []
+    shown_pins = [pin for pin in pins if not (for_person and pin.hidden)]
+    return Preview(
+        memories=[item.text for item in plan.items.values() if own or item.store_id == store.id],
+        sentences=[sentence.text for sentence in plan.summary_sentences if own],
+        passages=[(turn, words) for turn, words in plan.passages if own and (for_person or not turn.held)],
+        pins=shown_pins,
+        hidden_pins=len(pins) - len(shown_pins),
+        pal_name=store.pal.name,
+        for_person=for_person,
+    )
+
+
+def what_went(plan: Plan | None, *, conversations: int = 0) -> str:
+    """Counts only, so that the line may travel in a cookie."""
+    counts = plan.counts() if plan else {}
+    memories = counts.get("facts", 0) + counts.get("events", 0)
+    sentences, passages = counts.get("sentences", 0), counts.get("passages", 0)
+    phrases = [
+        (conversations, ngettext("%d conversation", "%d conversations", conversations)),
+        (memories, ngettext("%d memory", "%d memories", memories)),
+        (sentences, ngettext("%d line of a summary", "%d lines of summaries", sentences)),
+        (passages, ngettext("%d passage of a conversation", "%d passages of conversations", passages)),
+    ]
+    if parts := [phrase % count for count, phrase in phrases if count]:
+        return _("Forgotten: %s.") % get_text_list([*parts], _("and"))
+    return _("There was nothing to forget.")
