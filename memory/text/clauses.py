@@ -13,7 +13,7 @@ _EDGES = ".,;:!?\"'()[]*-–—…“”‘"
 _CLOSERS = "\"')]”’*"
 _SUBJECTS = _WORDS["subjects"]
 _AUXILIARIES = _WORDS["auxiliaries"]
-_VERBS = _AUXILIARIES | _WORDS["common_verbs"]
+_VERBS = _AUXILIARIES | _WORDS["common_verbs"] | _WORDS["adverbs_of_time"]
 _JOINERS = _WORDS["joiners"]
 _LEADING = _JOINERS | _WORDS["openers"]
 _FUNCTION_WORDS = _WORDS["determiners"] | _WORDS["prepositions"] | _SUBJECTS | _JOINERS
@@ -96,7 +96,13 @@ def _clause_starts(words: list[_Word]) -> list[int]:
         if index == opened:
             conditional = word.key in _WORDS["conditions"]
             opened += word.key in _LEADING
-        has_verb = has_verb or word.key in _VERBS or word.key in _SUBJECTS or _is_past(word.key)
+        has_verb = (
+            has_verb
+            or word.key in _VERBS
+            or word.key in _SUBJECTS
+            or _is_past(word.key)
+            or _holds_is(words, index)
+        )
     return starts
 
 
@@ -109,6 +115,14 @@ def _is_past(key: str) -> bool:
     return len(key) > 4 and key.endswith("ed") and not key.endswith("eed")
 
 
+def _holds_is(words: list[_Word], index: int) -> bool:
+    """Whether the word is like "exam's" in "my exam's on Friday"."""
+    after = _keys(words, index + 1, 1)[0]
+    return words[index].key == "name's" or (
+        words[index].key.endswith("'s") and after in _FUNCTION_WORDS | _WORDS["times"]
+    )
+
+
 def _opens_clause(words: list[_Word], index: int) -> bool:
     key, before = words[index].key, words[index - 1]
     if key in _SUBJECTS or (key == "which" and before.pauses):
@@ -119,9 +133,13 @@ def _opens_clause(words: list[_Word], index: int) -> bool:
         return asks and before.key not in _WORDS["question_words"] and before.key not in _SUBJECTS
     if key in _WORDS["question_words"]:
         return key.endswith("s") or (after[0] in _AUXILIARIES and (key not in ("who", "which")))
+    if before.key in ("so", "but") and index > 1 and words[index - 2].pauses and key not in _VERBS | _LEADING:
+        return not _is_past(key) and len(words) - index > 2
     if key in ("it", "that", "this", "there", "you"):
         marked = before.pauses or before.key in _LEADING
-        return (marked or key == "it") and (after[0] in _VERBS or _is_past(after[0]))
+        return (marked and _verb_follows(words, index)) or (
+            (marked or key == "it") and (after[0] in _VERBS or _is_past(after[0]))
+        )
     if (
         key in ("my", "our")
         or before.key in _JOINERS
@@ -135,9 +153,12 @@ def _verb_follows(words: list[_Word], index: int) -> bool:
     """Whether a short noun phrase starts here and has a verb of its own."""
     first = words[index].key
     determined = first in _WORDS["determiners"]
-    if not determined and (
-        first in _VERBS or first in _LEADING or words[index - 1].key not in ("but", "because")
-    ):
+    is_verb = first in _VERBS and (
+        first in _AUXILIARIES
+        or first in _WORDS["adverbs_of_time"]
+        or _keys(words, index + 1, 1)[0] not in _VERBS
+    )
+    if not determined and (is_verb or first in _LEADING or not _stands_apart(words, index - 1)):
         return False
     for offset, key in enumerate(_keys(words, index + 1, 4), start=1):
         previous = words[min(index + offset - 1, len(words) - 1)]
@@ -150,9 +171,13 @@ def _verb_follows(words: list[_Word], index: int) -> bool:
     return False
 
 
+def _stands_apart(words: list[_Word], joiner: int) -> bool:
+    return words[joiner].key in ("but", "because") or (joiner > 0 and words[joiner - 1].pauses)
+
+
 def _lead_start(words: list[_Word], index: int, floor: int) -> int:
     """Where the "and", "oh" and "by the way" in front of a subject begin."""
-    start = index
+    start = _time_start(words, index, floor)
     while start > floor and index - start < _LONGEST_LEAD:
         for size in (3, 2, 1):
             phrase = " ".join(_keys(words, start - size, size)) if start - size >= floor else ""
@@ -162,6 +187,14 @@ def _lead_start(words: list[_Word], index: int, floor: int) -> int:
         else:
             break
     return start
+
+
+def _time_start(words: list[_Word], index: int, floor: int) -> int:
+    """In "…and on sunday i fly", the day goes with the flying."""
+    start = index
+    while start > max(floor, index - 3) and words[start - 1].key in _WORDS["times"]:
+        start -= 1
+    return start if start > floor and words[start - 1].key in _JOINERS | {"then"} else index
 
 
 def _leads(words: list[_Word], index: int) -> bool:

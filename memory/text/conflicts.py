@@ -119,7 +119,7 @@ def _attribute(text: str, about: str) -> tuple[str, str]:
             if match := pattern.match(predicate):
                 return name, match["value"]
     if (match := _NAMED_THING.match(text)) and _is_value(match["thing"], match["value"]):
-        return match["thing"].replace("favorite", "favourite"), match["value"]
+        return match["thing"].replace("our", "or"), match["value"]
     return "", ""
 
 

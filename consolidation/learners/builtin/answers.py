@@ -42,10 +42,6 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
         answer = answer[opening.end() :]
     for template, parts in rewrites("answers", question):
         return _filled(template, {name: _first_person(part) for name, part in parts.items()}, answer)
-    for template, parts in rewrites("yes_or_no", question):
-        # "Do you have any pets?" "Two cats."
-        if parts["rest"].startswith(("have any", "got any")) and template:
-            return f"I have {answer}"
     return None
 
 

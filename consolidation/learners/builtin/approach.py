@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from consolidation.learners.builtin.lexicon import CUES, LISTS, says, topic_terms, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.reading import read_pal
 from consolidation.learners.builtin.speech import spelled_out
-from consolidation.learners.interface import SaidTurn
+from consolidation.learners.interface import Citation, SaidTurn
 from memory.text.cleaning import shorten
 
 _RULES = [(LISTS.compile(rule["pattern"]), rule["attribute"], rule["text"]) for rule in LISTS.data["rules"]]
@@ -20,7 +21,8 @@ _COMMISSION = LISTS.compile(
 )
 _DENIED = re.compile(r"\b(?:not|never|no need to)\b", re.IGNORECASE)
 _LONGEST_RULE = 16
-_LONGEST_EXPLANATION = 160
+_LONGEST_EXPLANATION = 200
+_UPTAKE_TERMS = topic_terms("sense help understand see click clear example")
 
 
 def common_rule(text: str) -> tuple[str, str] | None:
@@ -78,43 +80,40 @@ def _own_rule(clause: Clause) -> str | None:
 
 
 def explanations_in(clauses: Sequence[Clause], turns: Sequence[SaidTurn]) -> Iterator[Note]:
-    before = {turn.position: turns[index - 1] for index, turn in enumerate(turns) if index}
+    before = {turn.position: earlier for earlier, turn in pairwise(turns) if earlier.role == "assistant"}
     for clause in clauses:
         explained = before.get(clause.citation.position)
         said = spelled_out(clause.citation.quote)
         uptake = CUES["clicked"].search(said) or CUES["understood"].search(said)
         if (
             not explained
-            or explained.role != "assistant"
             or not uptake
             or clause.asks
+            or clause.unreal
             or _DENIED.search(said[: uptake.end()])
         ):
             continue
-        sentence = _key_sentence(read_pal(explained), said, sure=says("clicked", said))
-        if sentence:
-            text = f"Explanation that helped: “{shorten(sentence.citation.quote, _LONGEST_EXPLANATION).rstrip('.')}”"
-            yield Note("rule", text, clause, [clause.citation, sentence.citation], attribute="explanation")
+        if cited := _explanation(explained, said):
+            text = f"Explanation that helped: “{shorten(cited.quote, _LONGEST_EXPLANATION).rstrip('.')}”"
+            yield Note("rule", text, clause, [clause.citation, cited], attribute="explanation")
             del before[clause.citation.position]
 
 
-def _key_sentence(sentences: list[Clause], uptake: str, *, sure: bool) -> Clause | None:
-    """The sentence that the person points to, or else the one with the comparison in it."""
-    telling = [
-        sentence
-        for sentence in sentences
-        if len(topic_words(sentence.text)) >= 3 and not (sentence.asks and says("understood", sentence.text))
-    ]
-    if not sure:
-        telling = [sentence for sentence in telling if says("analogy", sentence.text)]
-    named = topic_terms(uptake)
-    return max(
-        telling,
-        key=lambda sentence: (
-            len(named & topic_terms(sentence.text)),
-            says("analogy", sentence.text),
-            not sentence.asks,
-            len(topic_words(sentence.text)) >= 5,
-        ),
-        default=None,
-    )
+def _explanation(turn: SaidTurn, uptake: str) -> Citation | None:
+    """From the sentence that the person points to, or the one with the comparison, as far as there is room."""
+    sentences = [sentence for sentence in read_pal(turn) if len(topic_words(sentence.text)) >= 2]
+    telling = [sentence for sentence in sentences if not sentence.citation.quote.endswith(":")]
+    compares = [sentence for sentence in telling if says("analogy", sentence.text)]
+    # "Makes sense" is also said out of politeness, to anything.
+    if not telling or not (
+        says("clicked", uptake) or (compares and len(turn.text) < 3 * _LONGEST_EXPLANATION)
+    ):
+        return None
+    named = topic_terms(uptake) - _UPTAKE_TERMS
+    pointed_to = [sentence for sentence in telling if named & topic_terms(sentence.text)]
+    stated = [sentence for sentence in telling if not sentence.asks]
+    first = (pointed_to or compares or stated or telling)[0].citation
+    start = first.start or 0
+    ends = [(sentence.citation.start or 0) + len(sentence.citation.quote) for sentence in stated]
+    end = max([start + len(first.quote), *(end for end in ends if end - start <= _LONGEST_EXPLANATION)])
+    return Citation(turn.position, turn.text[start:end], start)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
@@ -37,6 +38,9 @@ _HINT = LISTS.compile(
 _PREPOSITION = re.compile(
     r"\b(?:(?:back|just|coming up|due|starting|sometime) )?(?:(on|in|by|at|for|from|during|until|till|before|since|over|to|of) )?$",
     re.IGNORECASE,
+)
+_SECOND_THOUGHT = re.compile(
+    r"(?:\W+(?:no|wait|sorry|actually|I mean|make that|or rather))+\W+", re.IGNORECASE
 )
 _VAGUE_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "several": 4}
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
@@ -77,6 +81,14 @@ def find_dates(text: str) -> list[DatePhrase]:
     return sorted(found, key=lambda phrase: phrase.start)
 
 
+def self_corrected(text: str) -> str:
+    """The text with "on Thursday, no wait, Friday" as "Friday"."""
+    for one, other in pairwise(find_dates(text)):
+        if _SECOND_THOUGHT.fullmatch(text, one.end, other.start):
+            return text[: one.start] + text[other.start :]
+    return text
+
+
 def without_dates(text: str, phrases: list[DatePhrase], today: date) -> str:
     """The text with the phrases out. "Since last month" stays, as a month that will not go stale."""
     for phrase in reversed(phrases):
@@ -84,7 +96,8 @@ def without_dates(text: str, phrases: list[DatePhrase], today: date) -> str:
         if phrase.preposition == "since":
             days = phrase.days(today, past=True)
             if phrase.relative and days:
-                text = f"{before}since {days[0]:%B %Y}{after}"
+                day = f"{days[0].day} " if phrase.form in ("near", "weekday", "nth") else ""
+                text = f"{before}since {day}{days[0]:%B %Y}{after}"
         elif after.startswith("'s"):
             text = f"{before}{phrase.preposition} the{after[2:]}"
         else:

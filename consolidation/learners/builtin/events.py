@@ -5,17 +5,15 @@ from datetime import date
 
 from consolidation.learners.builtin import wording
 from consolidation.learners.builtin.dates import DatePhrase, Days, find_dates, without_dates
-from consolidation.learners.builtin.grammar import Statement, parse
-from consolidation.learners.builtin.lexicon import LISTS, WORDS, key, says, topic_words
+from consolidation.learners.builtin.grammar import Statement, parse, tells_of_the_past
+from consolidation.learners.builtin.lexicon import CUES, WORDS, key, says, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.references import dangles, noun_phrase
 from consolidation.learners.builtin.substance import has_detail, has_figure, is_chatter, is_personal
 
 GOAL_RECURS_DAYS = 7
-_OCCASION = LISTS.compile(
-    r"(?:my|our|an?|the) (?P<name>(?:(?!(?:<prepositions>|<determiners>|<auxiliaries>|and)\b)[\w'-]+ ){0,3}<occasions>"
-    r"(?: (?:with|at|in|to) (?:(?:my|the) )?[\w'-]+(?: (?-i:[A-Z])\w+)?)?)(?: (?:that )?I have| that is| coming up| is| due)*\s*$"
-)
+_OCCASION = CUES["occasion"]
+_ANNOUNCED = CUES["announced"]
 _ARTICLE = re.compile(r"^(?:an?|the|my|our|this|some) ", re.IGNORECASE)
 _COMING_UP = re.compile(r"\s*\b(?:coming up|scheduled|booked|planned|happening|lined up)\b", re.IGNORECASE)
 
@@ -25,10 +23,10 @@ def plan_in(clause: Clause, statement: Statement) -> Note | None:
     days = statement.days
     if days is None or not is_ahead(days, clause.said_at.date(), statement) or statement.negated:
         return None
-    if (
-        says("routine", statement.text)
-        and statement.tense == "present"
-        or statement.modal in ("would", "could", "can")
+    if (says("routine", statement.text) and statement.tense == "present") or statement.modal in (
+        "would",
+        "could",
+        "can",
     ):
         return None
     text = _plan_text(statement, clause)
@@ -39,30 +37,30 @@ def plan_in(clause: Clause, statement: Statement) -> Note | None:
 
 
 def occasion_in(clause: Clause) -> Note | None:
-    """A dated occasion that is only named in passing: "can you help me prepare for my interview on Friday"."""
-    today = clause.said_at.date()
-    past = (
-        clause.statement is not None
-        and clause.statement.tense == "past"
-        and not says("preparing", clause.text)
+    """A dated occasion named in passing, as in "can you help me prepare for my interview on Friday"."""
+    today, statement = clause.said_at.date(), clause.statement
+    looks_back = tells_of_the_past(clause.text) or bool(
+        statement and (statement.tense == "past" or statement.perfect)
     )
+    past = looks_back and not says("preparing", clause.text)
+    if says("not_happening", clause.text) or says("called_off", clause.text):
+        return None
     for phrase in find_dates(clause.text):
         days = phrase.days(today, past=past)
-        named = _OCCASION.search(_words_before(clause.text, phrase))
-        if (
-            named
-            and days
-            and days[1] >= today
-            and not (past and days[0] <= today)
-            and phrase.preposition != "since"
-        ):
-            return Note("plan", wording.sentence(named["name"]), clause, days=days, follow_up=True)
+        if not days or days[1] < today or (past and days[0] <= today) or phrase.preposition == "since":
+            continue
+        before = _words_before(clause.text, phrase)
+        named = _OCCASION.search(before) or _ANNOUNCED.search(before)
+        if named and not says("parting", clause.text):
+            return Note("plan", _title(named["name"]), clause, days=days, follow_up=True)
     return None
 
 
 def _words_before(text: str, phrase: DatePhrase) -> str:
-    if text[phrase.end :].startswith("'s "):
-        return f"the {noun_phrase(text[phrase.end + 3 :])}"
+    """What leads up to the date, with "tomorrow's exam" and "Friday is my exam" turned round."""
+    after = re.match(r"'s | is (?=(?:my|our|the) )", text[phrase.end :])
+    if after:
+        return f"the {_ARTICLE.sub('', noun_phrase(text[phrase.end + after.end() :]))}"
     return text[max(0, phrase.start - 100) : phrase.start]
 
 
@@ -74,41 +72,32 @@ def is_ahead(days: Days, today: date, statement: Statement) -> bool:
 
 def _plan_text(statement: Statement, clause: Clause) -> str | None:
     is_occasion = bool(WORDS["occasions"] & set(topic_words(statement.text)))
-    under_way = statement.days is not None and statement.days[0] <= clause.said_at.date()
-    if statement.who != "self":
-        if (
-            statement.who == "thing"
-            and not is_occasion
-            and statement.verb not in ("come", "arrive", "start", "open")
-        ):
-            return None
-        if statement.verb == "be" and (
-            not statement.rest or statement.rest.startswith(("at ", "in ", "scheduled", "booked"))
-        ):
-            return _title(f"{statement.subject} {statement.rest}")
-        return None if under_way and not is_occasion and not statement.ongoing else wording.note(statement)
-    if statement.verb == "have" and not statement.rest.startswith("to ") and topic_words(statement.rest):
-        return _title(statement.rest) if is_occasion or not under_way else None
-    if (
-        says("considering", statement.action)
-        or statement.verb in ("see", "talk", "ask", "tell")
-        and (statement.ongoing or statement.tense == "future")
-        and topic_words(statement.rest)
-    ):
-        return wording.heading(statement)
-    if is_chatter(statement) and not (
-        statement.ongoing and not statement.rest and statement.verb not in WORDS["talk_verbs"]
-    ):
+    # "I'm tired today" and "I work late this week" have a date, and are no plans.
+    is_now = statement.days is not None and statement.days[0] <= clause.said_at.date()
+    is_eventful = is_occasion or not is_now or statement.ongoing or statement.tense == "future"
+    if not is_eventful and not says("obligation", statement.action):
         return None
-    if statement.verb == "be" and not statement.rest.startswith(("off ", "in ", "at ", "away", "on ", "due")):
+    if statement.who == "self":
+        return _own_plan_text(statement, is_occasion=is_occasion)
+    if statement.verb == "be" and (not statement.rest or says("where_or_when", statement.rest)):
+        is_named = is_occasion or statement.who == "theirs" or statement.subject.lower().startswith("the ")
+        return _title(f"{statement.subject} {statement.rest}") if is_named else None
+    if statement.who == "thing" and not is_occasion and statement.verb not in WORDS["arrivals"]:
         return None
-    if (
-        under_way
-        and statement.tense == "present"
-        and not (statement.ongoing or is_occasion or says("obligation", statement.action))
-    ):
-        return None
-    return wording.heading(statement)
+    return wording.note(statement)
+
+
+def _own_plan_text(statement: Statement, *, is_occasion: bool) -> str | None:
+    has_object = bool(topic_words(statement.rest))
+    if statement.verb == "have" and has_object and not statement.rest.startswith("to "):
+        return _title(statement.rest) if is_occasion or not statement.ongoing else wording.heading(statement)
+    if statement.verb == "be":
+        return wording.heading(statement) if says("where_or_when", statement.rest) else None
+    is_arranged = statement.ongoing or statement.tense == "future"
+    meets = statement.verb in ("see", "talk", "ask", "tell") and is_arranged and has_object
+    goes = statement.ongoing and not statement.rest and statement.verb not in WORDS["talk_verbs"]
+    is_plan = meets or goes or says("considering", statement.action) or not is_chatter(statement)
+    return wording.heading(statement) if is_plan else None
 
 
 def _title(phrase: str) -> str:
@@ -128,6 +117,10 @@ def thread_in(clause: Clause, statement: Statement) -> Note | None:
             )
         if says("worry", statement.action) and len(topic_words(statement.rest)) > 1:
             return Note("thread", wording.heading(statement), clause, follow_up=True, salience=0.55)
+    if statement.who == "self" and statement.perfect and says("asked_for_help", statement.action):
+        return Note("thread", wording.note(statement), clause, follow_up=True)
+    if says("unsettled", statement.text) and (is_personal(statement) or " yet" in statement.text):
+        return Note("thread", wording.heading(statement), clause, follow_up=True)
     if is_stuck(statement) and len(topic_words(statement.text)) > 1:
         return Note("thread", wording.note(statement), clause, follow_up=True)
     return None
@@ -135,14 +128,14 @@ def thread_in(clause: Clause, statement: Statement) -> Note | None:
 
 def is_stuck(statement: Statement) -> bool:
     if statement.who == "self" and (
-        says("idiom_of_cannot", statement.action)
-        and statement.negated
-        or says("struggle", statement.action)
-        and not says("fault", statement.text)
+        (says("idiom_of_cannot", statement.action) and statement.negated)
+        or (says("struggle", statement.action) and not says("fault", statement.text))
     ):
         return False
     if says("fault", statement.text):
         return True
+    if statement.who == "self" and statement.perfect and not says("awaiting", statement.action):
+        return statement.ongoing and says("blocker", statement.text)
     if (
         statement.tense == "past"
         and not (statement.perfect and statement.negated)
@@ -176,7 +169,8 @@ def intention_in(clause: Clause, statement: Statement) -> list[Note]:
         return []
     if statement.verb == "plan" and statement.ongoing and not is_chatter(statement):
         return [Note("plan", wording.heading(statement), clause, salience=0.45)]
-    if says("considering", action) and statement.ongoing and says("big_step", statement.rest):
+    is_concrete = says("big_step", statement.rest) or has_detail(statement) or is_personal(statement)
+    if says("considering", action) and statement.ongoing and is_concrete and not says("seeking", action):
         return [Note("plan", wording.heading(statement), clause, salience=0.4)]
     if statement.tense == "future" and not statement.hedged and not is_chatter(statement):
         if statement.verb not in WORDS["polite_verbs"] and "definitely" not in statement.verbs:
@@ -200,13 +194,30 @@ def happening_in(clause: Clause, statement: Statement) -> Note | None:
     text = wording.note(statement)
     if statement.former and statement.who in ("self", "someone"):
         return Note("change", text, clause, subject=statement.person, days=statement.days, ends=True)
-    if statement.tense != "past" or statement.hedged or statement.modal:
+    if statement.hedged or statement.modal:
         return None
+    if statement.tense != "past":
+        return Note("moment", text, clause, salience=0.25) if _is_going_on(statement) else None
     kind = _kind_of_happening(clause, statement)
     if kind is None:
         return None
     ends = kind == "change" and (says("ending", statement.action) or says("life_event", statement.text))
     return Note(kind, text, clause, subject=statement.person, days=statement.days, ends=ends)
+
+
+def _is_going_on(statement: Statement) -> bool:
+    """What they have been up to, or a figure of theirs, where that makes no lasting fact."""
+    if statement.who == "theirs":
+        return (statement.perfect or statement.ongoing) and bool(topic_words(statement.rest))
+    if statement.who != "self" or statement.tense != "present":
+        return False
+    if has_figure(statement) and not says("seeking", statement.action) and not statement.ongoing:
+        return statement.verb not in WORDS["talk_verbs"] or statement.verb == "remember"
+    return (
+        (statement.perfect or has_detail(statement))
+        and not is_chatter(statement)
+        and not says("vague", statement.action)
+    )
 
 
 def _kind_of_happening(clause: Clause, statement: Statement) -> str | None:
@@ -231,7 +242,7 @@ def _kind_of_happening(clause: Clause, statement: Statement) -> str | None:
     return (
         "moment"
         if concerns_them
-        and (statement.days or has_figure(statement) or not clause.referred and has_detail(statement))
+        and (statement.days or has_figure(statement) or (not clause.referred and has_detail(statement)))
         else None
     )
 

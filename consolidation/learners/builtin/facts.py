@@ -10,8 +10,8 @@ from consolidation.learners.builtin.references import noun_phrase
 from consolidation.learners.builtin.substance import has_detail, is_chatter
 from memory.text.conflicts import read_claim
 
-_PASSING_DAYS = {"mood": 4, "ailment": 10, "away": 14, "injury": 42}
-_NAMING = ("name", "pronouns")
+_PASSING_DAYS = {"ailment": 10, "mood": 4, "away": 14, "injury": 42}
+_NAMING = ("name", "nickname", "pronouns")
 _IDENTIFYING = (
     "age",
     "home",
@@ -26,7 +26,7 @@ _IDENTIFYING = (
 )
 _HAS_PEOPLE = LISTS.compile(r"^(?:have|live with|adopt) (?:[\w-]+ ){0,3}<people>")
 _SPEAKS = re.compile(r"speak \w+|be (?:fluent|bilingual|retired|unemployed)|read at")
-_DESCRIBES = LISTS.compile(r"^(?:not |no longer |still |also |now )?(?:an? |the |in |on |at |from |\d)|^\S+$")
+_DESCRIBES = LISTS.compile(r"^(?:not |no longer |still |also |now )?(?:an?|the|in|on|at|from|\d\S*)|^\S+$")
 
 
 def fact_in(clause: Clause, statement: Statement) -> Note | None:
@@ -36,6 +36,8 @@ def fact_in(clause: Clause, statement: Statement) -> Note | None:
         return None
     if statement.who == "someone":
         return _about_someone_else(clause, statement)
+    if says("reaction", statement.text):
+        return Note("safety", wording.note(statement), clause)
     if says("hard_thing", statement.text):
         return Note("struggle", wording.note(statement), clause)
     return _about_something_of_theirs(clause, statement) if statement.who == "theirs" else None
@@ -100,6 +102,8 @@ def _introduction(statement: Statement) -> str:
 
 def _kind(statement: Statement, attribute: str) -> str | None:
     action = statement.action
+    if statement.modal in ("might", "may") and says("allergy", action):
+        return "safety"
     if statement.tense == "future" or statement.modal not in ("", "can", "would", "must"):
         return None
     if statement.tense == "past":
@@ -134,7 +138,7 @@ def _kind(statement: Statement, attribute: str) -> str | None:
             )
             else None
         )
-    if is_chatter(statement):
+    if is_chatter(statement) or says("vague", action):
         return None
     return _everyday_kind(statement)
 
@@ -185,7 +189,13 @@ def _everyday_kind(statement: Statement) -> str | None:
     if statement.modal == "can":
         if statement.negated:
             return None if says("idiom_of_cannot", action) else "limit"
-        return "limit" if "only" in statement.verbs else "life" if statement.verb in WORDS["skills"] else None
+        return (
+            "limit"
+            if "only" in statement.verbs or (statement.verb == "start" and statement.date_words)
+            else "life"
+            if statement.verb in WORDS["skills"]
+            else None
+        )
     if says("limit", action) or (
         statement.verb in ("have", "own", "eat", "drink", "drive")
         and (statement.negated or "only" in statement.verbs)
@@ -201,17 +211,18 @@ def _everyday_kind(statement: Statement) -> str | None:
 
 
 def _is_way_of_life(statement: Statement) -> bool:
-    if (
-        statement.verb in ("want", "need", "hope", "plan", "try")
-        or statement.rest.startswith("to ")
-        and statement.verb == "have"
+    """A habit, a belonging or a circumstance, as against what they happen to be doing lately."""
+    if statement.verb in WORDS["fleeting_verbs"] or (
+        statement.verb == "have" and statement.rest.startswith("to ")
     ):
         return False
     if statement.verb == "be":
-        return bool(_DESCRIBES.search(statement.rest))
-    if statement.ongoing and not statement.perfect:
-        return statement.verb in WORDS["pursuits"] or has_detail(statement)
-    return True
+        is_passing = statement.perfect or says("somewhere", statement.rest)
+        return bool(_DESCRIBES.search(statement.rest)) and not is_passing
+    if statement.ongoing:
+        is_settled = says("routine", statement.rest) or says("lasted", statement.rest)
+        return is_settled or statement.verb in WORDS["pursuits"]
+    return bool(statement.rest) or statement.verb in WORDS["complete_verbs"]
 
 
 def _about_someone_else(clause: Clause, statement: Statement) -> Note | None:
@@ -234,25 +245,29 @@ def _about_someone_else(clause: Clause, statement: Statement) -> Note | None:
 def _about_something_of_theirs(clause: Clause, statement: Statement) -> Note | None:
     subject = statement.subject.lower().split()
     text = wording.note(statement, dated=True)
+    if says("painful", statement.action):
+        return Note("limit", text, clause, lasts_days=_PASSING_DAYS["away"])
     attribute = read_claim(text).attribute
-    if (
-        subject[-1] in WORDS["talk_nouns"]
-        or subject[-1] in WORDS["empty_words"] - {"time", "best"}
-        or not (topic_words(statement.rest) or statement.date_words or attribute)
+    is_talk = subject[-1] in WORDS["talk_nouns"] | WORDS["empty_words"] - {"time", "best"}
+    if is_talk or not (topic_words(statement.rest) or statement.date_words or attribute):
+        return None
+    kind = _kind_of_theirs(set(subject), attribute, statement)
+    if kind == "life" and (
+        statement.ongoing or statement.perfect or (clause.referred and not has_detail(statement))
     ):
         return None
-    if attribute in _NAMING:
-        kind = "name"
-    elif attribute in _IDENTIFYING:
-        kind = "identity"
-    elif says("allergy", statement.text):
-        kind = "safety"
-    elif {"goal", "aim", "dream", "ambition", "target", "priority"} & set(subject):
-        kind = "goal"
-    elif {"favourite", "favorite"} & set(subject):
-        kind = "liking"
-    else:
-        kind = "limit" if "budget" in subject else "life"
-    if clause.referred and kind == "life" and not has_detail(statement):
-        return None
     return Note(kind, text, clause, attribute=attribute)
+
+
+def _kind_of_theirs(subject: set[str], attribute: str, statement: Statement) -> str:
+    if attribute in _NAMING:
+        return "name"
+    if attribute in _IDENTIFYING:
+        return "identity"
+    if says("allergy", statement.text):
+        return "safety"
+    if WORDS["aims"] & subject:
+        return "goal"
+    if {"favourite", "favorite"} & subject:
+        return "liking"
+    return "limit" if {"budget", "notice", "availability"} & subject else "life"

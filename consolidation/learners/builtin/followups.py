@@ -14,9 +14,15 @@ from consolidation.learners.builtin.speech import spelled_out
 from consolidation.learners.interface import FollowUpChange, KnownEvent
 
 _PARAPHRASE = 0.42
+_EXPECTED_PARAPHRASE = 0.3
+_SHARED_WORD = 0.12
+_OUTCOME_SALIENCE = 0.55
+_FRESH_DAYS = 14
 _MOST_EMBEDDED = 40
 _OCCASIONS = topic_terms(" ".join(WORDS["occasions"]))
-_FRAMING = topic_terms("hope plan want need think try keep go will worried nervous big first start wait work")
+_FRAMING = topic_terms(
+    "learn train save study hope plan want need think try keep go will worried nervous big first start wait work"
+)
 _SYNONYMS = [topic_terms(group) for group in LISTS.data["same_occasions"]]
 _POINTS_BACK = re.compile(r"(?:it|that|they|he|she|all|everything)\b", re.IGNORECASE)
 
@@ -139,10 +145,23 @@ class FollowUps:
             return []
         waiting = self._earlier_than(clause)
         named = [event for event in waiting if same_matter(event.text, clause.text)]
-        return named or (self._paraphrased(waiting, clause) if says("how_it_went", clause.text) else [])
+        if named or says("how_it_went", clause.text):
+            return named or self._paraphrased(waiting, clause)
+        about = subject_terms(clause.text)
+        return self._paraphrased([event for event in waiting if about & subject_terms(event.text)], clause)
 
     def _spoken_of(self, clause: Clause) -> list[KnownEvent]:
-        return [event for event in self._earlier_than(clause) if same_matter(event.text, clause.text)]
+        waiting = self._earlier_than(clause)
+        named = [event for event in waiting if same_matter(event.text, clause.text)]
+        if named or clause.asks or not says("verdict", clause.text):
+            return named
+        today, about = clause.said_at.date(), subject_terms(clause.text)
+        likely = [
+            event
+            for event in waiting
+            if (_has_just_been(event, today) if event.starts_on else about & subject_terms(event.text))
+        ]
+        return self._paraphrased(likely, clause)
 
     def _paraphrased(self, waiting: list[KnownEvent], clause: Clause) -> list[KnownEvent]:
         today = clause.said_at.date()
@@ -150,9 +169,13 @@ class FollowUps:
         on_that_day = [
             event for event in waiting if event.starts_on and (event.starts_on, event.starts_on) in days
         ]
-        if len(on_that_day) == 1 and not subject_terms(clause.text) & _OCCASIONS:
+        if (
+            clause.speaker == "assistant"
+            and len(on_that_day) == 1
+            and not subject_terms(clause.text) & _OCCASIONS
+        ):
             return on_that_day
-        self._embedded += 1
+        self._embedded += bool(waiting)
         if self._embedded > _MOST_EMBEDDED:
             return []
         recent = sorted(waiting, key=lambda event: event.said_at)[-_MOST_EMBEDDED:]
@@ -162,11 +185,20 @@ class FollowUps:
             if not subject_terms(event.text) & subject_terms(clause.text) & _OCCASIONS
         ]
         scored = [
-            (self._similarity.between(event.text, " ".join(topic_words(clause.text))), event)
+            (
+                self._similarity.between(event.text, " ".join(topic_words(clause.text)))
+                + _SHARED_WORD * bool(subject_terms(event.text) & subject_terms(clause.text)),
+                event,
+            )
             for event in others
         ]
         score, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
-        return [best] if best and score >= _PARAPHRASE else []
+        is_expected = best is not None and clause.speaker == "assistant" and _has_just_been(best, today)
+        return [best] if best and score >= (_EXPECTED_PARAPHRASE if is_expected else _PARAPHRASE) else []
+
+
+def _has_just_been(event: KnownEvent, today: date) -> bool:
+    return event.starts_on is not None and 0 <= (today - event.starts_on).days <= _FRESH_DAYS
 
 
 def _is_due(event: KnownEvent, today: date) -> bool:
@@ -241,13 +273,10 @@ def _change(event: KnownEvent, clause: Clause, *, answering: bool, named: bool) 
         if is_new_one and not says("put_off", said):
             return None
         return FollowUpChange(event.ref, "moved", cited, coming[0], coming[1])
-    if clause.asks or says("still_open", said) and not says("settled", said) or says("not_yet", said):
+    if clause.asks or (says("still_open", said) and not says("settled", said)) or says("not_yet", said):
         return mentioned
-    if (
-        event.starts_on
-        and event.starts_on > today
-        and event.kind == "plan"
-        or (says("put_off", said) and event.kind == "plan")
+    if (event.starts_on and event.starts_on > today and event.kind == "plan") or (
+        says("put_off", said) and event.kind == "plan"
     ):
         return mentioned
     is_past = (
@@ -265,28 +294,20 @@ def _change(event: KnownEvent, clause: Clause, *, answering: bool, named: bool) 
 
 def _how_it_went(event: KnownEvent, clause: Clause, *, named: bool) -> list[Note]:
     statement = clause.statement
-    days = (
-        (event.starts_on, event.ends_on or event.starts_on)
-        if event.starts_on and event.starts_on <= clause.said_at.date()
-        else None
-    )
-    if named:
-        return (
-            [Note("moment", wording.note(statement), clause, days=statement.days or days, salience=0.55)]
-            if statement and statement.who != "pronoun"
-            else []
-        )
+    has_been = event.starts_on is not None and event.starts_on <= clause.said_at.date()
+    days = (event.starts_on, event.ends_on or event.starts_on) if event.starts_on and has_been else None
+    if named and statement and statement.who != "pronoun":
+        return [
+            Note(
+                "moment",
+                wording.note(statement),
+                clause,
+                days=statement.days or days,
+                salience=_OUTCOME_SALIENCE,
+            )
+        ]
     if len(clause.text.split()) < 2 or len(event.text.split()) > 6:
         return []
-    told = re.sub(r"(?i)^(?:it|that) ", "", clause.text)
-    return [
-        Note(
-            "moment",
-            wording.sentence(
-                f"{event.text}: {told if told.startswith('I ') else told[0].lower() + told[1:]}"
-            ),
-            clause,
-            days=days,
-            salience=0.55,
-        )
-    ]
+    told = wording.note(statement) if statement and statement.who == "self" else clause.text
+    text = f"{event.text}: {told[0].lower()}{told[1:]}"
+    return [Note("moment", wording.sentence(text), clause, days=days, salience=_OUTCOME_SALIENCE)]

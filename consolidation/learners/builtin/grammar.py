@@ -16,6 +16,7 @@ from consolidation.learners.builtin.lexicon import (
     word_classes,
 )
 from consolidation.learners.builtin.speech import trimmed
+from memory.text.terms import STOP_WORDS
 
 Who = Literal["self", "someone", "theirs", "thing", "pronoun"]
 Tense = Literal["past", "present", "future"]
@@ -48,6 +49,8 @@ _FRONTED = (
 )
 _SAME_IN_THE_PAST = frozenset({"quit", "put", "set", "hit", "cut", "hurt", "beat", "split"})
 _PAIR = re.compile(r"^(?:(my [\w' -]{2,30}?) and (?:I|me)|me and (my [\w'-]+)) (.+)", re.IGNORECASE)
+_EMBEDDED = re.compile(r"(?<=\s)(?:I|we|he|she|they|who|that) (?:just |recently |first )?(\w+)")
+_ASIDE = re.compile(r"[^,:]{1,40}[,:] (?=(?:I|we|my) )")
 _LONGEST_SUBJECT = 9
 
 
@@ -101,7 +104,12 @@ def parse(text: str, today: date) -> Statement | None:
     if statement is None:
         return None
     statement = replace(statement, hedged=hedged, text=undated)
-    dating = [phrase for phrase in phrases if phrase.preposition != "since"]
+    dating = [
+        phrase
+        for phrase in phrases
+        if phrase.preposition != "since"
+        and (statement.tense == "past" or not tells_of_the_past(text[: phrase.start]))
+    ]
     if not dating:
         return statement
     # In "moved from Tuesday to Friday", the day that counts is the one it was moved to.
@@ -119,6 +127,11 @@ def parse(text: str, today: date) -> Statement | None:
         days=phrase.days(today, past=past),
         date_words="" if phrase.relative else text[phrase.start : phrase.end].strip(),
     )
+
+
+def tells_of_the_past(text: str) -> bool:
+    """Whether it has a clause such as "that I bought", to which a date after it would belong."""
+    return any(is_past_form(match[1].lower()) for match in _EMBEDDED.finditer(text))
 
 
 def _subject_first(text: str) -> str:
@@ -140,6 +153,12 @@ def _subject_first(text: str) -> str:
                 else f" {front[0].lower()}{front[1:]}"
             )
             text = " ".join(words[start:]) + kept
+    elif (
+        (aside := _ASIDE.match(text))
+        and not _FINITE & set(map(key, aside[0].split()))
+        and key(words[0]) not in ("i", "we", "my")
+    ):
+        text = text[aside.end() :]
     if pair := _PAIR.match(text):
         return f"we {pair[3]} with m{(pair[1] or pair[2])[1:]}"
     return text
@@ -265,7 +284,9 @@ def _main_verb(keys: list[str], start: int) -> int | None:
         elif keys[index : index + 2] in (["kind", "of"], ["sort", "of"]):
             index += 2
         elif main is None or _continues(keys[main], word):
-            if not (word in _FINITE or base_form(word) or is_past_form(word)):
+            if main is None and not (
+                word in _FINITE or base_form(word) or is_past_form(word) or word in WORDS["newer_verbs"]
+            ):
                 break
             main = index
             index += 1
@@ -293,7 +314,8 @@ def _is_infinitive(keys: list[str], index: int) -> bool:
 def _continues(helper: str, word: str) -> bool:
     """Whether the word is the verb that this auxiliary leads to."""
     if helper in WORDS["modals"] or helper in _DO:
-        return word == "be" or base_form(word) == word
+        is_new_verb = helper not in _DO and word not in STOP_WORDS and word_classes(word) <= {"NOUN"}
+        return word == "be" or base_form(word) == word or is_new_verb
     if helper in _HAVE:
         return (
             word == "been"

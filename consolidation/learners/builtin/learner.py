@@ -6,11 +6,12 @@ from consolidation.learners.builtin.approach import explanations_in, rules_in
 from consolidation.learners.builtin.events import promise_in
 from consolidation.learners.builtin.followups import FollowUps, Outcomes
 from consolidation.learners.builtin.groups import shared_clauses
+from consolidation.learners.builtin.merging import merged
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.noticing import notes_in
 from consolidation.learners.builtin.reading import read_pal, read_person
 from consolidation.learners.builtin.relevance import Relevance
-from consolidation.learners.builtin.revision import Revision, merged
+from consolidation.learners.builtin.revision import revise
 from consolidation.learners.builtin.similarity import Similarity
 from consolidation.learners.builtin.summary import summarise
 from consolidation.learners.interface import Proposal, Snapshot, Usage
@@ -27,30 +28,28 @@ class BuiltInLearner:
         relevance = Relevance(snapshot.role, similarity)
         said = read_person(snapshot.turns)
         replies = [clause for turn in snapshot.turns if turn.role == "assistant" for clause in read_pal(turn)]
-        if snapshot.group is not None:
-            said, notes = shared_clauses(said), []
-        else:
-            notes = [
+        notes: list[Note] = []
+        if snapshot.group is None:
+            notes += [
                 *rules_in(said),
                 *explanations_in(said, snapshot.turns),
                 *filter(None, map(promise_in, replies)),
             ]
+        else:
+            said = shared_clauses(said)
         outcomes = FollowUps(snapshot.events, similarity).outcomes(sorted([*said, *replies], key=_place))
         notes += _own_notes(said, notes, outcomes)
         notes = merged(sorted(notes, key=lambda note: _place(note.clause)))
+        kept = relevance.chosen(notes, anyway=outcomes.spent)
 
-        proposal = Proposal(follow_ups=outcomes.changes)
-        revision = Revision(snapshot, proposal)
-        kept = []
-        for note in notes:
-            # What ends a fact or settles a follow-up is about something that the role already keeps.
-            if relevance.place(note) or note.clause in outcomes.spent:
-                revision.add(note)
-                kept.append(note)
+        proposal = revise(snapshot, notes, kept)
+        proposal.follow_ups = outcomes.changes
         if snapshot.group is None:
-            unspent = [clause for clause in said if clause not in outcomes.spent]
-            lasting = [note for note in kept if note.clause not in outcomes.spent]
-            proposal.summary = summarise(unspent, lasting, lambda text: relevance.fit(text) >= 0)
+            proposal.summary = summarise(
+                [clause for clause in said if clause not in outcomes.spent],
+                [note for note in kept if note.clause not in outcomes.spent],
+                wanted=lambda text: relevance.fit(text) >= 0,
+            )
         return proposal
 
     def touching(self, topics: Sequence[str], texts: Sequence[str]) -> set[int]:

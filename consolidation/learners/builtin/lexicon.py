@@ -36,15 +36,15 @@ def says(cue: str, text: str) -> bool:
     return CUES[cue].search(text) is not None
 
 
-def rewrites(table: str, text: str) -> Iterator[tuple[str, Mapping[str, str]]]:
+def rewrites(name: str, text: str) -> Iterator[tuple[str, Mapping[str, str]]]:
     """The template and the named parts of each row of the table that matches."""
-    for pattern, template in _table(table):
+    for pattern, template in table(name):
         if match := pattern.search(text):
             yield template, match.groupdict("")
 
 
 @cache
-def _table(name: str) -> list[tuple[re.Pattern[str], str]]:
+def table(name: str) -> list[tuple[re.Pattern[str], str]]:
     return [(LISTS.compile(source), template) for source, template in LISTS.data[name]]
 
 
@@ -66,7 +66,7 @@ def is_past_form(word: str) -> bool:
     base = base_form(word)
     if base is None:
         return len(word) > 5 and word.endswith("ed") and not word_classes(word)
-    return base != word and not word.endswith(("s", "ing"))
+    return base != word and word not in ("am", "are") and not word.endswith(("s", "ing"))
 
 
 def is_adverb(word: str) -> bool:
@@ -74,12 +74,14 @@ def is_adverb(word: str) -> bool:
 
 
 def is_known(word: str) -> bool:
-    return word in _EMPTY or word in WORDS["people"] or bool(word_classes(word))
+    return (
+        word in _EMPTY or word in WORDS["people"] or word in WORDS["number_words"] or bool(word_classes(word))
+    )
 
 
 def is_english(text: str) -> bool:
     found = [key(word) for word in text.split() if word[0].islower() or not word[0].isascii()]
-    return len(found) < 2 or sum(is_known(word.removesuffix("'s")) for word in found) >= len(found) / 2
+    return len(found) < 3 or sum(is_known(word.removesuffix("'s")) for word in found) >= len(found) / 2
 
 
 def topic_words(text: str) -> list[str]:

@@ -51,6 +51,8 @@ class Note:
     recurs_days: int | None = None
     ends: bool = False
     """Whether it says that something no longer holds."""
+    only_ends: bool = False
+    """Whether its words, as with "I don't work there now", would mean nothing on the timeline."""
     section: str = ""
     salience: float = 0.0
 

@@ -6,72 +6,95 @@ from dataclasses import replace
 
 from consolidation.learners.builtin import events, facts, wording
 from consolidation.learners.builtin.grammar import Statement, parse
-from consolidation.learners.builtin.lexicon import rewrites, says
+from consolidation.learners.builtin.lexicon import WORDS, rewrites, says, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
+from consolidation.learners.builtin.pairs import hindrance, whereabouts
 from consolidation.learners.builtin.references import dangles
 
+_RECENT_DAYS = 10 * 365
 _AFTERWARDS = re.compile(r"\b(?:after|afterwards?)$")
 
 
 def notes_in(clauses: Sequence[Clause]) -> list[Note]:
     notes: list[Note] = []
+    previous: Clause | None = None
+    found: list[Note] = []
     for clause in clauses:
-        if clause.unreal:
-            continue
-        last = notes[-1] if notes and notes[-1].clause.citation.position == clause.citation.position else None
-        statement = clause.statement
-        found = _notes_of(clause, statement, last) if statement else []
-        if not any(note.days for note in found) and (occasion := events.occasion_in(clause)):
-            found = [occasion, *(note for note in found if note.is_fact)]
+        if previous and previous.citation.position != clause.citation.position:
+            previous, found = None, []
+        last = found[-1] if found else None
+        found = [] if clause.unreal else _notes_after(previous, last, clause)
+        if (
+            last
+            and last.kind == "thread"
+            and not last.recurs_days
+            and any(last.clause.citation in note.citations for note in found)
+        ):
+            notes.pop()
         notes += found
+        previous = clause
     return notes
 
 
+def _notes_after(previous: Clause | None, last: Note | None, clause: Clause) -> list[Note]:
+    """`last` is the last note of the previous clause of the turn."""
+    if previous and (joint := hindrance(previous, last, clause) or whereabouts(previous, clause)):
+        return joint
+    found = _notes_of(clause, clause.statement, last) if clause.statement else []
+    if not any(note.days for note in found) and (occasion := events.occasion_in(clause)):
+        return [occasion, *(note for note in found if note.is_fact)]
+    return found
+
+
 def _notes_of(clause: Clause, statement: Statement, last: Note | None) -> list[Note]:
+    if statement.subject.lower() == "there" and says("lacking", statement.text):
+        return [Note("limit", wording.note(statement), clause)]
+    if statement.former and statement.who == "self" and statement.verb == "work" and dangles(statement):
+        return [Note("change", "Left their job", clause, ends=True, only_ends=True)]
     if dangles(statement):
-        return _obstacle_to(last, clause, statement)
+        return []
     if state := facts.passing_state(clause, statement):
         return [state]
-    is_birthday = statement.subject.lower().endswith("birthday") and bool(statement.date_words)
     if thread := events.thread_in(clause, statement):
         return [_tied_to(last, thread), *filter(None, [events.occasion_in(clause)])]
-    is_goal = statement.who == "self" and (
-        says("ongoing_goal", statement.action) or says("goal", statement.action)
-    )
-    if not is_birthday and not is_goal and (plan := events.plan_in(clause, statement)):
+    if not _outlasts_its_date(statement) and (plan := events.plan_in(clause, statement)):
         return [plan]
     if intended := events.intention_in(clause, statement):
         return intended
-    if not statement.former and (fact := facts.fact_in(clause, statement)):
+    is_dislike = statement.negated and says("liking", statement.action)
+    if (is_dislike or not statement.former) and (fact := facts.fact_in(clause, statement)):
         return _with_follow_up(fact, clause, statement)
-    if happened := events.happening_in(clause, statement):
-        return [happened, *_consequences(clause, statement)]
-    return list(filter(None, [events.plan_in(clause, statement)]))
+    if plan := events.plan_in(clause, statement):
+        return [plan]
+    happened = events.happening_in(clause, statement)
+    return [happened, *_consequences(clause, statement)] if happened else []
+
+
+def _outlasts_its_date(statement: Statement) -> bool:
+    """A birthday comes round again, and a goal is more than its deadline."""
+    if statement.who == "self":
+        return says("ongoing_goal", statement.action) or says("goal", statement.action)
+    about = set(statement.subject.lower().split())
+    return bool(about & WORDS["aims"] or ("birthday" in about and statement.date_words))
 
 
 def _with_follow_up(fact: Note, clause: Clause, statement: Statement) -> list[Note]:
     today = clause.said_at.date()
     if fact.kind == "goal":
+        pursuit = [events.goal_thread(fact.text, clause)] if says("pursued", statement.text) else []
         dated = statement.days and statement.days[0] > today
         if dated:
             plan = events.occasion_in(clause) or Note(
                 "plan", fact.text, clause, days=statement.days, follow_up=True
             )
-            return [fact, plan]
-        return [fact, events.goal_thread(fact.text, clause)] if says("pursued", statement.text) else [fact]
+            return [fact, plan, *pursuit]
+        return [fact, *pursuit]
+    if statement.days and statement.negated and WORDS["occasions"] & set(topic_words(statement.rest)):
+        return []
     if statement.days and not statement.date_words and fact.kind in ("life", "limit", "person"):
         # "I'm working from home this week" holds for that long.
         fact.lasts_days = max((statement.days[1] - today).days, 0) + 7
     return [fact]
-
-
-def _obstacle_to(last: Note | None, clause: Clause, statement: Statement) -> list[Note]:
-    """ "…but meetings keep landing on that slot" means something only beside what it gets in the way of."""
-    if last is None or not events.is_stuck(statement) or statement.subject.lower() == "you":
-        return []
-    obstacle = statement.text if statement.who == "self" else statement.text[0].lower() + statement.text[1:]
-    text = wording.sentence(f"{last.text}, but {obstacle}")
-    return [Note("thread", text, clause, [last.clause.citation, clause.citation], follow_up=True)]
 
 
 def _tied_to(last: Note | None, thread: Note) -> Note:
@@ -83,13 +106,17 @@ def _tied_to(last: Note | None, thread: Note) -> Note:
 
 
 def _consequences(clause: Clause, statement: Statement) -> Iterator[Note]:
-    if statement.negated or statement.who not in ("self", "someone"):
+    """What a change leaves true: whoever moved to York lives there."""
+    if statement.negated or statement.former or statement.who not in ("self", "someone"):
         return
-    is_recent = statement.days is None or (clause.said_at.date() - statement.days[1]).days < 400
+    today = clause.said_at.date()
+    is_recent = statement.days is None or (today - statement.days[1]).days < _RECENT_DAYS
     for template, parts in rewrites("consequences", statement.action):
-        text = template.format_map(parts)
-        implied = parse(text, clause.said_at.date())
-        if implied and is_recent and statement.who == "self" and (fact := facts.fact_in(clause, implied)):
+        implied = parse(template.format_map(parts), today)
+        if implied and statement.who == "someone":
+            verbs = tuple(wording.conjugated(list(implied.verbs), past=False))
+            implied = replace(implied, who="someone", subject=statement.subject, verbs=verbs)
+        if implied and is_recent and (fact := facts.fact_in(clause, implied)):
             yield fact
             return
     if (

@@ -1,23 +1,37 @@
 """Reading a conversation into clauses, each made plain and, where it states something, parsed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from consolidation.learners.builtin.answers import full_answer
+from consolidation.learners.builtin.dates import find_dates, self_corrected
 from consolidation.learners.builtin.grammar import parse
-from consolidation.learners.builtin.lexicon import LISTS, WORDS, base_form, is_english, key, rewrites, says
+from consolidation.learners.builtin.lexicon import (
+    CUES,
+    WORDS,
+    base_form,
+    is_english,
+    is_known,
+    key,
+    rewrites,
+    says,
+)
 from consolidation.learners.builtin.notes import Clause
-from consolidation.learners.builtin.references import Referents
+from consolidation.learners.builtin.references import Referents, dangles
 from consolidation.learners.builtin.speech import plain, spelled_out
-from consolidation.learners.builtin.voice import in_character, own_clauses
+from consolidation.learners.builtin.substance import has_figure
+from consolidation.learners.builtin.voice import in_character, is_document, own_clauses
 from consolidation.learners.interface import Citation, SaidTurn
 from memory.text.clauses import sentences
 from memory.text.spans import Span
 
 LONGEST_CLAUSE = 500
 _PAL_REACH = 600
-_SECOND_VERB = LISTS.compile(
-    r"(?:and|but) (?=(?:(?:also|still|really|never|now|recently|just|usually) )?(?P<verb>[a-z'’]+) \w)"
+_TURNABOUT = re.compile(r"(?i)\W{0,3}(?:but|in reality|anyway|seriously)\b")
+_OWN_WORDS = re.compile(r"(?i)\b(?:i|my|me)\b(?!\.\w)|\?$")
+_SECOND_VERB = re.compile(
+    r"(?i)\b(?:and|but) (?=(?:(?:also|still|really|never|now|recently|just|usually) )?(?P<verb>[a-z'’]+) \w)"
 )
 
 
@@ -52,36 +66,70 @@ def read_pal(turn: SaidTurn) -> list[Clause]:
 
 def _read_turn(turn: SaidTurn, asked: SaidTurn | None, referents: Referents) -> list[Clause]:
     found: list[Clause] = []
-    supposing = False
-    for number, span in enumerate(own_clauses(turn.text)):
+    supposing = imagining = False
+    for number, span in enumerate(_spoken_spans(turn.text)):
         said = span.of(turn.text)
-        if len(said) > LONGEST_CLAUSE or not is_english(said):
-            continue
         if says("taken_back", plain(said)):
             found = found[:-1]
             continue
+        if found and (corrected := _corrected(found[-1], turn, span)):
+            found[-1] = corrected
+            continue
         for clause in _read_clause(turn, span, referents):
-            supposing = supposing or (clause.unreal and not clause.asks)
+            imagining = imagining or says("scenario", clause.text)
+            supposing = supposing or imagining or (clause.unreal and not clause.asks)
             if number == 0 and asked and not clause.asks:
                 clause = _as_answer(clause, asked, referents)
             found += (
                 [replace(clause, unreal=True)] if supposing or clause.unreal else [*_asides(clause), clause]
             )
             referents.notice(clause.text, clause.statement)
-        # What is supposed holds to the end of its sentence, or until a "but".
-        supposing = (
-            supposing
-            and said[-1] not in ".!?"
-            and not turn.text[span.end :][:6].lstrip(", ").startswith("but")
-        )
+        # An "if" holds to the end of its sentence and an "imagine" to the end of the turn, or until a "but".
+        if _TURNABOUT.match(turn.text, span.end):
+            supposing = imagining = False
+        supposing = supposing and said[-1] not in ".!?"
     return found
+
+
+def _spoken_spans(text: str) -> Iterator[Span]:
+    pasted = is_document(text)
+    for span in own_clauses(text):
+        said = span.of(text)
+        if (
+            len(said) <= LONGEST_CLAUSE
+            and (not pasted or _OWN_WORDS.search(said))
+            and is_english(spelled_out(said))
+        ):
+            yield span
+
+
+def _corrected(clause: Clause, turn: SaidTurn, span: Span) -> Clause | None:
+    """The clause as it stands after "sorry, I mean York" or "no wait, Friday"."""
+    match = CUES["correction"].match(span.of(turn.text))
+    start = clause.citation.start or 0
+    if match is None or clause.statement is None or span.start - start - len(clause.citation.quote) > 3:
+        return None
+    meant, phrases = match["meant"], find_dates(clause.text)
+    head, _, last = clause.text.rpartition(" ")
+    if phrases and find_dates(meant):
+        text = f"{clause.text[: phrases[0].start]}{meant}{clause.text[phrases[0].end :]}"
+    elif not any(is_known(word) and not word.istitle() for word in (last, meant)):
+        text = f"{head} {meant}"
+    else:
+        return None
+    return replace(
+        clause,
+        citation=_cite(turn, Span(start, span.end)),
+        text=text,
+        statement=parse(text, turn.said_at.date()),
+    )
 
 
 def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[Clause]:
     subject = ""
     for part in _predicates(turn.text, span):
         said = part.of(turn.text)
-        text = plain(f"{subject} {said}")
+        text = self_corrected(plain(f"{subject} {said}"))
         if (
             not subject
             and says("implied_subject", text)
@@ -91,6 +139,14 @@ def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[C
         asks = _asks(said, text)
         resolved = text if asks else referents.resolve(text)
         statement = None if asks else parse(resolved, turn.said_at.date())
+        if (
+            statement
+            and statement.who == "self"
+            and dangles(statement)
+            and (statement.days or has_figure(statement) or (referents.is_sure and statement.tense == "past"))
+        ):
+            resolved = referents.resolve_object(resolved)
+            statement = parse(resolved, turn.said_at.date())
         quote = _cite(turn, Span(span.start, part.end))
         yield Clause(
             quote, "user", turn.said_at, resolved, asks, says("unreal", text), statement, resolved != text
@@ -103,7 +159,7 @@ def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[C
 def _asks(said: str, text: str) -> bool:
     if says("request", text):
         return True
-    if says("frame", text):
+    if says("frame", text) or says("given", said):
         return False
     if said.rstrip("\"')").endswith("?"):
         return True
@@ -182,6 +238,8 @@ def _asides(clause: Clause) -> Iterator[Clause]:
         if name in WORDS["weekdays"] or (
             clause.statement and name and clause.statement.subject.lower().endswith(name)
         ):
+            continue
+        if "thing" in parts and not clause.asks and clause.statement and clause.statement.tense == "past":
             continue
         text = template.format_map(parts)
         yield replace(clause, text=text, asks=False, statement=parse(text, clause.said_at.date()))

@@ -17,6 +17,12 @@ _PERSON = LISTS.compile(
     r"(?:my|our|have an?|adopted an?|got an?) (?:(?:best|older|younger|little|big|new) )?(?P<who><people>)(?!'s)(?:,? (?:called |named )?(?P<name>(?-i:[A-Z][a-z]+)))?"
 )
 _OPENING = re.compile(r"(he|she|they|his|her|it|which)\b", re.IGNORECASE)
+_LAST_PHRASE = LISTS.compile(
+    r"(?:my|our|the|an?) (?:(?!(?:<determiners>|for|to|with|and|that|I) )[\w'-]+(?: |$)){1,6}$"
+)
+_OBJECT_RELATIVE = re.compile(
+    r"which ((?:I|we) (?:have |had |just |\w+ly )*(?!am |was |think |will |can |would )\w+)"
+)
 _POINTERS = frozenset(
     {
         "it",
@@ -49,7 +55,24 @@ _PHRASE_ENDS = (
     | WORDS["joiners"]
     | WORDS["subjects"]
     | WORDS["auxiliaries"]
-    | {"that", "which", "who", "when", "where", "called", "again", "coming", "recently", "lately"}
+    | {
+        "that",
+        "which",
+        "who",
+        "when",
+        "where",
+        "called",
+        "again",
+        "coming",
+        "recently",
+        "lately",
+        "twice",
+        "once",
+        "already",
+        "yet",
+        "now",
+        "too",
+    }
 )
 
 
@@ -59,16 +82,20 @@ class Referents:
     def __init__(self) -> None:
         self._people: list[tuple[str, str]] = []
         self._thing = ""
+        self._last_words = ""
+        self.is_sure = False
+        """Whether the thing was the subject of the last clause, and not just named in it."""
 
     def new_turn(self) -> None:
         self._thing = ""
         del self._people[:-2]
 
     def notice(self, text: str, statement: Statement | None) -> None:
-        for match in _PERSON.finditer(text):
-            self._people.append((match["who"].lower(), match["name"] or ""))
+        self._people += [(named["who"].lower(), named["name"] or "") for named in _PERSON.finditer(text)]
         del self._people[:-4]
+        self._last_words = match[0] if (match := _LAST_PHRASE.search(text)) else ""
         self._thing = _thing_in(statement) if statement else ""
+        self.is_sure = statement is not None and statement.who in ("thing", "theirs")
 
     def resolve(self, text: str) -> str:
         """The text with an opening pronoun replaced, if it is clear what it stands for."""
@@ -78,10 +105,17 @@ class Referents:
             named = [who for who, name in self._people if name == first]
             return f"my {named[-1]} {first} {rest}" if named else text
         word = opening[0].lower()
+        if word == "which" and (relative := _OBJECT_RELATIVE.match(text)):
+            return f"{relative[1]} {self._last_words}{text[relative.end() :]}" if self._last_words else text
         meant = self._thing if word in ("it", "which") else self._person(word)
         if not meant:
             return text
         return meant + ("'s" if word in ("his", "her") else "") + text[opening.end() :]
+
+    def resolve_object(self, text: str) -> str:
+        """The text with "it" or "them" replaced, as in "I bought it in May"."""
+        pronoun = "them" if self._thing.endswith("s") else "it"
+        return re.sub(rf"\b{pronoun}\b", lambda _: self._thing, text, count=1) if self._thing else text
 
     def _person(self, pronoun: str) -> str:
         ruled_out = WORDS["women"] if pronoun in ("he", "his") else WORDS["men"]
@@ -108,7 +142,7 @@ def _thing_in(statement: Statement) -> str:
     if statement.who == "theirs" or (
         statement.who == "thing" and statement.subject.lower().startswith("the ")
     ):
-        return noun_phrase(statement.subject)
+        return noun_phrase(statement.subject[0].lower() + statement.subject[1:])
     if statement.who != "self":
         return ""
     words = statement.rest.split()
@@ -141,6 +175,8 @@ def dangles(statement: Statement) -> bool:
                 and not is_past_form(after)
             )
         ):
+            return True
+        if word in ("their", "his", "her") and statement.who == "self" and not WORDS["people"] & set(keys):
             return True
         counts = word == "one" and (after == "of" or _is_noun(after))
         if word in _POINTERS and not has_noun and not counts:

@@ -1,17 +1,20 @@
 """What the role keeps, in which section, and how much it matters."""
 
 import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from consolidation.learners.builtin.lexicon import LISTS, topic_terms
-from consolidation.learners.builtin.notes import KINDS, Note
+from consolidation.learners.builtin.notes import KINDS, Clause, Note
 from consolidation.learners.builtin.similarity import Similarity
+from consolidation.learners.interface import Citation
 from memory.roles import Role, Section, preset
 from memory.text.terms import words
 
 # Cosines of MiniLM between a note and a short phrase.
 _ON_TOPIC = 0.42
 _IN_DOMAIN = 0.3
+_UNLIKE = 0.1
 _IN_SECTION = 0.33
 _BOOST = 0.15
 _MOST_PHRASES = 60
@@ -65,14 +68,32 @@ class Relevance:
         stated = [*role.keep, *(f"{section.title}. {section.description}" for section in own)]
         self._interest = _Interest([*stated, role.objective] if has_purpose else stated)
 
-    def place(self, note: Note) -> bool:
-        """Give the note its section and salience. False if the role has no use for it."""
+    def chosen(self, notes: Sequence[Note], *, anyway: Container[Clause]) -> list[Note]:
+        """The notes that the role keeps, each with its section and salience."""
+        kept: list[Note] = []
+        cited: set[Citation] = set()
+        for note in notes:
+            # Whatever gets in the way of a goal that is kept is kept with it.
+            hinders = note.kind == "thread" and note.citations[0] in cited
+            if self._place(note, anyway=hinders or note.clause in anyway):
+                kept.append(note)
+                cited.update(note.citations)
+        return kept
+
+    def _place(self, note: Note, *, anyway: bool) -> bool:
         kind = KINDS[note.kind]
         fit = 0 if kind.always else self.fit(note.text)
-        if fit < 0 and not self._kept_anyway(note):
+        if fit < 0 and not anyway and not self._kept_anyway(note):
             return False
         note.salience = min(1.0, note.salience + _BOOST * fit)
-        is_experience = note.kind in ("moment", "milestone") and note.days is None and not note.subject
+        statement = note.clause.statement
+        is_experience = (
+            note.kind == "moment"
+            and note.days is None
+            and statement is not None
+            and statement.who == "self"
+            and statement.tense == "past"
+        )
         if note.is_fact or is_experience:
             own = self._own_section(note)
             if own and is_experience:
@@ -89,6 +110,8 @@ class Relevance:
         named = _named_domains(text)
         if {domain.name for domain in named} & interest.domains:
             return 1
+        if named and self._is_misnamed(text, named):
+            return 0
         if named:
             # One shared word proves little: "training" for a race is not "training" for an exam.
             return (
@@ -102,7 +125,14 @@ class Relevance:
         nearest = self._nearest_domain(text) if self._selective else None
         return 0 if nearest is None else 1 if nearest.name in interest.domains else -1
 
+    def _is_misnamed(self, text: str, named: list[_Domain]) -> bool:
+        """Whether the text as a whole is nothing like the area of its word, as with "a lift home"."""
+        likeness = max(self._similarity.to_phrases(text, [domain.about for domain in named]))
+        return 0 != likeness < _UNLIKE
+
     def _kept_anyway(self, note: Note) -> bool:
+        if note.clause.speaker == "assistant" or (note.kind == "thread" and not _named_domains(note.text)):
+            return True
         if note.kind == "plan":
             return note.days is not None and any(domain.everyday for domain in _named_domains(note.text))
         keys = {section.key for section in self._role.sections}

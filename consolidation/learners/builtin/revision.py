@@ -1,15 +1,16 @@
-"""Setting new notes against each other and against what is known: the same again, a change, or an end."""
+"""Setting new notes against what is known: the same again, a change, or an end."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import cast
 
 from consolidation.learners.builtin.approach import common_rule
+from consolidation.learners.builtin.comparing import Index, ends, restates, same_subject
 from consolidation.learners.builtin.followups import same_matter
-from consolidation.learners.builtin.lexicon import says, topic_terms
+from consolidation.learners.builtin.lexicon import says
 from consolidation.learners.builtin.notes import KINDS, Note
 from consolidation.learners.interface import (
+    EventKind,
     FactMention,
     KnownEvent,
     KnownFact,
@@ -19,130 +20,26 @@ from consolidation.learners.interface import (
     Snapshot,
 )
 from memory.text.conflicts import Claim, conflict, contradicts, read_claim
-from memory.text.terms import content_terms
-
-Item = TypeVar("Item")
-
-_ENDING_TERMS = topic_terms(
-    "leave left quit stop give sell resign cancel drop retire rid longer anymore use fired laid redundant lose break split died pass away rehome"
-)
-_JOB_TERMS = topic_terms("job work")
-_NEUTRAL_TERMS = frozenset(content_terms("asked started new keep take"))
-_MOST_COMPARED = 40
 
 
-class _Index(Generic[Item]):
-    """Finds the few items worth comparing with a text, out of a thousand."""
-
-    def __init__(self) -> None:
-        self._items: list[Item] = []
-        self._by_term: dict[str, list[int]] = defaultdict(list)
-
-    def add(self, item: Item, text: str, attribute: str = "") -> None:
-        for term in {*content_terms(text), f"={attribute}"} - {"="}:
-            self._by_term[term].append(len(self._items))
-        self._items.append(item)
-
-    def near(self, text: str, attribute: str = "") -> list[Item]:
-        scores: dict[int, float] = defaultdict(float)
-        for term in {*content_terms(text), f"={attribute}"}:
-            holders = self._by_term.get(term, [])
-            for number in holders[-5 * _MOST_COMPARED :]:
-                scores[number] += 1 if term.startswith("=") else 1 / len(holders)
-        return [
-            self._items[number]
-            for number in sorted(scores, key=lambda number: (-scores[number], number))[:_MOST_COMPARED]
-        ]
-
-
-def restates(new: Claim, old: Claim) -> bool:
-    """Whether the new claim says what the old one does, and no more."""
-    if (new.about, new.negated, new.liking) != (old.about, old.negated, old.liking):
-        return False
-    if new.attribute and new.attribute == old.attribute:
-        return new.value <= old.value
-    said, known = new.terms - _NEUTRAL_TERMS, old.terms - _NEUTRAL_TERMS
-    if not set(new.numbers) <= set(old.numbers) or not said:
-        return False
-    return said == known or (said < known and len(said) >= 2 and not new.negated)
-
-
-def ends(change: str, fact: str) -> bool:
-    """Whether "Left the bakery" or "No longer jogs" puts an end to the fact."""
-    ending, claim = read_claim(change), read_claim(fact)
-    if ending.about != claim.about:
-        return False
-    if claim.negated and not claim.liking:
-        return False
-    ended, stated = topic_terms(change) - _ENDING_TERMS, topic_terms(fact)
-    if ending.about and says("death", change):
-        return claim.attribute != "name"
-    if claim.attribute in ("employer", "occupation") and ended <= _JOB_TERMS and says("job_ending", change):
-        return True
-    ended -= _JOB_TERMS - stated
-    if claim.liking and not ending.liking and len(stated - ended) > 1:
-        return False
-    return bool(ended) and ended <= stated and (len(stated - ended) <= 3 or len(ended) > 1)
-
-
-def merged(notes: Iterable[Note]) -> list[Note]:
-    """One note for each thing said in a conversation, where what was said later wins."""
-    kept: list[Note] = []
-    dropped: set[int] = set()
-    index: _Index[tuple[Note, Claim]] = _Index()
+def revise(snapshot: Snapshot, notes: Sequence[Note], kept: Sequence[Note]) -> Proposal:
+    """The changes that the kept notes make. Any note may end a fact, even one that the role has no use for."""
+    revision = _Revision(snapshot)
+    for note in kept:
+        if note.is_fact:
+            revision.add_fact(note)
+        elif not note.only_ends:
+            revision.add_event(note)
     for note in notes:
-        claim = read_claim(note.text)
-        is_new = True
-        for earlier, earlier_claim in index.near(note.text, note.attribute):
-            if id(earlier) in dropped or not _same_subject(note.subject, earlier.subject):
-                continue
-            if _repeats(note, claim, earlier, earlier_claim):
-                earlier.cite(note.citations)
-                earlier.days = note.days or earlier.days
-                is_new = False
-                break
-            if _overrules(note, claim, earlier, earlier_claim):
-                dropped.add(id(earlier))
-            elif _repeats(earlier, earlier_claim, note, claim):
-                note.cite(earlier.citations)
-                dropped.add(id(earlier))
-        if is_new:
-            kept.append(note)
-            index.add((note, claim), note.text, note.attribute)
-    return [note for note in kept if id(note) not in dropped]
+        if note.ends:
+            revision.retire(note)
+    return revision.proposal
 
 
-def _repeats(note: Note, claim: Claim, earlier: Note, earlier_claim: Claim) -> bool:
-    if note.is_fact != earlier.is_fact or note.follow_up != earlier.follow_up:
-        return False
-    if not note.is_fact and note.days and earlier.days and note.days != earlier.days:
-        return (
-            note.follow_up
-            and says("corrects", note.clause.citation.quote)
-            and same_matter(earlier.text, note.text)
-        )
-    if note.kind == earlier.kind == "plan" and note.days and note.days == earlier.days:
-        return same_matter(earlier.text, note.text)
-    return note.text == earlier.text or restates(claim, earlier_claim)
-
-
-def _overrules(note: Note, claim: Claim, earlier: Note, earlier_claim: Claim) -> bool:
-    if not earlier.is_fact or earlier.clause is note.clause:
-        return False
-    if note.ends:
-        return ends(note.text, earlier.text)
-    return note.is_fact and conflict(claim, earlier_claim)
-
-
-def _same_subject(one: str, other: str) -> bool:
-    first, second = set(content_terms(one)), set(content_terms(other))
-    return bool(first) == bool(second) and (first <= second or second <= first)
-
-
-class Revision:
-    def __init__(self, snapshot: Snapshot, proposal: Proposal) -> None:
-        self._snapshot, self._proposal = snapshot, proposal
-        self._facts: _Index[KnownFact] = _Index()
+class _Revision:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self.proposal = snapshot, Proposal()
+        self._facts: Index[KnownFact] = Index()
         for fact in snapshot.facts:
             self._facts.add(fact, fact.text, fact.attribute or _attribute_of(fact))
         began = min((turn.said_at for turn in snapshot.turns), default=None)
@@ -150,22 +47,14 @@ class Revision:
             event for event in snapshot.events if began and event.said_at > began and not event.waiting
         ]
 
-    def add(self, note: Note) -> None:
-        if note.is_fact:
-            self._add_fact(note)
-            return
-        if note.ends:
-            self._retire(note)
-        self._add_event(note)
-
     def _related(self, note: Note, attribute: str) -> list[KnownFact]:
         return [
             fact
             for fact in self._facts.near(note.text, attribute)
-            if _same_subject(note.subject, fact.subject)
+            if same_subject(note.subject, fact.subject)
         ]
 
-    def _add_fact(self, note: Note) -> None:
+    def add_fact(self, note: Note) -> None:
         claim = read_claim(note.text)
         related = [(fact, _claim_of(fact, note)) for fact in self._related(note, note.attribute)]
         rivals = [
@@ -182,7 +71,7 @@ class Revision:
             None,
         )
         if same and not any(same.said_at > rival.said_at > note.clause.said_at for rival in rivals):
-            self._mention(self._proposal.reinforced, same, note)
+            self._mention(self.proposal.reinforced, same, note)
             return
         outgrown = [
             fact
@@ -198,7 +87,7 @@ class Revision:
             for event in self._later_than(note)
             if event.kind == "change" and says("has_ended", event.text) and ends(event.text, note.text)
         ]
-        self._proposal.facts.append(
+        self.proposal.facts.append(
             NewFact(
                 section=note.section,
                 text=note.text,
@@ -214,11 +103,17 @@ class Revision:
             )
         )
 
-    def _retire(self, note: Note) -> None:
-        attribute = "employer" if says("job_ending", note.text) else ""
-        for fact in self._related(note, attribute):
-            if fact.current and fact.said_at <= note.clause.said_at and ends(note.text, fact.text):
-                self._mention(self._proposal.retired, fact, note)
+    def retire(self, note: Note) -> None:
+        # A fact that has a successor is linked to it, and not merely retired.
+        replaced = {ref for fact in self.proposal.facts for ref in fact.replaces}
+        for fact in self._facts.near(note.text, "employer" if says("job_ending", note.text) else ""):
+            is_open = fact.current and fact.said_at <= note.clause.said_at and fact.ref not in replaced
+            if (
+                is_open
+                and (not fact.subject or same_subject(note.subject, fact.subject))
+                and ends(note.text, fact.text)
+            ):
+                self._mention(self.proposal.retired, fact, note)
 
     def _mention(self, mentions: list[FactMention], fact: KnownFact, note: Note) -> None:
         for number, mention in enumerate(mentions):
@@ -233,7 +128,7 @@ class Revision:
             key=lambda event: event.said_at,
         )
 
-    def _add_event(self, note: Note) -> None:
+    def add_event(self, note: Note) -> None:
         starts_on, ends_on = note.days or (None, None)
         if _is_known(note, self._snapshot.events):
             return
@@ -242,9 +137,9 @@ class Revision:
             for event in self._later_than(note)
             if note.follow_up and not note.recurs_days and _tells_outcome(event, note)
         ]
-        self._proposal.events.append(
+        self.proposal.events.append(
             NewEvent(
-                kind=note.kind,  # type: ignore[arg-type]
+                kind=cast(EventKind, note.kind),
                 text=note.text,
                 citations=note.citations,
                 starts_on=starts_on,
@@ -286,6 +181,6 @@ def _tells_outcome(event: KnownEvent, note: Note) -> bool:
         return True
     if note.days is None:
         return says("settled", event.text)
-    return 0 <= (event.said_at.date() - note.days[0]).days and (
+    return (event.said_at.date() - note.days[0]).days >= 0 and (
         event.starts_on is None or abs((event.starts_on - note.days[0]).days) <= 7
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, key
+from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, key, table, word_classes
 from memory.text.cleaning import one_line
 
 _CONTRACTIONS: dict[str, str] = LISTS.data["contractions"]
@@ -29,6 +29,7 @@ _AFTER_IS = frozenset(
         "just",
     }
 )
+_IN_LAW = re.compile(r"(?<=er) in law\b")
 _STAMMER = re.compile(r"\b((?:[a-z]+ ){1,2})\1+", re.IGNORECASE)
 _SPOKEN_LIKE = re.compile(
     r"\b(am|got|have|for|about|and) like (?=a |an |\d|two|three|really|so |\w+ing\b)", re.IGNORECASE
@@ -45,13 +46,16 @@ def spelled_out(text: str) -> str:
         _spell(word, key(after)) for word, after in zip(words, [*words[1:], ""][: len(words)], strict=True)
     )
     spelled = _STAMMER.sub(r"\1", one_line(CUES["filler"].sub("", spelled)))
-    return _HAVE_GOT.sub(_as_have, _SPOKEN_LIKE.sub(r"\1 ", spelled))
+    spelled = _HAVE_GOT.sub(_as_have, _SPOKEN_LIKE.sub(r"\1 ", _IN_LAW.sub("-in-law", spelled)))
+    return CUES["indefinite_this"].sub(lambda match: "an" if match["vowel"] else "a", spelled)
 
 
 def plain(text: str) -> str:
     """The clause from its first telling word to its last."""
     text = spelled_out(text).strip(" .!?,;:…*•-")
     text = CUES["lead_in"].sub("", text)
+    for pattern, replacement in table("paraphrases"):
+        text = pattern.sub(replacement, text)
     return trimmed(text)
 
 
@@ -91,6 +95,12 @@ def _verb_in_s(head: str, after: str) -> str:
     if after in ("been", "got"):
         return "has"
     is_doing = after.endswith("ing") and after not in WORDS["occasions"] and after in WORDS["doings"]
+    is_doing = is_doing or (
+        head in WORDS["people"]
+        and bool(word_classes(after))
+        and "NOUN" not in word_classes(after)
+        and after not in WORDS["empty_words"] | {"old", "upcoming", "favorite", "favourite"}
+    )
     return "is" if head in _ALWAYS_IS or after in _AFTER_IS or is_doing else ""
 
 

@@ -43,19 +43,14 @@ def is_personal(statement: Statement) -> bool:
 
 
 def is_chatter(statement: Statement) -> bool:
-    """ "I was wondering", "I love that idea", "I'm looking for tips": true, and of no use next week."""
+    """Whether it is like "I was wondering" or "I'm looking for tips": true, and of no use next week."""
     about = topic_words(statement.rest)
     if not about:
         return statement.verb not in WORDS["complete_verbs"]
-    if statement.verb in WORDS["talk_verbs"] and not says(
-        "doing_not_talking", f"{statement.verbs[-1]} {statement.rest}"
-    ):
+    if WORDS["talk_nouns"] & set(about[:2]) or says("seeking", statement.action):
         return True
-    if WORDS["talk_nouns"] & set(about[:3]) or says("seeking", statement.action):
-        return True
+    if statement.verb in WORDS["talk_verbs"]:
+        return not says("doing_not_talking", f"{statement.verbs[-1]} {statement.rest}")
     first = next((word for word in map(key, statement.rest.split()) if word not in _DEGREE), "")
-    return (
-        statement.verb in ("be", "get")
-        and first in WORDS["feelings"]
-        and not says("liking", statement.action)
-    )
+    has_feeling = first in WORDS["feelings"] and not says("liking", statement.action)
+    return has_feeling and statement.verb in ("be", "get") and not statement.rest.startswith("back ")

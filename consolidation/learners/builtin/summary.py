@@ -24,7 +24,11 @@ def summarise(
         for note in notes
         if note.kind == "rule" or note.lasts_days or (note.follow_up and note.days)
     }
-    lasting = [note for note in notes if note.clause not in passing and note.clause.speaker == "user"]
+    lasting = [
+        note
+        for note in notes
+        if note.clause not in passing and note.clause.speaker == "user" and not note.only_ends
+    ]
     others = [clause for clause in clauses if clause not in passing and not clause.unreal]
     requests = [_request(clause) for clause in others if clause.asks and _has_topic(clause)][:_MOST_WEIGHED]
     lines = _distinct([line for line in requests if wanted(line.text)], _MOST_REQUESTS)

@@ -13,6 +13,8 @@ _QUOTED = re.compile(r"```[^`]*(?:```|$)|^[ \t]{0,8}>.*$|[\"“][^\"“”]{1,40
 _SPEAKS = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)
 _SPEAKER_LABEL = re.compile(r"^[A-Z][\w ]{0,20}: \S.*$", re.MULTILINE)
 _STRUCK = re.compile(r" {3,}")
+_SINGULAR = re.compile(r"\b(?:i|my|me)\b(?!\.)", re.IGNORECASE)
+_LONGEST_REMARK = 700
 _SHORTEST_QUOTED_SPEECH = 4
 _UNFINISHED = WORDS["determiners"] | WORDS["prepositions"] | WORDS["auxiliaries"] | WORDS["subjects"]
 
@@ -30,6 +32,11 @@ def in_character(turns: Sequence[SaidTurn]) -> set[int]:
         if playing:
             found.add(turn.position)
     return found
+
+
+def is_document(text: str) -> bool:
+    """Long, and hardly ever "I": the "we" of such a turn is some author's."""
+    return len(text) > _LONGEST_REMARK and len(_SINGULAR.findall(text)) * _LONGEST_REMARK < len(text)
 
 
 def own_clauses(text: str) -> Iterator[Span]:

@@ -3,7 +3,7 @@
 import re
 
 from consolidation.learners.builtin.grammar import Statement
-from consolidation.learners.builtin.lexicon import WORDS, is_adverb, is_known, is_past_form, key
+from consolidation.learners.builtin.lexicon import LISTS, WORDS, is_adverb, is_known, is_past_form, key
 
 _THIRD_PERSON = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "go": "goes"}
 _UNCHANGED = WORDS["modals"] | {"is", "was", "has", "had", "did", "does"}
@@ -19,7 +19,7 @@ _THEY = {
     "i": "they",
     "we": "they",
 }
-_FIRST_PERSON = re.compile(rf"(?<![\w/-])(?:{'|'.join(_THEY)})(?![\w/-])", re.IGNORECASE)
+_FIRST_PERSON = re.compile(rf"(?<![\w/-])(?:{'|'.join(_THEY)})(?![\w/-]|\.\w)", re.IGNORECASE)
 _AGREEMENT = re.compile(r"\b(they(?: \w+ly| just| also| still)?) (am|was)\b")
 _NEGATION = re.compile(
     r"\b(do|does|did|is|are|was|were|has|have|had|could|would|should|can|will) not\b", re.IGNORECASE
@@ -32,6 +32,7 @@ _PLACE_OR_NAME = re.compile(
 _NAME = re.compile(
     r"\b((?:[Nn]ame is|[Ii]s called|named|[Gg]oes by|(?<=\w )called(?= \w+$)) )([a-z]+(?: [a-z]+)?)$"
 )
+_RELATIVE = LISTS.compile(r"(^<people> |speaks (?:\w+ and )?|learning )([a-z]+)(?!')")
 _CALENDAR_WORD = re.compile(rf"\b(?:{'|'.join(WORDS['weekdays'])})s?\b")
 
 
@@ -44,7 +45,7 @@ def note(statement: Statement, *, dated: bool = False) -> str:
         return sentence(f"{subject} {' '.join(verbs)} {rest}")
     if statement.subject.lower() == "we" and statement.verb == "be":
         return sentence(f"they {' '.join(verbs)} {rest}")
-    return sentence(f"{' '.join(_conjugated(verbs, past=statement.tense == 'past'))} {rest}")
+    return sentence(f"{' '.join(conjugated(verbs, past=statement.tense == 'past'))} {rest}")
 
 
 def heading(statement: Statement) -> str:
@@ -54,9 +55,13 @@ def heading(statement: Statement) -> str:
 
 
 def reported(statement: Statement) -> str:
-    return sentence(
-        f"said {statement.text[0].lower() if statement.who != 'self' and is_known(key(statement.text.split()[0])) else statement.text[0]}{statement.text[1:]} {statement.date_words}"
-    )
+    return sentence(f"said {mid_sentence(statement.text)} {statement.date_words}")
+
+
+def mid_sentence(text: str) -> str:
+    """The text without the capital that only its place at the start gave it."""
+    first = text.partition(" ")[0]
+    return text[0].lower() + text[1:] if first.istitle() and first != "I" and is_known(key(first)) else text
 
 
 def sentence(text: str) -> str:
@@ -70,6 +75,9 @@ def sentence(text: str) -> str:
         lambda match: match[1] + (match[2] if is_known(match[2]) else match[2].title()), text
     )
     text = _NAME.sub(lambda match: match[1] + match[2].title(), text)
+    text = _RELATIVE.sub(
+        lambda match: match[1] + (match[2] if is_known(match[2]) else match[2].title()), text
+    )
     keeps_case = text[1:2].isupper()
     return text if keeps_case else text[:1].upper() + text[1:]
 
@@ -80,7 +88,7 @@ def _as_they(match: re.Match[str]) -> str:
     return word if is_name or (word == "I" and _ROMAN_ONE.search(before)) else _THEY[word.lower()]
 
 
-def _conjugated(verbs: list[str], *, past: bool) -> list[str]:
+def conjugated(verbs: list[str], *, past: bool) -> list[str]:
     for index, word in enumerate(verbs):
         if not is_adverb(word) and word not in ("no", "longer", "kind", "sort", "of"):
             unchanged = word in _UNCHANGED or (word not in _THIRD_PERSON and (past or is_past_form(word)))
