@@ -80,7 +80,7 @@ def _release(
         raise Superseded
     if cuts or items:
         plan = plan_cuts(store, cuts, items)
-        record(store, Audit.TOPIC_SCREENED, actor=SYSTEM, **plan.counts())
+        record(store, Audit.TOPIC_SCREENED, actor=SYSTEM, target=None, **plan.counts())
         carry_out(plan, markers.NOT_KEPT)
     held = store.turns.filter(id__in=[turn.id for turn in pending.turns if turn.held])
     held.update(held=False)

@@ -55,7 +55,7 @@ def read(run: ConsolidationRun, conversation: Conversation) -> Reading:
     sources: dict[UUID, list[Source]] = defaultdict(list)
     for source in store.sources.filter(turn__conversation=conversation).select_related("turn"):
         sources[cast(UUID, source.fact_id or source.event_id)].append(source)
-    items = [*_facts(store, conversation), *_events(store, conversation)]
+    items: list[Item] = [*_facts(store, conversation), *_events(store, conversation)]
     earlier = [item for item in items if _can_be_learned_again(item, conversation, sources[item.id])]
     facts = {f"f{n}": i for n, i in enumerate(items, 1) if isinstance(i, ProfileFact) and i not in earlier}
     others = (item for item in items if isinstance(item, TimelineEvent) and item not in earlier)

@@ -18,7 +18,8 @@ def remove_sentences(sentence_ids: Iterable[int]) -> None:
 
 def rewrite_summaries(event_ids: Iterable[UUID]) -> None:
     """Join each event's sentences into its text. One with no sentence left is deleted."""
-    kept, empty = [], []
+    kept: list[TimelineEvent] = []
+    empty: list[TimelineEvent] = []
     for event in TimelineEvent.objects.filter(id__in=list(event_ids)).prefetch_related("sentences"):
         event.text = " ".join(sentence.text for sentence in event.sentences.all())
         (kept if event.text else empty).append(event)

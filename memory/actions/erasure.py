@@ -96,7 +96,7 @@ def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     store.reset_at, store.last_conversation_at = timezone.now(), None
     store.save(update_fields=["reset_at", "last_conversation_at"])
     revise(store)
-    record(store, Audit.STORE_RESET, actor=actor, **counts)
+    record(store, Audit.STORE_RESET, actor=actor, target=None, **counts)
     return counts
 
 

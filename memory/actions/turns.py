@@ -77,14 +77,14 @@ def _drafts(conversation: Conversation, messages: Sequence[Message], before: Seq
             position=message.index,
             role=message.role,
             text=text,
-            digest=_digest(conversation, message.role, text),
+            digest=turn_digest(conversation, message.role, text),
             said_at=message.said_at,  # type: ignore[misc]  # _save fills in a missing time.
         )
         for message, text in zip(messages, texts[len(before) :], strict=True)
     ]
 
 
-def _digest(conversation: Conversation, role: str, text: str) -> str:
+def turn_digest(conversation: Conversation, role: str, text: str) -> str:
     # A final transcript often differs from the live turns in case and punctuation alone.
     bare = "".join(filter(str.isalnum, text.casefold())) or text
     return conversation.account.keyed_hash(f"turn {role}", bare)

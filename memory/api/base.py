@@ -74,11 +74,14 @@ class Endpoint(APIView):
     def check_size(self, request: Request) -> None:
         length = request.META.get("CONTENT_LENGTH") or ""
         if length.isdecimal():
-            refuse_large_body(int(length))
+            self.refuse_length(int(length))
         elif "chunked" in request.headers.get("Transfer-Encoding", "").lower():
             raise Refused(
                 "Send the body with a Content-Length header, not in chunks.", code="length_required"
             )
+
+    def refuse_length(self, length: int) -> None:
+        refuse_large_body(length)
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Response:
         response["Cache-Control"] = "no-store"

@@ -51,7 +51,7 @@ class NewTopic(serializers.Serializer):
 
 def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
     if plan is None or store is None:
-        return {name: [] for name in Preview().fields}
+        return {name: [] for name in Preview._declared_fields}
     # Asked through a group, the answer leaves out what lies in the contributor's own store.
     own = plan.store.id == store.id
     names = dict(store.conversations.values_list("id", "public_id")) if own else {}

@@ -12,6 +12,7 @@ from memory.api import (
     search,
     stores,
     topics,
+    transfer,
 )
 from memory.api.docs import docs_view, schema_view
 from memory.api.errors import no_such_route
@@ -32,6 +33,7 @@ store = [
     path("learned", stores.StoreLearned.as_view()),
     path("reset", stores.StoreReset.as_view()),
     path("center-links", center_links.CenterLinks.as_view()),
+    path("export", transfer.StoreExport.as_view()),
     path("audit", stores.StoreAudit.as_view()),
     path("preview-delete", previews.StorePreview.as_view()),
     path("preview-reset", previews.ResetPreview.as_view()),
@@ -53,6 +55,7 @@ urlpatterns = [
     path("conversations/<str:conversation_id>", conversations.ConversationDetail.as_view()),
     path("conversations/<str:conversation_id>/", include(conversation)),
     path("memory-stores", stores.StoreList.as_view()),
+    path("memory-stores/import", transfer.StoreImport.as_view()),
     path("memory-stores/<str:memory_store_id>", stores.StoreDetail.as_view()),
     path("memory-stores/<str:memory_store_id>/", include(store)),
     path("pals", pals.PalList.as_view()),

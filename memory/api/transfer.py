@@ -1,0 +1,58 @@
+"""Export and import of a store."""
+
+from io import BytesIO
+
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import limits
+from memory.access import Power, access_store, pals_visible_to
+from memory.actions.pals import create_pal, pal_to_write
+from memory.api.base import Endpoint, documented
+from memory.api.fields import PublicId, Tag
+from memory.api.stores import StoreSummary
+from memory.errors import TooLarge
+from memory.models import Store
+from memory.transactions import atomic
+from memory.transfer.exporting import export_store
+from memory.transfer.importing import import_store
+from memory.transfer.reading import Export, read_export
+
+
+class ImportQuery(serializers.Serializer):
+    pal_id = PublicId(required=False, help_text="In place of the export's.")
+    tag = Tag(required=False, help_text="In place of the export's participant tag or group tag.")
+
+
+class StoreExport(Endpoint):
+    @documented("Export a store as one document", answers={200: OpenApiTypes.OBJECT})
+    def get(self, request: Request, memory_store_id: str) -> Response:
+        return Response(export_store(access_store(self.caller, memory_store_id), actor=self.caller.actor))
+
+
+class StoreImport(Endpoint):
+    def refuse_length(self, length: int) -> None:
+        if length > limits.IMPORT_BYTES:
+            raise TooLarge(f"An import is at most {limits.IMPORT_BYTES // 1024**3} GB.")
+
+    @documented(
+        "Restore a store from an export",
+        query=ImportQuery,
+        body=OpenApiTypes.OBJECT,
+        answers={201: StoreSummary},
+    )
+    def post(self, request: Request) -> Response:
+        self.caller.require(Power.ADMIN)
+        given = self.query(ImportQuery)
+        with read_export(request.stream or BytesIO()) as export:
+            store = self._restore(export, given.get("pal_id", export.store.pal_id), given.get("tag", ""))
+        return Response(StoreSummary(store).data, 201)
+
+    @atomic
+    def _restore(self, export: Export, pal_id: str, tag: str) -> Store:
+        caller, head = self.caller, export.store
+        if caller.may_name(pal_id) and not pals_visible_to(caller).filter(public_id=pal_id).exists():
+            create_pal(caller.account, pal_id, name=head.pal_name, preset=head.role, actor=caller.actor)
+        return import_store(pal_to_write(caller, pal_id), export, tag=tag, actor=caller.actor)
