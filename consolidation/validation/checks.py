@@ -20,7 +20,7 @@ from consolidation.learners.interface import (
 from consolidation.validation import grounding, tidying
 from consolidation.validation.dates import checked_dates
 from consolidation.validation.evidence import Evidence, gather
-from consolidation.validation.misreadings import is_misread, is_only_a_question, says_it_helped
+from consolidation.validation.misreadings import is_misread, is_only_a_question, only_repeats, says_it_helped
 from consolidation.validation.quotes import Transcript
 from consolidation.validation.vocabulary import is_english, key, keys, says, tokens
 from memory.text.markers import find_markers, has_words
@@ -83,7 +83,9 @@ class Checks:
 
     def retirement(self, mention: FactMention) -> FactMention | None:
         checked = self._mention(mention)
-        return replace(mention, citations=checked[1].citations) if checked else None
+        if checked is None or only_repeats(checked[0].text, checked[1]):
+            return None
+        return replace(mention, citations=checked[1].citations)
 
     def event(self, event: NewEvent) -> NewEvent | None:
         evidence = self._evidence(event.citations)
@@ -192,7 +194,7 @@ class Checks:
         waiting = [event.text for event in self._events.values() if event.waiting]
         said = [evidence.nearby, evidence.pal_nearby]
         said += [text for text in waiting if grounding.shares_a_word(text, "\n".join(said[:2]))]
-        return anchored and self._covers(claim, "\n".join(said), grounding.LOOSE + 0.05)
+        return anchored and self._covers(claim, "\n".join(said), grounding.MOST)
 
     def _covers(self, claim: str, said: str, share: float) -> bool:
         return grounding.is_covered(claim, said, names=self._names, share=share)

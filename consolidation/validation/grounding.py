@@ -24,6 +24,7 @@ from memory.providers.embedder import EmbedderUnavailable, local_embedder
 from memory.text.terms import STOP_WORDS
 
 STRICT = 0.65
+MOST = 0.55
 LOOSE = 0.5
 """The share of a note's words, weighted by rarity, that must have been said."""
 RELATED = 0.3

@@ -81,6 +81,15 @@ def _in_context(text: str) -> list[tuple[str, str, str]]:
     return [(key(words[at - 1]), words[at], key(words[at + 1])) for at in range(1, len(words) - 1)]
 
 
+def only_repeats(known: str, evidence: Evidence) -> bool:
+    """Whether the person says a known fact again and nothing more, which is no reason to retire it."""
+    if says(evidence.sentences, "negators") != says(known, "negators") or _CEASED.search(evidence.sentences):
+        return False
+    same_tense = bool(_IN_THE_PAST.search(evidence.sentences)) == bool(_IN_THE_PAST.search(known))
+    added = keys(evidence.sentences) - keys(known) - keys("still")
+    return same_tense and shares_a_word(known, evidence.sentences) and not added
+
+
 def is_only_a_question(evidence: Evidence) -> bool:
     """ "Is Leeds nice?" tells nothing of the person, unlike "Is Leeds near my school?"."""
     asked = all(sentence.rstrip().endswith("?") for sentence in evidence.sentences.splitlines())

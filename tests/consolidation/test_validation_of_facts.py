@@ -259,6 +259,9 @@ def test_only_the_person_can_reinforce_a_fact(lines, reinforces):
         (["P: How is the allotment?", "gave it up"], "f1", True),
         (["I gave up the allotment"], "f7", False),
         (["I like jazz"], "f1", False),
+        (["I still have an allotment"], "f1", False),
+        (["I don't have an allotment"], "f1", True),
+        (["I had an allotment"], "f1", True),
         (["P: You gave up the allotment.", "hm"], "f1", False),
     ],
 )
