@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
 
 import numpy as np
@@ -11,31 +11,37 @@ from numpy.typing import NDArray
 from memory.providers.embedder import Vectors
 from memory.search.keywords import ENTRY
 from memory.search.sql import fetch_binary, half_vector
+from memory.text.spans import Span
 
 HEADER = np.dtype(
     [
-        ("owner", "<i8"),
-        ("conversation", "<i8"),
+        # A turn's id, or the two halves of a fact's or an event's.
+        ("owner", "<u8"),
+        ("owner_rest", "<u8"),
+        ("conversation", "<u8"),
         ("said_at", "<i8"),
+        # The ordinal of the day that an event is about, or 0.
+        ("about", "<i4"),
+        # The block that it belongs to. A block's keywords are all in its first passage.
+        ("start", "<u4"),
+        ("end", "<u4"),
         ("entries", "<u2"),
-        ("length", "<u2"),
         ("kind", "u1"),
+        ("details", "u1"),
     ]
 )
 
-# Each aggregate sees the rows in the same order. Vectors of another model count as missing.
+# Each aggregate sees the rows in the same order. A vector of another model counts as missing.
 _SCAN = """
-SELECT string_agg(int8send(id), ''), string_agg(header, ''), string_agg(terms, ''),
-       string_agg(float8send(
-           CASE WHEN embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
-           THEN embedding <#> %(vector)s::halfvec ELSE 'NaN' END), '')
+SELECT string_agg(header, ''), string_agg(terms, ''), string_agg(float8send(
+    CASE WHEN embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
+    THEN embedding <#> %(vector)s::halfvec ELSE 'NaN' END), '')
 FROM memory_passage WHERE store_id = %(store)s AND kind = ANY(%(kinds)s)
 """
 
 
 @dataclass(frozen=True)
 class Corpus:
-    ids: NDArray[np.int64]
     headers: NDArray[np.void]
     entries: NDArray[np.uint32]
     """Every passage's keywords, end to end."""
@@ -43,16 +49,31 @@ class Corpus:
     """Cosine with the query; NaN where there is no vector to compare."""
 
 
-def number_of(id: UUID | int | None) -> int:
-    """Turns keep their ids, and UUIDs become negative numbers, so that the two never meet."""
-    return -(id.int >> 65) - 1 if isinstance(id, UUID) else id or 0
-
-
 def pack_header(
-    *, kind: int, owner: UUID | int, conversation: UUID | None, said_at: datetime, terms: bytes, length: int
+    *,
+    kind: int,
+    owner: UUID | int,
+    conversation: UUID | None,
+    said_at: datetime,
+    about: date | None,
+    block: Span,
+    terms: bytes,
+    details: int,
 ) -> bytes:
-    fields = (number_of(owner), number_of(conversation or owner), int(said_at.timestamp()))
-    return np.array((*fields, len(terms) // ENTRY.itemsize, length, kind), dtype=HEADER).tobytes()
+    halves = divmod(owner.int, 1 << 64) if isinstance(owner, UUID) else (owner, 0)
+    times = (int(said_at.timestamp()), about.toordinal() if about else 0)
+    group = conversation_number(conversation) if conversation else halves[0]
+    fields = (*halves, group, *times, *block, len(terms) // ENTRY.itemsize, kind, details)
+    return np.array(fields, dtype=HEADER).tobytes()
+
+
+def conversation_number(conversation: UUID) -> int:
+    return conversation.int >> 64
+
+
+def owner_id(header: np.void) -> UUID | int:
+    owner, rest = header.item()[:2]
+    return UUID(int=owner << 64 | rest) if rest else int(owner)
 
 
 def read_corpus(store_id: UUID, kinds: Sequence[int], embedder: str, vector: Vectors | None) -> Corpus:
@@ -63,10 +84,7 @@ def read_corpus(store_id: UUID, kinds: Sequence[int], embedder: str, vector: Vec
         "dimensions": 0 if vector is None else len(vector),
         "vector": None if vector is None else half_vector(vector),
     }
-    ids, headers, terms, distances = (column or b"" for column in fetch_binary(_SCAN, parameters)[0])
+    headers, terms, distances = (column or b"" for column in fetch_binary(_SCAN, parameters)[0])
     return Corpus(
-        ids=np.frombuffer(ids, ">i8"),
-        headers=np.frombuffer(headers, HEADER),
-        entries=np.frombuffer(terms, ENTRY),
-        similarity=-np.frombuffer(distances, ">f8"),
+        np.frombuffer(headers, HEADER), np.frombuffer(terms, ENTRY), -np.frombuffer(distances, ">f8")
     )

@@ -1,22 +1,23 @@
 """Keeping the index in step with turns, facts and events."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from uuid import UUID
 
-import numpy as np
 from django.db.models import QuerySet
 
 from memory.models import Passage, ProfileFact, TimelineEvent, Turn
-from memory.providers.embedder import Embedder, EmbedderUnavailable, search_embedder
+from memory.providers.embedder import Embedder, EmbedderUnavailable, Vectors, search_embedder
 from memory.search import passages
 from memory.search.corpus import pack_header
 from memory.search.keywords import keywords, pack
 from memory.search.sql import fetch_binary, half_vector
+from memory.search.wording import count_details
 from memory.text import markers, spans
 from memory.text.cleaning import one_line
-from memory.text.spans import Span
 
 Kind = Passage.Kind
+Owner = Turn | ProfileFact | TimelineEvent
 BATCH = 64
 
 # A row that is locked is being deleted. Waiting for it could deadlock with the delete.
@@ -32,71 +33,66 @@ RETURNING new.id
 def index_turns(turns: Sequence[Turn]) -> None:
     """Call it in the transaction that saves or changes the turns. Vectors come later, by `embed_missing`."""
     Passage.objects.filter(turn__in=[turn.id for turn in turns]).delete()
-    Passage.objects.bulk_create([passage for turn in turns for passage in passages_of_turn(turn)], 500)
+    Passage.objects.bulk_create([passage for turn in turns for passage in passages_of(turn)], 500)
 
 
 def index_items(items: Sequence[ProfileFact | TimelineEvent]) -> None:
     """Call it in the transaction that saves or changes the facts and events."""
     Passage.objects.filter(fact__in=[item.id for item in items if isinstance(item, ProfileFact)]).delete()
     Passage.objects.filter(event__in=[item.id for item in items if isinstance(item, TimelineEvent)]).delete()
-    Passage.objects.bulk_create([passage for item in items for passage in passages_of_item(item)], 500)
+    Passage.objects.bulk_create([passage for item in items for passage in passages_of(item)], 500)
 
 
-def passages_of_turn(turn: Turn) -> Iterator[Passage]:
-    if turn.store_id is None or turn.held or turn.expired:
+def passages_of(owner: Owner) -> Iterator[Passage]:
+    if owner.store_id is None or not _is_searchable(owner):
         return
-    text = turn.learnable_text
-    if turn.role == Turn.Role.USER:
-        yield from _passages(turn, Kind.USER, text, passages.split(text, passages.LONGEST_EMBEDDED))
-        return
-    # A PAL can say ten times as much as the person. Keywords alone carry all but the opening of its turn.
-    cuts = passages.split(text, passages.LONGEST_UNEMBEDDED, first_limit=passages.PAL_OPENING)
-    for number, passage in enumerate(_passages(turn, Kind.ASSISTANT, text, cuts)):
-        passage.wants_vector = number == 0
-        yield passage
+    text, kind = _indexed_text(owner), _kind_of(owner)
+    header = partial(
+        pack_header,
+        kind=kind,
+        owner=owner.id,
+        conversation=owner.conversation_id,
+        said_at=owner.confirmed_at if isinstance(owner, ProfileFact) else owner.said_at,
+        about=owner.starts_on if isinstance(owner, TimelineEvent) else None,
+    )
+    link = {{Kind.FACT: "fact_id", Kind.EVENT: "event_id"}.get(kind, "turn_id"): owner.id}
+    for number, block in enumerate(passages.blocks(text)):
+        # A PAL can say ten times as much as the person. Keywords alone carry all but the opening of its turn.
+        cuts = [passages.opening(text, block)] if kind == Kind.ASSISTANT else passages.statements(text, block)
+        if not markers.has_words(block.of(text)):
+            continue
+        terms = pack(keywords(block.of(text)))
+        for cut in cuts:
+            details = 0 if kind == Kind.ASSISTANT else count_details(cut.of(text))
+            yield Passage(
+                store_id=owner.store_id,
+                kind=kind,
+                start=cut.start,
+                end=cut.end,
+                header=header(block=block, terms=terms, details=details),
+                terms=terms,
+                wants_vector=kind != Kind.ASSISTANT or number == 0,
+                **link,
+            )
+            terms = b""
 
 
-def passages_of_item(item: ProfileFact | TimelineEvent) -> Iterator[Passage]:
-    if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.ROLLUP:
-        return
-    text = indexed_text(item)
-    kind = Kind.FACT if isinstance(item, ProfileFact) else Kind.EVENT
-    yield from _passages(item, kind, text, passages.split(text, passages.LONGEST_EMBEDDED))
+def _is_searchable(owner: Owner) -> bool:
+    if isinstance(owner, Turn):
+        return not (owner.held or owner.expired)
+    return isinstance(owner, ProfileFact) or owner.kind != TimelineEvent.Kind.ROLLUP
 
 
-def indexed_text(owner: Turn | ProfileFact | TimelineEvent) -> str:
+def _kind_of(owner: Owner) -> Passage.Kind:
+    if isinstance(owner, Turn):
+        return Kind.USER if owner.role == Turn.Role.USER else Kind.ASSISTANT
+    return Kind.FACT if isinstance(owner, ProfileFact) else Kind.EVENT
+
+
+def _indexed_text(owner: Owner) -> str:
     if isinstance(owner, Turn):
         return owner.learnable_text
     return spans.blank(owner.text, markers.find_markers(owner.text))
-
-
-def _passages(
-    owner: Turn | ProfileFact | TimelineEvent, kind: int, text: str, cuts: Sequence[Span]
-) -> Iterator[Passage]:
-    assert owner.store_id is not None
-    for cut in cuts:
-        if not any(map(str.isalnum, cut.of(text))):
-            continue
-        words = keywords(cut.of(text))
-        terms = pack(words)
-        yield Passage(
-            store_id=owner.store_id,
-            turn_id=owner.id if isinstance(owner, Turn) else None,
-            fact_id=owner.id if isinstance(owner, ProfileFact) else None,
-            event_id=owner.id if isinstance(owner, TimelineEvent) else None,
-            kind=kind,
-            start=cut.start,
-            end=cut.end,
-            terms=terms,
-            header=pack_header(
-                kind=kind,
-                owner=owner.id,
-                conversation=owner.conversation_id,
-                said_at=owner.confirmed_at if isinstance(owner, ProfileFact) else owner.said_at,
-                terms=terms,
-                length=len(words),
-            ),
-        )
 
 
 def lacking_vectors(embedder: Embedder) -> QuerySet[Passage]:
@@ -129,10 +125,10 @@ def embed_in_batches(store_id: UUID, embedder: Embedder, *, limit: int | None = 
 def text_to_embed(passage: Passage) -> str:
     owner = passage.turn or passage.fact or passage.event
     assert owner is not None
-    return one_line(indexed_text(owner)[passage.start : passage.end])
+    return one_line(_indexed_text(owner)[passage.start : passage.end])
 
 
-def _save_vectors(vectors: dict[int, np.ndarray], embedder: str) -> int:
+def _save_vectors(vectors: dict[int, Vectors], embedder: str) -> int:
     rows = ", ".join(f"({id:d}, %({id:d})s::halfvec)" for id in vectors)
     parameters = {str(id): half_vector(vector) for id, vector in vectors.items()}
     sql = _SAVE_VECTORS.format(rows=rows)

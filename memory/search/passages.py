@@ -1,34 +1,81 @@
-"""Cutting text into passages short enough to be about one thing."""
+"""Cutting text up: into blocks, which are ranked and served, and sentences, which each get a vector.
 
-from collections.abc import Iterator
+What is worth remembering is often said in passing, and a vector of the whole turn drowns it.
+"""
 
-from memory.text.clauses import sentences
+import re
+from collections.abc import Iterable, Iterator
+
+from memory.text.clauses import clauses
 from memory.text.spans import Span
 
-# The default embedder reads 128 tokens.
-LONGEST_EMBEDDED = 480
+BLOCK = 1600
+# The default embedder reads 128 tokens, or about 500 characters.
+LONGEST_SENTENCE = 400
+SHORTEST_SENTENCE = 20
+LONGEST_SPOKEN_TURN = 6000
 PAL_OPENING = 240
-LONGEST_UNEMBEDDED = 1600
+
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\b(?:Ms|St))(?<!\bMrs)[.!?][\"')\]]?(?=\s)|[。！？\n]"
+)
+_FINISHED = tuple(".!?。！？\"')")
 
 
-def split(text: str, limit: int, *, first_limit: int | None = None) -> list[Span]:
-    """Runs of whole sentences, each of at most `limit` characters."""
-    passages: list[Span] = []
-    for piece in _pieces(text, first_limit or limit):
-        room = first_limit if first_limit and len(passages) == 1 else limit
-        if passages and piece.end - passages[-1].start <= room:
-            passages[-1] = Span(passages[-1].start, piece.end)
-        else:
-            passages.append(piece)
-    return passages
+def blocks(text: str) -> list[Span]:
+    return _pack(_sentences(text, Span(0, len(text)), BLOCK), BLOCK)
 
 
-def _pieces(text: str, limit: int) -> Iterator[Span]:
-    """Sentences, with any that is too long cut between words: speech may come with no punctuation."""
-    for start, end in sentences(text):
-        while end - start > limit:
-            space = text.rfind(" ", start + limit // 2, start + limit)
-            cut = space if space > 0 else start + limit
-            yield Span(start, cut)
+def statements(text: str, block: Span) -> list[Span]:
+    """The block's sentences, with a very short one joined to its neighbour."""
+    if len(text) > LONGEST_SPOKEN_TURN:
+        # A pasted document. A vector for each of its sentences would swamp the store.
+        return _pack(_sentences(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
+    found: list[Span] = []
+    for sentence in _sentences(text, block, LONGEST_SENTENCE):
+        for piece in _clauses_of_speech(text, sentence):
+            if found and _size(found[-1]) < SHORTEST_SENTENCE:
+                found[-1] = Span(found[-1].start, piece.end)
+            else:
+                found.append(piece)
+    return found
+
+
+def opening(text: str, block: Span) -> Span:
+    return _pack(_sentences(text, block, PAL_OPENING), PAL_OPENING)[0]
+
+
+def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
+    """Speech to text may mark no sentence ends at all."""
+    words = sentence.of(text)
+    if len(words) < 100 or words.endswith(_FINISHED):
+        return [sentence]
+    return [Span(sentence.start + start, sentence.start + end) for start, end in clauses(words)] or [sentence]
+
+
+def _sentences(text: str, within: Span, limit: int) -> Iterator[Span]:
+    """Without the space around them, and cut between words where they are longer than `limit`."""
+    start = within.start
+    for end in [*(match.end() for match in _SENTENCE_END.finditer(text, *within)), within.end]:
+        while start < end:
+            cut = end
+            if end - start > limit:
+                space = text.rfind(" ", start + limit // 2, start + limit)
+                cut = space if space > 0 else start + limit
+            if words := text[start:cut].lstrip():
+                yield Span(cut - len(words), cut - len(words) + len(words.rstrip()))
             start = cut
-        yield Span(start, end)
+
+
+def _pack(pieces: Iterable[Span], limit: int) -> list[Span]:
+    packed: list[Span] = []
+    for piece in pieces:
+        if packed and piece.end - packed[-1].start <= limit:
+            packed[-1] = Span(packed[-1].start, piece.end)
+        else:
+            packed.append(piece)
+    return packed
+
+
+def _size(span: Span) -> int:
+    return span.end - span.start

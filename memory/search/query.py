@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Literal
+from datetime import datetime, timedelta
+from itertools import islice
 
 import numpy as np
-from django.db.models import Q
 from django.utils.timezone import now
 
-from memory.models import Passage, ProfileFact, Store, TimelineEvent, Turn
-from memory.models.learned import CONTRIBUTOR_ALLOWS
-from memory.providers.embedder import EmbedderUnavailable, search_embedder
-from memory.search import ranking
+from memory.models import Passage, Store
+from memory.privacy.secrets import mask_text
+from memory.providers.embedder import EmbedderUnavailable, LocalEmbedder, Vectors, search_embedder
 from memory.search.corpus import read_corpus
+from memory.search.hits import Hit, hits_in_order
 from memory.search.keywords import keywords
-from memory.text.cleaning import clean
+from memory.search.periods import find_period
+from memory.search.ranking import Ranking, rank
+from memory.text.cleaning import clean, one_line
+
+__all__ = ["Hit", "Query", "Results", "search"]
 
 Kind = Passage.Kind
+# With a cosine below this and no word in common, a block has nothing to do with the query.
+UNRELATED = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,71 +36,51 @@ class Query:
     kinds: Sequence[str] = ("turn", "fact", "event")
     roles: Sequence[str] = ("user", "assistant")
 
-
-@dataclass(frozen=True)
-class Hit:
-    kind: Literal["turn", "fact", "event"]
-    text: str
-    score: float
-    said_at: datetime
-    parts: dict[str, float]
-    """What the score is the sum of."""
-    turn: Turn | None = None
-    fact: ProfileFact | None = None
-    event: TimelineEvent | None = None
-    before: Turn | None = None
-    after: Turn | None = None
+    def spans(self, moment: datetime) -> bool:
+        return (self.since or moment) <= moment <= (self.until or moment)
 
 
 @dataclass(frozen=True)
 class Results:
     hits: list[Hit]
     keywords_only: bool = False
+    """There was no embedder to be had, or nothing in the store has a vector from it yet."""
 
 
 def search(store: Store, query: Query) -> Results:
-    text = clean(query.text)
-    if store.withheld_because or not text.strip():
+    if store.withheld_because or not (text := one_line(clean(query.text))):
         return Results([])
+    vector = embed_query(text)
+    ranking = rank_store(store, query, vector)
+    if ranking is None:
+        return Results([], keywords_only=vector is None)
+    wanted = (ranking.coverage > 0) | (ranking.similarity >= UNRELATED)
+    if query.since or query.until:
+        said_at = ranking.headers["said_at"]
+        inside = said_at >= (query.since.timestamp() - 1 if query.since else -np.inf)
+        inside &= said_at <= (query.until.timestamp() + 1 if query.until else np.inf)
+        # A fact's time moves on when it is said again, so only its own row can tell.
+        wanted &= inside | (ranking.headers["kind"] == Kind.FACT.value)
+    hits = hits_in_order(store, ranking, np.flatnonzero(wanted), query.at, expected=query.limit)
+    best = list(islice((hit for hit in hits if query.spans(hit.said_at)), query.limit))
+    return Results(best, keywords_only=bool(np.isnan(ranking.similarity).all()))
+
+
+def embed_query(text: str) -> Vectors | None:
     embedder = search_embedder()
     try:
-        vector = embedder.embed([text])[0]
+        return embedder.embed([text if isinstance(embedder, LocalEmbedder) else mask_text(text)])[0]
     except EmbedderUnavailable:
-        vector = None
-    names = [*(query.roles if "turn" in query.kinds else ()), *query.kinds]
-    corpus = read_corpus(
-        store.id, [kind for kind in Kind if kind.name.lower() in names], embedder.name, vector
-    )
-    if not len(corpus.ids):
-        return Results([], vector is None)
-    parts, related = ranking.score(corpus, keywords(text))
-    total = np.sum(list(parts.values()), axis=0)
-    order = np.flatnonzero(related)[np.argsort(-total[related], kind="stable")]
-    order = order[np.sort(np.unique(corpus.headers["owner"][order], return_index=True)[1])]
-    facts = store.facts.current(query.at).unopposed(query.at).filter(CONTRIBUTOR_ALLOWS)
-    events = store.events.filter(CONTRIBUTOR_ALLOWS, superseded=False)
-    servable = store.passages.filter(Q(turn__held=False) | Q(fact__in=facts) | Q(event__in=events))
-    rows = servable.select_related("turn__conversation", "fact", "event").defer("embedding")
-    found = rows.in_bulk(corpus.ids[order[: query.limit * 5]].tolist())
-    hits = []
-    for row in order:
-        if passage := found.get(int(corpus.ids[row])):
-            hit = _hit(passage, {name: float(values[row]) for name, values in parts.items()})
-            if (query.since or hit.said_at) <= hit.said_at <= (query.until or hit.said_at):
-                hits.append(hit)
-        if len(hits) == query.limit:
-            break
-    return Results(hits, vector is None)
+        return None
 
 
-def _hit(passage: Passage, parts: dict[str, float]) -> Hit:
-    score = sum(parts.values())
-    if fact := passage.fact:
-        return Hit("fact", fact.text, score, fact.confirmed_at, parts, fact=fact)
-    if event := passage.event:
-        return Hit("event", event.text, score, event.said_at, parts, event=event)
-    turn = passage.turn
-    assert turn is not None
-    others = turn.conversation.turns.filter(held=False, expired=False)
-    before, after = others.filter(order__lt=turn.order).last(), others.filter(order__gt=turn.order).first()
-    return Hit("turn", turn.served_text, score, turn.said_at, parts, turn=turn, before=before, after=after)
+def rank_store(store: Store, query: Query, vector: Vectors | None) -> Ranking | None:
+    """None if the store holds nothing of the kinds asked for."""
+    names = {*query.kinds, *(query.roles if "turn" in query.kinds else ())}
+    kinds = [kind for kind in Kind if kind.name.lower() in names]
+    corpus = read_corpus(store.id, kinds, search_embedder().name, vector)
+    if not len(corpus.headers):
+        return None
+    text, local = clean(query.text), query.at.astimezone(store.zone)
+    offset = (local.utcoffset() or timedelta()).total_seconds()
+    return rank(corpus, keywords(text), find_period(text, local.date()), utc_offset=offset)

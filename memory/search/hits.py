@@ -1,0 +1,151 @@
+"""From ranked blocks to hits. Text is read last, from its own row, so nothing forgotten can be served."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Literal, TypeVar
+from uuid import UUID
+
+import numpy as np
+from django.db import connection
+from django.db.models import Model
+
+from memory.models import Conversation, Passage, ProfileFact, Store, TimelineEvent, Turn
+from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.search.corpus import owner_id
+from memory.search.ranking import Ranking, Rows
+from memory.search.sql import fetch_binary
+from memory.text import markers, spans
+from memory.text.spans import Span
+
+M = TypeVar("M", bound=Model)
+
+LONGEST_WHOLE_TURN = 4000
+SURROUNDINGS = 300
+
+_TURNS = """
+SELECT hit.id, conversation.public_id, {columns}
+FROM memory_turn hit
+JOIN memory_conversation conversation ON conversation.id = hit.conversation_id
+JOIN memory_turn found ON found.conversation_id = hit.conversation_id
+    AND found."order" BETWEEN hit."order" - 1 AND hit."order" + 1 AND NOT (found.held OR found.expired)
+WHERE hit.id = ANY(%(ids)s)
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: Literal["turn", "fact", "event"]
+    text: str
+    score: float
+    said_at: datetime
+    parts: dict[str, float]
+    """What the score is the sum of."""
+    turn: Turn | None = None
+    fact: ProfileFact | None = None
+    event: TimelineEvent | None = None
+    before: Turn | None = None
+    after: Turn | None = None
+
+    @property
+    def id(self) -> UUID | int:
+        owner = self.turn or self.fact or self.event
+        assert owner is not None
+        return owner.id
+
+
+def hits_in_order(
+    store: Store, ranking: Ranking, rows: Rows, at: datetime, *, expected: int
+) -> Iterator[Hit]:
+    """One hit for each turn, fact or event among the rows that may be served, best first."""
+    rows = rows[np.argsort(-ranking.total[rows], kind="stable")]
+    seen: set[UUID | int] = set()
+    size = expected + 2
+    while len(rows):
+        batch = {}
+        for row in rows[:size].tolist():
+            if (id := owner_id(ranking.headers[row])) not in seen:
+                seen.add(id)
+                batch[id] = row
+        yield from _load(store, ranking, batch, at)
+        rows, size = rows[size:], min(size * 4, 1000)
+
+
+def _load(store: Store, ranking: Ranking, rows: dict[UUID | int, int], at: datetime) -> Iterator[Hit]:
+    kinds = ranking.headers["kind"]
+    facts = _facts(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.FACT.value], at)
+    events = _events(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.EVENT.value])
+    turns = _turns(store, [id for id in rows if isinstance(id, int)])
+    for id, row in rows.items():
+        score = round(float(ranking.total[row]), 4)
+        parts = {name: round(float(values[row]), 4) + 0 for name, values in ranking.parts.items()}
+        if fact := facts.get(id):
+            yield Hit("fact", fact.text, score, fact.confirmed_at, parts, fact=fact)
+        elif event := events.get(id):
+            yield Hit("event", event.text, score, event.said_at, parts, event=event)
+        elif near := turns.get(id):
+            before, turn, after = near
+            text = excerpt(turn, Span(int(ranking.headers["start"][row]), int(ranking.headers["end"][row])))
+            yield Hit("turn", text, score, turn.said_at, parts, turn=turn, before=before, after=after)
+
+
+def excerpt(turn: Turn, block: Span) -> str:
+    """The turn as it may be served or, if it is very long, the block with some of its surroundings."""
+    text = turn.served_text
+    if len(text) <= LONGEST_WHOLE_TURN:
+        return text
+    start, end = spans.follow(block, turn.struck_spans, markers.CORRECTED)
+    start, end = max(start - SURROUNDINGS, 0), end + SURROUNDINGS
+    return f"{'…' if start else ''}{text[start:end]}{'…' if end < len(text) else ''}"
+
+
+def _facts(store: Store, ids: Sequence[UUID | int], at: datetime) -> dict[UUID | int, ProfileFact]:
+    facts = [fact for fact in _rows_of(ProfileFact, store, ids) if fact.is_current(at)]
+    if any(fact.contradicts_id or fact.contributor_id for fact in facts):
+        facts = list(store.facts.current(at).unopposed(at).filter(CONTRIBUTOR_ALLOWS, id__in=ids))
+    return {fact.id: fact for fact in facts}
+
+
+def _events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, TimelineEvent]:
+    events = _rows_of(TimelineEvent, store, ids)
+    if any(event.contributor_id for event in events):
+        events = list(store.events.filter(CONTRIBUTOR_ALLOWS, id__in=ids))
+    return {event.id: event for event in events if not event.superseded}
+
+
+def _turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn | None, Turn, Turn | None]]:
+    """Each turn between its neighbours."""
+    if not ids:
+        return {}
+    hits, placed = {}, {}
+    for hit_id, public_id, *values in fetch_binary(_TURNS.format(columns=_columns(Turn)), {"ids": ids}):
+        turn = Turn.from_db(connection.alias, [], values)
+        if turn.store_id == store.id:
+            placed[turn.conversation_id, turn.order] = turn
+            if turn.id == hit_id:
+                known = [turn.conversation_id, public_id]
+                turn.conversation = Conversation.from_db(connection.alias, ["id", "public_id"], known)
+                hits[turn.id] = turn
+    return {
+        id: (
+            placed.get((turn.conversation_id, turn.order - 1)),
+            turn,
+            placed.get((turn.conversation_id, turn.order + 1)),
+        )
+        for id, turn in hits.items()
+    }
+
+
+def _rows_of(model: type[M], store: Store, ids: Sequence[UUID | int]) -> list[M]:
+    """By hand, because building the same query through the ORM takes longer than running it."""
+    if not ids:
+        return []
+    sql = f"SELECT {_columns(model)} FROM {model._meta.db_table} found WHERE id = ANY(%(ids)s)"
+    rows = [model.from_db(connection.alias, [], values) for values in fetch_binary(sql, {"ids": ids})]
+    return [row for row in rows if row.serializable_value("store") == store.id]
+
+
+@cache
+def _columns(model: type[Model]) -> str:
+    return ", ".join(f'found."{field.column}"' for field in model._meta.concrete_fields)
