@@ -29,7 +29,8 @@ class PageMiddleware:
     """Runs settings.PAGE_MIDDLEWARE around pages, and shows a refusal that a view lets through."""
 
     def __init__(self, get_response: Handler) -> None:
-        self.get_response = self.get_page = get_response
+        self.get_response = get_response
+        self.get_page: Callable[..., Any] = get_response
         for path in reversed(settings.PAGE_MIDDLEWARE):
             self.get_page = convert_exception_to_response(import_string(path)(self.get_page))
 

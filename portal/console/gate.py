@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from allauth.mfa.utils import is_mfa_enabled
+from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
@@ -69,7 +70,7 @@ def _way_back(request: PageRequest) -> str:
 
 def _shell_for(request: PageRequest) -> Shell | None:
     memberships = list(
-        Membership.objects.filter(user__pk=request.user.pk)
+        Membership.objects.filter(user=cast(User, request.user))
         .select_related("user", "account__sign_in_policy")
         .order_by("created_at")
     )

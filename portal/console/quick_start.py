@@ -30,7 +30,9 @@ class QuickStart:
 def quick_start(account: Account, origin: str) -> QuickStart:
     # Demo and playground conversations come through no key, and so tick nothing off.
     has_talked = account.keys.exclude(last_used_at=None).exists() and account.conversations.exists()
-    pal = account.pals.filter(memory_mode=Pal.MemoryMode.ON).order_by("created_at").first()
+    # An existing PAL, since only an admin key can make one; a general one, since it keeps the most.
+    remembering = account.pals.filter(memory_mode=Pal.MemoryMode.ON).order_by("created_at")
+    pal = remembering.filter(preset="general").first() or remembering.first()
     who = {"pal_id": pal.public_id if pal else "assistant", "participant_tag": "quick-start"}
     finished_call = {"messages": [{"role": "user", "content": FIRST_WORDS}], "ended": True}
     return QuickStart(

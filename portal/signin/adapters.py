@@ -35,6 +35,8 @@ class AccountAdapter(DefaultAccountAdapter):
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
         request.session[SIGNED_IN_AT] = time.time()
+        # Django leaves this to a scheduled command, which nobody should have to set up.
+        request.session.clear_expired()
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Not of someone who has only just signed in, nor of someone with nothing to confirm it by."""

@@ -12,7 +12,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import include, path, re_path
+from django.urls import include, path, re_path, reverse_lazy
 from django.views.generic import RedirectView
 
 from portal.signin import sso, views
@@ -34,6 +34,7 @@ own = [
     path("me/set-up", views.set_up, name="set_up"),
 ]
 to_security = RedirectView.as_view(pattern_name="console:security")
+disconnect = social.ConnectionsView.as_view(success_url=reverse_lazy("console:security"))
 to_sign_in = RedirectView.as_view(pattern_name="account_login")
 
 urlpatterns = [
@@ -59,7 +60,7 @@ urlpatterns = [
     re_path(r"^sign-in/(?P<provider_id>sso)$", sso.start, name="openid_connect_login"),
     re_path(r"^sign-in/(?P<provider_id>sso)/callback$", oidc.callback, name="openid_connect_callback"),
     path("sign-in/sso/cancelled", to_sign_in, name="socialaccount_login_cancelled"),
-    path("me/sso", social.connections, name="socialaccount_connections"),
+    path("me/sso", disconnect, name="socialaccount_connections"),
     path("me/confirm", account.reauthenticate, name="account_reauthenticate"),
     path("me/confirm/code", mfa.reauthenticate, name="mfa_reauthenticate"),
     path("me/password", account.password_change, name="account_change_password"),

@@ -6,6 +6,10 @@ from playwright.sync_api import expect
 PHONE = {"width": 360, "height": 740}
 DESKTOP = {"width": 1280, "height": 860}
 STANDARDS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+VIOLATIONS = """async (runOnly) => {
+    const { violations } = await axe.run({ runOnly, resultTypes: ["violations"] });
+    return violations.flatMap(({ id, nodes }) => nodes.map((at) => `${id}: ${at.html} ${at.failureSummary}`));
+}"""
 STICKING_OUT = """() => {
     const width = document.documentElement.clientWidth;
     const scrolls = (each) => each.scrollWidth > each.clientWidth;
@@ -17,10 +21,13 @@ STICKING_OUT = """() => {
 
 
 def assert_accessible(page):
-    for scheme in ("dark", "light"):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    # Between the two schemes, only colours differ.
+    for scheme, rules in (("dark", ["color-contrast", "link-in-text-block"]), ("light", STANDARDS)):
         page.emulate_media(color_scheme=scheme)
-        results = Axe().run(page, options={"runOnly": STANDARDS, "resultTypes": ["violations"]})
-        assert not results.violations_count, f"{page.url}, {scheme}:\n{results.generate_report()}"
+        violations = page.evaluate(VIOLATIONS, rules)
+        assert not violations, f"{page.url}, {scheme}:\n" + "\n".join(violations)
 
 
 def assert_fits_a_phone(page):

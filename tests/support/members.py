@@ -1,7 +1,14 @@
 """Members of an account, and clients signed in as them."""
 
-from django.test import Client
+import time
 
+from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from memory.actions.keys import ensure_account
+from memory.actors import SYSTEM
 from portal.signin.users import create_user, user_with
 
 PASSWORD = "seven quiet herons"
@@ -21,3 +28,27 @@ def client_for(membership, **options):
     client = Client(**options)
     client.force_login(membership.user)
     return client
+
+
+def new_member(account_name="Lantern Tutors", role="owner", **details):
+    return add_member(ensure_account(account_name, actor=SYSTEM), role, **details)
+
+
+def is_signed_in(client):
+    return client.get("/console").status_code == 200
+
+
+def add_authenticator(user):
+    secret = generate_totp_secret()
+    TOTP.activate(user, secret)
+    return secret
+
+
+def authenticator_code(secret, steps_ahead=0):
+    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
+
+
+def count_queries(client, url):
+    with CaptureQueriesContext(connection) as queries:
+        assert client.get(url).status_code == 200
+    return len(queries)

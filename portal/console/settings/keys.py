@@ -45,9 +45,10 @@ class KeyForm(forms.Form):
     )
 
     def __init__(self, *data: Any, account: Account) -> None:
+        super().__init__(*data)
         pals = list(account.pals.order_by("name").values_list("public_id", "name"))
         # Only an admin key can bring the first PAL into being.
-        super().__init__(*data, initial={"level": ApiKey.Level.RUNTIME if pals else ApiKey.Level.ADMIN})
+        self.fields["level"].initial = ApiKey.Level.RUNTIME if pals else ApiKey.Level.ADMIN
         self.fields["pals"].choices = pals  # type: ignore[attr-defined]
         if not pals:
             self.fields["pals"].widget = forms.MultipleHiddenInput()
