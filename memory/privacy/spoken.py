@@ -14,6 +14,7 @@ from memory.text.spans import Span
 
 __all__ = ["ForgetRequest", "Line", "Spoken", "find_requests"]
 
+_ANOTHER_SUBJECT = re.compile(r"(?<=\w) (?:and|or) (?:about )?(?=(?:my|the|our) \w)", re.IGNORECASE)
 _ACKNOWLEDGES = re.compile(
     r"\b(?:forg[eo]t\w*|delet\w+|eras\w+|remov\w+|wiped|memory|record|between us"
     r"|(?:won['’]?t|not|never|no longer) (?:\w+ )?(?:remember|keep|save|store|mention|bring|raise|hold))\b",
@@ -63,7 +64,8 @@ class _Reader:
         self._take_back(index, phrases)
         for phrase in phrases:
             if phrase.kind is Kind.FORGET:
-                self.forget.append(ForgetRequest(index, phrase.span, phrase.subject))
+                subjects = _ANOTHER_SUBJECT.split(phrase.subject)
+                self.forget += [ForgetRequest(index, phrase.span, subject) for subject in subjects]
                 self._drop(index, *phrase.span)
                 self._drop_replies(index)
         if markers.NOT_KEPT in text:

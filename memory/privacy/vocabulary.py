@@ -1,11 +1,14 @@
 """How common a word is, and which other words say the same."""
 
+import re
 from functools import cache
 
 from memory.privacy.dialogue import data
 from memory.text.terms import fold, stem
 
 _LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "sv", "id", "ar", "hi")
+_DAY = re.compile(r"([1-3]?[0-9])(?:st|nd|rd|th)?")
+_ORDINAL_ENDINGS = {"1": "st", "21": "st", "31": "st", "2": "nd", "22": "nd", "3": "rd", "23": "rd"}
 _UNSPACED_LANGUAGES = ("zh", "ja", "ko")
 
 
@@ -75,6 +78,8 @@ def _families() -> dict[str, frozenset[str]]:
 def forms(word: str) -> frozenset[str]:
     """The stems of the word, of its derivations (allergy, allergic) and of its stand-ins (mum, mother)."""
     found = {stem(word)} | _families().get(stem(word), frozenset())
+    if day := _DAY.fullmatch(word):
+        found |= {day[1], day[1] + _ORDINAL_ENDINGS.get(day[1], "th")}
     singular = word.removesuffix("s")
     for endings in data("vocabulary")["derivations"]:
         for ending in endings:

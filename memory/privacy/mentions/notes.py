@@ -24,7 +24,8 @@ _TOKEN = regex.compile(
 )
 # "Rex is the name of the dog": here the point comes first.
 _INVERTED = regex.compile(
-    r"\b(?:is|are|was) (?:the|my|their|his|her) (?:\S{1,20} )?(?:(?:nick)?name|favou?rite|hobby)\b"
+    r"\b(?:is|are|was) (?:the|an?|my|their|his|her) (?:\S{1,20} )?"
+    r"(?:(?:nick)?name|favou?rite|hobby|passion)\b"
 )
 
 

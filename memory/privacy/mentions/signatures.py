@@ -1,5 +1,6 @@
 """The terms by which a forgotten statement is recognised."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -12,6 +13,7 @@ from memory.text.terms import STOP_WORDS, content_terms, stem, terms, words
 
 _MOST_UNITS = 8
 _SUBJECT_ALONE_BELOW = 5.2
+_ROLE = re.compile(r"(?:is|works as) an? (\w{1,30}) (?:at|in|for|with) ", re.IGNORECASE)
 _OWN = "own:"
 _POSSESSIVES = frozenset({"my", "your", "our"})
 _SELVES = frozenset(
@@ -82,6 +84,8 @@ def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), ke
     units = read_note(text, subject)
     kept = frozenset(terms(keep))
     sets = set(_expand(_groups(units))) | set(_own_sets(units))
+    if (role := _ROLE.match(text)) and not any(unit.part is Part.SUBJECT for unit in units):
+        sets |= set(_own_sets(read_note(role[1], statement=False)))
     said = {term for unit in units for word in unit.words for term in forms(word)}
     for quote in quotes:
         sets |= _quote_sets(quote, said, subject)
@@ -100,7 +104,9 @@ def signature_of_subject(subject: str) -> Signature:
         # A name that is also a common word, such as Will.
         named = [word for word in said if word not in _POSSESSIVES] if subject[:1].isupper() else []
         return Signature(frozenset({frozenset(map(stem, named))} if len(named) == 1 else ()))
-    groups = [(unit,) for unit in units if unit.distinctive and not listed(unit.words[0], "attributes")]
+    groups: list[tuple[Unit, ...]] = [
+        (unit,) for unit in units if unit.distinctive and not listed(unit.words[0], "attributes")
+    ]
     if len(units) > 1:
         groups += _groups(units)
     elif units[0].name or said[0] not in _POSSESSIVES or commonness(units[0].words[0]) < _SUBJECT_ALONE_BELOW:

@@ -15,6 +15,7 @@ __all__ = ["Line", "mask_secrets", "mask_text"]
 _ECHO_LINES = 3
 _MOST_REMEMBERED = 64
 _MOST_PASSES = 4
+_PLAIN = str.maketrans(f"０１２３４５６７８９\u3000\u00a0{MASKED}", "0123456789   ")
 
 
 def mask_text(text: str) -> str:
@@ -37,7 +38,7 @@ def mask_secrets(lines: Sequence[Line]) -> list[str]:
 
 
 def _hide_markers(text: str) -> str:
-    return text.replace(MASKED, " ").replace(SECRET, MASKED * len(SECRET))
+    return text.translate(_PLAIN).replace(SECRET, MASKED * len(SECRET))
 
 
 def _secrets_in(role: str, original: str, earlier: list[Line], known: dict[str, int]) -> list[Span]:

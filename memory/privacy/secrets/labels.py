@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from memory.privacy.dialogue import pattern
 from memory.privacy.secrets.numbers import is_harmless
-from memory.privacy.secrets.values import Kind, Text, token_at
+from memory.privacy.secrets.values import TOKEN, Kind, Text, looks_secret, token_at
 from memory.text.spans import Span
 
 _OWNED = re.compile(
     r"\b(?:my|our|your|his|her|their|the|new|old|wi-?fi|mi|mon|mein|minha)\s(?:\S{1,20}\s){0,2}\Z|\A\s*\Z",
     re.I,
 )
+_MINE = re.compile(r"\b(?:my|our)\s(?:\S{1,20}\s){0,2}\Z", re.IGNORECASE)
 _SETTING = re.compile(r"\b(?:chang|set|reset|updat|switch)\w{0,4}\s(?:\S{1,20}\s){0,3}\Z", re.IGNORECASE)
 _LAST_WORD = re.compile(r"[\"“'‘`]?([^\s\"“'‘`\ue000]{3,80})\Z")
 _INTRODUCING = re.compile(
@@ -38,6 +40,8 @@ def labelled(text: Text) -> Iterator[Span]:
         label_starts[label.start()] = kind
         if span := _after(text, label, kind):
             yield span
+        if kind is Kind.PASSWORD:
+            yield from _later_in_sentence(text.text, label)
     if label_starts:
         yield from _before_labels(text, label_starts)
 
@@ -47,14 +51,14 @@ def _after(text: Text, label: re.Match[str], kind: Kind) -> Span | None:
     name = label[0].lower()
     link = pattern("secrets", "link").match(text.text, label.end())
     span = None
-    if link and not _is_about_last_digits(link[0]):
+    if link:
         plain_words = _takes_plain_words(text.text, before, link)
         span = text.value_at(link.end(), kind, plain_words=plain_words)
     if span is None and (gap := pattern("secrets", "no_link").match(text.text, label.end())):
         span = text.value_at(gap.end(), kind, plain_words=False)
         if span and (name in ("social", "secret", "key", "token") or kind is Kind.ID) and _length(span) < 6:
             return None
-    if span and name == "code" and _length(span) < 4:
+    if span and name in ("code", "pin") and _length(span) < 4:
         return None
     return span
 
@@ -63,8 +67,16 @@ def _length(span: Span) -> int:
     return span.end - span.start
 
 
-def _is_about_last_digits(link: str) -> bool:
-    return re.search(r"\bend(?:s|ing)\b", link, re.IGNORECASE) is not None
+def _later_in_sentence(text: str, label: re.Match[str]) -> Iterator[Span]:
+    """ "My password, if you need it, is Zebra!42": what looks like one, whatever the words between."""
+    if not _MINE.search(text[max(0, label.start() - _NEARBY) : label.start()]):
+        return
+    for word in islice(TOKEN.finditer(text, label.end(), label.end() + 300), 12):
+        span = token_at(text, word.start())
+        if span and len(span.of(text)) >= 6 and looks_secret(span.of(text)) and not is_harmless(text, span):
+            yield span
+        if word[0].endswith((".", "?")):
+            return
 
 
 def _takes_plain_words(text: str, before: str, link: re.Match[str]) -> bool:

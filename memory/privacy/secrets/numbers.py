@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from string import ascii_uppercase
 from typing import NamedTuple
 
-from stdnum import iban, luhn
+from stdnum import iban, luhn, numdb
 from stdnum.us import ssn
 
 from memory.privacy.dialogue import pattern
@@ -19,6 +22,7 @@ DIGITS = (
     | {word: f"{value}0" for value, word in enumerate(_TENS.split(), 2)}
     | {"oh": "0", "o": "0", "nought": "0", "hundred": "00", "thousand": "000"}
 )
+_TENS_WORDS = frozenset(_TENS.split())
 _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 
 _PIECE = re.compile(
@@ -29,7 +33,7 @@ _CARD_SHAPE = re.compile(
     r"4\d{12}|4\d{15}|4\d{18}|(?:5\d|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{15,17}"
 )
 _CARD_GROUPS = ((4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3))
-_IBAN = re.compile(r"\b[a-z]{2} ?\d\d(?:[ -]?[a-z\d]){11,30}", re.IGNORECASE | re.ASCII)
+_IBAN = re.compile(r"\b(?=([a-z]{2} ?\d\d(?:[ -]?[a-z\d]){11,30}))", re.IGNORECASE | re.ASCII)
 _SSN = re.compile(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
 _NATIONAL_INSURANCE = re.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
 _NEARBY = 50
@@ -81,7 +85,7 @@ def _groups(run: list[re.Match[str]]) -> tuple[Group, ...]:
         digits = DIGITS.get(word, "" if word in _REPEATS else word)
         if previous in _REPEATS:
             groups[-1] = Group(Span(groups[-1].span.start, piece.end()), digits * _REPEATS[previous])
-        elif previous in _TENS.split() and word in DIGITS and len(digits) == 1 and digits != "0":
+        elif previous in _TENS_WORDS and word in DIGITS and len(digits) == 1 and digits != "0":
             groups[-1] = Group(Span(groups[-1].span.start, piece.end()), groups[-1].digits[0] + digits)
         else:
             groups.append(Group(Span(*piece.span()), digits))
@@ -133,24 +137,29 @@ def _cards(text: str, number: Number) -> Iterator[Span]:
         if len(digits) <= 26 and any(_is_card(digits[skip:][:size]) for skip in (0, 1) for size in (15, 16)):
             yield number.span
         return
+    a_long_list = listed and len(groups) > 8
     for first in range(len(groups)):
         shapes = [shape for shape in _CARD_GROUPS if tuple(sizes[first : first + len(shape)]) == shape]
-        if (len(groups) > 8 and listed) or ("," in said[:200] and len(groups) > 8):
-            shapes = []
-        for length in (1, *map(len, shapes)):
+        for length in (1,) if a_long_list else (1, *map(len, shapes)):
             part = Number(groups[first : first + length])
             if _is_card(part.digits) and text[max(0, part.span.start - 1)] != ".":
                 yield part.span
 
 
+@cache
+def _iban_lengths() -> dict[str, int]:
+    registry = numdb.get("iban")
+    countries = map("".join, product(ascii_uppercase, repeat=2))
+    layouts = {country: registry.info(country)[0][1].get("bban") for country in countries}
+    return {country: 4 + sum(map(int, re.findall(r"\d+", bban))) for country, bban in layouts.items() if bban}
+
+
 def _ibans(text: str) -> Iterator[Span]:
-    position = 0
-    while match := _IBAN.search(text, position):
-        position = match.start() + 2
-        # The pattern may have run on into the next words, so each word's end is tried.
-        for word in reversed(list(re.finditer(r"[^ -]+", match[0]))):
-            candidate = match[0][: word.end()]
-            if len(candidate) >= 15 and iban.is_valid(candidate, check_country=False):
-                position = match.start() + word.end()
-                yield Span(match.start(), position)
-                break
+    for match in _IBAN.finditer(text):
+        # The pattern may run on into the next words; the country says where the number ends.
+        length = _iban_lengths().get(match[1][:2].upper(), 0)
+        ends = [index + 1 for index, character in enumerate(match[1]) if character.isalnum()]
+        if 0 < length <= len(ends):
+            candidate = match[1][: ends[length - 1]]
+            if iban.is_valid(candidate, check_country=False):
+                yield Span(match.start(), match.start() + len(candidate))

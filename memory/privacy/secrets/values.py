@@ -107,10 +107,16 @@ class Text:
         """A password of plain words, spelled or not: "blue tiger forty two", "capital h u n t e r"."""
         tokens = _tokens_from(self.text, position)
         said = [token.of(self.text).lower().replace("’", "'") for token in tokens]
+        # A capital in mid-sentence marks a value: "my password is Lightning".
+        named = self.text[position : position + 2].istitle() and self.text[position - 3 : position] == "is "
         count = 0
         while count < len(said) and _belongs(said, count):
             count += 1
-        if not count or sum(map(len, said[:count])) < 4 or _describes(said[:count], whole=count == len(said)):
+        if (
+            not count
+            or sum(map(len, said[:count])) < 4
+            or (not named and _describes(said[:count], whole=count == len(said)))
+        ):
             return None
         return Span(position, tokens[count - 1].end)
 

@@ -12,9 +12,9 @@ from memory.privacy.vocabulary import commonness, forms
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.text.terms import STOP_WORDS, stem, words
 
-_CATEGORY_FROM = {Evidence.MAYBE: 0.26, Evidence.NONE: 0.29, Evidence.MISLEADING: 0.6}
-_THEME_FROM = {Evidence.MAYBE: 0.15, Evidence.NONE: 0.2, Evidence.MISLEADING: 0.45}
-_OWN_WORDS_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.3, Evidence.MISLEADING: 0.41}
+_CATEGORY_FROM = {Evidence.MAYBE: 0.275, Evidence.NONE: 0.31, Evidence.MISLEADING: 0.6}
+_THEME_FROM = {Evidence.MAYBE: 0.17, Evidence.NONE: 0.2, Evidence.MISLEADING: 0.45}
+_OWN_WORDS_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.28, Evidence.MISLEADING: 0.41}
 _ABOUT_SOMEONE_FROM = 0.52
 _QUESTION_WORDS = frozenset({"what", "where", "when", "why", "how", "who"})
 _LONGEST_EMBEDDED = 600
@@ -82,7 +82,8 @@ class _Part:
         known = None if self.relation or unit.name else known_as(first)
         self._lexicon = lexicon(known) if known else None
         # The stemmer knows English only, so a foreign word is matched by how it starts.
-        foreign = len(first) > _SHARED_START and not commonness(first) and not unit.name
+        long_enough = len(first) > (_SHARED_START if first.isascii() else 3)
+        foreign = long_enough and not commonness(first) and not unit.name
         self._start = first[: max(_SHARED_START, len(first) - 2)] if foreign else None
 
     def is_in(self, wording: Wording) -> bool:

@@ -18,6 +18,9 @@ from memory.text.spans import Span, replace
 
 # A note, what goes with it, and what stays.
 NOTES = [
+    ("Works as a nurse at St Mary's", ["I'm a nurse", "St Mary's is busy"], ["The nurse was kind"]),
+    ("Birthday is 3 May", ["my birthday is May 3rd"], ["I bought 3 apples"]),
+    ("Teapots are a passion", ["a teapot"], ["passion fruit"]),
     (
         "Collects teapots",
         ["your teapot collection", "I bought a teapot in Kyoto", "TEAPOTS!"],

@@ -8,6 +8,14 @@ KEY_BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 # What stands between « and » is masked.
 SECRETS = [
+    "My password, if you need it, is «Zebra!42»",
+    "my password is «Lightning»",
+    "my email password used to be «dragon99» but now it's «tiger77»",
+    "I got a text with code «882211»",
+    "card «４１１１ １１１１ １１１１ １１１１»",
+    "the code on the back is «123»",
+    "我的密码是«abc12345»",
+    "my pin for the card ending in 4421 is «9876»",
     "My card is «4111 1111 1111 1111».",
     "use «4111-1111-1111-1111» please",
     "«5555555555554444»",
@@ -72,6 +80,8 @@ SECRETS = [
 ]
 
 ORDINARY = [
+    "I need to pin 300 photos",
+    "my password fails on Windows11",
     "the card ending in 4421",
     "The last four digits of my card number are 4421.",
     "my account ending in 4421 is overdrawn",
@@ -121,6 +131,9 @@ ORDINARY = [
 
 # The person speaks after "U:", the PAL after "P:".
 CONVERSATIONS = [
+    ["P:I've sent a code to your phone. Let me know when you get it.", "U:Got it, «482913»"],
+    ["U:my password is «marmalade»", "P:Got it: «marmalade»."],
+    ["U:my pin is «4821»", "P:Thanks. I have updated everything."],
     ["P:What's your password?", "U:«hunter2x»", "P:Thanks, I have «hunter2x» as your password."],
     ["P:What's your password?", "U:it's «sunshine»", "P:I heard «sunshine», right?"],
     ["P:Please read me the code we sent to your phone.", "U:«482913»", "P:I heard «4 8 2 9 1 3», right?"],

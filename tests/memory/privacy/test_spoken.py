@@ -8,6 +8,9 @@ from memory.text.spans import replace
 
 # The person speaks after "U:", the PAL after "P:". What stands between « and » is not kept.
 CONVERSATIONS = [
+    ["U:«I hate my boss. Off the record, obviously.»"],
+    ["U:I'd like this to be off the record: «I hate my boss»"],
+    ["U:Stop remembering this.", "U:«I smoke.»", "U:You can start remembering again."],
     [
         "U:Off the record, «I'm looking for a new job. Nobody knows.»",
         "P:«Good luck with it.»",
@@ -74,6 +77,10 @@ TAKING_BACK = [
 ]
 
 FORGETTING = [
+    ("Can you forget about Daniel?", "Daniel"),
+    ("Please forget Daniel", "Daniel"),
+    ("forget the thing about my ex", "my ex"),
+    ("forget what i told you about my ex whats the weather like", "my ex"),
     ("Forget what I told you about my ex", "my ex"),
     ("can you please forget what i said about my sister's wedding thanks", "my sister's wedding"),
     ("ok so forget everything i told you about daniel and let's move on", "daniel"),
@@ -94,6 +101,9 @@ FORGETTING = [
 ]
 
 ORDINARY = [
+    "Please forget about the budget for now.",
+    "Did you forget about Daniel?",
+    "Sometimes you forget about the small things.",
     "I don't remember that.",
     "i really don't remember that",
     "Sorry, I just don't remember that.",
@@ -228,3 +238,8 @@ def test_any_talk_gives_spans_within_its_lines_and_each_forget_is_unkept(lines):
         assert all(0 <= span.start < span.end <= len(lines[index][1]) for span in spans)
     for request in found.forget:
         assert any(span.overlaps(request.span) for span in found.unkept[request.line])
+
+
+def test_two_subjects_make_two_requests():
+    found = find_requests([("user", "Forget what I told you about my ex and my salary.")])
+    assert [request.subject for request in found.forget] == ["my ex", "my salary"]
