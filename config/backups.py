@@ -15,6 +15,14 @@ from config.postgresql.base import DatabaseWrapper, client_program
 # Rows that depend on the secret key, or that would sign someone in again.
 LEFT_OUT = ["config_installation", "django_q_ormq", "django_session", "throughline_cache"]
 
+# Those that migrations made, as against an extension's.
+OWN_FUNCTIONS = """
+SELECT oid::regprocedure::text FROM pg_proc
+WHERE pronamespace = current_schema()::regnamespace AND oid NOT IN (
+    SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e'
+)
+"""
+
 
 def back_up(target: Path) -> None:
     """Write a consistent copy while the service runs. The target appears only once it is whole."""
@@ -46,8 +54,7 @@ def restore(source: Path) -> None:
     if b" config_installation " not in contents.stdout:
         cause = _first_line(contents.stderr) or "it has none of Throughline's tables"
         raise SetupError(f"{source} is not a Throughline backup: {cause}")
-    tables = map(connection.ops.quote_name, connection.introspection.table_names())
-    opening = "BEGIN;\n" + "".join(f"DROP TABLE IF EXISTS {table} CASCADE;\n" for table in tables)
+    opening = "\n".join(["BEGIN;", "SET client_min_messages = error;", *_drop_everything(), ""])
     connection.close()
     with tempfile.TemporaryFile() as errors:
         options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
@@ -63,6 +70,14 @@ def restore(source: Path) -> None:
         if psql.returncode or not whole:
             errors.seek(0)
             raise SetupError(f"The restore failed and nothing was changed: {_first_line(errors.read())}")
+
+
+def _drop_everything() -> list[str]:
+    tables = map(connection.ops.quote_name, connection.introspection.table_names())
+    with connection.cursor() as cursor:
+        cursor.execute(OWN_FUNCTIONS)
+        functions = [f"DROP FUNCTION {signature};" for (signature,) in cursor.fetchall()]
+    return [f"DROP TABLE IF EXISTS {table} CASCADE;" for table in tables] + functions
 
 
 def _program(name: str) -> str:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Protocol
 
-from consolidation.health import backlog
 from django import db
 from django.conf import settings
 from django.utils import timezone
@@ -18,6 +17,7 @@ from config.cluster import heartbeat
 from config.postgresql.base import local_server
 from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
+from consolidation.health import backlog
 from memory.queue import wake_workers
 
 

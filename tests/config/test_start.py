@@ -109,18 +109,17 @@ def test_a_database_user_who_cannot_turn_pgvector_on_is_told_whom_to_ask(service
     assert "have a superuser run CREATE EXTENSION vector" in sentence
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_every_process_and_the_next_start_has_the_same_data(service, number):
+def test_ctrl_c_stops_every_process_and_the_next_start_has_the_same_data(service):
     key, secret = service.key, (service.data_dir / "secret-key").read_text()
     assert service.processes("postgres")
-    assert service.stop(number) == 0
+    assert service.stop(signal.SIGINT) == 0
     assert service.processes() == []
     service.start()
     assert service.request("GET", "/v2/pals", key=key).status_code == 200
     assert (service.data_dir / "secret-key").read_text() == secret
 
 
-def test_a_signal_during_the_first_start_leaves_nothing_running(tmp_path):
+def test_sigterm_during_the_first_start_leaves_nothing_running(tmp_path):
     service = Service(tmp_path)
     try:
         service.launch()

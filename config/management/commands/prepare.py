@@ -1,12 +1,12 @@
 from typing import Any
 
-from consolidation.schedules import install_schedules
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
-from portal.welcome import welcome
 
 from config.database import check_secret_key, migrate, one_machine_at_a_time
+from consolidation.schedules import install_schedules
 from memory.providers.embedder import EmbedderUnavailable, fetch_models
+from portal.welcome import welcome
 
 
 class Command(BaseCommand):
