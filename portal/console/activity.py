@@ -29,7 +29,11 @@ DELETIONS = [
 def activity_charts(account: Account, length: int) -> list[Chart]:
     days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(length))]
     labels = [describe_day(day) for day in days]
-    talks = _by_day(account.conversations.all(), "received_at", days, count=Count("*"))
+    # Counted on the day of the conversation. Our own clock is never earlier, and has the indexes.
+    received = account.conversations.filter(received_at__gte=_start_of(days[0]))
+    talks = _by_day(received, "started_at", days, count=Count("*"))
+    worked = account.runs.filter(started_at__gte=_start_of(days[0]))
+    learned = _by_day(worked, "about", days, facts=Sum(Cast(KT("changes__facts_added"), IntegerField())))
     edits = _by_day(
         account.audit_entries.filter(action__in=CORRECTIONS + DELETIONS),
         "at",
@@ -43,7 +47,6 @@ def activity_charts(account: Account, length: int) -> list[Chart]:
         account.runs.all(),
         "started_at",
         days,
-        facts=Sum(Cast(KT("changes__facts_added"), IntegerField())),
         sent=Sum("input_tokens"),
         received=Sum("output_tokens"),
         waited=Sum(F("started_at") - F("created_at"), filter=prompt),
@@ -52,7 +55,7 @@ def activity_charts(account: Account, length: int) -> list[Chart]:
     corrections = [Series(_("Corrections"), edits["corrections"]), Series(_("Deletions"), edits["deletions"])]
     return [
         _total(_("Conversations"), labels, [Series(_("Conversations"), talks["count"])]),
-        _total(_("Facts learned"), labels, [Series(_("Facts"), runs["facts"])]),
+        _total(_("Facts learned"), labels, [Series(_("Facts"), learned["facts"])]),
         _total(_("Corrections and deletions"), labels, corrections),
         _delay(labels, runs["waited"], runs["waits"]),
         _total(
@@ -83,10 +86,14 @@ def _by_day(
     rows: QuerySet[Any], field: str, days: list[date], **measures: Aggregate
 ) -> dict[str, list[float]]:
     """Each measure's value on each of the days. A duration comes as seconds."""
-    start = timezone.make_aware(datetime.combine(days[0], time.min))
-    grouped = rows.filter(**{f"{field}__gte": start}).values(day=TruncDate(field)).annotate(**measures)
+    recent = rows.filter(**{f"{field}__gte": _start_of(days[0])})
+    grouped = recent.values(day=TruncDate(field)).annotate(**measures)
     found = {row["day"]: row for row in grouped}
     return {name: [_number(found.get(day, {}).get(name)) for day in days] for name in measures}
+
+
+def _start_of(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time.min))
 
 
 def _number(value: float | timedelta | None) -> float:

@@ -1,4 +1,5 @@
 from portal.models.accounts import Branding, Invitation, SignInLink, SignInPolicy
 from portal.models.playground import Playground
+from portal.models.center import CenterCode, CenterVisit
 
-__all__ = ["Branding", "Invitation", "Playground", "SignInLink", "SignInPolicy"]
+__all__ = ["Branding", "CenterCode", "CenterVisit", "Invitation", "Playground", "SignInLink", "SignInPolicy"]

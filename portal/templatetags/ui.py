@@ -116,4 +116,5 @@ def counts_in_words(counts: dict[str, int]) -> str:
     names = {
         name: re.sub(r"s(?=_|$)", "", name, count=1) if count == 1 else name for name, count in counts.items()
     }
-    return ", ".join(f"{count} {names[name].replace('_', ' ')}" for name, count in counts.items() if count)
+    phrases = (f"{count} {names[name]}" for name, count in counts.items() if count)
+    return ", ".join(phrases).replace("follow_up", "follow-up").replace("_", " ")

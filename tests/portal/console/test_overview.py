@@ -41,6 +41,7 @@ def test_the_charts_count_this_accounts_activity(anna, rival, console):
     learned = len(anna.facts())
     anna.correct("vegetarian", "Is vegan.", "changed")
     anna.forget("Biscuit")
+    anna.talk("I used to play the oboe.", at="2020-03-02T16:00:00Z")
     rival.person().talk("I live in Oslo.")
     shown = headlines(console)
     assert (shown["Conversations"], shown["Corrections and deletions"]) == ("1", "2")
