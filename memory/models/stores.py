@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
+from memory.models.prefixes import whole
 from memory.models.tenancy import Account, Pal, Participant
 from memory.zones import zone_named
 
@@ -41,6 +42,12 @@ class Store(models.Model):
         ]
         indexes = [
             models.Index(fields=["account", "-created_at"], name="stores_newest_first"),
+            models.Index(fields=["pal", "-created_at"], name="stores_of_a_pal"),
+            models.Index(fields=["account", "-created_at"], condition=Q(paused=True), name="stores_paused"),
+            models.Index(fields=["account", "-created_at"], condition=~Q(group_tag=""), name="group_stores"),
+            models.Index(
+                "account", whole("group_tag"), "id", condition=~Q(group_tag=""), name="groups_by_tag"
+            ),
             models.Index(fields=["id"], condition=Q(needs_upkeep=True), name="stores_needing_upkeep"),
         ]
 

@@ -10,6 +10,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
+from memory.models.prefixes import last_word, whole
 from memory.roles import PRESET_NAMES, Role, build_role
 
 
@@ -104,4 +105,10 @@ class Participant(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["account", "tag"], name="one_participant_per_tag"),
             models.CheckConstraint(condition=~models.Q(tag=""), name="participant_has_a_tag"),
+        ]
+        indexes = [
+            models.Index("account", whole("tag"), "id", name="people_by_tag"),
+            models.Index("account", last_word("tag"), "id", name="people_by_end_of_tag"),
+            models.Index("account", whole("name"), "id", name="people_by_name"),
+            models.Index("account", last_word("name"), "id", name="people_by_surname"),
         ]
