@@ -14,7 +14,8 @@ _ATTRIBUTES = {
     name.replace("_", " "): ENGLISH.compile(source) for name, source in ENGLISH.data["attributes"].items()
 }
 _NAMED_THING = ENGLISH.compile(
-    r"^(?P<thing>favou?rite [\w ]{1,25}?|(?:\w+ )?<single_things>|personal best[\w ]{0,30}?) (?:is|are) (?P<value>.+)"
+    r"^(?P<thing>favou?rite [\w ]{1,25}?|(?:\w+ )?<single_things>|personal best[\w ]{0,30}?)"
+    r" (?:is|are) (?P<value>.+)"
 )
 _ABOUT = ENGLISH.compile(r"^(?:(?:best|older|younger|little|big|eldest|new) )?(?P<who><people>)(?:'s)?")
 _ASIDE = ENGLISH.compile(r"now|currently|actually|still|just|recently|these days")
@@ -27,7 +28,8 @@ _NUMBERS = dict(
 )
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _NUMBER = ENGLISH.compile(
-    rf"(?P<tens>twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)[ -](?P<unit><number_words>)|<number_words>"
+    rf"(?P<tens>twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)[ -](?P<unit><number_words>)"
+    r"|<number_words>"
     rf"|(?P<ordinal>{_ORDINALS.replace(' ', '|')})(?= grade| year| floor)|(?P<digits>\d+)(?:st|nd|rd|th)"
 )
 _FIGURE = re.compile(r"\d+(?:[.:]\d+)?")

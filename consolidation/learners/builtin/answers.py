@@ -2,20 +2,13 @@
 
 import re
 
-from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, key, rewrites, topic_words
+from consolidation.learners.builtin.lexicon import CUES, WORDS, key, rewrites, topic_words
 from consolidation.learners.builtin.speech import plain, spelled_out
 
 _LONGEST_ANSWER = 7
-_YES = LISTS.compile(
-    r"^(?:(?:oh|well)\W+)?(?:yes|yeah|yep|yup|I do(?! not)|I am$|I have$|correct|of course|absolutely)"
-)
-_NO = LISTS.compile(
-    r"^(?:(?:oh|well|sorry)\W+)?(?:no|nope|nah|I do not$|I am not$|afraid not)(?! (?:idea|clue|problem|worries))"
-)
-_EVASION = LISTS.compile(
-    r"not|no|none|nope|nah|nothing|nowhere|never|why|what|pardon|maybe|perhaps|dunno|guess|rather|pass|skip|depends|"
-    r"secret|private|business|sec|moment|hang on|hold on|wait|bye|goodbye|somewhere|whatever|anything|later|you|question"
-)
+_YES = CUES["yes"]
+_NO = CUES["no"]
+_EVASION = CUES["no_answer"]
 _OPENING = re.compile(
     r"^(?:(?:it|that) (?:is|would be)|just|only|mostly|mainly|probably|in|at|from|for)\s+", re.IGNORECASE
 )
@@ -29,6 +22,8 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
     echoes = not topic_words(answer)
     if echoes and (_YES.match(spoken) or _NO.match(spoken)):
         return _yes_or_no(question, agrees=bool(_YES.match(spoken)))
+    if WORDS["talk_nouns"] & set(topic_words(answer)):
+        return None
     if is_statement and not answer.lower().startswith(("it is ", "that is ")):
         return None
     if (

@@ -13,8 +13,8 @@ from memory.text.cleaning import shorten
 
 _RULES = [(LISTS.compile(rule["pattern"]), rule["attribute"], rule["text"]) for rule in LISTS.data["rules"]]
 _COURTESY = re.compile(
-    r"^(?:(?:can|could|would|will) you |I (?:would like|want|need|would prefer|prefer) (?:it if |it when )?you (?:to )?)?(?:please )?",
-    re.IGNORECASE,
+    r"(?i)^(?:(?:can|could|would|will) you |"
+    r"I (?:would like|want|need|would prefer|prefer) (?:it if |it when )?you (?:to )?)?(?:please )?"
 )
 _COMMISSION = LISTS.compile(
     r"^(?:(?:can|could) you )?(?:write|rewrite|draft|create|generate|translate|summari[sz]e)"
@@ -100,7 +100,7 @@ def explanations_in(clauses: Sequence[Clause], turns: Sequence[SaidTurn]) -> Ite
 
 
 def _explanation(turn: SaidTurn, uptake: str) -> Citation | None:
-    """From the sentence that the person points to, or the one with the comparison, as far as there is room."""
+    """From the sentence that the person points to, or the one with a comparison, as far as there is room."""
     sentences = [sentence for sentence in read_pal(turn) if len(topic_words(sentence.text)) >= 2]
     telling = [sentence for sentence in sentences if not sentence.citation.quote.endswith(":")]
     compares = [sentence for sentence in telling if says("analogy", sentence.text)]
@@ -111,6 +111,8 @@ def _explanation(turn: SaidTurn, uptake: str) -> Citation | None:
         return None
     named = topic_terms(uptake) - _UPTAKE_TERMS
     pointed_to = [sentence for sentence in telling if named & topic_terms(sentence.text)]
+    if len(turn.text) > 5 * _LONGEST_EXPLANATION and not says("names_the_aid", uptake):
+        return None
     stated = [sentence for sentence in telling if not sentence.asks]
     first = (pointed_to or compares or stated or telling)[0].citation
     start = first.start or 0

@@ -3,15 +3,13 @@
 from collections import defaultdict
 from typing import Generic, TypeVar
 
-from consolidation.learners.builtin.lexicon import says, topic_terms
+from consolidation.learners.builtin.lexicon import WORDS, says, topic_terms
 from memory.text.conflicts import Claim, read_claim
 from memory.text.terms import content_terms
 
 Item = TypeVar("Item")
 
-_ENDING_TERMS = topic_terms(
-    "change leave left quit stop give sell resign cancel drop retire rid longer anymore use fired laid redundant lose break split died pass away rehome"
-)
+_ENDING_TERMS = topic_terms(" ".join(WORDS["endings"]))
 _JOB_TERMS = topic_terms("job work old")
 _NEUTRAL_TERMS = frozenset(content_terms("asked started new keep take"))
 _MOST_COMPARED = 40

@@ -8,36 +8,18 @@ from itertools import pairwise
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from consolidation.learners.builtin.lexicon import LISTS, WORDS
+from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS
 from memory.text.cleaning import one_line
 from memory.text.conflicts import with_digits
 
 Days = tuple[date, date]
 
 _CALENDAR = parser.parserinfo()
-_PART = r"(?: (?:morning|afternoon|evening|night|lunchtime))?"
-_NTH = r"\d{1,2}(?:st|nd|rd|th)?"
-_COUNT = r"\d{1,3}|<number_words>|<counts>"
-_FORMS = {
-    "calendar": rf"""(?:<weekdays>,? )?(?:(?P<iso>\d{{4}}-\d\d-\d\d)|
-        (?:(?P<month><months>)\.? (?:the )?(?P<day>{_NTH})(?:(?:-|–| to | through )(?P<until>{_NTH}))?|
-        (?:the )?(?P<day_first>{_NTH}) (?:of )?(?P<month_last>(?!may \w+e\b)<months>))(?:,? (?P<year>(?:19|20)\d\d))?)""",
-    "slashed": r"(?<=on )(?P<one>\d{1,2})/(?P<other>\d{1,2})(?:/(?P<year>\d{4}|\d\d))?",
-    "nth": r"(?:<weekdays>,? )?the (?P<day>\d{1,2})(?:st|nd|rd|th)(?: of (?P<which>this|next|last) month)?(?=$|\W\s|\W$| (?:at|and|so|for|in|but|to|with|I|now|instead)\b)",
-    "near": rf"(?:earlier |later )?(?:(?:the )?(?P<two>day (?:after|before) )?(?P<word>yesterday|tomorrow|today|tonight){_PART}|(?P<night>last night)|this (?:morning|afternoon|evening))",
-    "distance": rf"(?:(?:about|around|roughly|almost|nearly|exactly|just|over|like) )?(?P<count>{_COUNT}) (?P<unit><units>) (?P<way>ago|back|from (?:now|today))|in (?:about )?(?P<in_count>{_COUNT}) (?P<in_unit><units>)(?:'? time)?",
-    "weekday": rf"(?<!every )(?<!each )(?<!other )(?:(?P<which>this coming|this past|this|next|last|coming) |(?P<before>next week) (?:on )?)?(?P<name><weekdays>)(?! (?:mornings|afternoons|evenings|nights|and <weekdays>))(?P<after> (?:next|last) week)?{_PART}",
-    "period": r"""(?:earlier |later |early |late )?(?<!the )(?<!my )(?<!our )(?P<which>this coming|this past|this|next|last) (?P<unit>weekend|week|month|year|<seasons>|(?!may)<months>)|
-        (?<=at |on )the (?P<weekend>weekend)(?!s)|(?<=over )the weekend|(?:the )?end of (?:the|this) (?P<end>week|month|year)""",
-    "month": r"(?:(?<=in )|(?<=by )|(?<=since )|(?<=until ))(?:(?:early|late|mid)[ -])?(?:(?P<month><months>)(?: (?:of )?(?P<year>(?:19|20)\d\d))?|(?P<only_year>(?:19|20)\d\d))",
-}
-_PATTERNS = {form: LISTS.compile(source) for form, source in _FORMS.items()}
-_HINT = LISTS.compile(
-    r"\d+\w*|<weekdays>|<months>|<units>|<seasons>|weekend|yesterday|today|tomorrow|tonight|night|morning|afternoon|evening"
-)
+_PATTERNS = {form: LISTS.compile(source) for form, source in LISTS.data["date_forms"].items()}
+_HINT = CUES["time_word"]
 _PREPOSITION = re.compile(
-    r"\b(?:(?:back|just|coming up|due|starting|sometime) )?(?:(on|in|by|at|for|from|during|until|till|before|since|over|to|of) )?$",
-    re.IGNORECASE,
+    r"(?i)\b(?:(?:back|just|coming up|due|starting|sometime) )?"
+    r"(?:(on|in|by|at|for|from|during|until|till|before|since|over|to|of) )?$"
 )
 _SECOND_THOUGHT = re.compile(
     r"(?:\W+(?:no|wait|sorry|actually|I mean|make that|or rather))+\W+", re.IGNORECASE
@@ -64,7 +46,7 @@ class DatePhrase:
         """`past` settles which Friday or which 12th is meant."""
         try:
             return _RESOLVERS[self.form](self.parts, today, past)
-        except (ValueError, OverflowError):
+        except (KeyError, ValueError, OverflowError):
             return None
 
 

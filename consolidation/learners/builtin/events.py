@@ -127,22 +127,19 @@ def thread_in(clause: Clause, statement: Statement) -> Note | None:
 
 
 def is_stuck(statement: Statement) -> bool:
-    if statement.who == "self" and (
-        (says("idiom_of_cannot", statement.action) and statement.negated)
-        or (says("struggle", statement.action) and not says("fault", statement.text))
-    ):
-        return False
     if says("fault", statement.text):
         return True
-    if statement.who == "self" and statement.perfect and not says("awaiting", statement.action):
-        return statement.ongoing and says("blocker", statement.text)
-    if (
-        statement.tense == "past"
-        and not (statement.perfect and statement.negated)
-        and statement.verb not in ("say", "tell")
-    ):
+    if statement.who == "self":
+        if says("struggle", statement.action) or says("eager", statement.text):
+            return False
+        if statement.perfect and not says("awaiting", statement.action):
+            return statement.ongoing and says("blocker", statement.text)
+    is_still_so = statement.tense != "past" or (statement.perfect and statement.negated)
+    if not is_still_so and statement.verb not in ("say", "tell"):
         return False
-    return says("blocker", statement.text) or (says("obstacle", statement.text) and not statement.modal)
+    return says("blocker", statement.text) or (
+        says("obstacle", statement.text) and statement.modal in ("", "can")
+    )
 
 
 def intention_in(clause: Clause, statement: Statement) -> list[Note]:
@@ -162,9 +159,15 @@ def intention_in(clause: Clause, statement: Statement) -> list[Note]:
             [] if undecided else [Note("decision", wording.heading(statement), clause, days=statement.days)]
         )
     means_to = statement.tense == "future" or says("intends", action)
-    if means_to and says("routine", statement.rest):
+    if (
+        means_to
+        and says("routine", statement.rest)
+        and not says("vague", action)
+        and not action.startswith("go ahead")
+    ):
         text = wording.note(statement)
-        return [Note("goal", text, clause), goal_thread(text, clause)]
+        goal = [] if statement.hedged else [Note("goal", text, clause)]
+        return [*goal, goal_thread(text, clause)]
     if statement.negated:
         return []
     if statement.verb == "plan" and statement.ongoing and not is_chatter(statement):
@@ -208,7 +211,9 @@ def happening_in(clause: Clause, statement: Statement) -> Note | None:
 def _is_going_on(statement: Statement) -> bool:
     """What they have been up to, or a figure of theirs, where that makes no lasting fact."""
     if statement.who == "theirs":
-        return (statement.perfect or statement.ongoing) and bool(topic_words(statement.rest))
+        return (statement.perfect or statement.ongoing or has_detail(statement)) and bool(
+            topic_words(statement.rest)
+        )
     if statement.who != "self" or statement.tense != "present":
         return False
     if has_figure(statement) and not says("seeking", statement.action) and not statement.ongoing:

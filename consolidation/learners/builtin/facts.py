@@ -1,16 +1,19 @@
 """Which statements are facts about the person or their life, and of what kind."""
 
 import re
+from itertools import takewhile
 
 from consolidation.learners.builtin import wording
 from consolidation.learners.builtin.grammar import Statement
 from consolidation.learners.builtin.lexicon import LISTS, WORDS, is_known, key, says, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.references import noun_phrase
-from consolidation.learners.builtin.substance import has_detail, is_chatter
+from consolidation.learners.builtin.substance import has_detail, is_chatter, is_specific
 from memory.text.conflicts import read_claim
 
 _PASSING_DAYS = {"ailment": 10, "mood": 4, "away": 14, "injury": 42}
+_LATELY_DAYS = 90
+_LONGEST_FACT = 170
 _NAMING = ("name", "nickname", "pronouns")
 _IDENTIFYING = (
     "age",
@@ -26,7 +29,6 @@ _IDENTIFYING = (
 )
 _HAS_PEOPLE = LISTS.compile(r"^(?:have|live with|adopt) (?:[\w-]+ ){0,3}<people>")
 _SPEAKS = re.compile(r"speak \w+|be (?:fluent|bilingual|retired|unemployed)|read at")
-_DESCRIBES = LISTS.compile(r"^(?:not |no longer |still |also |now )?(?:an?|the|in|on|at|from|\d\S*)|^\S+$")
 
 
 def fact_in(clause: Clause, statement: Statement) -> Note | None:
@@ -79,7 +81,7 @@ def _about_the_person(clause: Clause, statement: Statement) -> Note | None:
     text = wording.note(statement, dated=True)
     attribute = read_claim(text).attribute
     kind = _kind(statement, attribute)
-    if kind is None:
+    if kind is None or (len(text) > _LONGEST_FACT and kind in ("life", "goal", "liking")):
         return None
     if attribute == "age" and "old" not in text:
         text += " years old"
@@ -140,18 +142,23 @@ def _kind(statement: Statement, attribute: str) -> str | None:
         )
     if is_chatter(statement) or says("vague", action):
         return None
-    return _everyday_kind(statement)
+    kind = _everyday_kind(statement)
+    is_plain_enough = kind in ("liking", "person") or says("limit", action) or statement.modal == "can"
+    return kind if is_plain_enough or is_specific(statement) else None
 
 
 def _is_struggle(statement: Statement) -> bool:
-    if statement.negated:
-        return says("not_grasped", statement.action) and (
-            statement.verb != "get"
-            or "still" in statement.verbs
-            or len(statement.rest.split()) < 3
-            or statement.rest.startswith(("how", "why"))
-        )
-    return says("struggle", statement.action)
+    if not statement.negated:
+        return says("struggle", statement.action)
+    # "I don't get paid until June" is no failure to understand.
+    is_grasping = statement.verb != "get" or (
+        not statement.ongoing and says("grasping", f"{statement.verbs[0]} {statement.rest}")
+    )
+    return (
+        says("not_grasped", statement.action)
+        and is_grasping
+        and not says("puzzled_at_others", statement.rest)
+    )
 
 
 def _lasting_kind(statement: Statement, attribute: str) -> str | None:
@@ -163,7 +170,7 @@ def _lasting_kind(statement: Statement, attribute: str) -> str | None:
     if (
         statement.perfect
         and statement.verb in ("live", "work", "teach", "play", "own", "have")
-        and re.search(r"\b(?:for|since)\b", statement.rest)
+        and says("lasted", statement.rest)
     ):
         return "life"
     if statement.perfect and "always" in statement.verbs and says("liking", statement.action):
@@ -212,33 +219,40 @@ def _everyday_kind(statement: Statement) -> str | None:
 
 def _is_way_of_life(statement: Statement) -> bool:
     """A habit, a belonging or a circumstance, as against what they happen to be doing lately."""
-    if statement.verb in WORDS["fleeting_verbs"] or (
-        statement.verb == "have" and statement.rest.startswith("to ")
+    verb, rest = statement.verb, statement.rest
+    if (
+        says("loose_amount", statement.action)
+        or verb in WORDS["fleeting_verbs"]
+        or (verb == "have" and rest.startswith("to "))
     ):
         return False
-    if statement.verb == "be":
-        is_passing = statement.perfect or says("somewhere", statement.rest)
-        return bool(_DESCRIBES.search(statement.rest)) and not is_passing
+    if verb == "be":
+        return says("describes", rest) and not statement.perfect and not says("somewhere", rest)
     if statement.ongoing:
-        is_settled = says("routine", statement.rest) or says("lasted", statement.rest)
-        return is_settled or statement.verb in WORDS["pursuits"]
-    return bool(statement.rest) or statement.verb in WORDS["complete_verbs"]
+        is_tool = verb == "use" and (has_detail(statement) or not statement.perfect)
+        return is_tool or verb in WORDS["pursuits"] or (says("routine", rest) and verb not in ("have", "be"))
+    if verb in WORDS["ways_of_life"] or verb in WORDS["complete_verbs"]:
+        return True
+    is_usual = says("routine", rest) or bool({"usually", "always", "never", "often"} & set(statement.verbs))
+    # "I breed alpacas" needs no list of verbs: a bare plural makes it a habit.
+    return is_usual or (not statement.negated and says("bare_plural", rest))
 
 
 def _about_someone_else(clause: Clause, statement: Statement) -> Note | None:
-    if not topic_words(statement.rest) and statement.verb in ("be", "have", "do"):
-        return None
-    if statement.verb in ("say", "think", "tell", "ask") or key(statement.rest.partition(" ")[0]) in (
-        "here",
-        "calling",
-    ):
+    is_empty = not topic_words(statement.rest) and statement.verb in ("be", "have", "do", "get")
+    is_passing = statement.verb in WORDS["talk_verbs"] | {
+        "need",
+        "want",
+        "give",
+    } and not statement.rest.startswith(("after", "for"))
+    if is_empty or is_passing or (statement.verb == "be" and is_chatter(statement)):
         return None
     text = wording.note(statement, dated=True)
     note = Note("person", text, clause, subject=statement.person, attribute=read_claim(text).attribute)
     if says("allergy", statement.action):
         note.salience = 0.85
-    if statement.ongoing and not statement.perfect:
-        note.lasts_days = 90
+    if statement.ongoing and not says("lasted", statement.rest):
+        note.lasts_days = _LATELY_DAYS
     return note
 
 
@@ -252,11 +266,37 @@ def _about_something_of_theirs(clause: Clause, statement: Statement) -> Note | N
     if is_talk or not (topic_words(statement.rest) or statement.date_words or attribute):
         return None
     kind = _kind_of_theirs(set(subject), attribute, statement)
-    if kind == "life" and (
-        statement.ongoing or statement.perfect or (clause.referred and not has_detail(statement))
-    ):
+    if kind == "life" and not attribute and not _says_what_it_is(statement, referred=clause.referred):
         return None
-    return Note(kind, text, clause, attribute=attribute)
+    return Note(kind, _up_to_the_name(text) if attribute == "name" else text, clause, attribute=attribute)
+
+
+def _up_to_the_name(text: str) -> str:
+    """Unpunctuated speech runs on after a name: "my name is emily nice to meet you"."""
+    opening, _, rest = text.partition(" is ")
+    first, *others = rest.replace(",", " , ").split() or [""]
+    names = takewhile(lambda word: word.isalpha() and (word.istitle() or not is_known(word)), others[:2])
+    return f"{opening} is {' '.join(word[:1].upper() + word[1:] for word in (first, *names))}"
+
+
+def _says_what_it_is(statement: Statement, *, referred: bool) -> bool:
+    """Whether it is like "My flat is on the third floor", and not like "My routine is pretty simple"."""
+    subject = statement.subject.lower().split()
+    if (
+        statement.ongoing
+        or statement.perfect
+        or len(subject) > 5
+        or subject[-1]
+        in WORDS["generic_nouns"] - {"plan", "number", "type", "order", "level", "version", "system"}
+    ):
+        return False
+    if statement.verb in WORDS["talk_verbs"]:
+        return False
+    if statement.verb == "be" and not referred and is_specific(statement):
+        return not says("somewhat", statement.rest) and (
+            says("describes", statement.rest) or has_detail(statement)
+        )
+    return has_detail(statement) or (statement.verb == "have" and not referred and is_specific(statement))
 
 
 def _kind_of_theirs(subject: set[str], attribute: str, statement: Statement) -> str:

@@ -20,9 +20,7 @@ _OUTCOME_SALIENCE = 0.55
 _FRESH_DAYS = 14
 _MOST_EMBEDDED = 40
 _OCCASIONS = topic_terms(" ".join(WORDS["occasions"]))
-_FRAMING = topic_terms(
-    "learn train save study hope plan want need think try keep go will worried nervous big first start wait work"
-)
+_FRAMING = topic_terms(" ".join(WORDS["framing"]))
 _SYNONYMS = [topic_terms(group) for group in LISTS.data["same_occasions"]]
 _POINTS_BACK = re.compile(r"(?:it|that|they|he|she|all|everything)\b", re.IGNORECASE)
 
@@ -36,7 +34,7 @@ def subject_terms(text: str) -> set[str]:
 
 
 def same_matter(event: str, said: str) -> bool:
-    """Whether the words speak of the event: "the meeting" does of "Board meeting", "the staff meeting" does not."""
+    """Whether the words speak of the event: "the meeting" may be "Board meeting", "a staff meeting" not."""
     wanted, found = subject_terms(event), subject_terms(said)
     shared = wanted & found
     if not shared:

@@ -14,6 +14,7 @@ LISTS = WordLists(
     "words.toml",
     "cues.toml",
     "rewrites.toml",
+    "dates.toml",
     "kinds.toml",
     "domains.toml",
     base=ENGLISH,

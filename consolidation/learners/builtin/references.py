@@ -4,22 +4,19 @@ import re
 
 from consolidation.learners.builtin.grammar import Statement
 from consolidation.learners.builtin.lexicon import (
-    LISTS,
+    CUES,
     WORDS,
     is_known,
     is_past_form,
     key,
+    says,
     topic_words,
     word_classes,
 )
 
-_PERSON = LISTS.compile(
-    r"(?:my|our|have an?|adopted an?|got an?) (?:(?:best|older|younger|little|big|new) )?(?P<who><people>)(?!'s)(?:,? (?:called |named )?(?P<name>(?-i:[A-Z][a-z]+)))?"
-)
+_PERSON = CUES["named_person"]
 _OPENING = re.compile(r"(he|she|they|his|her|it|which)\b", re.IGNORECASE)
-_LAST_PHRASE = LISTS.compile(
-    r"(?:my|our|the|an?) (?:(?!(?:<determiners>|for|to|with|and|that|I) )[\w'-]+(?: |$)){1,6}$"
-)
+_LAST_PHRASE = CUES["last_phrase"]
 _OBJECT_RELATIVE = re.compile(
     r"which ((?:I|we) (?:have |had |just |\w+ly )*(?!am |was |think |will |can |would )\w+)"
 )
@@ -49,6 +46,7 @@ _POINTERS = frozenset(
         "here",
     }
 )
+_ALWAYS_POINTING = frozenset({"you", "your", "mine", "ours", "theirs", "ones", "here"})
 _DEMONSTRATIVES = frozenset({"this", "these", "those"})
 _PHRASE_ENDS = (
     WORDS["prepositions"] - {"of"}
@@ -83,6 +81,7 @@ class Referents:
         self._people: list[tuple[str, str]] = []
         self._thing = ""
         self._last_words = ""
+        self._just_named = False
         self.is_sure = False
         """Whether the thing was the subject of the last clause, and not just named in it."""
 
@@ -93,6 +92,9 @@ class Referents:
     def notice(self, text: str, statement: Statement | None) -> None:
         self._people += [(named["who"].lower(), named["name"] or "") for named in _PERSON.finditer(text)]
         del self._people[:-4]
+        self._just_named = statement is not None and (
+            statement.who == "someone" or (statement.verb == "have" and bool(_PERSON.search(text)))
+        )
         self._last_words = match[0] if (match := _LAST_PHRASE.search(text)) else ""
         self._thing = _thing_in(statement) if statement else ""
         self.is_sure = statement is not None and statement.who in ("thing", "theirs")
@@ -105,8 +107,12 @@ class Referents:
             named = [who for who, name in self._people if name == first]
             return f"my {named[-1]} {first} {rest}" if named else text
         word = opening[0].lower()
+        if says("empty_it", text):
+            return text
         if word == "which" and (relative := _OBJECT_RELATIVE.match(text)):
             return f"{relative[1]} {self._last_words}{text[relative.end() :]}" if self._last_words else text
+        if word == "they" and not self._just_named:
+            return text
         meant = self._thing if word in ("it", "which") else self._person(word)
         if not meant:
             return text
@@ -160,10 +166,10 @@ def dangles(statement: Statement) -> bool:
     subject = statement.subject.lower().split()
     if statement.who == "pronoun" or subject[0] in _POINTERS or subject[-1] in ("one", "ones"):
         return True
-    has_noun = statement.who != "self"
+    has_noun = statement.who in ("theirs", "thing")
     keys = [key(word) for word in statement.rest.split()]
     for word, after in zip(keys, [*keys[1:], ""][: len(keys)], strict=True):
-        if word in ("you", "your") or word in _DEMONSTRATIVES:
+        if word in _ALWAYS_POINTING or word in _DEMONSTRATIVES:
             return True
         if word == "that" and (
             not after
@@ -179,10 +185,15 @@ def dangles(statement: Statement) -> bool:
         if word in ("their", "his", "her") and statement.who == "self" and not WORDS["people"] & set(keys):
             return True
         counts = word == "one" and (after == "of" or _is_noun(after))
+        if statement.who == "someone" and word in ("he", "she", "his", "her", "him"):
+            continue
         if word in _POINTERS and not has_noun and not counts:
             return True
         has_noun = has_noun or (
-            _is_noun(word) and keys[keys.index(word) - 1] != "to" and not word.endswith("ing")
+            word not in WORDS["generic_nouns"]
+            and _is_noun(word)
+            and keys[keys.index(word) - 1] != "to"
+            and not word.endswith("ing")
         )
     return False
 

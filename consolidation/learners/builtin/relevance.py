@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from consolidation.learners.builtin.lexicon import LISTS, topic_terms
+from consolidation.learners.builtin.lexicon import LISTS, WORDS, topic_terms
 from consolidation.learners.builtin.notes import KINDS, Clause, Note
 from consolidation.learners.builtin.similarity import Similarity
 from consolidation.learners.interface import Citation
@@ -20,9 +20,7 @@ _BOOST = 0.15
 _MOST_PHRASES = 60
 _OPEN_ROLES = ("general", "companion")
 _KIND_SECTIONS = {key for kind in KINDS.values() for key in kind.sections}
-_ROLE_TALK = topic_terms(
-    "help person people user want need use keep know like make take give say try work start still open next step"
-)
+_ROLE_TALK = topic_terms(" ".join(WORDS["role_talk"]))
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from memory.text.conflicts import Claim, conflict, contradicts, read_claim
 
 
 def revise(snapshot: Snapshot, notes: Sequence[Note], kept: Sequence[Note]) -> Proposal:
-    """The changes that the kept notes make. Any note may end a fact, even one that the role has no use for."""
+    """The changes that the kept notes make. A note that the role has no use for may still end a fact."""
     revision = _Revision(snapshot)
     for note in kept:
         if note.is_fact:

@@ -1,6 +1,7 @@
 """Making a clause plain: no fillers, no stammer, and contractions written out."""
 
 import re
+from itertools import pairwise
 
 from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, key, table, word_classes
 from memory.text.cleaning import one_line
@@ -42,8 +43,13 @@ _HAVE_GOT = re.compile(
 
 def spelled_out(text: str) -> str:
     words = text.replace("’", "'").split()
+    # After "I", as in "I have Hendrick's at home", a noun's "'s" is no verb.
+    speaker = next(
+        (index for index, word in enumerate(words) if key(word).partition("'")[0] == "i"), len(words)
+    )
     spelled = " ".join(
-        _spell(word, key(after)) for word, after in zip(words, [*words[1:], ""][: len(words)], strict=True)
+        _spell(word, key(after), may_be_verb=index < speaker)
+        for index, (word, after) in enumerate(pairwise([*words, ""]))
     )
     spelled = _STAMMER.sub(r"\1", one_line(CUES["filler"].sub("", spelled)))
     spelled = _HAVE_GOT.sub(_as_have, _SPOKEN_LIKE.sub(r"\1 ", _IN_LAW.sub("-in-law", spelled)))
@@ -74,7 +80,7 @@ def trimmed(text: str) -> str:
     return " ".join(words).strip(" .!?,;:…-")
 
 
-def _spell(word: str, after: str) -> str:
+def _spell(word: str, after: str, *, may_be_verb: bool) -> str:
     bare = key(word)
     if bare == "i":
         return word.upper()
@@ -84,6 +90,8 @@ def _spell(word: str, after: str) -> str:
     if match is None or match[0].lower() != bare:
         return word
     head, ending = "I" if match[1] == "i" else match[1], match[2].lower()
+    if ending == "'s" and not may_be_verb and head.lower() not in _ALWAYS_IS | WORDS["people"]:
+        return word
     verb = _ENDINGS.get(ending) or _verb_in_s(head.lower(), after)
     if ending == "'d" and (after == "been" or after.endswith("ed")):
         verb = "had"
@@ -92,7 +100,7 @@ def _spell(word: str, after: str) -> str:
 
 def _verb_in_s(head: str, after: str) -> str:
     """Whether "'s" is "is", "has", or marks an owner."""
-    if after in ("been", "got"):
+    if after in ("been", "got", "become", "had", "gone"):
         return "has"
     is_doing = after.endswith("ing") and after not in WORDS["occasions"] and after in WORDS["doings"]
     is_doing = is_doing or (

@@ -1,4 +1,4 @@
-"""Which parts of a turn are the person speaking for themselves, and not quoting, pasting or playing a part."""
+"""Where the person speaks for themselves, and is not quoting, pasting or playing a part."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -85,7 +85,7 @@ def sentence(text: str) -> str:
 def _as_they(match: re.Match[str]) -> str:
     word, before = match[0], match.string[max(0, match.start() - 8) : match.start()]
     is_name = word in ("US", "ME") or (word != "I" and word[0].isupper() and match.start() > 0)
-    return word if is_name or (word == "I" and _ROMAN_ONE.search(before)) else _THEY[word.lower()]
+    return word if is_name or (word == "I" and _ROMAN_ONE.search(before)) else _THEY.get(word.lower(), word)
 
 
 def conjugated(verbs: list[str], *, past: bool) -> list[str]:
