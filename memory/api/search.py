@@ -1,22 +1,36 @@
-"""Search."""
+"""Search, recall and the retrieval agent."""
 
+from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import access_conversation_of, access_store
+from memory.access import access_conversation, access_conversation_of, access_store
+from memory.actions.conversations import is_erased
 from memory.actions.deliveries import record_delivery
+from memory.actors import Actor
 from memory.api.base import AtTime, Endpoint, documented, time_asked
 from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
-from memory.models import Delivery, Turn
+from memory.errors import Missing
+from memory.models import Conversation, Delivery, Store, Turn
+from memory.search import agent
+from memory.search.agent.evidence import NEIGHBOUR_CHARACTERS
+from memory.search.hits import LONGEST_WHOLE_TURN, glimpse
 from memory.search.query import Hit as Found
-from memory.search.query import Query, search
+from memory.search.query import Query, Results, search
+from memory.search.recall import delivered_to, recall
+from memory.transactions import atomic, lock_conversation
 
 
-class SearchQuery(AtTime):
+class ForConversation(AtTime):
+    conversation_id = PublicId(required=False, help_text="Record the delivery under this conversation.")
+
+
+class SearchQuery(ForConversation):
     query = Text(limits.QUERY_CHARACTERS)
     limit = Count(min_value=1, max_value=100, default=10)
     since = Moment(required=False)
@@ -27,74 +41,182 @@ class SearchQuery(AtTime):
     roles = Several(
         child=serializers.ChoiceField(Turn.Role.values), min_length=1, max_length=2, required=False
     )
-    conversation_id = PublicId(required=False, help_text="Record the delivery under this conversation.")
+
+
+class Question(ForConversation):
+    question = Text(limits.QUERY_CHARACTERS)
+    max_tokens = Count(
+        min_value=1,
+        max_value=100_000,
+        default=agent.EVIDENCE_TOKENS,
+        help_text="The budget for evidence with no answer.",
+    )
+    seconds = Count(
+        min_value=1,
+        max_value=120,
+        required=False,
+        help_text="The deadline. Default: THROUGHLINE_ASK_SECONDS.",
+    )
+
+
+class JustSaid(serializers.Serializer):
+    message = Text(limits.QUERY_CHARACTERS, allow_blank=True)
 
 
 class Neighbour(serializers.Serializer):
     position = serializers.IntegerField()
     role = serializers.CharField()
-    text = serializers.CharField(source="served_text", allow_blank=True)
+    text = serializers.CharField(allow_blank=True)
 
 
 class Hit(serializers.Serializer):
-    kind = serializers.CharField()
+    kind = serializers.CharField(help_text="turn, fact or event.")
     text = serializers.CharField()
     score = serializers.FloatField()
+    score_parts = serializers.DictField(child=serializers.FloatField(), help_text="They add up to the score.")
     said_at = serializers.DateTimeField()
     conversation_id = serializers.CharField(required=False)
     position = serializers.IntegerField(required=False)
     role = serializers.CharField(required=False)
     before = Neighbour(required=False, allow_null=True)
     after = Neighbour(required=False, allow_null=True)
+    fact_id = serializers.UUIDField(required=False)
+    event_id = serializers.UUIDField(required=False)
+    starts_on = serializers.DateField(required=False, allow_null=True)
+    ends_on = serializers.DateField(required=False, allow_null=True)
 
 
-class Hits(serializers.Serializer):
+class Recalled(serializers.Serializer):
     data = Hit(many=True)  # type: ignore[assignment]
     total_count = serializers.IntegerField()
-    keywords_only = serializers.BooleanField(help_text="True while there is no embedder to be had.")
 
 
-def shown(hit: Found) -> dict[str, Any]:
-    common = {"kind": hit.kind, "text": hit.text, "score": hit.score, "said_at": hit.said_at}
-    if hit.turn is None:
-        return common
-    near = {
-        name: Neighbour(turn).data if turn else None
-        for name, turn in (("before", hit.before), ("after", hit.after))
+class Hits(Recalled):
+    keywords_only = serializers.BooleanField(help_text="True while there are no vectors to compare.")
+
+
+class CitedPin(serializers.Serializer):
+    memory_id = serializers.UUIDField()
+    memory = serializers.CharField()
+
+
+class Answer(serializers.Serializer):
+    answer = serializers.CharField(allow_null=True)
+    outcome = serializers.ChoiceField(agent.OUTCOMES)
+    error_code = serializers.CharField(allow_null=True, help_text="Why the model failed.")
+    evidence = Hit(many=True)
+    pinned_memories = CitedPin(many=True)
+
+
+def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[str, Any]:
+    """As a `Hit`, but by hand: the serializer would take a tenth of a search's time."""
+    fields = {
+        "kind": hit.kind,
+        "text": hit.text,
+        "score": hit.score,
+        "score_parts": hit.parts,
+        "said_at": hit.said_at,
     }
-    return (
-        common
-        | near
-        | {
-            "conversation_id": hit.turn.conversation.public_id,
-            "position": hit.turn.position,
-            "role": hit.turn.role,
+    if hit.event:
+        return fields | {"event_id": hit.id, "starts_on": hit.event.starts_on, "ends_on": hit.event.ends_on}
+    if hit.turn is None:
+        return fields | {"fact_id": hit.id}
+    for name, turn in (("before", hit.before), ("after", hit.after)):
+        fields[name] = turn and {
+            "position": turn.position,
+            "role": turn.role,
+            "text": glimpse(turn, neighbour_characters, end=name == "before"),
         }
+    place = {"conversation_id": hit.turn.conversation.public_id, "position": hit.turn.position}
+    return fields | place | {"role": hit.turn.role}
+
+
+def _record(
+    store: Store,
+    way: str,
+    hits: Sequence[Found],
+    conversation: Conversation | None,
+    actor: Actor,
+    pins: Sequence[UUID] = (),
+) -> None:
+    record_delivery(
+        store,
+        way,
+        conversation=conversation,
+        actor=actor,
+        pins=pins,
+        facts=[hit.fact.id for hit in hits if hit.fact],
+        events=[hit.event.id for hit in hits if hit.event],
+        turns=[hit.turn.id for hit in hits if hit.turn],
     )
+
+
+def _conversation(store: Store, given: dict[str, Any]) -> Conversation | None:
+    return access_conversation_of(store, given["conversation_id"]) if "conversation_id" in given else None
+
+
+def _is_off(conversation: Conversation | None) -> bool:
+    return conversation is not None and conversation.memory == Conversation.Memory.OFF
 
 
 class Search(Endpoint):
     @documented("Search a store", body=SearchQuery, answers={200: Hits})
     def post(self, request: Request, memory_store_id: str) -> Response:
         store, given = access_store(self.caller, memory_store_id), self.body(SearchQuery)
-        conversation = (
-            access_conversation_of(store, given["conversation_id"]) if "conversation_id" in given else None
-        )
+        conversation = _conversation(store, given)
         bounds = {name: in_zone(given.get(name), store.zone) for name in ("since", "until")}
         filters = {name: given[name] for name in ("kinds", "roles") if name in given}
-        results = search(
-            store, Query(given["query"], given["limit"], time_asked(given, store), **bounds, **filters)
-        )
-        hits = [] if conversation and conversation.memory == "off" else results.hits
-        record_delivery(
-            store,
-            Delivery.Way.SEARCH,
-            conversation=conversation,
-            actor=self.caller.actor,
-            facts=[hit.fact.id for hit in hits if hit.fact],
-            events=[hit.event.id for hit in hits if hit.event],
-            turns=[hit.turn.id for hit in hits if hit.turn],
-        )
+        query = Query(given["query"], given["limit"], time_asked(given, store), **bounds, **filters)
+        results = Results([]) if _is_off(conversation) else search(store, query)
+        _record(store, Delivery.Way.SEARCH, results.hits, conversation, self.caller.actor)
+        data = list(map(shown, results.hits))
+        return Response({"data": data, "total_count": len(data), "keywords_only": results.keywords_only})
+
+
+class Ask(Endpoint):
+    @documented("Answer a question from a store, with evidence", body=Question, answers={200: Answer})
+    def post(self, request: Request, memory_store_id: str) -> Response:
+        store, given = access_store(self.caller, memory_store_id), self.body(Question)
+        conversation = _conversation(store, given)
+        answer = agent.Answer("unknown")
+        if not _is_off(conversation):
+            bounds = {"max_tokens": given["max_tokens"], "seconds": given.get("seconds")}
+            answer = agent.ask(store, given["question"], time_asked(given, store), **bounds)
+        pin_ids = [pin.id for pin in answer.pins]
+        _record(store, Delivery.Way.ASK, answer.evidence, conversation, self.caller.actor, pin_ids)
         return Response(
-            {"data": list(map(shown, hits)), "total_count": len(hits), "keywords_only": results.keywords_only}
+            {
+                "answer": answer.text,
+                "outcome": answer.outcome,
+                "error_code": answer.error_code,
+                "evidence": [shown(hit, NEIGHBOUR_CHARACTERS) for hit in answer.evidence],
+                "pinned_memories": [{"memory_id": pin.id, "memory": pin.text} for pin in answer.pins],
+            }
         )
+
+
+class Recall(Endpoint):
+    @documented("Ask whether anything is worth raising now", body=JustSaid, answers={200: Recalled})
+    def post(self, request: Request, conversation_id: str) -> Response:
+        try:
+            conversation = access_conversation(self.caller, conversation_id)
+            hits = recall(conversation, self.body(JustSaid)["message"])
+            hits = self._deliver(conversation, hits) if hits else []
+        except Missing:
+            # A call can be erased while it goes on, and its runtime has done nothing wrong.
+            if not is_erased(self.caller.account, conversation_id):
+                raise
+            hits = []
+        return Response(
+            {"data": [shown(hit, NEIGHBOUR_CHARACTERS) for hit in hits], "total_count": len(hits)}
+        )
+
+    @atomic
+    def _deliver(self, conversation: Conversation, hits: list[Found]) -> list[Found]:
+        # A runtime may ask again before it has its first answer, as speech comes in.
+        delivered = delivered_to(lock_conversation(conversation))
+        hits = [hit for hit in hits if hit.id not in delivered]
+        for store_id in dict.fromkeys(hit.owner.store_id for hit in hits):
+            own = [hit for hit in hits if hit.owner.store_id == store_id]
+            _record(Store(id=store_id), Delivery.Way.RECALL, own, conversation, self.caller.actor)
+        return hits

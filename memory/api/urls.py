@@ -23,6 +23,7 @@ conversation = [
     path("messages", conversations.ConversationMessages.as_view()),
     path("identify", conversations.ConversationIdentify.as_view()),
     path("end", conversations.ConversationEnd.as_view()),
+    path("recall", search.Recall.as_view()),
     path("reprocess", conversations.ConversationReprocess.as_view()),
     path("preview-delete", previews.ConversationPreview.as_view()),
 ]
@@ -30,6 +31,7 @@ conversation = [
 store = [
     path("context", stores.StoreContext.as_view()),
     path("search", search.Search.as_view()),
+    path("ask", search.Ask.as_view()),
     path("learned", stores.StoreLearned.as_view()),
     path("reset", stores.StoreReset.as_view()),
     path("center-links", center_links.CenterLinks.as_view()),

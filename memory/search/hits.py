@@ -49,10 +49,14 @@ class Hit:
     after: Turn | None = None
 
     @property
-    def id(self) -> UUID | int:
+    def owner(self) -> Turn | ProfileFact | TimelineEvent:
         owner = self.turn or self.fact or self.event
         assert owner is not None
-        return owner.id
+        return owner
+
+    @property
+    def id(self) -> UUID | int:
+        return self.owner.id
 
 
 def hits_in_order(
@@ -74,9 +78,9 @@ def hits_in_order(
 
 def _load(store: Store, ranking: Ranking, rows: dict[UUID | int, int], at: datetime) -> Iterator[Hit]:
     kinds = ranking.headers["kind"]
-    facts = _facts(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.FACT.value], at)
-    events = _events(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.EVENT.value])
-    turns = _turns(store, [id for id in rows if isinstance(id, int)])
+    facts = load_facts(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.FACT.value], at)
+    events = load_events(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.EVENT.value])
+    turns = load_turns(store, [id for id in rows if isinstance(id, int)])
     for id, row in rows.items():
         score = round(float(ranking.total[row]), 4)
         parts = {name: round(float(values[row]), 4) + 0 for name, values in ranking.parts.items()}
@@ -100,21 +104,29 @@ def excerpt(turn: Turn, block: Span) -> str:
     return f"{'…' if start else ''}{text[start:end]}{'…' if end < len(text) else ''}"
 
 
-def _facts(store: Store, ids: Sequence[UUID | int], at: datetime) -> dict[UUID | int, ProfileFact]:
+def glimpse(turn: Turn, characters: int, *, end: bool = False) -> str:
+    """A neighbouring turn or, if it is longer than this, its beginning or its end."""
+    text = turn.served_text
+    if len(text) <= characters:
+        return text
+    return f"…{text[1 - characters :]}" if end else f"{text[: characters - 1]}…"
+
+
+def load_facts(store: Store, ids: Sequence[UUID | int], at: datetime) -> dict[UUID | int, ProfileFact]:
     facts = [fact for fact in _rows_of(ProfileFact, store, ids) if fact.is_current(at)]
     if any(fact.contradicts_id or fact.contributor_id for fact in facts):
         facts = list(store.facts.current(at).unopposed(at).filter(CONTRIBUTOR_ALLOWS, id__in=ids))
     return {fact.id: fact for fact in facts}
 
 
-def _events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, TimelineEvent]:
+def load_events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, TimelineEvent]:
     events = _rows_of(TimelineEvent, store, ids)
     if any(event.contributor_id for event in events):
         events = list(store.events.filter(CONTRIBUTOR_ALLOWS, id__in=ids))
     return {event.id: event for event in events if not event.superseded}
 
 
-def _turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn | None, Turn, Turn | None]]:
+def load_turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn | None, Turn, Turn | None]]:
     """Each turn between its neighbours."""
     if not ids:
         return {}

@@ -23,16 +23,16 @@ _FINISHED = tuple(".!?。！？\"')")
 
 
 def blocks(text: str) -> list[Span]:
-    return _pack(_sentences(text, Span(0, len(text)), BLOCK), BLOCK)
+    return _pack(sentences(text, Span(0, len(text))), BLOCK)
 
 
 def statements(text: str, block: Span) -> list[Span]:
     """The block's sentences, with a very short one joined to its neighbour."""
     if len(text) > LONGEST_SPOKEN_TURN:
         # A pasted document. A vector for each of its sentences would swamp the store.
-        return _pack(_sentences(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
+        return _pack(sentences(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
     found: list[Span] = []
-    for sentence in _sentences(text, block, LONGEST_SENTENCE):
+    for sentence in sentences(text, block, LONGEST_SENTENCE):
         for piece in _clauses_of_speech(text, sentence):
             if found and _size(found[-1]) < SHORTEST_SENTENCE:
                 found[-1] = Span(found[-1].start, piece.end)
@@ -42,7 +42,7 @@ def statements(text: str, block: Span) -> list[Span]:
 
 
 def opening(text: str, block: Span) -> Span:
-    return _pack(_sentences(text, block, PAL_OPENING), PAL_OPENING)[0]
+    return _pack(sentences(text, block, PAL_OPENING), PAL_OPENING)[0]
 
 
 def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
@@ -53,7 +53,7 @@ def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
     return [Span(sentence.start + start, sentence.start + end) for start, end in clauses(words)] or [sentence]
 
 
-def _sentences(text: str, within: Span, limit: int) -> Iterator[Span]:
+def sentences(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
     """Without the space around them, and cut between words where they are longer than `limit`."""
     start = within.start
     for end in [*(match.end() for match in _SENTENCE_END.finditer(text, *within)), within.end]:

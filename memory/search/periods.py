@@ -1,6 +1,5 @@
 """The days that a query points back to: "last March", "two weeks ago", "on Tuesday"."""
 
-import re
 from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple

@@ -1,8 +1,11 @@
 """The English that search reads in queries and turns."""
 
+from memory.search.keywords import keywords
 from memory.text.wordlists import WordLists
 
 WORDS = WordLists("memory.search", "wording.toml")
+
+SMALL_TALK = frozenset(keywords(" ".join(WORDS.words["small_talk"])))
 
 _DETAILS = [WORDS.patterns[name] for name in ("did_something", "gives_a_time", "gives_a_number")]
 

@@ -1,0 +1,161 @@
+"""Deciding, from what the person has just said, whether anything remembered is worth raising."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.models import Conversation, Source, Store, TimelineEvent
+from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder, search_embedder
+from memory.search import passages
+from memory.search.corpus import conversation_number
+from memory.search.hits import Hit, hits_in_order
+from memory.search.keywords import keywords
+from memory.search.query import Query, embed_query, rank_store
+from memory.search.wording import SMALL_TALK
+from memory.text import spans
+from memory.text.cleaning import clean, one_line
+from memory.text.spans import Span
+
+Id = UUID | int
+
+MOST = 3
+CANDIDATES = 8
+# In MiniLM's cosines. Words in common make up for some distance.
+NEAR_ENOUGH = 0.55
+WORDS_WEIGHT = 0.45
+# With no vector to go by, the share of the message's words that an item must hold.
+ENOUGH_WORDS = 0.5
+SHARE_OF_BEST = 0.6
+# A turn has no more to tell than its facts and events if they quote this much of it.
+MOSTLY = 0.6
+
+
+def recall(conversation: Conversation, message: str) -> list[Hit]:
+    """Most often nothing. The caller records what it hands on, which is what keeps it from coming twice."""
+    store = conversation.store
+    if store is None or store.withheld_because or conversation.memory == Conversation.Memory.OFF:
+        return []
+    text = _substance(one_line(clean(message)))
+    if not text:
+        return []
+    at = conversation.started_at + (timezone.now() - conversation.received_at)
+    query, vector = Query(text, at=at, roles=["user"]), embed_query(text)
+    stores = [
+        store,
+        *(group for group in conversation.groups.select_related("pal") if not group.withheld_because),
+    ]
+    found = [hit for each in stores for hit in _candidates(each, conversation, query, vector)]
+    if not found:
+        return []
+    found.sort(key=lambda hit: -hit.score)
+    delivered = delivered_to(conversation)
+    links = _read_links(store, found, at)
+    # Chosen before the delivered ones are taken out, or each repeat of a message would dig up weaker matches.
+    chosen: list[Hit] = []
+    for hit in found:
+        if hit.id not in links.outdated and not links.repeats(hit, {other.id for other in chosen}):
+            chosen.append(hit)
+    return [hit for hit in chosen[:MOST] if not links.repeats(hit, delivered)]
+
+
+def _substance(message: str) -> str:
+    """The message without its sentences of pure small talk."""
+    sentences = [cut for block in passages.blocks(message) for cut in passages.sentences(message, block)]
+    return " ".join(cut.of(message) for cut in sentences if set(keywords(cut.of(message))) - SMALL_TALK)
+
+
+def _candidates(store: Store, conversation: Conversation, query: Query, vector: Vectors | None) -> list[Hit]:
+    ranking = rank_store(store, query, vector)
+    if ranking is None:
+        return []
+    earlier = ranking.headers["conversation"] != conversation_number(conversation.id)
+    calibrated = search_embedder() is local_embedder()
+    if calibrated:
+        earlier &= _is_near(ranking.similarity, ranking.coverage)
+    if not earlier.any():
+        return []
+    best = ranking.total[earlier].max()
+    rows = np.flatnonzero(earlier & (ranking.total >= min(best, SHARE_OF_BEST * best)))
+    hits = hits_in_order(store, ranking, rows, query.at, expected=CANDIDATES)
+    found = list(islice((hit for hit in hits if not _is_summary(hit)), CANDIDATES))
+    return found if calibrated else _confirmed(found, query.text)
+
+
+def _is_summary(hit: Hit) -> bool:
+    return hit.event is not None and hit.event.kind in TimelineEvent.SUMMARY_KINDS
+
+
+def _is_near(similarity: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+    near = similarity + WORDS_WEIGHT * np.minimum(coverage, 1) >= NEAR_ENOUGH
+    return np.where(np.isnan(similarity), coverage >= ENOUGH_WORDS, near)
+
+
+def _confirmed(hits: Sequence[Hit], message: str) -> list[Hit]:
+    """Another embedder's cosines have another scale, so the local one has the last word."""
+    wanted = set(keywords(message))
+    coverage = np.array([len(wanted.intersection(keywords(hit.text))) / len(wanted) for hit in hits])
+    try:
+        asked = local_embedder().embed([message])[0]
+        similarity = np.array([(local_embedder().embed(_sentences(hit.text)) @ asked).max() for hit in hits])
+    except EmbedderUnavailable:
+        similarity = np.full(len(hits), np.nan)
+    return [hit for hit, near in zip(hits, _is_near(similarity, coverage), strict=True) if near]
+
+
+def _sentences(text: str) -> list[str]:
+    return [cut.of(text) for cut in passages.statements(text, Span(0, len(text)))[:12]] or [text]
+
+
+def delivered_to(conversation: Conversation) -> set[Id]:
+    rows = conversation.deliveries.values_list("fact_ids", "event_ids", "turn_ids")
+    return {id for row in rows for ids in row for id in ids}
+
+
+@dataclass(frozen=True)
+class Links:
+    """Which facts and events rest on which turns."""
+
+    quoted: dict[int, list[tuple[Id, Span]]]
+    outdated: set[Id]
+    """Turns behind a fact that has ended or that a pin contradicts, or behind a superseded event."""
+
+    def repeats(self, hit: Hit, told: set[Id]) -> bool:
+        if hit.id in told:
+            return True
+        if hit.turn is None:
+            return any(id == hit.id for turn, items in self.quoted.items() if turn in told for id, _ in items)
+        known = spans.merge(span for id, span in self.quoted.get(hit.turn.id, ()) if id in told)
+        return sum(end - start for start, end in known) >= MOSTLY * len(hit.turn.text)
+
+
+def _read_links(store: Store, hits: Sequence[Hit], at: datetime) -> Links:
+    sources = Source.objects.filter(
+        Q(turn__in=[hit.id for hit in hits if hit.turn])
+        | Q(fact__in=[hit.id for hit in hits if hit.fact])
+        | Q(event__in=[hit.id for hit in hits if hit.event]),
+        sentence=None,
+    )
+    quoted, outdated = defaultdict(list), set[Id]()
+    for source in sources.select_related("fact__contradicts", "event"):
+        item = source.fact or source.event
+        assert item is not None
+        quoted[source.turn_id].append((item.id, source.span))
+        if source.store_id == store.id and not _still_holds(source, at):
+            outdated.add(source.turn_id)
+    return Links(dict(quoted), outdated)
+
+
+def _still_holds(source: Source, at: datetime) -> bool:
+    if source.fact is None:
+        return not (source.event and source.event.superseded)
+    pin = source.fact.contradicts
+    return source.fact.is_current(at) and (
+        pin is None or (pin.expires_at is not None and pin.expires_at <= at)
+    )
