@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 
 from memory.models import PinnedMemory, Store, Turn
 from memory.privacy.plan import Plan
+from memory.text import spans
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,30 @@ def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> Preview
     )
 
 
-def what_went(plan: Plan | None, *, conversations: int = 0) -> str:
+def combined(first: Plan, *others: Plan) -> Plan:
+    """For previewing several plans for one store as one."""
+    plan = Plan(first.holdings)
+    for part in (first, *others):
+        plan.items |= part.items
+        plan.sentences |= part.sentences
+        plan.staying_pins += [pin for pin in part.staying_pins if pin not in plan.staying_pins]
+        for turn_id in part.cuts.keys() & first.holdings.turns.keys():
+            plan.cuts[turn_id] += part.cuts[turn_id]
+    return plan
+
+
+def what_went(*plans: Plan | None, conversations: int = 0) -> str:
     """Counts only, so that the line may travel in a cookie."""
-    counts = plan.counts() if plan else {}
-    memories = counts.get("facts", 0) + counts.get("events", 0)
-    sentences, passages = counts.get("sentences", 0), counts.get("passages", 0)
+    done = [plan for plan in plans if plan]
+    memories = sum(len(plan.items) for plan in done)
+    sentences = sum(len(plan.summary_sentences) for plan in done)
+    # Not `plan.passages`, which reads words that are gone by now.
+    passages = sum(
+        len(spans.merge(cut))
+        for plan in done
+        for turn_id, cut in plan.cuts.items()
+        if not plan.holdings.turns[turn_id].expired
+    )
     phrases = [
         (conversations, ngettext("%d conversation", "%d conversations", conversations)),
         (memories, ngettext("%d memory", "%d memories", memories)),

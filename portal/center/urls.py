@@ -1,6 +1,65 @@
-from django.urls import path
-from django.views.generic import RedirectView
+from django.urls import URLPattern, include, path
+
+from portal.center import (
+    about,
+    controls,
+    conversations,
+    downloads,
+    entry,
+    history,
+    items,
+    notes,
+    search,
+    timeline,
+    topics,
+)
 
 app_name = "center"
 
-urlpatterns = [path("center/link/<slug:token>", RedirectView.as_view(url="/center"), name="link")]
+
+def actions_on(kind: str) -> list[URLPattern]:
+    one = f"{kind}s/<uuid:{kind}_id>"
+    return [
+        path(f"{one}/wrong", items.correct, {"reason": "wrong"}, name=f"{kind}_wrong"),
+        path(f"{one}/changed", items.correct, {"reason": "changed"}, name=f"{kind}_changed"),
+        path(f"{one}/forget", items.forget, name=f"{kind}_forget"),
+        path(f"{one}/never", topics.add, name=f"{kind}_never"),
+    ]
+
+
+of_a_store = [
+    *actions_on("fact"),
+    *actions_on("event"),
+    path("events/<uuid:event_id>/do-not-ask", items.do_not_ask, name="do_not_ask"),
+    path("timeline", timeline.timeline, name="timeline"),
+    path("search", search.find, name="search"),
+    path("notes", notes.notes, name="notes"),
+    path("notes/<uuid:pin_id>/edit", notes.edit, name="note_edit"),
+    path("notes/<uuid:pin_id>/delete", notes.delete, name="note_delete"),
+    path("conversations", conversations.index, name="conversations"),
+    path("conversations/<uuid:conversation_id>", conversations.read, name="conversation"),
+    path("conversations/<uuid:conversation_id>/delete", conversations.delete, name="conversation_delete"),
+    path("controls", controls.controls, name="controls"),
+    path("controls/pause", controls.pause, name="pause"),
+    path("controls/resume", controls.resume, name="resume"),
+    path("controls/opt-in", controls.opt_in, name="opt_in"),
+    path("controls/opt-out", controls.opt_out, name="opt_out"),
+    path("controls/off-limits", topics.add, name="topic_add"),
+    path("controls/off-limits/<uuid:topic_id>/allow", topics.allow, name="topic_allow"),
+    path("controls/download.json", downloads.as_json, name="download_json"),
+    path("controls/download.html", downloads.as_page, name="download_page"),
+    path("controls/history", history.history, name="history"),
+    path("controls/erase", controls.erase, name="erase"),
+]
+
+urlpatterns = [
+    path("center", entry.home, name="home"),
+    path("center/link/<slug:token>", entry.link, name="link"),
+    path("center/sign-in", entry.sign_in, name="sign_in"),
+    path("center/sign-in/code", entry.code, name="code"),
+    path("center/sign-out", entry.sign_out, name="sign_out"),
+    path("center/away", entry.away, name="away"),
+    path("center/still-here", entry.still_here, name="still_here"),
+    path("center/<uuid:store_id>", about.about, name="about"),
+    path("center/<uuid:store_id>/", include(of_a_store)),
+]

@@ -1,0 +1,148 @@
+"""Facts and events as the person sees them: each with its words and its earlier values."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from uuid import UUID
+
+from django.db.models import F, Q
+from django.db.models.functions import Substr
+from django.utils import timezone
+
+from memory import followups
+from memory.models import ProfileFact, Source, Store, TimelineEvent
+from memory.privacy.holdings import Item
+from portal.center.access import own_events, own_facts
+
+UNFOLDED = 5
+
+
+@dataclass(frozen=True)
+class Words:
+    quote: str
+    expired: bool
+    role: str
+    said_at: datetime
+    conversation_id: UUID
+    position: int
+
+
+@dataclass
+class Belief:
+    item: Item
+    words: list[Words] = field(default_factory=list)
+    """The person's own come first, in the order said."""
+    earlier: list["Belief"] = field(default_factory=list)
+    current: bool = True
+    overridden: bool = False
+    will_ask: bool = False
+    is_ahead: bool = False
+    group_tag: str = ""
+
+    @property
+    def kind(self) -> str:
+        return "fact" if isinstance(self.item, ProfileFact) else "event"
+
+    @property
+    def event(self) -> TimelineEvent:
+        assert isinstance(self.item, TimelineEvent)
+        return self.item
+
+    @property
+    def is_summary(self) -> bool:
+        return isinstance(self.item, TimelineEvent) and self.item.kind in TimelineEvent.SUMMARY_KINDS
+
+    @property
+    def day(self) -> date:
+        """The day that it is about or, failing that, on which it was said."""
+        if isinstance(self.item, ProfileFact):
+            return timezone.localdate(self.item.confirmed_at)
+        return self.item.starts_on or timezone.localdate(self.item.said_at)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    beliefs: list[Belief]
+
+    @property
+    def shown(self) -> list[Belief]:
+        # A fold that hides only one or two is more trouble than they are.
+        return self.beliefs if len(self.beliefs) <= UNFOLDED + 2 else self.beliefs[:UNFOLDED]
+
+    @property
+    def folded(self) -> list[Belief]:
+        return self.beliefs[len(self.shown) :]
+
+
+def load_beliefs(store: Store) -> list[Belief]:
+    """All that is the person's, latest first, in three queries. Earlier values are under the latest."""
+    at = timezone.now().astimezone(store.zone)
+    facts = own_facts(store).annotate(
+        group_tag=F("store__group_tag"), pin_expires_at=F("contradicts__expires_at")
+    )
+    events = own_events(store).annotate(group_tag=F("store__group_tag"), offered=followups.offer_count())
+    beliefs = [
+        Belief(
+            fact,
+            current=fact.is_current(at),
+            group_tag=fact.group_tag,
+            overridden=bool(fact.contradicts_id)
+            and (fact.pin_expires_at is None or fact.pin_expires_at > at),
+        )
+        for fact in facts
+    ]
+    beliefs += [
+        Belief(
+            event,
+            current=not event.superseded,
+            will_ask=_will_ask(event, at, event.offered),
+            group_tag=event.group_tag,
+        )
+        for event in events
+    ]
+    words = _words_by_item(store)
+    for belief in beliefs:
+        belief.words = words.get(belief.item.id, [])
+    return _nested(sorted(beliefs, key=lambda b: (b.item.confirmed_at, b.item.text), reverse=True))
+
+
+def personal(beliefs: Iterable[Belief], kind: str) -> list[Belief]:
+    """The facts or the events, without what is shared with groups."""
+    return [belief for belief in beliefs if belief.kind == kind and not belief.item.contributor_id]
+
+
+def _will_ask(event: TimelineEvent, at: datetime, offered: int) -> bool:
+    state = followups.state(event, at, offered)
+    # A PAL follows up with a person, never with a group.
+    return not event.contributor_id and (state == "waiting" or (state == "asked" and bool(event.recurs_days)))
+
+
+def _words_by_item(store: Store) -> dict[UUID, list[Words]]:
+    # Cut in the database: a turn may be very long.
+    quote = Substr("turn__text", F("start") + 1, F("end") - F("start"))
+    sources = Source.objects.filter(
+        ~Q(event__kind__in=TimelineEvent.SUMMARY_KINDS), turn__store=store, withdrawn=False
+    )
+    of_turn = (f"turn__{name}" for name in ("expired", "role", "said_at", "conversation_id", "position"))
+    rows = sources.order_by("-turn__role", "turn__said_at", "turn__order", "start")
+    found = defaultdict(list)
+    for fact_id, event_id, *words in rows.values_list("fact_id", "event_id", quote, *of_turn):
+        found[fact_id or event_id].append(Words(*words))
+    return found
+
+
+def _nested(beliefs: Sequence[Belief]) -> list[Belief]:
+    by_id = {belief.item.id: belief for belief in beliefs}
+    latest = []
+    for belief in beliefs:
+        head, seen = belief, set()
+        while head.item.replaced_by_id in by_id and head.item.id not in seen:
+            seen.add(head.item.id)
+            head = by_id[head.item.replaced_by_id]
+        if head is belief or head.item.id in seen:
+            latest.append(belief)
+        else:
+            head.earlier.append(belief)
+    return latest

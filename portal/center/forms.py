@@ -1,0 +1,99 @@
+"""The center's forms, and the actions' refusals in the person's words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from memory import limits
+from memory.errors import Missing, Refused
+from portal.center.access import Gone
+
+PLAIN_REFUSALS = {
+    "edit_conflict": _(
+        "Someone changed this while you were editing. It now reads as shown above. "
+        "Save again to use your words."
+    ),
+    "not_current": _("This has changed again since you opened it. Close this to see the latest."),
+    "off_limits": _("That is about something that is never remembered here, so it cannot be saved."),
+    "invalid": _("There are no words here to keep. Passwords and card numbers are never kept."),
+}
+
+
+class Words(forms.CharField):
+    """A browser sends each line break as two characters, and counts it as one."""
+
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(value.replace("\r\n", "\n") if value else value)
+
+
+class EmailForm(forms.Form):
+    email = forms.EmailField(
+        label=_("E-mail address"), max_length=254, widget=forms.EmailInput({"autocomplete": "email"})
+    )
+
+
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        label=_("Code"),
+        max_length=40,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autocapitalize": "characters"}),
+    )
+
+
+class VersionedForm(forms.Form):
+    version = forms.IntegerField(widget=forms.HiddenInput)
+
+    def catch_up(self, version: int) -> None:
+        """After a conflict has been shown, saving again is a choice and goes through."""
+        self.data = {**dict(self.data.items()), "version": version}
+
+
+class CorrectionForm(VersionedForm):
+    text = Words(max_length=limits.ITEM_CHARACTERS, widget=forms.Textarea({"rows": 3, "autocomplete": "off"}))
+
+
+class DatedCorrectionForm(CorrectionForm):
+    day = forms.DateField(
+        label=_("Date"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+
+
+class NoteForm(forms.Form):
+    text = Words(
+        label=_("Your note"),
+        strip=False,
+        max_length=limits.PIN_CHARACTERS,
+        widget=forms.Textarea({"rows": 3, "autocomplete": "off"}),
+    )
+
+
+class NoteChangeForm(NoteForm, VersionedForm):
+    pass
+
+
+class TopicForm(forms.Form):
+    topic = forms.CharField(
+        label=_("Topic"),
+        max_length=limits.NAME_CHARACTERS,
+        help_text=_("A few words are best, such as “my ex” or “moving house”. Only these are kept."),
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
+
+
+class SearchForm(forms.Form):
+    words = forms.CharField(required=False, max_length=limits.NAME_CHARACTERS)
+
+
+@contextmanager
+def plain_refusals_on(form: forms.BaseForm, **wording: str) -> Iterator[None]:
+    """The actions speak to developers, of stores and pins. `wording` gives a message for a refusal's code."""
+    try:
+        yield
+    except Missing:
+        raise Gone from None
+    except Refused as refusal:
+        message = wording.get(refusal.code) or PLAIN_REFUSALS.get(refusal.code, refusal.message)
+        form.add_error(None, message)

@@ -1,0 +1,112 @@
+"""Who has looked at or changed this memory: the audit log in the person's words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import F, Q, QuerySet
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from memory.models import Audit, AuditEntry, Membership, Store
+from portal.center.gate import CenterRequest, center_view, show
+from portal.paging import paginate
+
+DEEDS = {
+    Audit.STORE_VIEWED: gettext_lazy("Looked at this memory"),
+    Audit.STORE_PAUSED: gettext_lazy("Paused memory"),
+    Audit.STORE_RESUMED: gettext_lazy("Turned memory back on"),
+    Audit.STORE_RESET: gettext_lazy("Erased everything"),
+    Audit.STORE_EXPORTED: gettext_lazy("Downloaded a copy"),
+    Audit.STORE_IMPORTED: gettext_lazy("Brought in earlier memories"),
+    Audit.CENTER_LINK_ISSUED: gettext_lazy("Made a link that opens these pages"),
+    Audit.CENTER_OPENED: gettext_lazy("Signed in to these pages"),
+    Audit.CONSENT_GIVEN: gettext_lazy("Gave permission to remember"),
+    Audit.CONSENT_WITHDRAWN: gettext_lazy("Took back permission to remember"),
+    Audit.CONVERSATION_MOVED: gettext_lazy("Moved a conversation to the right person"),
+    Audit.CONVERSATION_REQUEUED: gettext_lazy("Had a conversation read again"),
+    Audit.CONVERSATION_ERASED: gettext_lazy("Deleted a conversation"),
+    Audit.PIN_ADDED: gettext_lazy("Added a note"),
+    Audit.PIN_CHANGED: gettext_lazy("Changed a note"),
+    Audit.PIN_REMOVED: gettext_lazy("Deleted a note"),
+    Audit.FACT_ADDED: gettext_lazy("Added a memory"),
+    Audit.FACT_CORRECTED: gettext_lazy("Corrected a memory"),
+    Audit.FACT_FORGOTTEN: gettext_lazy("Had a memory forgotten"),
+    Audit.EVENT_ADDED: gettext_lazy("Added to the timeline"),
+    Audit.EVENT_CORRECTED: gettext_lazy("Corrected the timeline"),
+    Audit.EVENT_FORGOTTEN: gettext_lazy("Had part of the timeline forgotten"),
+    Audit.FOLLOW_UP_DISMISSED: gettext_lazy("Called off a question"),
+    Audit.SUBJECT_FORGOTTEN: gettext_lazy("Asked, in a conversation, for something to be forgotten"),
+    Audit.TOPIC_ADDED: gettext_lazy("Put a topic off limits"),
+    Audit.TOPIC_REMOVED: gettext_lazy("Allowed a topic again"),
+    Audit.TRANSCRIPT_EXPIRED: gettext_lazy("Deleted the words of old conversations"),
+    Audit.MEMORY_EXPIRED: gettext_lazy("Deleted old memories"),
+}
+# Talking and learning have their own page. They are left out by name, so that a new kind of entry shows.
+ROUTINE = Q(
+    action__in=[
+        Audit.STORE_CREATED,
+        Audit.CONVERSATION_STARTED,
+        Audit.CONVERSATION_EXTENDED,
+        Audit.CONVERSATION_ENDED,
+        Audit.CONVERSATION_IDENTIFIED,
+        Audit.CONVERSATION_CONSOLIDATED,
+        Audit.RUN_FAILED,
+        Audit.TOPIC_SCREENED,
+        Audit.TIMELINE_ROLLED_UP,
+        Audit.CENTER_LINK_ISSUED,
+    ]
+) & ~Q(actor_kind="member")
+ICONS = {"person": "person", "member": "eye", "system": "clock"}
+
+
+@dataclass(frozen=True)
+class Deed:
+    what: str
+    who: str
+    icon: str
+    by_staff: bool
+    at: datetime
+    reason: str
+
+
+@center_view("GET")
+def history(request: CenterRequest, store: Store) -> HttpResponse:
+    staff_only = request.GET.get("by") == "staff"
+    entries = entries_of(store)
+    page = paginate(request, entries.filter(actor_kind="member") if staff_only else entries)
+    return show(request, "history", page=page, deeds=deeds_of(request, page.rows), staff_only=staff_only)
+
+
+def entries_of(store: Store) -> QuerySet[AuditEntry]:
+    entries = AuditEntry.objects.filter(store_id=store.id).exclude(ROUTINE)
+    return entries.annotate(given_reason=F("reason__text")).order_by("-at", "-id")
+
+
+def deeds_of(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[Deed]:
+    """Staff are named by their role, never by their address."""
+    support = Membership.objects.filter(account=request.store.account_id, role=Membership.Role.SUPPORT)
+    in_support = {str(user_id) for user_id in support.values_list("user_id", flat=True)}
+
+    def who(entry: AuditEntry) -> str:
+        if entry.actor_kind == "person":
+            return _("You")
+        if entry.actor_kind == "system":
+            return _("Automatic")
+        if entry.actor_kind != "member":
+            return _("The %s app") % request.brand.name
+        return (_("Support at %s") if entry.actor_id in in_support else _("Staff at %s")) % request.brand.name
+
+    wording = {action.value: str(words) for action, words in DEEDS.items()}
+    return [
+        Deed(
+            what=wording.get(entry.action) or _("Worked on this memory"),
+            who=who(entry),
+            icon=ICONS.get(entry.actor_kind, "settings"),
+            by_staff=entry.actor_kind == "member",
+            at=entry.at,
+            reason=getattr(entry, "given_reason", None) or "",
+        )
+        for entry in entries
+    ]

@@ -1,0 +1,83 @@
+"""What the person can do with one fact or event."""
+
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+
+from memory.actions.forgetting import forget_item
+from memory.actions.items import Reason, correct_event, correct_fact, dismiss_follow_up
+from memory.actors import PERSON
+from memory.models import ProfileFact, Store, TimelineEvent
+from memory.privacy.holdings import Item
+from memory.privacy.planning import plan_item
+from portal.center.access import Gone, access_event, access_item
+from portal.center.forms import CorrectionForm, DatedCorrectionForm, plain_refusals_on
+from portal.center.gate import CenterRequest, center_view, done, show, way_back
+from portal.forms import bind
+from portal.plans import preview_of, what_went
+
+
+def page_of(item: Item) -> str:
+    return "about" if isinstance(item, ProfileFact) or item.contributor_id else "timeline"
+
+
+@center_view("GET", "POST")
+def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID) -> HttpResponse:
+    item = access_item(store, **which)
+    if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.ROLLUP:
+        raise Gone
+    form = _correction_form(request, item)
+    form.fields["text"].label = _("What is right?") if reason == "wrong" else _("What is true now?")
+    if form.is_valid() and not {"text", "day"} & set(form.changed_data):
+        form.add_error("text", _("This is what it says already. Change it first."))
+    if form.is_valid():
+        with plain_refusals_on(form):
+            _correct(item, reason, form.cleaned_data)
+            return done(request, _("Corrected.") if reason == "wrong" else _("Updated."), page_of(item))
+        form.catch_up(item.version)
+    title = _("This is wrong") if reason == "wrong" else _("This has changed")
+    back = way_back(request, page_of(item))
+    return show(request, "dialogs/correct", title=title, back=back, form=form, item=item, reason=reason)
+
+
+@center_view("GET", "POST")
+def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
+    item = access_item(store, **which)
+    if request.method == "POST":
+        return done(request, what_went(forget_item(item, actor=PERSON)), page_of(item))
+    preview = preview_of(plan_item(item), store, for_person=True)
+    back = way_back(request, page_of(item))
+    return show(request, "dialogs/forget", title=_("Forget this?"), back=back, preview=preview)
+
+
+@center_view("POST")
+def do_not_ask(request: CenterRequest, store: Store, event_id: UUID) -> HttpResponse:
+    event = access_event(store, event_id)
+    if event.follow_up:
+        dismiss_follow_up(event, actor=PERSON)
+    return done(request, _("You will not be asked about it."), page_of(event))
+
+
+def _correction_form(request: CenterRequest, item: Item) -> CorrectionForm:
+    initial: dict[str, Any] = {"text": item.text, "version": item.version}
+    if isinstance(item, TimelineEvent) and item.kind not in TimelineEvent.SUMMARY_KINDS:
+        return bind(DatedCorrectionForm, request, initial=initial | {"day": item.starts_on})
+    return bind(CorrectionForm, request, initial=initial)
+
+
+def _correct(item: Item, reason: Reason, given: dict[str, Any]) -> None:
+    if isinstance(item, ProfileFact):
+        correct_fact(item, given["text"], reason, version=given["version"], actor=PERSON)
+    else:
+        dates = _moved(item, given["day"]) if "day" in given else None
+        correct_event(item, given["text"], reason, dates=dates, version=given["version"], actor=PERSON)
+
+
+def _moved(event: TimelineEvent, day: date | None) -> tuple[date | None, date | None]:
+    """Something that lasts several days keeps its length."""
+    if day and event.starts_on and event.ends_on:
+        return day, day + min(event.ends_on - event.starts_on, date.max - day)
+    return day, day

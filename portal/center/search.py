@@ -1,0 +1,80 @@
+"""Searching one's own memory. The words are POSTed, so they reach no URL, log or browser history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+from django.http import HttpResponse
+
+from memory.models import Store, TimelineEvent, Turn
+from memory.search.query import Query, search
+from memory.text.terms import content_terms
+from portal.center.beliefs import load_beliefs
+from portal.center.forms import SearchForm
+from portal.center.gate import CenterRequest, center_view, show
+from portal.center.notes import notes_of
+from portal.forms import bind
+
+MOST = 20
+BY_MEANING = 8
+EXCERPT = 240
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    turn: Turn
+    text: str
+
+
+@center_view("GET", "POST")
+def find(request: CenterRequest, store: Store) -> HttpResponse:
+    form = bind(SearchForm, request)
+    words = form.cleaned_data["words"] if form.is_valid() else ""
+    return show(request, "search", form=form, words=words, **(_results(store, words) if words else {}))
+
+
+def _results(store: Store, words: str) -> dict[str, Any]:
+    """What holds the words, then what the PAL's own search finds.
+
+    That search alone would not do: it finds nothing during a pause, and never what a pin overrides.
+    """
+    parts, terms = words.casefold().split(), set(content_terms(words))
+
+    def holds(text: str) -> bool:
+        folded = text.casefold()
+        return all(part in folded for part in parts) or (bool(terms) and terms <= set(content_terms(text)))
+
+    hits = search(store, Query(words, limit=BY_MEANING, kinds=("fact", "event"))).hits
+    near = [item.id for hit in hits if (item := hit.fact or hit.event)]
+    beliefs = {
+        belief.item.id: belief
+        for belief in load_beliefs(store)
+        if belief.kind == "fact" or belief.event.kind != TimelineEvent.Kind.ROLLUP
+    }
+    exact = [i for i, found in beliefs.items() if any(holds(b.item.text) for b in (found, *found.earlier))]
+    exact.sort(key=lambda i: beliefs[i].is_summary)
+    notes = notes_of(store)
+    return {
+        "beliefs": [beliefs[i] for i in exact],
+        "related": [
+            beliefs[i] for i in near if i in beliefs and i not in exact and not beliefs[i].is_summary
+        ],
+        "notes": [pin for pin in (*notes["own_notes"], *notes["their_notes"]) if holds(pin.text)],
+        **_excerpts(store, words.split()),
+    }
+
+
+def _excerpts(store: Store, parts: Sequence[str]) -> dict[str, Any]:
+    holding = store.turns.filter(*(Q(text__icontains=part) for part in parts))
+    turns = list(holding.order_by("-said_at", "order")[: MOST + 1])
+    return {
+        "excerpts": [Excerpt(turn, _around(turn.text, parts[0])) for turn in turns[:MOST]],
+        "more_excerpts": len(turns) > MOST,
+    }
+
+
+def _around(text: str, part: str) -> str:
+    start = max(0, min(text.lower().find(part.lower()) - EXCERPT // 3, len(text) - EXCERPT))
+    end = start + EXCERPT
+    return f"{'…' * bool(start)}{' '.join(text[start:end].split())}{'…' * (end < len(text))}"

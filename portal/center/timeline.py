@@ -1,0 +1,85 @@
+"""The timeline: what is ahead, then what has happened, with older times folded into their roll-ups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import groupby
+
+from django.http import HttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from memory.models import Store, TimelineEvent
+from portal.center.beliefs import Belief, Section, load_beliefs, personal
+from portal.center.gate import CenterRequest, center_view, show
+
+Kind, Period = TimelineEvent.Kind, TimelineEvent.Period
+
+
+@dataclass
+class Stretch:
+    """A month or a year of the past. With a roll-up, its entries are folded under that."""
+
+    starts_on: date
+    is_year: bool = False
+    rollup: Belief | None = None
+    entries: list[Belief] = field(default_factory=list)
+
+
+@center_view("GET")
+def timeline(request: CenterRequest, store: Store) -> HttpResponse:
+    events = personal(load_beliefs(store), "event")
+    agenda = agenda_of(store, events)
+    ahead = {belief.item.id for belief in agenda}
+    stretches = stretches_of([belief for belief in events if belief.item.id not in ahead])
+    return show(request, "timeline", agenda=Section(_("Coming up"), agenda), stretches=stretches)
+
+
+def agenda_of(store: Store, events: Sequence[Belief]) -> list[Belief]:
+    """Plans just past that the PAL will ask about, then what is to come, then open matters."""
+    today = timezone.localdate(timezone=store.zone)
+    for belief in events:
+        belief.is_ahead = belief.current and not belief.is_summary and _is_ahead(belief.event, today)
+
+    def order(belief: Belief) -> tuple[int, int]:
+        if belief.is_ahead:
+            return 1, (belief.event.ends_on or belief.day).toordinal()
+        return 0 if belief.event.ends_on else 2, -belief.day.toordinal()
+
+    return sorted((belief for belief in events if belief.is_ahead or belief.will_ask), key=order)
+
+
+def _is_ahead(event: TimelineEvent, today: date) -> bool:
+    """What is dated today has already happened, unless it was a plan."""
+    if event.starts_on and event.starts_on > today:
+        return True
+    return bool(event.ends_on and event.ends_on >= today and event.follow_up in ("waiting", "asked"))
+
+
+def stretches_of(events: Sequence[Belief]) -> list[Stretch]:
+    """Latest first. A week's roll-up is left out: it only repeats summaries that are shown in full."""
+    rollups = {
+        (belief.event.period, _start(belief.day, belief.event.period)): belief
+        for belief in events
+        if belief.event.kind == Kind.ROLLUP
+    }
+    entries = [belief for belief in events if belief.event.kind != Kind.ROLLUP]
+    entries.sort(key=lambda belief: (belief.day, belief.is_summary, belief.event.said_at), reverse=True)
+
+    def place(belief: Belief) -> tuple[date, bool, bool]:
+        for period in (Period.MONTH, Period.YEAR):
+            start = _start(belief.day, period)
+            rollup = rollups.get((period, start))
+            if rollup and belief.day <= (rollup.event.ends_on or rollup.day):
+                return start, period == Period.YEAR, True
+        return _start(belief.day, Period.MONTH), False, False
+
+    stretches = []
+    for (start, is_year, folded), found in groupby(entries, place):
+        rollup = rollups[Period.YEAR if is_year else Period.MONTH, start] if folded else None
+        stretches.append(Stretch(start, is_year, rollup, list(found)))
+    return stretches
+
+
+def _start(day: date, period: str) -> date:
+    return day.replace(month=1, day=1) if period == Period.YEAR else day.replace(day=1)

@@ -1,0 +1,81 @@
+"""Off-limits topics. Adding one has two steps: name it, then see what will go."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from memory import limits
+from memory.actions.forgetting import add_topic, forget_item, remove_topic, topic_text
+from memory.actors import PERSON
+from memory.models import ProfileFact, Store
+from memory.privacy.holdings import Item
+from memory.privacy.plan import Plan
+from memory.privacy.planning import plan_item, plan_topic
+from memory.text.cleaning import shorten
+from memory.transactions import atomic
+from portal.center.access import access_item, access_topic
+from portal.center.forms import TopicForm, plain_refusals_on
+from portal.center.gate import CenterRequest, center_view, done, show, way_back
+from portal.center.items import page_of
+from portal.forms import bind
+from portal.plans import combined, preview_of, what_went
+
+# The names are those that memory/privacy/data/topics.toml knows.
+COMMON = {
+    "Health": gettext_lazy("Health"),
+    "Money": gettext_lazy("Money"),
+    "Religion": gettext_lazy("Religion"),
+    "Politics": gettext_lazy("Politics"),
+    "Sex and relationships": gettext_lazy("Sex and relationships"),
+    "Legal trouble": gettext_lazy("Legal trouble"),
+}
+
+
+@center_view("GET", "POST")
+def add(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
+    """From a fact or event ("never bring this up"), that item goes too, however the topic is worded."""
+    item = access_item(store, **which) if which else None
+    page = page_of(item) if item else "controls"
+    form = bind(TopicForm, request, initial={"topic": _suggestion(item) if item else ""})
+    back = way_back(request, page)
+    full = _("You have %d topics off limits, which is the most. Allow one again first.") % limits.TOPICS
+    if form.is_valid():
+        with plain_refusals_on(form, limit_exceeded=full):
+            topic = topic_text(form.cleaned_data["topic"])
+            if "confirmed" in request.POST:
+                went = what_went(*_rule_out(store, topic, item))
+                return done(request, f"{_('That is off limits now.')} {went}", page)
+            plan = combined(plan_topic(store, topic), *([plan_item(item)] if item else []))
+            return show(
+                request,
+                "dialogs/topic_confirm",
+                title=_("Put this off limits?"),
+                back=back,
+                topic=topic,
+                preview=preview_of(plan, store, for_person=True),
+            )
+    title = _("Never bring this up") if item else _("Put a topic off limits")
+    return show(request, "dialogs/topic", title=title, back=back, form=form, item=item)
+
+
+@center_view("GET", "POST")
+def allow(request: CenterRequest, store: Store, topic_id: UUID) -> HttpResponse:
+    topic = access_topic(store, topic_id)
+    if request.method == "POST":
+        remove_topic(topic, actor=PERSON)
+        return done(request, _("That topic is allowed again."), "controls")
+    back = way_back(request, "controls")
+    return show(request, "dialogs/topic_allow", title=_("Allow this topic again?"), back=back, topic=topic)
+
+
+@atomic
+def _rule_out(store: Store, topic: str, item: Item | None) -> list[Plan]:
+    plans = [forget_item(item, actor=PERSON)] if item else []
+    return [*plans, add_topic(store, topic, actor=PERSON)[1]]
+
+
+def _suggestion(item: Item) -> str:
+    subject = item.subject if isinstance(item, ProfileFact) else ""
+    return subject or shorten(item.text.rstrip("."), limits.NAME_CHARACTERS)
