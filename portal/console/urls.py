@@ -1,13 +1,31 @@
-from django.urls import path
+from django.urls import include, path
 
 from portal.console import audit, overview, runs
+from portal.console.pals import views as pals
+from portal.console.playground import views as playground
 from portal.console.settings import account, branding, keys, members, security
+from portal.console.stores import views as stores
 
 app_name = "console"
 
 urlpatterns = [
     path("console", overview.overview, name="overview"),
     path("console/switch", account.switch, name="switch"),
+    path("console/stores", stores.stores, name="stores"),
+    path("console/stores/new", stores.create, name="store_create"),
+    path("", include("portal.console.store.urls")),
+    path("console/playground", playground.choose, name="playground"),
+    path("console/playground/<str:pal_id>", playground.playground, name="playground_pal"),
+    path("console/playground/<str:pal_id>/start", playground.start, name="playground_start"),
+    path("console/playground/<str:pal_id>/say", playground.say, name="playground_say"),
+    path("console/playground/<str:pal_id>/reply", playground.reply, name="playground_reply"),
+    path("console/playground/<str:pal_id>/end", playground.end, name="playground_end"),
+    path("console/playground/<str:pal_id>/jump", playground.jump, name="playground_jump"),
+    path("console/playground/<str:pal_id>/start-over", playground.start_over, name="playground_start_over"),
+    path("console/pals", pals.pals, name="pals"),
+    path("console/pals/new", pals.create, name="pal_create"),
+    path("console/pals/<str:pal_id>/role", pals.edit, name="pal"),
+    path("console/pals/<str:pal_id>/delete", pals.delete, name="pal_delete"),
     path("console/runs", runs.runs, name="runs"),
     path("console/runs/retry", runs.retry_all, name="runs_retry"),
     path("console/runs/<uuid:run_id>/retry", runs.retry, name="run_retry"),

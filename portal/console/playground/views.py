@@ -1,0 +1,177 @@
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from consolidation.failures import cause_of
+from memory.access import Caller, Power, access_pal, pals_visible_to
+from memory.actions.conversations import end_conversation
+from memory.actions.erasure import count_contents, erase_store
+from memory.context.building import build_context
+from memory.errors import Conflict, Missing, Refused
+from memory.models import Conversation, Pal, Store, TimelineEvent
+from memory.providers.errors import ModelError
+from portal.console.gate import ConsoleRequest, console_view
+from portal.console.playground import practice
+from portal.console.playground.replying import reply_in
+from portal.console.store.gate import Visit
+from portal.console.store.reading import events_of, standing_of
+from portal.console.store.transcript import mark_turns
+from portal.forms import bind, refusals_on
+from portal.http import render_dialog
+from portal.models import Playground
+
+ITEMS_SHOWN = 30
+JUMPS = {
+    "1": gettext_lazy("1 day"),
+    "3": gettext_lazy("3 days"),
+    "7": gettext_lazy("1 week"),
+    "30": gettext_lazy("1 month"),
+}
+
+
+class SayForm(forms.Form):
+    text = forms.CharField(max_length=4000)
+    role = forms.ChoiceField(choices=[("user", "user"), ("assistant", "assistant")], required=False)
+
+
+@console_view(get=Power.RUN)
+def choose(request: ConsoleRequest, caller: Caller) -> HttpResponse:
+    pals = list(pals_visible_to(caller).order_by("name"))
+    return render(request, "console/playground/choose.html", {"pals": pals})
+
+
+@console_view(get=Power.RUN)
+def playground(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    return _page(request, caller, access_pal(caller, pal_id))
+
+
+@console_view(post=Power.RUN)
+def start(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    pal = access_pal(caller, pal_id)
+    found = practice.ensure_playground(pal, request.shell.membership.user, actor=caller.actor)
+    practice.start_call(found, actor=caller.actor)
+    return _done(request, caller, pal)
+
+
+@console_view(post=Power.RUN)
+def say(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    store, form = _own(request, caller, pal_id).store, bind(SayForm, request)
+    call = practice.open_call(store)
+    if form.is_valid():
+        with refusals_on(form):
+            practice.say(
+                call, form.cleaned_data["role"] or "user", form.cleaned_data["text"], actor=caller.actor
+            )
+            return _done(request, caller, store.pal)
+    return _page(request, caller, store.pal, form=form)
+
+
+@console_view(post=Power.RUN)
+def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    store = _own(request, caller, pal_id).store
+    call = practice.last_call(store)
+    if call and _is_pals_turn(call):
+        position = call.next_position
+        try:
+            words = reply_in(call, store)
+        except ModelError as error:
+            return _page(request, caller, store.pal, failure=cause_of(error.code))
+        # They spoke again or hung up while the model was thinking, so this reply is stale.
+        with suppress(Conflict):
+            if practice.open_call(store).id == call.id:
+                practice.say(call, "assistant", words, position=position, actor=caller.actor)
+    return _done(request, caller, store.pal)
+
+
+@console_view(post=Power.RUN)
+def end(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    store = _own(request, caller, pal_id).store
+    if call := practice.last_call(store):
+        end_conversation(call, actor=caller.actor)
+    return _done(request, caller, store.pal)
+
+
+@console_view(post=Power.RUN)
+def jump(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    found = _own(request, caller, pal_id)
+    if request.POST.get("days") not in JUMPS:
+        raise Refused(_("Choose how far to jump."))
+    practice.jump_ahead(found, int(request.POST["days"]))
+    return _done(request, caller, found.store.pal)
+
+
+@console_view(get=Power.RUN, post=Power.RUN)
+def start_over(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
+    store, back = _own(request, caller, pal_id).store, reverse("console:playground_pal", args=[pal_id])
+    if request.method == "POST":
+        erase_store(store, actor=caller.actor)
+        messages.success(request, _("The practice store is erased, and the clock is back at today."))
+        return redirect(back)
+    counts = count_contents(Store.objects.filter(id=store.id))
+    template = "console/playground/start_over.html"
+    return render_dialog(request, template, title=_("Start over?"), back=back, counts=counts)
+
+
+def _own(request: ConsoleRequest, caller: Caller, pal_id: str) -> Playground:
+    found = practice.playground_of(access_pal(caller, pal_id), request.shell.membership.user)
+    if found is None:
+        raise Missing("practice store")
+    return found
+
+
+def _done(request: ConsoleRequest, caller: Caller, pal: Pal) -> HttpResponse:
+    return _page(request, caller, pal) if request.htmx else redirect("console:playground_pal", pal.public_id)
+
+
+def _is_pals_turn(call: Conversation) -> bool:
+    if not settings.MODEL or call.ended_at or call.sealed_because:
+        return False
+    return call.turns.values_list("role", flat=True).last() != "assistant"
+
+
+def _page(request: ConsoleRequest, caller: Caller, pal: Pal, **extra: Any) -> HttpResponse:
+    context = {"pal": pal, "clock": timezone.now(), "jumps": JUMPS, **extra}
+    if found := practice.playground_of(pal, request.shell.membership.user):
+        visit = Visit(caller, found.store)
+        visit.enter()
+        # Read before the memory: the page must not stop watching while it still shows the old one.
+        call = practice.last_call(found.store)
+        context |= {"playground": found, "store": found.store, "clock": visit.now, **_memory(visit)}
+        context |= _call(call, found.store) if call else {}
+    return render(request, "console/playground/page.html", context)
+
+
+def _call(call: Conversation, store: Store) -> dict[str, Any]:
+    run = call.runs.order_by("-created_at").first()
+    live = call.ended_at is None
+    return {
+        "call": call,
+        "live": live,
+        "turns": mark_turns(list(call.turns.filter(expired=False))),
+        "handed": build_context(store, call.started_at, conversation=call) if live else None,
+        "pals_turn": _is_pals_turn(call),
+        "run": run,
+        "cause": cause_of(run.error_code) if run and run.state != "succeeded" else "",
+    }
+
+
+def _memory(visit: Visit) -> dict[str, Any]:
+    store = visit.store
+    events = events_of(store).prefetch_related(None).exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
+    return {
+        "pins": list(store.pins.in_force(visit.now)),
+        "facts": list(store.facts.current(visit.now).order_by("-confirmed_at", "id")[:ITEMS_SHOWN]),
+        "events": [
+            (event, standing_of(event, visit.now))
+            for event in events.filter(superseded=False).order_by("-said_at", "id")[:ITEMS_SHOWN]
+        ],
+    }

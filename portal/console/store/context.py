@@ -1,0 +1,75 @@
+"""The exact text that a PAL would be handed. Looking at it records no delivery and uses up no follow-up."""
+
+from datetime import datetime
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from memory.access import Power
+from memory.context.building import DEFAULT_TOKENS, Context
+from memory.context.explaining import Why, explain_context
+from memory.context.lines import HEADINGS, pin_line
+from memory.models import PinnedMemory
+from portal.console.store.editing import DayField
+from portal.console.store.gate import Visit, store_view
+
+LISTED_FOR_A_REASON = 50
+REASONS = {
+    Why.WITHHELD: gettext_lazy("Memory is paused, off or not opted into"),
+    Why.BUDGET: gettext_lazy("No room in the budget"),
+    Why.PIN_WINS: gettext_lazy("A pin says otherwise"),
+    Why.PIN_EXPIRED: gettext_lazy("The pin has expired"),
+    Why.SPEAKER_WITHHELD: gettext_lazy("Whoever said it has paused"),
+    Why.HISTORY: gettext_lazy("No longer true"),
+    Why.LAPSED: gettext_lazy("A passing state that has lapsed"),
+    Why.FURTHER_AHEAD: gettext_lazy("Nearer plans come first"),
+    Why.WAITING_ITS_TURN: gettext_lazy("Other follow-ups come first"),
+    Why.SETTLED: gettext_lazy("Already asked about or settled"),
+    Why.STALE: gettext_lazy("Too late to follow up"),
+    Why.ROLLED_UP: gettext_lazy("Folded into a roll-up"),
+    Why.REPEATS: gettext_lazy("Adds nothing to the rest"),
+}
+
+
+class ContextForm(forms.Form):
+    day = DayField(label=gettext_lazy("For a call on"), required=False)
+    budget = forms.IntegerField(
+        label=gettext_lazy("Token budget"), min_value=0, max_value=100_000, required=False
+    )
+
+
+@store_view(get=Power.READ)
+def context(request: HttpRequest, visit: Visit) -> HttpResponse:
+    usual = {"day": visit.now.date(), "budget": DEFAULT_TOKENS}
+    form = ContextForm({name: request.GET.get(name) or value for name, value in usual.items()})
+    if not form.is_valid():
+        return visit.render(request, "context", form=form)
+    at = datetime.combine(form.cleaned_data["day"] or visit.now.date(), visit.now.timetz())
+    budget = form.cleaned_data["budget"]
+    explanation = explain_context(visit.store, at, max_tokens=DEFAULT_TOKENS if budget is None else budget)
+    left_out = explanation.left_out
+    visit.veil(item for items in left_out.values() for item in items if isinstance(item, PinnedMemory))
+    return visit.render(
+        request,
+        "context",
+        form=form,
+        made=explanation.context,
+        text=_veiled(visit, explanation.context) if visit.is_support else explanation.context.text,
+        left_out=[
+            (REASONS[why], items[:LISTED_FOR_A_REASON], len(items), len(items[LISTED_FOR_A_REASON:]))
+            for why, items in left_out.items()
+        ],
+    )
+
+
+def _veiled(visit: Visit, made: Context) -> str:
+    pins = {pin.id: pin_line(pin).text for pin in visit.veil(visit.store.pins.all())}
+    instead = {}
+    for line in made.lines:
+        if line.heading == HEADINGS["off_limits"]:
+            instead[f"- {line.text}"] = "- " + _("[Hidden from support]")
+        elif line.kind == "pin":
+            instead[f"- {line.text}"] = "- " + pins.get(line.id, "")  # type: ignore[arg-type]
+    return "\n".join(instead.get(line, line) for line in made.text.split("\n"))

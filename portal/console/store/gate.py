@@ -1,0 +1,134 @@
+"""The way into a store's pages: the role, then support's reason, then one audit entry for the visit."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property, wraps
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from memory.access import Caller, Power, access_store
+from memory.actions.audit import record_view
+from memory.actors import Actor
+from memory.models import Audit, AuditEntry, OffLimitsTopic, PinnedMemory, Store
+from memory.privacy.topics import match_texts
+from memory.transactions import atomic, lock_store
+from portal.console.gate import ConsoleRequest, View, console_view
+
+VISIT = timedelta(minutes=30)
+
+
+@dataclass
+class Visit:
+    caller: Caller
+    store: Store
+
+    @property
+    def actor(self) -> Actor:
+        return self.caller.actor
+
+    @property
+    def is_support(self) -> bool:
+        return self.caller.power < Power.RUN
+
+    @property
+    def is_playground(self) -> bool:
+        return hasattr(self.store, "playground")
+
+    @cached_property
+    def now(self) -> datetime:
+        """In the person's zone. A playground store lives by the playground's clock."""
+        return (self.store.playground.clock if self.is_playground else timezone.now()).astimezone(
+            self.store.zone
+        )
+
+    @cached_property
+    def topics(self) -> list[str]:
+        names = [topic.topic for topic in self.store.topics.all()]
+        return [_("Hidden from support")] * len(names) if self.is_support else names
+
+    @cached_property
+    def may_resume(self) -> bool:
+        """Support may undo a pause of their own, and nobody else's."""
+        if not self.is_support:
+            return True
+        pauses = AuditEntry.objects.filter(store_id=self.store.id, action=Audit.STORE_PAUSED)
+        last = pauses.order_by("-at").values_list("actor_kind", "actor_id").first()
+        return last == (self.actor.kind, self.actor.id)
+
+    def is_open(self) -> bool:
+        entries = AuditEntry.objects.filter(
+            store_id=self.store.id,
+            action=Audit.STORE_VIEWED,
+            actor_kind=self.actor.kind,
+            actor_id=self.actor.id,
+            at__gt=timezone.now() - VISIT,
+        )
+        return (entries.filter(reason__isnull=False) if self.is_support else entries).exists()
+
+    def enter(self) -> bool:
+        """Record the visit, unless it is on record. Says no where a reason has to be given first."""
+        if self.is_open():
+            return True
+        if not self.is_support:
+            self.open()
+        return not self.is_support
+
+    @atomic
+    def open(self, reason: str = "") -> None:
+        # Two tabs that open at once are one visit.
+        lock_store(self.store)
+        if not self.is_open():
+            record_view(self.store, actor=self.actor, reason=reason)
+
+    def veil(self, pins: Iterable[PinnedMemory]) -> list[PinnedMemory]:
+        """A pin outlives a topic's being put off limits, and so could name it to support."""
+        pins = list(pins)
+        if self.is_support and pins:
+            topics = OffLimitsTopic.objects.filter(store__in={self.store.id, *(pin.store_id for pin in pins)})
+            names = [topic.topic for topic in topics]
+            hits = match_texts(names, [f"{pin.text} {pin.key}" for pin in pins]) if names else []
+            for pin in (pin for pin, hit in zip(pins, hits, strict=False) if hit):
+                pin.text, pin.key = _("[Hidden from support: it touches an off-limits topic]"), ""
+        return pins
+
+    def url(self, name: str = "store", *arguments: Any) -> str:
+        return reverse(f"console:{name}", args=[self.store.id, *arguments])
+
+    def render(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        """Render one of templates/console/store/. A dialog also takes `title` and `back`."""
+        shared = {"visit": self, "store": self.store, "back": self.url()}
+        return render(request, f"console/store/{template}.html", shared | context)
+
+
+def store_view(
+    *, get: Power | None = None, post: Power | None = None, content: bool = True
+) -> Callable[[View], View]:
+    """Call the view as `view(request, visit, **arguments)`. Without `content` it shows nothing remembered."""
+
+    def decorate(view: View) -> View:
+        @console_view(get=get, post=post)
+        @wraps(view)
+        def gated(request: ConsoleRequest, caller: Caller, store_id: UUID, **given: Any) -> HttpResponseBase:
+            visit = Visit(caller, access_store(caller, store_id))
+            if content and not visit.enter():
+                here = request.htmx.current_url_abs_path if request.htmx else request.get_full_path()
+                return redirect(reverse("console:store_reason", args=[store_id], query={"next": here or ""}))
+            return view(request, visit, **given)
+
+        return gated
+
+    return decorate
+
+
+def page_behind(request: ConsoleRequest, otherwise: str) -> str:
+    """The page that a dialog was opened from."""
+    path = request.htmx.current_url_abs_path if request.htmx else None
+    return path if path and path.startswith("/console/") else otherwise

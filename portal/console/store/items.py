@@ -1,0 +1,189 @@
+"""The dialogs for one fact or event: trace, add, correct and forget."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from memory import limits
+from memory.access import Power, access_event, access_fact
+from memory.actions.forgetting import forget_item
+from memory.actions.items import correct_event, correct_fact, dismiss_follow_up, remember_event, remember_fact
+from memory.models import ProfileFact, Store, TimelineEvent
+from memory.privacy.holdings import Item
+from memory.privacy.planning import plan_item
+from memory.transactions import reload
+from portal.console.gate import ConsoleRequest
+from portal.console.store.editing import DayField, TypedField, VersionedForm
+from portal.console.store.gate import Visit, page_behind, store_view
+from portal.console.store.profile import fact_rows
+from portal.console.store.reading import events_of, facts_of, standing_of
+from portal.forms import bind, explained, refusals_on
+from portal.plans import preview_of, what_went
+
+Kind = TimelineEvent.Kind
+
+
+def reason_choices() -> list[tuple[str, str]]:
+    return [
+        ("wrong", explained(_("It was wrong"), _("It never was true. The old text goes."))),
+        ("changed", explained(_("It has changed"), _("It was true once. The old text stays as history."))),
+    ]
+
+
+class DatedForm(forms.Form):
+    starts_on = DayField(label=gettext_lazy("Date"), required=False)
+    ends_on = DayField(label=gettext_lazy("Until"), required=False)
+
+    def clean_ends_on(self) -> Any:
+        first, last = self.cleaned_data.get("starts_on"), self.cleaned_data["ends_on"]
+        if first and last and last < first:
+            raise forms.ValidationError(_("It cannot end before it starts."))
+        return last
+
+
+class NewFactForm(forms.Form):
+    text = TypedField(2, label=gettext_lazy("Fact"), max_length=limits.ITEM_CHARACTERS)
+    section = forms.ChoiceField(label=gettext_lazy("Section"))
+
+    def __init__(self, *data: Any, store: Store) -> None:
+        super().__init__(*data)
+        choices = [(section.key, section.title) for section in store.pal.role.sections]
+        self.fields["section"].choices = choices  # type: ignore[attr-defined]
+
+
+class NewEventForm(DatedForm):
+    field_order = ["text", "kind"]
+    text = TypedField(2, label=gettext_lazy("Event"), max_length=limits.ITEM_CHARACTERS)
+    kind = forms.ChoiceField(
+        label=gettext_lazy("Kind"),
+        help_text=gettext_lazy("A plan, a commitment or a thread gets a follow-up."),
+        choices=[(kind.value, kind.label) for kind in Kind if kind not in TimelineEvent.SUMMARY_KINDS],
+    )
+
+
+class CorrectionForm(VersionedForm, DatedForm):
+    field_order = ["text", "starts_on", "ends_on", "reason"]
+    text = TypedField(3, label=gettext_lazy("What is true"), max_length=limits.ITEM_CHARACTERS)
+    reason = forms.ChoiceField(label=gettext_lazy("Why"), choices=reason_choices, widget=forms.RadioSelect)
+
+    def __init__(self, *data: Any, item: Item) -> None:
+        initial: dict[str, Any] = {"text": item.text, "version": item.version, "reason": "wrong"}
+        dated = isinstance(item, TimelineEvent) and item.kind not in TimelineEvent.SUMMARY_KINDS
+        if isinstance(item, TimelineEvent):
+            # A one-day event is then moved by changing one field.
+            initial |= {
+                "starts_on": item.starts_on,
+                "ends_on": None if item.ends_on == item.starts_on else item.ends_on,
+            }
+        super().__init__(*data, initial=initial)
+        if not dated:
+            del self.fields["starts_on"], self.fields["ends_on"]
+        can_change = not item.ended if isinstance(item, ProfileFact) else dated and not item.superseded
+        if not can_change:
+            self.fields["reason"].widget = forms.HiddenInput()
+
+
+@store_view(get=Power.READ)
+def fact(request: ConsoleRequest, visit: Visit, fact_id: UUID) -> HttpResponse:
+    found = get_object_or_404(facts_of(visit.store), id=access_fact(visit.store, fact_id).id)
+    (row,) = fact_rows(visit, [found])
+    return visit.render(
+        request,
+        "fact",
+        title=visit.store.pal.role.section(found.section).title,
+        row=row,
+        item=row.fact,
+        current=found.is_current(visit.now),
+        delivered=visit.store.deliveries.filter(fact_ids__contains=[found.id]).count(),
+    )
+
+
+@store_view(get=Power.READ)
+def event(request: ConsoleRequest, visit: Visit, event_id: UUID) -> HttpResponse:
+    found = get_object_or_404(events_of(visit.store), id=access_event(visit.store, event_id).id)
+    return visit.render(
+        request,
+        "event",
+        title=_("Timeline event"),
+        back=visit.url("timeline"),
+        item=found,
+        standing=standing_of(found, visit.now),
+        parts=found.made_from.order_by("-said_at"),
+        delivered=visit.store.deliveries.filter(event_ids__contains=[found.id]).count(),
+    )
+
+
+@store_view(get=Power.RUN, post=Power.RUN)
+def add_fact(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+    form = bind(NewFactForm, request, store=visit.store)
+    if form.is_valid():
+        with refusals_on(form):
+            remember_fact(visit.store, **form.cleaned_data, at=visit.now, actor=visit.actor)
+            messages.success(request, _("The fact is added."))
+            return redirect(visit.url())
+    return visit.render(request, "add", title=_("Add a fact"), form=form)
+
+
+@store_view(get=Power.RUN, post=Power.RUN)
+def add_event(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+    form, back = bind(NewEventForm, request), visit.url("timeline")
+    if form.is_valid():
+        with refusals_on(form):
+            remember_event(visit.store, **form.cleaned_data, at=visit.now, actor=visit.actor)
+            messages.success(request, _("The event is added."))
+            return redirect(back)
+    return visit.render(request, "add", title=_("Add an event"), back=back, form=form)
+
+
+@store_view(get=Power.RUN, post=Power.RUN)
+def correct(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+    item, back = _item(request, visit, **named)
+    form = bind(CorrectionForm, request, item=item)
+    if form.is_valid():
+        with refusals_on(form):
+            _save_correction(visit, item, **form.cleaned_data)
+            messages.success(request, _("Corrected."))
+            return redirect(back)
+        reload(item, "fact" if "fact_id" in named else "event")
+    theirs = (item.replaced_by or item).text if form.catch_up(item.version) else ""
+    return visit.render(request, "correct", title=_("Correct this"), back=back, form=form, theirs=theirs)
+
+
+@store_view(get=Power.RUN, post=Power.RUN)
+def forget(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+    item, back = _item(request, visit, **named)
+    if request.method == "POST":
+        messages.success(request, what_went(forget_item(item, actor=visit.actor)))
+        return redirect(back)
+    preview = preview_of(plan_item(item), visit.store)
+    return visit.render(request, "forget", title=_("Forget this?"), back=back, item=item, preview=preview)
+
+
+@store_view(post=Power.RUN)
+def dismiss(request: ConsoleRequest, visit: Visit, event_id: UUID) -> HttpResponse:
+    dismiss_follow_up(access_event(visit.store, event_id), actor=visit.actor)
+    messages.success(request, _("The PAL will not be prompted to ask."))
+    return redirect(page_behind(request, visit.url("timeline")))
+
+
+def _item(
+    request: ConsoleRequest, visit: Visit, fact_id: UUID | None = None, event_id: UUID | None = None
+) -> tuple[Item, str]:
+    """The item, and the page to go back to."""
+    if fact_id:
+        return access_fact(visit.store, fact_id), page_behind(request, visit.url())
+    return access_event(visit.store, event_id or ""), page_behind(request, visit.url("timeline"))
+
+
+def _save_correction(visit: Visit, item: Item, text: str, reason: Any, version: int, **days: Any) -> None:
+    if isinstance(item, ProfileFact):
+        correct_fact(item, text, reason, version=version, actor=visit.actor)
+    else:
+        dates = (days["starts_on"], days["ends_on"]) if days else None
+        correct_event(item, text, reason, dates=dates, version=version, actor=visit.actor)

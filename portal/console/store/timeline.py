@@ -1,0 +1,33 @@
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy
+
+from memory.access import Power
+from memory.models import TimelineEvent
+from portal.console.store.gate import Visit, store_view
+from portal.console.store.reading import events_of, standing_of
+from portal.paging import paginate
+
+Kind = TimelineEvent.Kind
+
+FILTERS = {
+    "": (gettext_lazy("All"), ~Q(kind=Kind.ROLLUP)),
+    "follow-ups": (gettext_lazy("Follow-ups"), ~Q(follow_up="")),
+    "summaries": (gettext_lazy("Summaries"), Q(kind=Kind.CONVERSATION)),
+    "roll-ups": (gettext_lazy("Roll-ups"), Q(kind=Kind.ROLLUP)),
+}
+
+
+@store_view(get=Power.READ)
+def timeline(request: HttpRequest, visit: Visit) -> HttpResponse:
+    shown = request.GET["show"] if request.GET.get("show") in FILTERS else ""
+    events = events_of(visit.store).filter(FILTERS[shown][1]).select_related("conversation")
+    page = paginate(request, events.order_by("-said_at", "kind", "id"), 40)
+    return visit.render(
+        request,
+        "timeline",
+        page=page,
+        shown=shown,
+        filters=[(name, label) for name, (label, _condition) in FILTERS.items()],
+        rows=[(event, standing_of(event, visit.now)) for event in page],
+    )

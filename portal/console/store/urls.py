@@ -1,0 +1,62 @@
+"""Everything under /console/stores/<store_id>."""
+
+from django.urls import path
+
+from portal.console.store import (
+    context,
+    controls,
+    conversations,
+    deliveries,
+    items,
+    pins,
+    profile,
+    search,
+    timeline,
+    visits,
+)
+
+STORE = "console/stores/<uuid:store_id>"
+FACT = f"{STORE}/facts/<uuid:fact_id>"
+EVENT = f"{STORE}/timeline/<uuid:event_id>"
+PIN = f"{STORE}/pins/<uuid:pin_id>"
+CONVERSATION = f"{STORE}/conversations/<str:conversation_id>"
+
+urlpatterns = [
+    path(STORE, profile.profile, name="store"),
+    path(f"{STORE}/reason", visits.reason, name="store_reason"),
+    path(f"{STORE}/pause", controls.pause, name="store_pause"),
+    path(f"{STORE}/resume", controls.resume, name="store_resume"),
+    path(f"{STORE}/opt-in", controls.consent, name="store_consent"),
+    path(f"{STORE}/center-link", controls.center_link, name="store_center_link"),
+    path(f"{STORE}/export", controls.export, name="store_export"),
+    path(f"{STORE}/reset", controls.reset, name="store_reset"),
+    path(f"{STORE}/erase", controls.erase, name="store_erase"),
+    path(f"{STORE}/erase-person", controls.erase_person, name="store_erase_person"),
+    path(f"{STORE}/facts/new", items.add_fact, name="fact_add"),
+    path(FACT, items.fact, name="fact"),
+    path(f"{FACT}/correct", items.correct, name="fact_correct"),
+    path(f"{FACT}/forget", items.forget, name="fact_forget"),
+    path(f"{STORE}/timeline", timeline.timeline, name="timeline"),
+    path(f"{STORE}/timeline/new", items.add_event, name="event_add"),
+    path(EVENT, items.event, name="event"),
+    path(f"{EVENT}/correct", items.correct, name="event_correct"),
+    path(f"{EVENT}/forget", items.forget, name="event_forget"),
+    path(f"{EVENT}/dismiss", items.dismiss, name="event_dismiss"),
+    path(f"{STORE}/pins", pins.pins, name="pins"),
+    path(f"{STORE}/pins/new", pins.add, name="pin_add"),
+    path(f"{STORE}/pins/many", pins.add_many, name="pin_many"),
+    path(f"{PIN}/edit", pins.edit, name="pin_edit"),
+    path(f"{PIN}/hide", pins.hide, name="pin_hide"),
+    path(f"{PIN}/move", pins.move, name="pin_move"),
+    path(f"{PIN}/delete", pins.remove, name="pin_remove"),
+    path(f"{STORE}/conversations", conversations.conversations, name="conversations"),
+    path(CONVERSATION, conversations.conversation, name="conversation"),
+    path(f"{CONVERSATION}/turns/<int:position>", conversations.turn, name="turn"),
+    path(f"{CONVERSATION}/deliveries", deliveries.deliveries, name="conversation_deliveries"),
+    path(f"{CONVERSATION}/reprocess", conversations.reprocess, name="conversation_reprocess"),
+    path(f"{CONVERSATION}/delete", conversations.delete, name="conversation_delete"),
+    path(f"{STORE}/deliveries", deliveries.deliveries, name="deliveries"),
+    path(f"{STORE}/context", context.context, name="context"),
+    path(f"{STORE}/search", search.search, name="store_search"),
+    path(f"{STORE}/audit", visits.audit, name="store_audit"),
+]
