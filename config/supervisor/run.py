@@ -13,7 +13,7 @@ from config.locks import claim_data_folder
 from config.postgresql.base import SUPERVISED, local_server
 from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
-from config.supervisor.services import Database, Service, Web, Workers
+from config.supervisor.services import Database, Program, Service, Web, Workers, stop_together
 from config.supervisor.watch import Watch
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -61,19 +61,15 @@ def _start(stack: ExitStack, address: Address | None, *, workers: bool) -> list[
         services[-1].start()
     environment = child_environment(address)
     welcome = _prepare(environment, address)
-    if workers:
-        cluster = Workers(environment)
-        stack.callback(cluster.stop)
-        cluster.start()
-        services.append(cluster)
-    if address:
-        web = Web(address, environment)
-        stack.callback(web.stop)
-        web.start()
-        services.append(web)
+    web = Web(address, environment) if address else None
+    programs: list[Program] = [each for each in (Workers(environment) if workers else None, web) if each]
+    stack.callback(stop_together, programs)
+    for program in programs:
+        program.start()
+    if web:
         _await_answer(web)
     print(welcome or "Throughline's workers are running.", "Ctrl-C stops it all.", sep="\n\n", flush=True)
-    return services
+    return [*services, *programs]
 
 
 def child_environment(address: Address | None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
@@ -19,6 +20,9 @@ from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
 from consolidation.health import backlog
 from memory.queue import wake_workers
+
+# To finish what is in hand when asked to stop: well inside the 10 seconds that a container is given.
+GRACE_SECONDS = 5
 
 
 class Service(Protocol):
@@ -48,10 +52,8 @@ class Database:
         local_server().kill()
 
 
-class Program:
+class Program(Service):
     """A service that is a child of the supervisor."""
-
-    grace: float  # Seconds it is given to finish its work when asked to stop.
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = environment
@@ -64,16 +66,19 @@ class Program:
         if self.group:
             self.group.kill()
 
-    def stop(self) -> None:
-        if self.group:
-            self.group.ask_to_stop()
-            self.group.kill(after=self.grace)
+
+def stop_together(programs: list[Program]) -> None:
+    groups = [program.group for program in programs if program.group]
+    for group in groups:
+        group.ask_to_stop()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for group in groups:
+        group.kill(after=max(deadline - time.monotonic(), 0))
 
 
 class Web(Program):
     name = "web"
     patience = 60.0
-    grace = 6.0
 
     def __init__(self, address: Address, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -108,7 +113,6 @@ class Web(Program):
 class Workers(Program):
     name = "workers"
     patience = 30.0
-    grace = 3.0
     NICENESS = 5  # A person waiting for context comes before the backlog.
     _last_beat: int | None = None
 
