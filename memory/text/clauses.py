@@ -94,14 +94,14 @@ def _clause_starts(words: list[_Word]) -> list[int]:
             starts.append(cut)
             has_verb, conditional, opened = False, False, index
         if index == opened:
-            conditional = word.key in _WORDS["conditions"]
+            conditional = word.key in _WORDS["conditions"] and not (index and words[index - 1].key == "sorry")
             opened += word.key in _LEADING
         has_verb = (
             has_verb
             or word.key in _VERBS
             or word.key in _SUBJECTS
             or _is_past(word.key)
-            or _holds_is(words, index)
+            or _shows_verb(words, index)
         )
     return starts
 
@@ -115,12 +115,12 @@ def _is_past(key: str) -> bool:
     return len(key) > 4 and key.endswith("ed") and not key.endswith("eed")
 
 
-def _holds_is(words: list[_Word], index: int) -> bool:
-    """Whether the word is like "exam's" in "my exam's on Friday"."""
-    after = _keys(words, index + 1, 1)[0]
-    return words[index].key == "name's" or (
-        words[index].key.endswith("'s") and after in _FUNCTION_WORDS | _WORDS["times"]
-    )
+def _shows_verb(words: list[_Word], index: int) -> bool:
+    """Whether a verb shows only by its "s", as in "my exam's on Friday" and "it clicks"."""
+    key, after = _keys(words, index, 2)
+    if key in ("it", "that", "this"):
+        return after.endswith("s")
+    return key == "name's" or (key.endswith("'s") and (after in _FUNCTION_WORDS or after in _WORDS["times"]))
 
 
 def _opens_clause(words: list[_Word], index: int) -> bool:

@@ -26,7 +26,7 @@ class WordLists:
     def compile(self, source: str) -> re.Pattern[str]:
         joined = "".join(line.strip() for line in source.splitlines())
         expanded = re.sub(rf"(?<!\?P){_LIST_NAME.pattern}", lambda name: self._any_of(name[1]), joined)
-        return re.compile(rf"(?<!\w)(?:{expanded})(?!\w)", re.IGNORECASE)
+        return re.compile(rf"(?<!\w)(?:{expanded})(?!(?<=\w)\w)", re.IGNORECASE)
 
     def _any_of(self, name: str) -> str:
         longest_first = sorted(self.words[name], key=lambda word: (-len(word), word))

@@ -14,17 +14,13 @@ import argparse
 import os
 import random
 import statistics
-import sys
 import time
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-sys.path[0] = str(Path(__file__).resolve().parents[2]) if __name__ == "__main__" else sys.path[0]
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 from consolidation.learners.builtin import BuiltInLearner
 from consolidation.learners.interface import KnownEvent, KnownFact, SaidTurn, Snapshot
 from consolidation.validation import validate
+from memory.providers.embedder import local_embedder
 from memory.roles import preset
 from tests.benchmarks.longmemeval import read_histories, spread
 
@@ -96,6 +92,8 @@ def main():
     parser.add_argument("--sample", type=int, default=0, help="facts to draw at random and print")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    local_embedder().fetch()
     histories = spread(read_histories(options.path))[options.skip :][: options.histories]
 
     cited, said, items, seconds = [], 0, [], []

@@ -35,6 +35,8 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
         return None
     while opening := _OPENING.match(answer):
         answer = answer[opening.end() :]
+    answer = re.sub(r" (?:is fine|will do|works)$", "", answer)
+    answer = answer.lower() if answer.lower() in WORDS["number_words"] else answer
     for template, parts in rewrites("answers", question):
         return _filled(template, {name: _first_person(part) for name, part in parts.items()}, answer)
     return None

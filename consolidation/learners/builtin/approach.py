@@ -111,7 +111,9 @@ def _explanation(turn: SaidTurn, uptake: str) -> Citation | None:
         return None
     named = topic_terms(uptake) - _UPTAKE_TERMS
     pointed_to = [sentence for sentence in telling if named & topic_terms(sentence.text)]
-    if len(turn.text) > 5 * _LONGEST_EXPLANATION and not says("names_the_aid", uptake):
+    if len(turn.text) > 5 * _LONGEST_EXPLANATION and not (
+        says("names_the_aid", uptake) and (pointed_to or compares)
+    ):
         return None
     stated = [sentence for sentence in telling if not sentence.asks]
     first = (pointed_to or compares or stated or telling)[0].citation

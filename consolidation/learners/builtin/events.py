@@ -4,16 +4,25 @@ import re
 from datetime import date
 
 from consolidation.learners.builtin import wording
-from consolidation.learners.builtin.dates import DatePhrase, Days, find_dates, without_dates
+from consolidation.learners.builtin.dates import DatePhrase, Days, find_dates
 from consolidation.learners.builtin.grammar import Statement, parse, tells_of_the_past
-from consolidation.learners.builtin.lexicon import CUES, WORDS, key, says, topic_words
+from consolidation.learners.builtin.lexicon import CUES, WORDS, says, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
-from consolidation.learners.builtin.references import dangles, noun_phrase
+from consolidation.learners.builtin.references import noun_phrase
 from consolidation.learners.builtin.substance import has_detail, has_figure, is_chatter, is_personal
 
 GOAL_RECURS_DAYS = 7
 _OCCASION = CUES["occasion"]
 _ANNOUNCED = CUES["announced"]
+_FROM_OUTSIDE = {
+    "you": "them",
+    "your": "their",
+    "our": "the",
+    "my": "the",
+    "this": "the matter",
+    "it": "the matter",
+}
+_PALS_VIEW = re.compile(r"\b(?:you|your|our|my)\b|\b(?:this|it)(?= (?:to|with|for)\b|$)")
 _ARTICLE = re.compile(r"^(?:an?|the|my|our|this|some) ", re.IGNORECASE)
 _COMING_UP = re.compile(r"\s*\b(?:coming up|scheduled|booked|planned|happening|lined up)\b", re.IGNORECASE)
 
@@ -119,6 +128,8 @@ def thread_in(clause: Clause, statement: Statement) -> Note | None:
             return Note("thread", wording.heading(statement), clause, follow_up=True, salience=0.55)
     if statement.who == "self" and statement.perfect and says("asked_for_help", statement.action):
         return Note("thread", wording.note(statement), clause, follow_up=True)
+    if statement.who == "someone" and says("might_help", statement.text):
+        return Note("thread", wording.note(statement), clause, follow_up=True)
     if says("unsettled", statement.text) and (is_personal(statement) or " yet" in statement.text):
         return Note("thread", wording.heading(statement), clause, follow_up=True)
     if is_stuck(statement) and len(topic_words(statement.text)) > 1:
@@ -205,7 +216,9 @@ def happening_in(clause: Clause, statement: Statement) -> Note | None:
     if kind is None:
         return None
     ends = kind == "change" and (says("ending", statement.action) or says("life_event", statement.text))
-    return Note(kind, text, clause, subject=statement.person, days=statement.days, ends=ends)
+    # In "I was preparing for Thursday's call", the day is the call's.
+    days = statement.days if statement.days and statement.days[0] <= clause.said_at.date() else None
+    return Note(kind, text, clause, subject=statement.person, days=days, ends=ends)
 
 
 def _is_going_on(statement: Statement) -> bool:
@@ -254,22 +267,14 @@ def _kind_of_happening(clause: Clause, statement: Statement) -> str | None:
 
 def promise_in(clause: Clause) -> Note | None:
     """Something that the PAL said it would do after the conversation."""
+    if clause.asks or not says("promised_act", clause.text) or says("unreal", clause.text):
+        return None
     for part in re.split(r",? (?:and|so|but) (?=I )|, (?=I )", clause.text):
-        today = clause.said_at.date()
-        undated = without_dates(part, find_dates(part), today)
-        if (
-            clause.asks
-            or says("unreal", clause.text)
-            or not says("promise", undated)
-            or not says("promised_act", undated)
-            or " if " in part
-        ):
+        statement = parse(part, clause.said_at.date()) if " if " not in part else None
+        if statement is None or statement.negated or not (statement.days or topic_words(statement.rest)):
             continue
-        statement = parse(part, today)
-        if statement and topic_words(statement.rest) and not statement.negated:
-            action = re.sub(r"\byour\b", "their", re.sub(r"\byou\b", "them", statement.action))
-            if key(statement.rest.split()[0]) in ("it", "that", "this") and dangles(statement):
-                continue
+        if says("promise", statement.text) and says("promised_act", statement.text):
+            action = _PALS_VIEW.sub(lambda match: _FROM_OUTSIDE[match[0]], statement.action)
             return Note(
                 "commitment", wording.sentence(f"will {action}"), clause, days=statement.days, follow_up=True
             )

@@ -5,7 +5,14 @@ from itertools import takewhile
 
 from consolidation.learners.builtin import wording
 from consolidation.learners.builtin.grammar import Statement
-from consolidation.learners.builtin.lexicon import LISTS, WORDS, is_known, key, says, topic_words
+from consolidation.learners.builtin.lexicon import (
+    LISTS,
+    WORDS,
+    is_known,
+    says,
+    topic_words,
+    word_classes,
+)
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.references import noun_phrase
 from consolidation.learners.builtin.substance import has_detail, is_chatter, is_specific
@@ -75,8 +82,20 @@ def passing_state(clause: Clause, statement: Statement) -> Note | None:
     return None
 
 
+def struggle_with_the_lesson(clause: Clause, statement: Statement) -> Note | None:
+    """ "I still get lost when you flip it" is understood once the lesson's topic stands beside it."""
+    if (
+        not clause.lesson
+        or statement.who != "self"
+        or statement.tense != "present"
+        or not _is_struggle(statement)
+    ):
+        return None
+    return Note("struggle", f"{wording.note(statement)} ({clause.lesson})", clause)
+
+
 def _about_the_person(clause: Clause, statement: Statement) -> Note | None:
-    if name := _introduction(statement):
+    if name := _introduction(statement, greets=says("greeting", clause.citation.quote)):
         return Note("name", f"Name is {name}", clause, attribute="name")
     text = wording.note(statement, dated=True)
     attribute = read_claim(text).attribute
@@ -88,18 +107,20 @@ def _about_the_person(clause: Clause, statement: Statement) -> Note | None:
     return Note(kind, text, clause, attribute=attribute)
 
 
-def _introduction(statement: Statement) -> str:
-    """The name in "I'm Priya", which is told from "I'm tired" by its capital or by being no English word."""
+def _introduction(statement: Statement, *, greets: bool) -> str:
+    """The name in "I'm Priya", known by its capital, by being no English word, or by following a hello."""
     if statement.subject != "I" or statement.verbs != ("am",):
         return ""
     words = noun_phrase(statement.rest).split()
     if not 1 <= len(words) <= 2 or not all(word.isalpha() for word in words):
         return ""
-    if key(words[0]) in WORDS["feelings"] | WORDS["not_names"] or re.search(
-        r"(?:[a-z]{3}(?:ian|ish|ese|ic|ed)|can)$", words[0]
-    ):
+    if says("no_name", words[0]):
         return ""
-    return " ".join(words).title() if all(word.istitle() or not is_known(word) for word in words) else ""
+    may_be_name = (
+        greets and len(words) == 1 and not word_classes(words[0]) & {"ADJ", "ADV"} and topic_words(words[0])
+    )
+    is_name = may_be_name or all(word.istitle() or not is_known(word) for word in words)
+    return " ".join(words).title() if is_name else ""
 
 
 def _kind(statement: Statement, attribute: str) -> str | None:
@@ -113,7 +134,7 @@ def _kind(statement: Statement, attribute: str) -> str | None:
     if statement.modal == "would":
         return (
             "goal"
-            if says("goal", action) and not says("seeking", action) and not is_chatter(statement)
+            if says("life_goal", action) and not says("seeking", action) and not is_chatter(statement)
             else None
         )
     if (says("allergy", action) and statement.verb in ("be", "have", "carry", "suffer", "get")) or says(
@@ -150,6 +171,8 @@ def _kind(statement: Statement, attribute: str) -> str | None:
 def _is_struggle(statement: Statement) -> bool:
     if not statement.negated:
         return says("struggle", statement.action)
+    if "still" in (*statement.verbs, *statement.rest.split()[:1]) and says("unsure_of", statement.rest):
+        return True
     # "I don't get paid until June" is no failure to understand.
     is_grasping = statement.verb != "get" or (
         not statement.ongoing and says("grasping", f"{statement.verbs[0]} {statement.rest}")
@@ -211,7 +234,7 @@ def _everyday_kind(statement: Statement) -> str | None:
     if statement.hedged:
         return None
     if says("goal", action) or (statement.ongoing and says("ongoing_goal", action)):
-        return None if statement.negated else "goal"
+        return None if statement.negated or says("errand", action) else "goal"
     if _HAS_PEOPLE.match(action):
         return "person"
     return "life" if _is_way_of_life(statement) else None
@@ -266,6 +289,8 @@ def _about_something_of_theirs(clause: Clause, statement: Statement) -> Note | N
     if is_talk or not (topic_words(statement.rest) or statement.date_words or attribute):
         return None
     kind = _kind_of_theirs(set(subject), attribute, statement)
+    if kind == "liking" and says("somewhat", statement.rest):
+        return None
     if kind == "life" and not attribute and not _says_what_it_is(statement, referred=clause.referred):
         return None
     return Note(kind, _up_to_the_name(text) if attribute == "name" else text, clause, attribute=attribute)
@@ -275,7 +300,9 @@ def _up_to_the_name(text: str) -> str:
     """Unpunctuated speech runs on after a name: "my name is emily nice to meet you"."""
     opening, _, rest = text.partition(" is ")
     first, *others = rest.replace(",", " , ").split() or [""]
-    names = takewhile(lambda word: word.isalpha() and (word.istitle() or not is_known(word)), others[:2])
+    names = takewhile(
+        lambda word: word.replace("-", "").isalpha() and (word.istitle() or not is_known(word)), others[:2]
+    )
     return f"{opening} is {' '.join(word[:1].upper() + word[1:] for word in (first, *names))}"
 
 

@@ -32,6 +32,7 @@ _FRONTED = (
     | WORDS["conditions"]
     | {
         "growing",
+        "next",
         "back",
         "most",
         "every",
@@ -165,7 +166,8 @@ def _subject_first(text: str) -> str:
 
 
 def _read(words: list[str]) -> Statement | None:
-    keys = [key(word) for word in words]
+    # A title in quotation marks holds no verb of the speaker's.
+    keys = [word if word[0] in '"“' else key(word) for word in words]
     split = _subject_end(keys)
     if not split:
         return None
@@ -176,7 +178,7 @@ def _read(words: list[str]) -> Statement | None:
     helpers = [word for word in [*group, verb] if not is_adverb(word) and word not in _NEGATORS] or [verb]
     rest = words[main + 1 :]
     negated = bool(_NEGATORS & set(group))
-    if rest and verb in _BE and key(rest[0]) == "not":
+    if verb in _BE and next((word for word in map(key, rest) if not is_adverb(word)), "") == "not":
         negated = True
     modal = helpers[0] if helpers[0] in WORDS["modals"] else ""
     ongoing = verb.endswith("ing") and bool(_BE & set(group))

@@ -8,6 +8,8 @@ from consolidation.learners.builtin.grammar import Statement
 from consolidation.learners.builtin.lexicon import LISTS
 from consolidation.learners.interface import Citation, Speaker
 
+MOST_CITATIONS = 20
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -33,6 +35,8 @@ class Clause:
     """A question or a request."""
     unreal: bool = False
     statement: Statement | None = None
+    lesson: str = ""
+    """What the PAL had just been explaining, if that is clear."""
     referred: bool = False
     """Whether its subject was a pronoun, now replaced with what it stood for."""
 
@@ -66,3 +70,4 @@ class Note:
 
     def cite(self, citations: list[Citation]) -> None:
         self.citations += [citation for citation in citations if citation not in self.citations]
+        del self.citations[MOST_CITATIONS:]

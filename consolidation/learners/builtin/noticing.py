@@ -52,7 +52,7 @@ def _notes_of(clause: Clause, statement: Statement, last: Note | None) -> list[N
     if statement.former and statement.who == "self" and statement.verb == "work" and dangles(statement):
         return [Note("change", "Left their job", clause, ends=True, only_ends=True)]
     if dangles(statement):
-        return []
+        return list(filter(None, [facts.struggle_with_the_lesson(clause, statement)]))
     if state := facts.passing_state(clause, statement):
         return [state]
     if thread := events.thread_in(clause, statement):

@@ -42,7 +42,9 @@ def read_person(turns: Sequence[SaidTurn]) -> list[Clause]:
         if turn.role == "user" and turn.position not in acted:
             referents.new_turn()
             asked = turns[index - 1] if index and turns[index - 1].role == "assistant" else None
-            found += _read_turn(turn, asked, referents)
+            lesson = CUES["lesson"].search(asked.text[:_PAL_REACH]) if asked else None
+            topic = (lesson["compared"] or lesson["likened"]).lower() if lesson else ""
+            found += [replace(clause, lesson=topic) for clause in _read_turn(turn, asked, referents)]
     return found
 
 
@@ -98,7 +100,7 @@ def _spoken_spans(text: str) -> Iterator[Span]:
         if (
             len(said) <= LONGEST_CLAUSE
             and (not pasted or _OWN_WORDS.search(said))
-            and is_english(spelled_out(said))
+            and is_english(plain(said))
         ):
             yield span
 
@@ -149,7 +151,14 @@ def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[C
             statement = parse(resolved, turn.said_at.date())
         quote = _cite(turn, Span(span.start, part.end))
         yield Clause(
-            quote, "user", turn.said_at, resolved, asks, says("unreal", text), statement, resolved != text
+            quote,
+            "user",
+            turn.said_at,
+            resolved,
+            asks,
+            says("unreal", text),
+            statement,
+            referred=resolved != text,
         )
         if statement is None:
             return

@@ -46,7 +46,7 @@ _POINTERS = frozenset(
         "here",
     }
 )
-_ALWAYS_POINTING = frozenset({"you", "your", "mine", "ours", "theirs", "ones", "here"})
+_ALWAYS_POINTING = frozenset({"you", "your", "mine", "ours", "theirs", "ones", "here", "there"})
 _DEMONSTRATIVES = frozenset({"this", "these", "those"})
 _PHRASE_ENDS = (
     WORDS["prepositions"] - {"of"}
@@ -169,7 +169,7 @@ def dangles(statement: Statement) -> bool:
     has_noun = statement.who in ("theirs", "thing")
     keys = [key(word) for word in statement.rest.split()]
     for word, after in zip(keys, [*keys[1:], ""][: len(keys)], strict=True):
-        if word in _ALWAYS_POINTING or word in _DEMONSTRATIVES:
+        if (word in _ALWAYS_POINTING and after not in ("is", "are")) or word in _DEMONSTRATIVES:
             return True
         if word == "that" and (
             not after

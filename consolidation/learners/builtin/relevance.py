@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from consolidation.learners.builtin.lexicon import LISTS, WORDS, topic_terms
+from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, topic_terms
 from consolidation.learners.builtin.notes import KINDS, Clause, Note
 from consolidation.learners.builtin.similarity import Similarity
 from consolidation.learners.interface import Citation
@@ -129,7 +129,9 @@ class Relevance:
         return 0 != likeness < _UNLIKE
 
     def _kept_anyway(self, note: Note) -> bool:
-        if note.clause.speaker == "assistant" or (note.kind == "thread" and not _named_domains(note.text)):
+        if note.clause.speaker == "assistant" or (
+            note.kind in ("thread", "struggle") and not _named_domains(note.text)
+        ):
             return True
         if note.kind == "plan":
             return note.days is not None and any(domain.everyday for domain in _named_domains(note.text))
@@ -170,5 +172,5 @@ class Relevance:
 
 
 def _named_domains(text: str) -> list[_Domain]:
-    terms = topic_terms(text)
+    terms = topic_terms(CUES["figure_of_speech"].sub("", text))
     return [domain for domain in _DOMAINS if domain.terms & terms]

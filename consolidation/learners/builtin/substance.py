@@ -15,7 +15,7 @@ from consolidation.learners.builtin.lexicon import (
 
 _FIGURE = LISTS.compile(r"\S*\d\S*|(?!one|zero)<number_words>|hundred|thousand|dozen|twice|half")
 _NAME = re.compile(r"(?<=\s)[A-Z][a-zA-Z]")
-_OWN = re.compile(r"\b(?:my|our)\b", re.IGNORECASE)
+_OWN = re.compile(r"\b(?:my|our|me)\b", re.IGNORECASE)
 _AFTER_HEAD = (WORDS["prepositions"] | {"that", "which", "where"}) - {"of", "to"}
 _FIRST_IN_AN_OBJECT = {"at", "in", "with", "on", "about", "around", "over"}
 _DEGREE = (

@@ -60,7 +60,7 @@ def _told(note: Note) -> SummaryLine:
         statement is not None
         and len(note.citations) == 1
         and statement.tense != "past"
-        and statement.who != "pronoun"
+        and note.kind != "name"
     )
     text = wording.reported(statement) if statement and is_plain else note.text
     return SummaryLine(shorten(text, _LONGEST_LINE), note.citations, round(note.salience, 2))

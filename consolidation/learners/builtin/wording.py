@@ -78,6 +78,8 @@ def sentence(text: str) -> str:
     text = _RELATIVE.sub(
         lambda match: match[1] + (match[2] if is_known(match[2]) else match[2].title()), text
     )
+    if text.count("(") > text.count(")"):
+        text = text.rpartition("(")[0].rstrip()
     keeps_case = text[1:2].isupper()
     return text if keeps_case else text[:1].upper() + text[1:]
 

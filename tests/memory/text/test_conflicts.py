@@ -1,0 +1,49 @@
+import pytest
+
+from memory.text.conflicts import contradicts
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Reads at grade 3.", "I read at grade 8"),
+        ("The student reads at a third grade level.", "Reads at grade eight"),
+        ("Is 9 years old. Likes trains.", "I'm twelve years old"),
+        ("Lives in Leeds", "I live in York now"),
+        ("Works at the bakery", "Works for the council"),
+        ("Name is Robert", "My name is Tom"),
+        ("Is on the basic plan. Budget is $500.", "My budget is $2,000"),
+        ("Has a car", "Doesn't have a car"),
+        ("Is allergic to peanuts.", "I'm not allergic to peanuts"),
+        ("Enjoys jogging", "Can't stand jogging"),
+        ("Hates coffee", "Loves coffee"),
+        ("Prefers short answers", "Prefers detailed answers"),
+        ("Is vegetarian", "I eat meat"),
+        ("Sister lives in York", "My sister lives in Bath"),
+    ],
+)
+def test_statements_that_cannot_both_hold_contradict(one, other):
+    assert contradicts(one, other)
+    assert contradicts(other, one)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Reads at grade 3.", "I read at grade three"),
+        ("Reads at grade 3.", "Reads 8 books a month"),
+        ("Has 2 kids", "Has 3 cats"),
+        ("Lives in Leeds", "Lives in north Leeds"),
+        ("Lives in Leeds", "Sister lives in York"),
+        ("Likes tea", "Likes coffee"),
+        ("Dislikes jogging", "Can't stand jogging"),
+        ("Doesn't drive at night", "Drives a Fiat"),
+        ("Works at the bakery", "Also works at the library"),
+        ("Hates commuting", "Commutes by train"),
+        ("Is allergic to nuts", "Is allergic to latex"),
+        ("", "Lives in Leeds"),
+    ],
+)
+def test_statements_that_can_both_hold_do_not(one, other):
+    assert not contradicts(one, other)
+    assert not contradicts(other, one)
