@@ -110,7 +110,7 @@ def _pair_masked(saved: Sequence[Turn], sent: Sequence[Turn], pairs: list[int | 
 
 def _save(conversation: Conversation, turns: Sequence[Turn], *, next_position: int, live: bool) -> int:
     new = [turn for turn in turns if turn.pk is None]
-    if len(turns) > limits.MESSAGES or next_position > 2 * limits.MESSAGES:
+    if len(turns) > limits.MESSAGES or (live and next_position > limits.MESSAGES):
         raise OverLimit(f"A conversation holds at most {limits.MESSAGES:,} messages.", field="messages")
     conversation.next_position = next_position
     if not new:

@@ -108,9 +108,9 @@ def _fill(
     return follow_ups
 
 
-def _shown(draft: Draft, rows: Sequence[Any]) -> set[str]:
+def _shown(draft: Draft, rows: Sequence[Any]) -> dict[UUID, str]:
     ids = {line.id for line in draft.lines.values()}
-    return {lines.bare(row.text) for row in rows if row.id in ids}
+    return {row.id: row.text for row in rows if row.id in ids}
 
 
 def _group_lines(group: Store, at: datetime, most: int) -> list[Line]:

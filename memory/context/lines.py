@@ -1,10 +1,11 @@
 """Turning rows into the lines that a context may use. Nothing here reads the database."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import groupby
 from typing import Any
+from uuid import UUID
 
 from memory import followups
 from memory.context import wording
@@ -12,7 +13,7 @@ from memory.context.draft import Line
 from memory.context.loading import LASTING
 from memory.context.wording import WORDS, inert, quoted
 from memory.models import PinnedMemory, Store, Turn
-from memory.text.cleaning import shorten
+from memory.text.cleaning import clean, shorten
 from memory.text.conflicts import contradicts
 from memory.text.markers import has_words
 from memory.text.terms import content_terms
@@ -33,7 +34,7 @@ class Agenda:
 def pin_line(pin: PinnedMemory) -> Line:
     if pin.author == PinnedMemory.Author.PERSON:
         return Line(HEADINGS["own_pins"], quoted(pin.text), "pin", pin.id, pin.store_id)
-    return Line(HEADINGS["pins"], " ".join(pin.text.splitlines()), "pin", pin.id, pin.store_id)
+    return Line(HEADINGS["pins"], " ".join(clean(pin.text).splitlines()), "pin", pin.id, pin.store_id)
 
 
 def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[Line]:
@@ -75,15 +76,21 @@ def agenda(store: Store, events: Sequence[Any], at: datetime) -> Agenda:
 
 
 def summary_lines(
-    store: Store, sentences: Sequence[Any], at: datetime, shown: Collection[str], *, most: int | None = None
+    store: Store,
+    sentences: Sequence[Any],
+    at: datetime,
+    shown: Mapping[UUID, str],
+    *,
+    most: int | None = None,
 ) -> Iterator[Line]:
     """Summaries in full and roll-ups in `most` sentences, without what `shown` says already."""
     for place, (event_id, group) in enumerate(groupby(sentences, key=lambda sentence: sentence.event_id)):
         rows = list(group)
         first = rows[0]
-        texts = [inert(row.text) for row in rows if bare(row.text) not in shown]
-        if not texts:
+        texts = [inert(row.text) for row in rows if not _restates(row, shown)]
+        if not texts and place:
             continue
+        texts = texts or [WORDS["summaries"]["told_above"]]
         if first.period:
             label, heading, texts = wording.period(first.period, first.starts_on), "earlier", texts[:most]
         else:
@@ -104,8 +111,10 @@ def unprocessed_lines(
     return sorted(lines, key=lambda line: len(line.text.partition(": ")[2].split()) < 5)
 
 
-def bare(text: str) -> str:
-    return text.rstrip(". ").casefold()
+def _restates(sentence: Any, shown: Mapping[UUID, str]) -> bool:
+    item = shown.get(sentence.about_fact_id or sentence.about_event_id)
+    # One word more is allowed for, such as "said".
+    return item is not None and len(set(content_terms(sentence.text)) - set(content_terms(item))) <= 1
 
 
 def _event(store: Store, heading: str, event: Any, text: str, sort: float = 0.0) -> Line:

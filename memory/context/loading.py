@@ -82,7 +82,7 @@ def load_sentences(store: Store, at: datetime) -> Sequence[Any]:
     event_holds = Q(about_event=None) | Q(about_event__superseded=False, about_event__follow_up="")
     sentences = store.sentences.filter(fact_holds, event_holds, event__rolled_into=None)
     sentences = sentences.annotate(period=F("event__period"), starts_on=F("event__starts_on"))
-    fields = ("event_id", "text", "period", "starts_on")
+    fields = ("event_id", "text", "period", "starts_on", "about_fact_id", "about_event_id")
     return list(
         sentences.order_by("-event__said_at", "event_id", "order").values_list(*fields, named=True)[:200]
     )

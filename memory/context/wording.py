@@ -38,7 +38,7 @@ def full_day(when: date) -> str:
 def days(starts_on: date, ends_on: date | None, today: date) -> str:
     if ends_on is None or ends_on == starts_on:
         return day(starts_on, today)
-    return f"{day(starts_on, today)} to {day(ends_on, today)}"
+    return f"between {day(starts_on, today)} and {day(ends_on, today)}"
 
 
 def distance(when: date, today: date) -> str:

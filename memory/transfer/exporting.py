@@ -101,7 +101,7 @@ class _Items:
         rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events)).select_related(
             "turn__conversation"
         )
-        for source in rows.defer("turn__text").order_by("turn__said_at", "turn__order", "start"):
+        for source in rows.defer("turn__text").order_by("turn__said_at", "turn__order", "start", "end"):
             where = {"conversation_id": source.turn.conversation.public_id, "position": source.turn.position}
             owner = source.sentence_id or source.fact_id or source.event_id or 0
             self.sources[owner].append(_record(document.Source, source, **where))

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.api import Api
 from tests.support.model_server import model
+from tests.support.traces import Traces
 
 __all__ = ["acme", "anna", "model", "rival"]
 
@@ -21,3 +22,9 @@ def rival(db):
 @pytest.fixture
 def anna(acme):
     return acme.person("anna")
+
+
+@pytest.fixture
+def traces(acme):
+    with Traces(acme) as watching:
+        yield watching
