@@ -14,7 +14,7 @@ from config.postgresql.base import SUPERVISED, local_server
 from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
 from config.supervisor.services import Database, Program, Service, Web, Workers, stop_together
-from config.supervisor.watch import Watch
+from config.supervisor.watch import STARTING_PATIENCE, Watch
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -101,7 +101,7 @@ def _prepare(environment: dict[str, str], address: Address | None) -> str:
 
 
 def _await_answer(web: Web) -> None:
-    deadline = time.monotonic() + 2 * web.patience
+    deadline = time.monotonic() + STARTING_PATIENCE
     while not web.responds():
         if not web.is_alive() or time.monotonic() > deadline:
             raise SetupError("The web server did not start: the lines above say why.")

@@ -117,6 +117,8 @@ class Workers(Program):
     _last_beat: int | None = None
 
     def start(self) -> None:
+        heartbeat().unlink(missing_ok=True)
+        self._last_beat = None
         self.group = ProcessGroup(["config", "qcluster"], self.environment)
         pid = self.group.process.pid
         os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + self.NICENESS)

@@ -10,6 +10,8 @@ logger = logging.getLogger(__name__)
 PROBE_SECONDS = 3
 LONGEST_PAUSE = 15
 STEADY_SECONDS = 30
+# Before its first response. On an overloaded machine, restarting a slow starter would never end.
+STARTING_PATIENCE = 300.0
 
 
 class Watch:
@@ -22,6 +24,7 @@ class Watch:
         self._restart_at: float | None = None
         self._started_at = self._probed_at = clock()
         self._silent_since: float | None = None
+        self._patience = STARTING_PATIENCE
 
     def check(self) -> None:
         if self._restart_at is None and (trouble := self._trouble()):
@@ -40,9 +43,10 @@ class Watch:
         self._probed_at = now
         if self.service.responds():
             self._silent_since = None
+            self._patience = self.service.patience
         elif self._silent_since is None:
             self._silent_since = now
-        elif now - self._silent_since >= self.service.patience:
+        elif now - self._silent_since >= self._patience:
             return "stalled"
         return None
 
@@ -54,6 +58,7 @@ class Watch:
     def _restart(self) -> None:
         self._restart_at = self._silent_since = None
         self._started_at = self._clock()
+        self._patience = STARTING_PATIENCE
         try:
             self.service.start()
         except (SetupError, OSError) as error:

@@ -44,6 +44,7 @@ def test_a_steady_service_is_left_alone_and_restarted_at_once_when_it_dies():
 
 def test_a_silent_service_is_restarted_only_when_its_patience_has_run_out():
     service = Puppet()
+    service.run_for(5)
     service.responsive = False
     service.run_for(29)
     assert service.killed == []
@@ -51,9 +52,18 @@ def test_a_silent_service_is_restarted_only_when_its_patience_has_run_out():
     assert len(service.killed) == len(service.started) == 1
 
 
+def test_a_slow_starter_is_given_longer_but_not_for_ever():
+    service = Puppet()
+    service.responsive = False
+    service.run_for(290)
+    assert service.killed == []
+    service.run_for(20)
+    assert len(service.killed) == 1
+
+
 def test_one_answer_renews_the_patience():
     service = Puppet()
-    for responsive, seconds in [(False, 25), (True, 4), (False, 25)]:
+    for responsive, seconds in [(True, 4), (False, 25), (True, 4), (False, 25)]:
         service.responsive = responsive
         service.run_for(seconds)
     assert service.killed == []
