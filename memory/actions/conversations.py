@@ -125,7 +125,7 @@ def retry_run(run: ConsolidationRun, *, actor: Actor) -> None:
 def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
     if conversation.store and conversation.turn_count:
-        groups = [group for group in conversation.groups.all() if not group.paused]
+        groups = [group for group in conversation.groups.all() if not overlaps_pause(group, conversation.started_at)]
         queue_learning(conversation, [conversation.store, *groups], bulk=bulk)
         conversation.status = Status.PENDING
     else:
@@ -205,14 +205,8 @@ def _create(
 def _join_groups(conversation: Conversation, tags: Sequence[str], actor: Actor) -> None:
     groups = [ensure_store(conversation.pal, group_tag=tag, actor=actor)[0] for tag in sorted(set(tags))]
     # A group that was reset since we first heard of the call must not learn from it again.
-    conversation.groups.add(
-        *(
-            group
-            for group in groups
-            if not (group.reset_at and group.reset_at > conversation.received_at)
-            and (group.paused or not overlaps_pause(group, conversation.started_at))
-        )
-    )
+    since = conversation.received_at
+    conversation.groups.add(*(group for group in groups if not (group.reset_at and group.reset_at > since)))
 
 
 def _advance(

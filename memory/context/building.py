@@ -86,9 +86,7 @@ def _fill(
     facts = list(lines.fact_lines(store, rows, at))
     essential = {row.id for row in rows if row.essential}
     agenda = lines.agenda(store, events, at)
-    # Where even these do not all fit, what keeps the person safe comes before who they are.
-    identity = inert(store.pal.role.section("identity").title)
-    draft.offer(sorted((f for f in facts if f.id in essential), key=lambda line: line.heading == identity))
+    draft.offer(line for line in facts if line.id in essential)
     follow_ups = draft.offer(agenda.follow_ups)
     draft.offer(lines.unprocessed_lines(store, loading.load_unprocessed(store, conversation), pins, at), 0.4)
     draft.offer(agenda.coming_up, 0.3)

@@ -37,7 +37,9 @@ def load_facts(store: Store, at: datetime, limit: int | None) -> Sequence[Any]:
     )
     facts = _shareable(store, store.facts.current(at).unopposed(at)).annotate(rank=rank)
     fields = ("id", "section", "text", "essential", "origin", "valid_until", "confirmed_at")
-    return list(facts.order_by("-essential", "-rank", "id").values_list(*fields, named=True)[:limit])
+    # What keeps the person safe comes before who they are.
+    tier = Case(When(essential=False, then=2), When(section="identity", then=1), default=0)
+    return list(facts.order_by(tier, "-rank", "id").values_list(*fields, named=True)[:limit])
 
 
 def load_events(

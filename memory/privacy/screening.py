@@ -9,6 +9,7 @@ from django.conf import settings
 from memory.models import Conversation, Turn
 from memory.privacy.guards import guarded_spans
 from memory.privacy.holdings import Cuts, lines_of
+from memory.privacy.phrases import find_phrases
 from memory.privacy.spoken import find_requests
 from memory.privacy.topics import find_topics
 from memory.text import markers, spans
@@ -61,6 +62,9 @@ def ruled_out_spans(
 
 
 def _window(turns: Sequence[Turn]) -> Sequence[Turn]:
+    # A request can reach back to the start: "forget this conversation".
+    if any(turn.pk is None and turn.role == "user" and find_phrases(turn.text) for turn in turns):
+        return turns
     start = next(index for index, turn in enumerate(turns) if turn.pk is None)
     # Reach back over a stretch that was off the record, to the words that opened it.
     while start and not markers.has_words(turns[start - 1].text):

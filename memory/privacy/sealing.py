@@ -22,16 +22,21 @@ def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = N
         return store.withheld_because
     started = conversation.started_at
     opt_in = store.pal.memory_mode == Pal.MemoryMode.OPT_IN
-    if opt_in and store.consented_at and started < store.consented_at:
+    if opt_in and store.consented_at and _latest(started) < store.consented_at:
         return "no_consent"
-    if store.reset_at and started < store.reset_at <= _end(started, last_said_at):
+    if store.reset_at and _latest(started) < store.reset_at <= _end(started, last_said_at):
         return "erased"
     return "paused" if overlaps_pause(store, started, last_said_at) else ""
 
 
 def overlaps_pause(store: Store, started_at: datetime, last_said_at: datetime | None = None) -> bool:
-    during = Q(ended_at=None) | Q(ended_at__gte=started_at, started_at__lte=_end(started_at, last_said_at))
+    during = Q(ended_at=None) | Q(ended_at__gte=_latest(started_at), started_at__lte=_end(started_at, last_said_at))
     return store.pauses.filter(during).exists()
+
+
+def _latest(moment: datetime) -> datetime:
+    """Many runtimes give times in whole seconds, so a call may have begun up to a second later."""
+    return moment if moment.microsecond else moment.replace(microsecond=999_999)
 
 
 def _end(started_at: datetime, last_said_at: datetime | None) -> datetime:

@@ -55,7 +55,8 @@ def test_the_printed_curl_gives_a_context_learned_from_the_demo_transcripts(serv
     command = shlex.split(re.search(r"curl .*", service.log)[0])
     answer = subprocess.run([*command, "--noproxy", "*"], capture_output=True, text=True, check=True).stdout
     assert "Fractions test" in answer
-    demo = "SELECT DISTINCT pal_id FROM memory_conversation WHERE public_id LIKE 'demo-%' AND status = 'consolidated'"
+    demo = "SELECT DISTINCT store_id FROM memory_timelineevent e WHERE e.kind = 'conversation'"
+    demo += " AND conversation_id IN (SELECT id FROM memory_conversation WHERE public_id LIKE 'demo-%')"
     assert len(service.sql(demo)) == 5
 
 

@@ -1,5 +1,6 @@
 """What the product is for, through the API and the built-in learner, each case in two wordings."""
 
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -113,7 +114,7 @@ def test_a_context_leads_with_three_follow_ups_at_most(anna):
             "bottoms",
         ),
         (
-            "P: Picture a lift going down past the ground floor into the basement. Those are negative numbers.",
+            "P: Picture a lift going down past the ground floor into the basement. Those are negatives.",
             "ahh okay now i get it but i keep messing up when you multiply them",
             "basement",
             "multiply",
@@ -243,8 +244,11 @@ def test_a_passing_state_lapses_and_an_allergy_does_not(anna, said, passing, las
     assert lasting in anna.text("2028-04-02T10:00:00Z")
 
 
-THINGS = """kayak banjo telescope loom canoe easel kiln drum accordion tandem hammock sundial abacus harp
-    microscope trampoline anvil birdhouse compass lantern typewriter wheelbarrow snorkel kite tuba bonsai""".split()  # noqa: SIM905
+THINGS = re.findall(
+    r"\w+",
+    """kayak banjo telescope loom canoe easel kiln drum accordion tandem hammock sundial abacus harp
+    microscope trampoline anvil birdhouse compass lantern typewriter wheelbarrow snorkel kite tuba bonsai""",
+)
 
 
 @pytest.mark.parametrize("wording", ["I bought a {} {} yesterday.", "how do i look after a {} {}"])
