@@ -125,7 +125,7 @@ def _shows_verb(words: list[_Word], index: int) -> bool:
 
 def _opens_clause(words: list[_Word], index: int) -> bool:
     key, before = words[index].key, words[index - 1]
-    if key in _SUBJECTS or (key == "which" and before.pauses):
+    if key in _SUBJECTS or (before.pauses and (key == "which" or _keys(words, index, 2) == ["maybe", "i"])):
         return True
     after = _keys(words, index + 1, 2)
     if key in _AUXILIARIES:

@@ -102,7 +102,7 @@ def explanations_in(clauses: Sequence[Clause], turns: Sequence[SaidTurn]) -> Ite
 def _explanation(turn: SaidTurn, uptake: str) -> Citation | None:
     """From the sentence that the person points to, or the one with a comparison, as far as there is room."""
     sentences = [sentence for sentence in read_pal(turn) if len(topic_words(sentence.text)) >= 2]
-    telling = [sentence for sentence in sentences if not sentence.citation.quote.endswith(":")]
+    telling = [sentence for sentence in sentences if not says("explains_nothing", sentence.citation.quote)]
     compares = [sentence for sentence in telling if says("analogy", sentence.text)]
     # "Makes sense" is also said out of politeness, to anything.
     if not telling or not (
@@ -111,9 +111,7 @@ def _explanation(turn: SaidTurn, uptake: str) -> Citation | None:
         return None
     named = topic_terms(uptake) - _UPTAKE_TERMS
     pointed_to = [sentence for sentence in telling if named & topic_terms(sentence.text)]
-    if len(turn.text) > 5 * _LONGEST_EXPLANATION and not (
-        says("names_the_aid", uptake) and (pointed_to or compares)
-    ):
+    if len(turn.text) > 3 * _LONGEST_EXPLANATION and not (compares and says("names_the_aid", uptake)):
         return None
     stated = [sentence for sentence in telling if not sentence.asks]
     first = (pointed_to or compares or stated or telling)[0].citation

@@ -34,7 +34,9 @@ _IDENTIFYING = (
     "first language",
     "birthday",
 )
-_HAS_PEOPLE = LISTS.compile(r"^(?:have|live with|adopt) (?:[\w-]+ ){0,3}<people>")
+_HAS_PEOPLE = LISTS.compile(
+    r"^(?:have|live with|adopt) (?:[\w-]+ ){0,3}<people>(?=$|,| (?:who|that|called|named|and|at|in|aged)\b)"
+)
 _SPEAKS = re.compile(r"speak \w+|be (?:fluent|bilingual|retired|unemployed)|read at")
 
 

@@ -14,7 +14,7 @@ from tests.consolidation.builtin.talk import FRIDAY, learn, propose, remembered,
         ),
         (
             "Negative numbers are like owing money.",
-            "aha now it clicks im still not sure about dividing them though",
+            "aha now it clicks. im still not sure about dividing them though",
             "owing money",
             "Is still not sure about dividing them (negative numbers)",
         ),
