@@ -20,7 +20,7 @@ class Preview:
     sentences: Sequence[str]
     passages: Sequence[tuple[Turn, str]]
     pins: Sequence[PinnedMemory]
-    hidden_pins: int
+    has_hidden_pins: bool
     pal_name: str
     for_person: bool
 
@@ -39,7 +39,8 @@ def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> Preview
         sentences=[sentence.text for sentence in plan.summary_sentences if own],
         passages=[(turn, words) for turn, words in plan.passages if own and (for_person or not turn.held)],
         pins=shown_pins,
-        hidden_pins=len(pins) - len(shown_pins),
+        # Whatever they say: counting those on the subject would let the person guess their words.
+        has_hidden_pins=for_person and store.pins.filter(hidden=True).exists(),
         pal_name=store.pal.name,
         for_person=for_person,
     )

@@ -95,5 +95,5 @@ def plain_refusals_on(form: forms.BaseForm, **wording: str) -> Iterator[None]:
     except Missing:
         raise Gone from None
     except Refused as refusal:
-        message = wording.get(refusal.code) or PLAIN_REFUSALS.get(refusal.code, refusal.message)
+        message = wording.get(refusal.code) or PLAIN_REFUSALS.get(refusal.code) or refusal.message
         form.add_error(None, message)

@@ -14,7 +14,7 @@ from memory.models import ProfileFact, Store, TimelineEvent
 from memory.privacy.holdings import Item
 from memory.privacy.planning import plan_item
 from portal.center.access import Gone, access_event, access_item
-from portal.center.forms import CorrectionForm, DatedCorrectionForm, plain_refusals_on
+from portal.center.forms import PLAIN_REFUSALS, CorrectionForm, DatedCorrectionForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.forms import bind
 from portal.plans import preview_of, what_went
@@ -34,13 +34,22 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
     if form.is_valid() and not {"text", "day"} & set(form.changed_data):
         form.add_error("text", _("This is what it says already. Change it first."))
     if form.is_valid():
-        with plain_refusals_on(form):
+        with plain_refusals_on(form, **_wording(item, reason)):
             _correct(item, reason, form.cleaned_data)
             return done(request, _("Corrected.") if reason == "wrong" else _("Updated."), page_of(item))
         form.catch_up(item.version)
     title = _("This is wrong") if reason == "wrong" else _("This has changed")
     back = way_back(request, page_of(item))
-    return show(request, "dialogs/correct", title=title, back=back, form=form, item=item, reason=reason)
+    return show(
+        request,
+        "dialogs/correct",
+        title=title,
+        back=back,
+        form=form,
+        item=item,
+        reason=reason,
+        forget_route="center:fact_forget" if "fact_id" in which else "center:event_forget",
+    )
 
 
 @center_view("GET", "POST")
@@ -66,6 +75,12 @@ def _correction_form(request: CenterRequest, item: Item) -> CorrectionForm:
     if isinstance(item, TimelineEvent) and item.kind not in TimelineEvent.SUMMARY_KINDS:
         return bind(DatedCorrectionForm, request, initial=initial | {"day": item.starts_on})
     return bind(CorrectionForm, request, initial=initial)
+
+
+def _wording(item: Item, reason: Reason) -> dict[str, str]:
+    """Saving again cannot help where another edit has made the item history."""
+    replaced = item.ended if isinstance(item, ProfileFact) else item.superseded
+    return {"edit_conflict": str(PLAIN_REFUSALS["not_current"])} if replaced and reason == "changed" else {}
 
 
 def _correct(item: Item, reason: Reason, given: dict[str, Any]) -> None:

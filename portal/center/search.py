@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from django.db.models import Q
 from django.http import HttpResponse
 
 from memory.models import Store, TimelineEvent, Turn
-from memory.search.query import Query, search
+from memory.search.corpus import owner_id
+from memory.search.query import Query, embed_query, rank_store
 from memory.text.terms import content_terms
 from portal.center.beliefs import load_beliefs
 from portal.center.forms import SearchForm
@@ -17,7 +19,9 @@ from portal.center.notes import notes_of
 from portal.forms import bind
 
 MOST = 20
-BY_MEANING = 8
+MOST_RELATED = 5
+# The cosine from which a memory is offered as related.
+RELATED = 0.3
 EXCERPT = 240
 
 
@@ -35,18 +39,14 @@ def find(request: CenterRequest, store: Store) -> HttpResponse:
 
 
 def _results(store: Store, words: str) -> dict[str, Any]:
-    """What holds the words, then what the PAL's own search finds.
-
-    That search alone would not do: it finds nothing during a pause, and never what a pin overrides.
-    """
+    """What holds the words, then what is near them in meaning."""
     parts, terms = words.casefold().split(), set(content_terms(words))
 
     def holds(text: str) -> bool:
         folded = text.casefold()
         return all(part in folded for part in parts) or (bool(terms) and terms <= set(content_terms(text)))
 
-    hits = search(store, Query(words, limit=BY_MEANING, kinds=("fact", "event"))).hits
-    near = [item.id for hit in hits if (item := hit.fact or hit.event)]
+    near = _near(store, words)
     beliefs = {
         belief.item.id: belief
         for belief in load_beliefs(store)
@@ -54,15 +54,23 @@ def _results(store: Store, words: str) -> dict[str, Any]:
     }
     exact = [i for i, found in beliefs.items() if any(holds(b.item.text) for b in (found, *found.earlier))]
     exact.sort(key=lambda i: beliefs[i].is_summary)
+    related = [beliefs[i] for i in near if i in beliefs and i not in exact]
     notes = notes_of(store)
     return {
         "beliefs": [beliefs[i] for i in exact],
-        "related": [
-            beliefs[i] for i in near if i in beliefs and i not in exact and not beliefs[i].is_summary
-        ],
+        "related": [belief for belief in related if not belief.is_summary][:MOST_RELATED],
         "notes": [pin for pin in (*notes["own_notes"], *notes["their_notes"]) if holds(pin.text)],
         **_excerpts(store, words.split()),
     }
+
+
+def _near(store: Store, words: str) -> list[Any]:
+    """Not the PAL's own search, which finds nothing during a pause and nothing that a pin overrides."""
+    ranking = rank_store(store, Query(words, kinds=("fact", "event")), embed_query(words))
+    if ranking is None:
+        return []
+    rows = sorted(np.flatnonzero(ranking.similarity >= RELATED), key=lambda row: -ranking.total[row])
+    return list(dict.fromkeys(owner_id(ranking.headers[row]) for row in rows))
 
 
 def _excerpts(store: Store, parts: Sequence[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Off-limits topics. Adding one has two steps: name it, then see what will go."""
 
+import re
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -31,6 +32,9 @@ COMMON = {
     "Sex and relationships": gettext_lazy("Sex and relationships"),
     "Legal trouble": gettext_lazy("Legal trouble"),
 }
+_LEAD_IN = re.compile(
+    r"^(?:Has|Is|Likes|Loves|Enjoys|Dislikes|Hates|Plays|Collects|Owns|Takes) (?:been |an? |the )?(?=\w)"
+)
 
 
 @center_view("GET", "POST")
@@ -77,5 +81,6 @@ def _rule_out(store: Store, topic: str, item: Item | None) -> list[Plan]:
 
 
 def _suggestion(item: Item) -> str:
+    """A name for the topic, for the person to edit: "Has a rabbit" gives "rabbit"."""
     subject = item.subject if isinstance(item, ProfileFact) else ""
-    return subject or shorten(item.text.rstrip("."), limits.NAME_CHARACTERS)
+    return shorten(subject or _LEAD_IN.sub("", item.text).rstrip("."), limits.NAME_CHARACTERS - 1)
