@@ -1,0 +1,82 @@
+"""Imports of files. These rows hold positions, causes and hashes: never a file's name, text or tags."""
+
+from datetime import timedelta
+from uuid import uuid4
+
+from django.db import models
+from django.utils.timezone import now
+
+from memory.models.tenancy import Account, Pal
+
+# An import that has given no sign of life for this long has lost its process.
+LONGEST_SILENCE = timedelta(minutes=1)
+
+
+class Import(models.Model):
+    class State(models.TextChoices):
+        RUNNING = "running"
+        FINISHED = "finished"
+        REFUSED = "refused"
+        STOPPED = "stopped"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="imports", db_index=False)
+    pal = models.ForeignKey(Pal, models.CASCADE, related_name="imports")
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    format = models.CharField(max_length=10, blank=True)
+    # Null until the whole file has been read.
+    total = models.PositiveIntegerField(null=True, blank=True)
+    # How many records have had each outcome.
+    counts = models.JSONField(default=dict, blank=True)
+    # What was assumed about the file, each with the option that would change it.
+    notes = models.JSONField(default=dict, blank=True)
+    cause = models.TextField(blank=True)
+    option = models.CharField(max_length=20, blank=True)
+    created_at = models.DateTimeField(default=now)
+    alive_at = models.DateTimeField(default=now)
+
+    class Meta:
+        indexes = [models.Index(fields=["account", "-created_at"], name="imports_newest_first")]
+
+    @property
+    def done(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == self.State.RUNNING and now() - self.alive_at < LONGEST_SILENCE
+
+
+class ImportRecord(models.Model):
+    """One line of an import's report."""
+
+    class Outcome(models.TextChoices):
+        IMPORTED = "imported"
+        UPDATED = "updated"
+        UNCHANGED = "unchanged"
+        SKIPPED = "skipped"
+        FAILED = "failed"
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="records", db_index=False)
+    part = models.PositiveIntegerField(default=0)
+    number = models.PositiveIntegerField()
+    unit = models.CharField(max_length=10)
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    cause = models.TextField(blank=True)
+    option = models.CharField(max_length=20, blank=True)
+    # A plain id, which outlives the store and then identifies nobody.
+    store_id = models.UUIDField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["part", "number", "id"]
+        indexes = [models.Index(fields=["job", "part", "number"], name="import_records_in_order")]
+
+
+class ImportReceipt(models.Model):
+    """A keyed hash of an imported fact or pin. It outlives them, so that a repeat cannot bring them back."""
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="import_receipts", db_index=False)
+    digest = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "digest"], name="one_receipt_per_item")]
