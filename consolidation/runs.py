@@ -159,8 +159,13 @@ def _candidates() -> list[str]:
     started = runs.filter(account=OuterRef("id"), started_at__isnull=False).order_by("-started_at")
     accounts = Account.objects.filter(
         Exists(runs.filter(account=OuterRef("id"), state=State.PENDING))
-    ).annotate(run_id=Subquery(ready.values("id")[:1]), served_at=Subquery(started.values("started_at")[:1]))
-    in_turn = accounts.order_by(F("served_at").asc(nulls_first=True)).values_list("run_id", flat=True)
+    ).annotate(
+        run_id=Subquery(ready.values("id")[:1]),
+        only_bulk=~Exists(ready.filter(bulk=False)),
+        served_at=Subquery(started.values("started_at")[:1]),
+    )
+    longest_wait = F("served_at").asc(nulls_first=True)
+    in_turn = accounts.order_by("only_bulk", longest_wait).values_list("run_id", flat=True)
     return [run_id for run_id in in_turn if run_id]
 
 
