@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check browser
+.PHONY: run test check bench browser
 
 # make run ARGS="--port 8001"
 run: .venv/requirements.txt
@@ -17,6 +17,12 @@ check: .venv/requirements-dev.txt
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+# make bench DATA=longmemeval_s.json; one alone with ONLY=speed. docs/benchmarks.md has the rest.
+ONLY ?= retrieval recall speed
+bench: .venv/requirements-dev.txt
+	@test -n "$(DATA)" || { echo "Name a LongMemEval file: make bench DATA=path"; exit 2; }
+	for name in $(ONLY); do $(BIN)/python -m tests.benchmarks.$$name "$(DATA)" $(ARGS) || exit; done
 
 browser: .venv/requirements-dev.txt
 	@$(BIN)/python tests/support/chromium.py
