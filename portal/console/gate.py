@@ -51,7 +51,6 @@ def console_view(
             shell.caller.require(needed[request.method])
             return view(request, shell.caller, **arguments)
 
-        gated.needed = needed  # type: ignore[attr-defined]
         return gated
 
     return decorate

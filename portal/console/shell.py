@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -64,10 +64,7 @@ class Shell:
     def navigation(self) -> list[Link]:
         links = []
         for name, icon, label in SECTIONS:
-            try:
-                url = reverse(f"console:{name}")
-            except NoReverseMatch:
-                continue
+            url = reverse(f"console:{name}")
             current = self.path == url if name == "overview" else self.path.startswith(url)
             if name != "playground" or self.can["run"]:
                 links.append(Link(label, url, icon, current))
