@@ -67,7 +67,7 @@ class RoleForm(forms.Form):
     name = forms.CharField(label=gettext_lazy("Name"), max_length=limits.NAME_CHARACTERS)
     pal_id = forms.CharField(
         label=gettext_lazy("ID"),
-        help_text=gettext_lazy("The pal_id in your requests. It never changes."),
+        help_text=gettext_lazy("The pal_id in your requests."),
         validators=[
             RegexValidator(
                 rf"^{limits.ID_PATTERN}\Z",
@@ -173,7 +173,8 @@ class RoleEditor:
 
     def _cleaned_sections(self) -> tuple[Section, ...]:
         rows = [dict(form.cleaned_data) for form in self.sections]
-        named, taken = {row["key"] for row in rows}, set()
+        named = {row["key"] for row in rows}
+        taken: set[str] = set()
         for row in rows:
             # Facts are filed under the key, so a section that is renamed keeps the one it has.
             if not row["key"] or row["key"] in taken:

@@ -9,11 +9,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memory.actions.conversations import Opening, append_messages, open_conversation
-from memory.actions.deliveries import deliver_context
+from memory.actions.deliveries import deliver_context, record_delivery
 from memory.actions.stores import create_store, set_consent
 from memory.actors import Actor
 from memory.errors import Conflict
-from memory.models import Conversation, Pal, Store
+from memory.models import Conversation, Delivery, Pal, Store, Turn
+from memory.privacy.secrets import mask_text
+from memory.search.recall import recall
 from memory.transactions import atomic, lock_store, reload
 from memory.transcripts.messages import read_messages
 from portal.models import Playground
@@ -44,6 +46,7 @@ def ensure_playground(pal: Pal, user: User, *, actor: Actor) -> Playground:
     if found := playground_of(pal, user):
         return found
     store = create_store(pal, tag=f"playground-{secrets.token_hex(4)}", actor=actor)
+    Store.objects.filter(id=store.id).update(lot=None)
     set_consent(store, True, given_by="the playground", actor=actor)
     return Playground.objects.create(store=store, user=user)
 
@@ -60,7 +63,18 @@ def start_call(playground: Playground, *, actor: Actor) -> None:
 
 
 def say(call: Conversation, role: str, text: str, *, position: int | None = None, actor: Actor) -> None:
+    """As a runtime does: save the turn, then ask whether it brings anything to mind."""
     append_messages(call, read_messages([{"role": role, "content": text}]), position=position, actor=actor)
+    if role == Turn.Role.USER and call.store and (hits := recall(call, mask_text(text))):
+        record_delivery(
+            call.store,
+            Delivery.Way.RECALL,
+            conversation=call,
+            actor=actor,
+            facts=[hit.fact.id for hit in hits if hit.fact],
+            events=[hit.event.id for hit in hits if hit.event],
+            turns=[hit.turn.id for hit in hits if hit.turn],
+        )
 
 
 @atomic

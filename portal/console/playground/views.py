@@ -17,11 +17,12 @@ from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
 from memory.errors import Conflict, Missing, Refused
-from memory.models import Conversation, Pal, Store, TimelineEvent
+from memory.models import Conversation, Delivery, Pal, Store, TimelineEvent
 from memory.providers.errors import ModelError
 from portal.console.gate import ConsoleRequest, console_view
 from portal.console.playground import practice
 from portal.console.playground.replying import reply_in
+from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import Visit
 from portal.console.store.reading import events_of, standing_of
 from portal.console.store.transcript import mark_turns
@@ -82,7 +83,7 @@ def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
     if call and _is_pals_turn(call):
         position = call.next_position
         try:
-            words = reply_in(call, store)
+            words = reply_in(call, store, _recalled(call, Visit(caller, store)))
         except ModelError as error:
             return _page(request, caller, store.pal, failure=cause_of(error.code))
         # They spoke again or hung up while the model was thinking, so this reply is stale.
@@ -146,22 +147,28 @@ def _page(request: ConsoleRequest, caller: Caller, pal: Pal, **extra: Any) -> Ht
         # Read before the memory: the page must not stop watching while it still shows the old one.
         call = practice.last_call(found.store)
         context |= {"playground": found, "store": found.store, "clock": visit.now, **_memory(visit)}
-        context |= _call(call, found.store) if call else {}
+        context |= _call(call, visit) if call else {}
     return render(request, "console/playground/page.html", context)
 
 
-def _call(call: Conversation, store: Store) -> dict[str, Any]:
+def _call(call: Conversation, visit: Visit) -> dict[str, Any]:
     run = call.runs.order_by("-created_at").first()
     live = call.ended_at is None
     return {
         "call": call,
         "live": live,
         "turns": mark_turns(list(call.turns.filter(expired=False))),
-        "handed": build_context(store, call.started_at, conversation=call) if live else None,
+        "handed": build_context(visit.store, call.started_at, conversation=call) if live else None,
+        "recalled": _recalled(call, visit) if live else [],
         "pals_turn": _is_pals_turn(call),
         "run": run,
         "cause": cause_of(run.error_code) if run and run.state != "succeeded" else "",
     }
+
+
+def _recalled(call: Conversation, visit: Visit) -> list[str]:
+    rows = delivery_rows(visit, list(call.deliveries.filter(way=Delivery.Way.RECALL).order_by("id")))
+    return [item.text for row in rows for item in row.items if item.text]
 
 
 def _memory(visit: Visit) -> dict[str, Any]:

@@ -81,7 +81,8 @@ class CorrectionForm(VersionedForm, DatedForm):
                 "starts_on": item.starts_on,
                 "ends_on": None if item.ends_on == item.starts_on else item.ends_on,
             }
-        super().__init__(*data, initial=initial)
+        super().__init__(*data)
+        self.initial = initial
         if not dated:
             del self.fields["starts_on"], self.fields["ends_on"]
         can_change = not item.ended if isinstance(item, ProfileFact) else dated and not item.superseded
@@ -96,7 +97,8 @@ def fact(request: ConsoleRequest, visit: Visit, fact_id: UUID) -> HttpResponse:
     return visit.render(
         request,
         "fact",
-        title=visit.store.pal.role.section(found.section).title,
+        title=_("Where this comes from"),
+        section=visit.store.pal.role.section(found.section),
         row=row,
         item=row.fact,
         current=found.is_current(visit.now),
@@ -110,7 +112,7 @@ def event(request: ConsoleRequest, visit: Visit, event_id: UUID) -> HttpResponse
     return visit.render(
         request,
         "event",
-        title=_("Timeline event"),
+        title=_("Where this comes from"),
         back=visit.url("timeline"),
         item=found,
         standing=standing_of(found, visit.now),
@@ -162,7 +164,7 @@ def forget(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse
         messages.success(request, what_went(forget_item(item, actor=visit.actor)))
         return redirect(back)
     preview = preview_of(plan_item(item), visit.store)
-    return visit.render(request, "forget", title=_("Forget this?"), back=back, item=item, preview=preview)
+    return visit.render(request, "forget", title=_("Forget this?"), back=back, preview=preview)
 
 
 @store_view(post=Power.RUN)

@@ -42,11 +42,13 @@ _FIELDS = {name: field for field, names in _COLUMNS.items() for name in names}
 _BOMS = [(codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")]
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _JSON = re.compile(r'\{\s*"|\[\s*["{\]]')
+_FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
 _NOTHING = ("", "never", "none", "null", "n/a", "na", "-")
 _MOST_TITLE_ROWS = 10
 
 Entry = tuple[str, Mapping[str, Any]]
+Rows = list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -66,16 +68,20 @@ def read_pin_file(content: bytes, name: str) -> list[NewPin]:
 def read_pins(text: str, kind: str = "") -> list[NewPin]:
     """`kind` is a file name's ending. Secrets come back masked."""
     text = re.sub(r"\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
-    if kind in ("json", "jsonl") or _JSON.match(text.lstrip()):
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
+    if kind == "json" or _JSON.match(text.lstrip()):
         entries = list(_from_json(text))
+    elif (table := _from_table(text, is_table=kind in ("csv", "tsv"))) is not None:
+        entries = table
     else:
-        entries = _from_table(text, is_table=kind in ("csv", "tsv")) or list(_from_lines(text))
+        entries = list(_from_lines(text))
     if not entries:
         raise Refused(_("There is no pin in this."))
     if len(entries) > limits.PINS:
         counts = {"count": len(entries), "most": limits.PINS}
         raise OverLimit(_("These are %(count)d pins, and a store holds at most %(most)d.") % counts)
-    pins = []
+    pins: list[NewPin] = []
     for place, fields in entries:
         try:
             pins.append(_pin(fields, pins))
@@ -121,51 +127,48 @@ def _from_json(text: str) -> Iterator[Entry]:
         yield _("Pin %d") % number, fields
 
 
-def _from_table(text: str, *, is_table: bool) -> list[Entry]:
-    """Nothing, if this is not a table."""
-    tables = [_rows(text, delimiter) for delimiter in (",;\t|" if is_table else ",;\t")]
-    headers = [(rows, place) for rows in tables if (place := _header_in(rows)) is not None]
+def _from_table(text: str, *, is_table: bool) -> list[Entry] | None:
+    """None if this is not a table. Without a file name that says so, only a plain header makes it one."""
+    tables = {delimiter: _rows(text, delimiter) for delimiter in ",;\t|"}
+    headers = [
+        (len(named), place, delimiter)
+        for delimiter, rows in tables.items()
+        for place, (_line, cells) in enumerate(rows[: _MOST_TITLE_ROWS if is_table else 1])
+        if "memory" in (named := set(map(_field, cells)) - {""})
+        and (is_table or len(named) == len(cells) > 1)
+    ]
     if not headers:
-        return _only_column(tables) if is_table else []
-    rows, place = max(headers, key=lambda found: sum(map(bool, map(_field, found[0][found[1]][1]))))
-    header = rows[place][1]
-    if not is_table and (place or len(header) == 1):
-        return []
+        return _only_column(text, tables) if is_table else None
+    # The row that names the most columns, since a title above the header may read "Pins".
+    _count, place, delimiter = max(headers, key=lambda found: found[0])
+    (_line, header), *rows = _rows(text, delimiter, strict=True)[place:]
     if len(header) == 1:
-        return [(line, {"memory": ",".join(cells).rstrip(",")}) for line, cells in rows[place + 1 :]]
-    entries: list[Entry] = []
-    for line, cells in rows[place + 1 :]:
+        return [(line, {"memory": delimiter.join(cells)}) for line, cells in rows]
+    for line, cells in rows:
         if any(cell.strip() for cell in cells[len(header) :]):
             raise Refused(_("%s has more cells than the header. Put its text in quotes.") % line)
-        if cells != header:
-            entries.append((line, dict(zip(map(_field, header), cells, strict=False))))
-    return entries
+    fields = list(map(_field, header))
+    return [(line, dict(zip(fields, cells, strict=False))) for line, cells in rows if cells != header]
 
 
-def _only_column(tables: Sequence[list[tuple[str, list[str]]]]) -> list[Entry]:
-    def is_wide(rows: list[tuple[str, list[str]]]) -> bool:
-        return len(rows) > 1 and all(sum(bool(cell.strip()) for cell in cells) > 1 for _line, cells in rows)
-
-    if any(map(is_wide, tables)):
-        raise Refused(_("Name the column that holds the pins “memory”, in a header row."))
-    return [(line, {"memory": ",".join(cells).rstrip(",")}) for line, cells in tables[0]]
+def _only_column(text: str, tables: Mapping[str, Rows]) -> list[Entry]:
+    for rows in tables.values():
+        if 2 * sum(sum(bool(cell.strip()) for cell in cells) > 1 for _line, cells in rows) > len(rows):
+            raise Refused(_("Name the column that holds the pins “memory”, in a header row."))
+    return [(line, {"memory": ",".join(cells).rstrip(",")}) for line, cells in _rows(text, ",", strict=True)]
 
 
-def _rows(text: str, delimiter: str) -> list[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+def _rows(text: str, delimiter: str, *, strict: bool = False) -> Rows:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict)
+    rows, start = [], 1
     try:
-        return [(_("Line %d") % reader.line_num, row) for row in reader if any(map(str.strip, row))]
+        for row in reader:
+            if any(map(str.strip, row)):
+                rows.append((_("Line %d") % start, row))
+            start = reader.line_num + 1
     except csv.Error:
-        raise Refused(
-            _("Line %d is too long, or a quote before it is not closed.") % reader.line_num
-        ) from None
-
-
-def _header_in(rows: Sequence[tuple[str, list[str]]]) -> int | None:
-    """The row that names the most columns: a title above it may read "Pins"."""
-    named = [set(map(_field, cells)) - {""} for _line, cells in rows[:_MOST_TITLE_ROWS]]
-    places = [place for place, fields in enumerate(named) if "memory" in fields]
-    return max(places, key=lambda place: len(named[place]), default=None)
+        raise Refused(_("Line %d is too long, or its quotes do not pair up.") % start) from None
+    return rows
 
 
 def _field(name: str) -> str:
@@ -195,8 +198,8 @@ def _expiry(written: str) -> datetime | None:
         # Read both ways and with two sets of defaults, 01/02/2027 and "March" disagree with themselves.
         day_first = not written[:4].isdigit()
         readings = {
-            dates.parse(written[:60], datetime.fromisoformat("2000-01-01")),
-            dates.parse(written[:60], datetime.fromisoformat("2004-03-02"), dayfirst=day_first),
+            dates.parse(written[:60], default=datetime.fromisoformat("2000-01-01")),
+            dates.parse(written[:60], default=datetime.fromisoformat("2004-03-02"), dayfirst=day_first),
         }
         (moment,) = readings
         if not 1970 < moment.year < 2200:

@@ -1,4 +1,5 @@
-from django.db.models import Q
+from django.db.models import Case, Q, When
+from django.db.models.functions import TruncDate
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy
 
@@ -22,7 +23,15 @@ FILTERS = {
 def timeline(request: HttpRequest, visit: Visit) -> HttpResponse:
     shown = request.GET["show"] if request.GET.get("show") in FILTERS else ""
     events = events_of(visit.store).filter(FILTERS[shown][1]).select_related("conversation")
-    page = paginate(request, events.order_by("-said_at", "kind", "id"), 40)
+    # Within a day, a conversation's summary leads what was said in it.
+    order = (
+        TruncDate("said_at").desc(),
+        "-conversation__started_at",
+        Case(When(kind=Kind.CONVERSATION, then=0), default=1),
+        "said_at",
+        "id",
+    )
+    page = paginate(request, events.order_by(*order), 40)
     return visit.render(
         request,
         "timeline",
