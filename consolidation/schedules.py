@@ -3,7 +3,12 @@
 from django.db import connection, transaction
 from django_q.models import Schedule
 
-EVERY_MINUTES = {"consolidation.tasks.sweep": 1, "consolidation.tasks.expire": 10}
+EVERY_MINUTES = {
+    "consolidation.tasks.sweep": 1,
+    "consolidation.tasks.expire": 10,
+    "memory.webhooks.sending.send_due": 1,
+    "memory.webhooks.sending.prune_log": 24 * 60,
+}
 
 
 @transaction.atomic

@@ -1,11 +1,8 @@
 """What django-q2 runs. Tasks take no arguments and return nothing, so the queue's rows hold no text."""
 
-import logging
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from functools import wraps
 
 from django.conf import settings
 from django.utils import timezone
@@ -18,27 +15,12 @@ from memory.actions.retention import apply_retention
 from memory.actors import SYSTEM
 from memory.errors import Missing
 from memory.models import Conversation, Store
-from memory.queue import wake_workers
+from memory.queue import task, wake_workers
 from memory.search.index import embed_missing
-
-logger = logging.getLogger(__name__)
 
 # A task takes new work for this long and then queues another, so that schedules get their turn.
 SHIFT_SECONDS = 20
 POLL_SECONDS = 0.25
-
-
-def task(function: Callable[[], None]) -> Callable[[], None]:
-    """django-q2 would save a failure's message, and that can quote what someone said."""
-
-    @wraps(function)
-    def guarded() -> None:
-        try:
-            function()
-        except Exception:
-            logger.exception("Task %s crashed", function.__name__)
-
-    return guarded
 
 
 def work_once() -> bool:

@@ -21,6 +21,7 @@ from memory.models import (
     ProfileFact,
     Store,
     TimelineEvent,
+    Webhook,
 )
 
 M = TypeVar("M", bound=Model)
@@ -93,6 +94,11 @@ def participants_visible_to(caller: Caller) -> QuerySet[Participant]:
     return people.filter(id__in=stores_visible_to(caller).values("participant_id"))
 
 
+def webhooks_visible_to(caller: Caller) -> QuerySet[Webhook]:
+    """A webhook hears of every PAL, so a key that is limited to some sees none."""
+    return caller.account.webhooks.all() if caller.pal_ids is None else Webhook.objects.none()
+
+
 def access_pal(caller: Caller, pal_id: str, power: Power = Power.READ) -> Pal:
     pal = _named(pals_visible_to(caller), "public_id", pal_id, "PAL")
     caller.require(power)
@@ -121,6 +127,12 @@ def access_key(caller: Caller, key_id: UUID | str) -> ApiKey:
     key = _by_id(caller.account.keys.all(), key_id, "API key")
     caller.require(Power.ADMIN)
     return key
+
+
+def access_webhook(caller: Caller, webhook_id: UUID | str) -> Webhook:
+    webhook = _by_id(webhooks_visible_to(caller), webhook_id, "webhook")
+    caller.require(Power.ADMIN)
+    return webhook
 
 
 # The gates below start from a store that has itself come through a gate.

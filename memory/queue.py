@@ -1,19 +1,46 @@
 """Handing work to the workers. Call these in the transaction that makes the work, so both commit together."""
 
+import logging
+from collections.abc import Callable
+from functools import wraps
+
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 from memory.models import ConsolidationRun, Conversation, Store
 
+logger = logging.getLogger(__name__)
+
 Job = ConsolidationRun.Job
+
+_MOST_ALIKE = 8
+_MOST_WAITING = 32
+
+
+def task(function: Callable[[], None]) -> Callable[[], None]:
+    """django-q2 would save a failure's message, and that can quote what someone said."""
+
+    @wraps(function)
+    def guarded() -> None:
+        try:
+            function()
+        except Exception:
+            logger.exception("Task %s crashed", function.__name__)
+
+    return guarded
+
+
+def wake(task_name: str) -> None:
+    # A task drains its table whoever woke it, and a schedule backs it up, so a backlog needs only a few.
+    # Those already taken do not count: a cluster that was killed leaves its own behind for an hour.
+    waiting = list(OrmQ.objects.filter(lock__lte=timezone.now())[:_MOST_WAITING])
+    if len(waiting) < _MOST_WAITING and sum(row.func() == task_name for row in waiting) < _MOST_ALIKE:
+        async_task(task_name)
 
 
 def wake_workers() -> None:
-    # Wake-ups are all alike and each drains the run table, so a backlog needs no more than a few.
-    # Those already taken do not count: a cluster that was killed leaves its own behind for an hour.
-    if OrmQ.objects.filter(lock__lte=timezone.now())[:16].count() < 16:
-        async_task("consolidation.tasks.drain")
+    wake("consolidation.tasks.drain")
 
 
 def queue_learning(conversation: Conversation, stores: list[Store], *, bulk: bool = False) -> None:

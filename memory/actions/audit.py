@@ -7,6 +7,7 @@ from memory.models import Account, Audit, AuditEntry, AuditReason, Store
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import clean
 from memory.transactions import atomic
+from memory.webhooks.events import announce
 
 
 def record(
@@ -17,7 +18,7 @@ def record(
         account_id, store_id = scope.account_id, scope.id
     else:
         account_id, store_id = scope.id if isinstance(scope, Account) else scope, None
-    return AuditEntry.objects.create(
+    entry = AuditEntry.objects.create(
         account_id=account_id,
         store_id=store_id,
         action=action,
@@ -26,6 +27,8 @@ def record(
         target_id=str(target.pk) if target else "",
         counts={name: int(count) for name, count in counts.items() if count},
     )
+    announce(entry, target)
+    return entry
 
 
 @atomic

@@ -61,7 +61,7 @@ def open_conversation(
     conversation = _known(pal, store, opening.conversation_id) if opening.conversation_id else None
     created = conversation is None
     if conversation is None:
-        conversation = _create(pal, store, opening, transcript, actor)
+        conversation = _create(pal, store, opening, transcript, bulk, actor)
     if opening.group_tags:
         _join_groups(conversation, opening.group_tags, actor)
     if transcript or ended:
@@ -125,7 +125,9 @@ def retry_run(run: ConsolidationRun, *, actor: Actor) -> None:
 def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
     if conversation.store and conversation.turn_count:
-        groups = [group for group in conversation.groups.all() if not overlaps_pause(group, conversation.started_at)]
+        groups = [
+            group for group in conversation.groups.all() if not overlaps_pause(group, conversation.started_at)
+        ]
         queue_learning(conversation, [conversation.store, *groups], bulk=bulk)
         conversation.status = Status.PENDING
     else:
@@ -146,6 +148,15 @@ def settle_status(conversation: Conversation) -> None:
         saved = conversation.store_id and conversation.turn_count
         conversation.status = Status.CONSOLIDATED if saved else Status.NOT_SAVED
     conversation.save(update_fields=["status"])
+
+
+def arm_of(conversation: Conversation) -> bool | None:
+    """Whether it is held out, or None if it does not count in the comparison."""
+    store, percent = conversation.store, conversation.pal.holdout_percent
+    if not percent or store is None or store.lot is None or conversation.memory != Conversation.Memory.ON:
+        return None
+    # By the draw alone: leaving out those who pause would take them from one group only.
+    return store.lot < percent
 
 
 def note_conversation(store: Store, conversation: Conversation) -> None:
@@ -178,7 +189,7 @@ def _known(pal: Pal, store: Store | None, conversation_id: str) -> Conversation 
 
 
 def _create(
-    pal: Pal, store: Store | None, opening: Opening, transcript: Transcript | None, actor: Actor
+    pal: Pal, store: Store | None, opening: Opening, transcript: Transcript | None, bulk: bool, actor: Actor
 ) -> Conversation:
     times = [message.said_at for message in transcript.messages if message.said_at] if transcript else []
     now = timezone.now()
@@ -195,6 +206,7 @@ def _create(
         received_at=now,
     )
     conversation.sealed_because = reason_to_seal(conversation, max(times, default=None))
+    conversation.held_out = None if bulk else arm_of(conversation)
     conversation.save(force_insert=True)
     if store:
         note_conversation(store, conversation)

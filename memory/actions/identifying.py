@@ -1,7 +1,7 @@
 """Naming the person in a call that was anonymous, or was put down to someone else."""
 
 from memory.actions.audit import record
-from memory.actions.conversations import learn_from, note_conversation
+from memory.actions.conversations import arm_of, learn_from, note_conversation
 from memory.actions.erasure import detach_conversation
 from memory.actions.stores import ensure_store
 from memory.actors import Actor
@@ -36,6 +36,7 @@ def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor)
     if conversation.sealed_because and (not first or store.withheld_because):
         conversation.turns.all().delete()
         conversation.turn_count = 0
+    conversation.held_out = arm_of(conversation)
     conversation.save()
     _adopt_turns(conversation, store)
     note_conversation(store, conversation)

@@ -35,6 +35,7 @@ FOLLOWED_UP = (Kind.PLAN, Kind.COMMITMENT, Kind.THREAD)
 _WITHHELD = {
     "paused": "This store is paused, so nothing is saved. Resume it first.",
     "no_consent": "This PAL remembers only people who have opted in, and this person has not.",
+    "held_out": "This person is in the PAL's hold-out group, which has no memory.",
     "memory_off": "Memory is off for this PAL.",
 }
 

@@ -22,9 +22,15 @@ def create_pal(
     preset: str = "general",
     overrides: Mapping[str, Any] | None = None,
     memory_mode: str = Pal.MemoryMode.ON,
+    holdout_percent: int = 0,
     actor: Actor,
 ) -> Pal:
-    details = {"name": name or pal_id, "preset": preset, "memory_mode": memory_mode}
+    details = {
+        "name": name or pal_id,
+        "preset": preset,
+        "memory_mode": memory_mode,
+        "holdout_percent": holdout_percent,
+    }
     pal, created = account.pals.get_or_create(
         public_id=pal_id, defaults={**details, "overrides": dict(overrides or {})}
     )
@@ -50,7 +56,7 @@ def pal_to_write(caller: Caller, pal_id: str) -> Pal:
 
 @atomic
 def change_pal(pal: Pal, *, actor: Actor, **changes: Any) -> Pal:
-    """Set any of `name`, `preset`, `overrides` (all of them at once) and `memory_mode`."""
+    """Set any of `name`, `preset`, `overrides` (as a whole), `memory_mode` and `holdout_percent`."""
     reload(pal, "PAL", lock=True)
     for field, value in changes.items():
         setattr(pal, field, value)

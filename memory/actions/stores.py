@@ -21,7 +21,10 @@ def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) 
         return found[0], False
     participant = Participant.objects.get_or_create(account_id=pal.account_id, tag=tag)[0] if tag else None
     store, created = pal.stores.get_or_create(
-        account_id=pal.account_id, participant=participant, group_tag=group_tag
+        account_id=pal.account_id,
+        participant=participant,
+        group_tag=group_tag,
+        defaults={"lot": int(pal.account.keyed_hash(f"lot {pal.public_id}", tag), 16) % 100 if tag else None},
     )
     if created:
         record(store, Audit.STORE_CREATED, actor=actor)

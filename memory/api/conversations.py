@@ -22,7 +22,7 @@ from memory.errors import Missing
 from memory.models import Conversation as ConversationRow
 from memory.transactions import atomic
 
-_WHY_NOT = "paused, no_consent, memory_off, read_only, erased, restored, anonymous or empty."
+_WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restored, anonymous or empty."
 
 
 class Conversation(serializers.Serializer):

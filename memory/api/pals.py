@@ -7,6 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory import limits
 from memory.access import Power, access_pal, pals_visible_to
 from memory.actions.erasure import erase_pal
 from memory.actions.pals import change_pal, create_pal
@@ -44,6 +45,12 @@ class PalChange(serializers.Serializer):
     name = Text(required=False)
     role = serializers.ChoiceField(PRESET_NAMES, required=False)
     memory_mode = serializers.ChoiceField(PalRow.MemoryMode.values, required=False)
+    holdout_percent = Count(
+        min_value=0,
+        max_value=limits.HOLDOUT_PERCENT,
+        required=False,
+        help_text="The share of people who get no memory, to compare.",
+    )
     objective = Text(2000, required=False, allow_null=True)
     sections = Several(child=Section(), min_length=1, max_length=20, required=False, allow_null=True)
     keep = _rules("What is worth remembering.")
@@ -74,6 +81,7 @@ class Pal(NewPal):
             "name": instance.name,
             "role": instance.preset,
             "memory_mode": instance.memory_mode,
+            "holdout_percent": instance.holdout_percent,
             **{part: role[part] for part in OVERRIDABLE},
             "created_at": instance.created_at,
         }
@@ -85,9 +93,10 @@ def _columns(given: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]
         "name": given.get("name"),
         "preset": given.get("role"),
         "memory_mode": given.get("memory_mode"),
+        "holdout_percent": given.get("holdout_percent"),
     }
     return {
-        **{column: value for column, value in columns.items() if value},
+        **{column: value for column, value in columns.items() if value is not None},
         "overrides": {
             part: value for part, value in merged.items() if value is not None or part in RETENTION
         },

@@ -5,6 +5,7 @@ from memory.api import (
     center_links,
     conversations,
     learned,
+    outcomes,
     pals,
     people,
     pins,
@@ -13,6 +14,7 @@ from memory.api import (
     stores,
     topics,
     transfer,
+    webhooks,
 )
 from memory.api.docs import docs_view, schema_view
 from memory.api.errors import no_such_route
@@ -24,6 +26,7 @@ conversation = [
     path("identify", conversations.ConversationIdentify.as_view()),
     path("end", conversations.ConversationEnd.as_view()),
     path("recall", search.Recall.as_view()),
+    path("outcome", outcomes.ConversationOutcome.as_view()),
     path("reprocess", conversations.ConversationReprocess.as_view()),
     path("preview-delete", previews.ConversationPreview.as_view()),
 ]
@@ -66,6 +69,10 @@ urlpatterns = [
     path("participants", people.ParticipantView.as_view()),
     path("participants/preview-delete", previews.ParticipantPreview.as_view()),
     path("callbacks/<str:token>", callbacks.Callback.as_view(), name="callback"),
+    path("webhooks", webhooks.WebhookList.as_view()),
+    path("webhooks/<str:webhook_id>", webhooks.WebhookDetail.as_view()),
+    path("webhooks/<str:webhook_id>/deliveries", webhooks.WebhookLog.as_view()),
+    path("webhooks/<str:webhook_id>/resend", webhooks.WebhookResend.as_view()),
     path("schema", schema_view, name="schema"),
     path("docs", docs_view, name="docs"),
     re_path(r"", no_such_route),

@@ -24,6 +24,8 @@ class Audit(models.TextChoices):
     KEY_REVOKED = "key.revoked"
     PAL_CREATED = "pal.created", "PAL Created"
     PAL_CHANGED = "pal.changed", "PAL Changed"
+    PAL_CONNECTED = "pal.connected", "PAL Connected"
+    PAL_DISCONNECTED = "pal.disconnected", "PAL Disconnected"
     PAL_ERASED = "pal.erased", "PAL Erased"
     PARTICIPANT_CHANGED = "participant.changed"
     PARTICIPANT_ERASED = "participant.erased"
@@ -65,6 +67,10 @@ class Audit(models.TextChoices):
     TIMELINE_ROLLED_UP = "timeline.rolled_up"
     TRANSCRIPT_EXPIRED = "transcript.expired"
     MEMORY_EXPIRED = "memory.expired"
+    OUTCOME_REPORTED = "outcome.reported"
+    WEBHOOK_ADDED = "webhook.added"
+    WEBHOOK_REMOVED = "webhook.removed"
+    WEBHOOK_RESENT = "webhook.resent"
 
 
 def audit_choices() -> list[tuple[str, str]]:

@@ -60,6 +60,10 @@ class Conversation(models.Model):
     learned_through = models.BigIntegerField(default=0)
     # The person forgot or rewrote its summary, so learning writes no new one.
     summary_fixed = models.BooleanField(default=False)
+    # Null unless the PAL was holding people out, and this conversation could have had memory.
+    held_out = models.BooleanField(null=True, blank=True)
+    completed = models.BooleanField(null=True, blank=True)
+    rating = models.PositiveSmallIntegerField(null=True, blank=True)
 
     objects = ConversationQuerySet.as_manager()
 

@@ -26,6 +26,8 @@ class Store(models.Model):
     reset_at = models.DateTimeField(null=True, blank=True)
     # The zone of the latest conversation that named one.
     timezone = models.CharField(max_length=64, blank=True)
+    # From 0 to 99, drawn from the tag. Those below the PAL's `holdout_percent` get no memory.
+    lot = models.PositiveSmallIntegerField(null=True, blank=True)
     needs_upkeep = models.BooleanField(default=False)
     last_conversation_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=now)
@@ -68,7 +70,7 @@ class Store(models.Model):
             return "paused"
         if self.pal.memory_mode == Pal.MemoryMode.OPT_IN and not self.is_group and not self.consented_at:
             return "no_consent"
-        return ""
+        return "held_out" if self.lot is not None and self.lot < self.pal.holdout_percent else ""
 
 
 class PinQuerySet(models.QuerySet["PinnedMemory"]):

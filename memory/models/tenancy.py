@@ -83,6 +83,7 @@ class Pal(models.Model):
     preset = models.CharField(max_length=40, default="general", choices=[(n, n) for n in PRESET_NAMES])
     overrides = models.JSONField(default=dict, blank=True)
     memory_mode = models.CharField(max_length=10, choices=MemoryMode, default=MemoryMode.ON)
+    holdout_percent = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

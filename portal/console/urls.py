@@ -1,9 +1,10 @@
 from django.urls import include, path
 
 from portal.console import audit, overview, runs
+from portal.console.pals import holdout
 from portal.console.pals import views as pals
 from portal.console.playground import views as playground
-from portal.console.settings import account, branding, keys, members, security
+from portal.console.settings import account, branding, keys, members, security, webhooks
 from portal.console.stores import views as stores
 
 app_name = "console"
@@ -26,6 +27,7 @@ urlpatterns = [
     path("console/pals/new", pals.create, name="pal_create"),
     path("console/pals/<str:pal_id>/role", pals.edit, name="pal"),
     path("console/pals/<str:pal_id>/delete", pals.delete, name="pal_delete"),
+    path("console/pals/<str:pal_id>/holdout", holdout.comparison, name="pal_holdout"),
     path("console/runs", runs.runs, name="runs"),
     path("console/runs/retry", runs.retry_all, name="runs_retry"),
     path("console/runs/<uuid:run_id>/retry", runs.retry, name="run_retry"),
@@ -44,6 +46,10 @@ urlpatterns = [
         members.withdraw,
         name="invitation_withdraw",
     ),
+    path("console/settings/webhooks", webhooks.webhooks, name="webhooks"),
+    path("console/settings/webhooks/new", webhooks.create, name="webhook_add"),
+    path("console/settings/webhooks/<uuid:webhook_id>", webhooks.log, name="webhook"),
+    path("console/settings/webhooks/<uuid:webhook_id>/remove", webhooks.remove, name="webhook_remove"),
     path("console/settings/branding", branding.branding, name="branding"),
     path("console/settings/security", security.security, name="security"),
     path("console/settings/security/require", security.require_mfa, name="mfa_require"),

@@ -1,0 +1,44 @@
+"""Adding and removing webhooks."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from memory import limits
+from memory.actions.audit import record
+from memory.actors import Actor
+from memory.errors import Conflict, OverLimit
+from memory.models import Account, Audit, Webhook, WebhookDelivery
+from memory.queue import wake
+from memory.transactions import atomic, reload
+from memory.webhooks.events import SENDER
+from memory.webhooks.targets import checked_url
+
+
+@atomic
+def add_webhook(account: Account, url: str, events: Sequence[str] = (), *, actor: Actor) -> Webhook:
+    """With no events named, it gets them all."""
+    checked_url(url)
+    if reload(account, "account", lock=True).webhooks.count() >= limits.WEBHOOKS:
+        raise OverLimit(f"An account has at most {limits.WEBHOOKS} webhooks.", field="url")
+    wanted = [event for event in Webhook.Event.values if event in events or not events]
+    webhook = account.webhooks.create(url=url, events=wanted)
+    record(account, Audit.WEBHOOK_ADDED, actor=actor, target=webhook)
+    return webhook
+
+
+@atomic
+def remove_webhook(webhook: Webhook, *, actor: Actor) -> None:
+    record(webhook.account_id, Audit.WEBHOOK_REMOVED, actor=actor, target=webhook)
+    Webhook.objects.filter(id=webhook.id).delete()
+
+
+@atomic
+def resend_failed(webhook: Webhook, *, actor: Actor) -> int:
+    failed = webhook.deliveries.filter(state=WebhookDelivery.State.FAILED)
+    count = failed.update(state=WebhookDelivery.State.PENDING, attempts=0, due_at=timezone.now())
+    if not count:
+        raise Conflict("No delivery to this webhook has failed.", code="not_failed")
+    record(webhook.account_id, Audit.WEBHOOK_RESENT, actor=actor, target=webhook, deliveries=count)
+    wake(SENDER)
+    return count
