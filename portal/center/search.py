@@ -22,7 +22,7 @@ MOST = 20
 MOST_RELATED = 5
 # The cosine from which a memory is offered as related.
 RELATED = 0.3
-EXCERPT = 240
+EXCERPT = 180
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Stretch:
 
     starts_on: date
     is_year: bool = False
+    ends_year: bool = True
     rollup: Belief | None = None
     entries: list[Belief] = field(default_factory=list)
 
@@ -74,10 +75,11 @@ def stretches_of(events: Sequence[Belief]) -> list[Stretch]:
                 return start, period == Period.YEAR, True
         return _start(belief.day, Period.MONTH), False, False
 
-    stretches = []
+    stretches: list[Stretch] = []
     for (start, is_year, folded), found in groupby(entries, place):
         rollup = rollups[Period.YEAR if is_year else Period.MONTH, start] if folded else None
-        stretches.append(Stretch(start, is_year, rollup, list(found)))
+        ends_year = not stretches or stretches[-1].starts_on.year != start.year
+        stretches.append(Stretch(start, is_year, ends_year, rollup, list(found)))
     return stretches
 
 
