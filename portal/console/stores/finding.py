@@ -20,11 +20,14 @@ def in_state(stores: QuerySet[Store], state: str, pals: Sequence[Pal]) -> QueryS
 
     off = having(Pal.MemoryMode.OFF)
     unasked = having(Pal.MemoryMode.OPT_IN) & Q(consented_at=None, group_tag="")
+    held_out = Q(
+        *(Q(pal=pal, lot__lt=pal.holdout_percent) for pal in pals if pal.holdout_percent), _connector="OR"
+    )
     conditions = {
-        "on": Q(paused=False) & ~off & ~unasked,
+        "on": Q(paused=False) & ~off & ~unasked & ~held_out,
         "paused": Q(paused=True) & ~off,
         "no_consent": Q(paused=False) & unasked,
-        "memory_off": off,
+        "memory_off": off | held_out,
         "group": ~Q(group_tag=""),
         "playground": Q(playground__isnull=False),
     }
