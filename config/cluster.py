@@ -7,17 +7,21 @@ import signal
 import sys
 import threading
 import uuid
-from multiprocessing import Process
+from importlib import import_module
+from multiprocessing import Process, current_process
 from pathlib import Path
 from typing import Any
 
 from django import db
 from django.conf import settings
 from django_q.cluster import Sentinel
-from django_q.signals import post_execute_in_worker
+from django_q.signals import post_execute_in_worker, post_spawn
 
 logger = logging.getLogger(__name__)
 
+# A worker's timer holds the seconds it has left for what it is doing, or this.
+IDLE = -1
+LOADING_SECONDS = 300
 FRAME = re.compile(r'^  File "([^"\n]+\.py)", line (\d+), in (\S+)$', re.MULTILINE)
 
 
@@ -49,7 +53,17 @@ class Guard(Sentinel):
 
 
 def _is_busy(process: Process) -> bool:
-    return hasattr(process, "timer") and process.timer.value >= 0
+    return hasattr(process, "timer") and process.timer.value > IDLE
+
+
+def _load_tasks(**kwargs: Any) -> None:
+    """A new worker counts as busy while it imports. On an overloaded machine that would pass for a stall."""
+    worker: Any = current_process()
+    worker.timer.value = LOADING_SECONDS
+    try:
+        import_module("consolidation.tasks")
+    finally:
+        worker.timer.value = IDLE
 
 
 def hide_error_message(task: dict[str, Any], **kwargs: Any) -> None:
@@ -62,6 +76,7 @@ def hide_error_message(task: dict[str, Any], **kwargs: Any) -> None:
 
 def run_cluster() -> None:
     logging.captureWarnings(True)
+    post_spawn.connect(_load_tasks)
     post_execute_in_worker.connect(hide_error_message)
     os.register_at_fork(after_in_child=_leave_signals_to_the_guard)
     guard = Guard(threading.Event(), threading.Event(), uuid.uuid4(), start=False)

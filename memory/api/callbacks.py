@@ -1,4 +1,4 @@
-"""The address that a voice platform posts its end-of-call payload to."""
+"""The addresses that a platform posts its end-of-call payload to: one for a conversation, one for a PAL."""
 
 from contextlib import suppress
 
@@ -10,17 +10,29 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.actions.conversations import end_conversation
+from memory.actions.connections import connection_at, secret_of, take_call
+from memory.actions.conversations import Erased, end_conversation
 from memory.actors import PLATFORM
 from memory.api.base import Endpoint, documented
-from memory.errors import Missing
+from memory.api.call_metadata import opening_of_call, tag_of
+from memory.api.parsing import parse_json
+from memory.api.signatures import check_signature
+from memory.errors import Conflict, Missing, Refused
 from memory.models import Conversation
 from memory.tokens import conversation_for_token, conversation_token
-from memory.transcripts.messages import read_messages
+from memory.transcripts.platforms import Call, read_call
 
 
 class Receipt(serializers.Serializer):
-    status = serializers.CharField()
+    status = serializers.CharField(help_text="The conversation's, or ignored for any other event.")
+    conversation_id = serializers.CharField(required=False)
+    warnings = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class SecretUnreadable(Refused):
+    # Platforms try again after a 5xx.
+    status = 503
+    code = "secret_unreadable"
 
 
 def public_url(request: HttpRequest | Request, path: str) -> str:
@@ -37,11 +49,51 @@ class Callback(Endpoint):
     @documented("Take a platform's end-of-call payload", body=OpenApiTypes.OBJECT, answers={200: Receipt})
     def post(self, request: Request, token: str) -> Response:
         conversation = conversation_for_token(token, "callback")
-        properties = request.data.get("properties") if isinstance(request.data, dict) else None
-        if not isinstance(properties, dict) or "transcript" not in properties:
+        call = read_call(request.data)
+        if call is None:
             return Response({"status": "ignored"})
         if conversation:
+            _refuse_another_person(conversation, call)
             with suppress(Missing):
-                end_conversation(conversation, read_messages(properties["transcript"]), actor=PLATFORM)
+                end_conversation(conversation, call.transcript, actor=PLATFORM)
                 return Response({"status": conversation.status})
         return Response({"status": "deleted"})
+
+
+class PalCallback(Endpoint):
+    authentication_classes = ()
+
+    @documented(
+        "Take a signed end-of-call payload for any call of a PAL",
+        body=OpenApiTypes.OBJECT,
+        answers={200: Receipt},
+    )
+    def post(self, request: Request, platform: str, account_id: str, pal_id: str) -> Response:
+        connection = connection_at(platform, account_id, pal_id)
+        secret = secret_of(connection)
+        if secret is None:
+            raise SecretUnreadable("THROUGHLINE_SECRET_KEY has changed. Set this platform's secret again.")
+        check_signature(platform, secret, request.headers, request.body)
+        call = read_call(parse_json(request.body))
+        if call is None:
+            return Response({"status": "ignored"})
+        opening, warnings = opening_of_call(call)
+        try:
+            conversation = take_call(connection.pal, opening, call.transcript)
+        except (Erased, Missing):
+            return Response({"status": "deleted"})
+        if conversation.store_id is None:
+            warnings.append("The metadata has no participant_tag. Identify the caller within a day.")
+        receipt = {"status": conversation.status, "conversation_id": conversation.public_id}
+        return Response(receipt | {"warnings": warnings})
+
+
+def _refuse_another_person(conversation: Conversation, call: Call) -> None:
+    """One conversation's URL, set as an agent's webhook by mistake, would gather everyone in one store."""
+    person = conversation.store.participant if conversation.store else None
+    if person and tag_of(call) not in (None, person.tag):
+        raise Conflict(
+            "This URL belongs to a conversation with someone other than the metadata's participant_tag. "
+            "For every call of an agent, use the PAL's URL.",
+            code="id_taken",
+        )

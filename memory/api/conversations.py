@@ -18,6 +18,7 @@ from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.callbacks import callback_url
 from memory.api.fields import Count, Messages, Tag
 from memory.api.openings import NewConversation, opening_of
+from memory.api.tools import Toolkit, toolkit_of
 from memory.errors import Missing
 from memory.models import Conversation as ConversationRow
 from memory.transactions import atomic
@@ -43,6 +44,7 @@ class Conversation(serializers.Serializer):
 class StartedConversation(Conversation):
     conversational_context = serializers.CharField(allow_blank=True)
     callback_url = serializers.CharField(allow_null=True)
+    tools = Toolkit(allow_null=True)
 
 
 class NewMessages(serializers.Serializer):
@@ -116,7 +118,11 @@ class ConversationEndpoint(Endpoint):
         return _deleted(conversation_id, status)
 
     def started(self, conversation: ConversationRow, text: str, status: int) -> Response:
-        extra = {"conversational_context": text, "callback_url": callback_url(self.request, conversation)}
+        extra = {
+            "conversational_context": text,
+            "callback_url": callback_url(self.request, conversation),
+            "tools": toolkit_of(self.request, conversation),
+        }
         return Response(state_of(conversation) | extra, status)
 
 

@@ -7,10 +7,17 @@ from typing import IO
 
 from memory.errors import Refused
 from memory.models import Pal
+from memory.models.prefixes import whole
 from memory.transcripts.files import read_file
 from memory.transcripts.files.entries import Entry, Findings, Options, Pin, Problem, Talk, on_the_wall
+from memory.transcripts.files.fields import likeness
 from memory.transcripts.files.scratch import Sorter
 from memory.zones import zone_names
+
+_LOOKALIKES = (
+    "Some tags differ only slightly, as in letter case, from others in the file or in the account. "
+    "Each is a person of their own."
+)
 
 
 @dataclass
@@ -50,9 +57,17 @@ def read_batch(stream: IO[bytes], pal: Pal, options: Options) -> Iterator[Batch]
             batch.add(entry)
         if not batch.total:
             raise Refused("The file holds no records.")
-        if len({tag.casefold() for tag in batch.tags}) < len(batch.tags):
-            batch.findings.notes["Some tags differ only in letter case. Each is a person of their own."] = ""
+        if _has_lookalikes(pal, batch.tags):
+            batch.findings.notes[_LOOKALIKES] = ""
         yield batch
+
+
+def _has_lookalikes(pal: Pal, tags: set[str]) -> bool:
+    people = pal.account.participants.alias(lowered=whole("tag"))
+    spellings = tags.union(
+        people.filter(lowered__in={tag.lower() for tag in tags}).values_list("tag", flat=True)
+    )
+    return len(set(map(likeness, spellings))) < len(spellings)
 
 
 def _turn_of(entry: Entry) -> str:

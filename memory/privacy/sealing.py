@@ -30,7 +30,9 @@ def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = N
 
 
 def overlaps_pause(store: Store, started_at: datetime, last_said_at: datetime | None = None) -> bool:
-    during = Q(ended_at=None) | Q(ended_at__gte=_latest(started_at), started_at__lte=_end(started_at, last_said_at))
+    during = Q(ended_at=None) | Q(
+        ended_at__gte=_latest(started_at), started_at__lte=_end(started_at, last_said_at)
+    )
     return store.pauses.filter(during).exists()
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from memory.providers.embedder import Vectors
 from memory.search.keywords import ENTRY
-from memory.search.sql import fetch_binary, half_vector
+from memory.search.sql import fetch_with_vectors, half_vector
 from memory.text.spans import Span
 
 HEADER = np.dtype(
@@ -84,7 +84,7 @@ def read_corpus(store_id: UUID, kinds: Sequence[int], embedder: str, vector: Vec
         "dimensions": 0 if vector is None else len(vector),
         "vector": None if vector is None else half_vector(vector),
     }
-    headers, terms, distances = (column or b"" for column in fetch_binary(_SCAN, parameters)[0])
+    headers, terms, distances = (column or b"" for column in fetch_with_vectors(_SCAN, parameters)[0])
     return Corpus(
         np.frombuffer(headers, HEADER), np.frombuffer(terms, ENTRY), -np.frombuffer(distances, ">f8")
     )

@@ -3,19 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Literal, TypeVar
 from uuid import UUID
 
 import numpy as np
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, Q, QuerySet
 
 from memory.models import Conversation, Passage, ProfileFact, Store, TimelineEvent, Turn
 from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.prepared import AT, STORE, PreparedModels, fetch, id_among
 from memory.search.corpus import owner_id
 from memory.search.ranking import Ranking, Rows
-from memory.search.sql import fetch_binary
 from memory.text import markers, spans
 from memory.text.spans import Span
 
@@ -24,8 +23,9 @@ M = TypeVar("M", bound=Model)
 LONGEST_WHOLE_TURN = 4000
 SURROUNDINGS = 300
 
-_TURNS = """
-SELECT hit.id, conversation.public_id, {columns}
+_COLUMNS = ", ".join(f'found."{field.column}"' for field in Turn._meta.concrete_fields)
+_TURNS = f"""
+SELECT hit.id, conversation.public_id, {_COLUMNS}
 FROM memory_turn hit
 JOIN memory_conversation conversation ON conversation.id = hit.conversation_id
 JOIN memory_turn found ON found.conversation_id = hit.conversation_id
@@ -113,17 +113,23 @@ def glimpse(turn: Turn, characters: int, *, end: bool = False) -> str:
 
 
 def load_facts(store: Store, ids: Sequence[UUID | int], at: datetime) -> dict[UUID | int, ProfileFact]:
-    facts = [fact for fact in _rows_of(ProfileFact, store, ids) if fact.is_current(at)]
-    if any(fact.contradicts_id or fact.contributor_id for fact in facts):
-        facts = list(store.facts.current(at).unopposed(at).filter(CONTRIBUTOR_ALLOWS, id__in=ids))
-    return {fact.id: fact for fact in facts}
+    return {fact.id: fact for fact in _FACTS(store.is_group, store=store.id, ids=ids, at=at)} if ids else {}
 
 
 def load_events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, TimelineEvent]:
-    events = _rows_of(TimelineEvent, store, ids)
-    if any(event.contributor_id for event in events):
-        events = list(store.events.filter(CONTRIBUTOR_ALLOWS, id__in=ids))
-    return {event.id: event for event in events if not event.superseded}
+    return {event.id: event for event in _EVENTS(store.is_group, store=store.id, ids=ids)} if ids else {}
+
+
+def _among(items: QuerySet[M], of_group: bool) -> QuerySet[M]:
+    return items.filter(id_among("ids"), CONTRIBUTOR_ALLOWS if of_group else Q(), store=STORE)
+
+
+_FACTS = PreparedModels(
+    ProfileFact, lambda of_group: _among(ProfileFact.objects.current(AT).unopposed(AT), of_group)
+)
+_EVENTS = PreparedModels(
+    TimelineEvent, lambda of_group: _among(TimelineEvent.objects.filter(superseded=False), of_group)
+)
 
 
 def load_turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn | None, Turn, Turn | None]]:
@@ -131,7 +137,7 @@ def load_turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn 
     if not ids:
         return {}
     hits, placed = {}, {}
-    for hit_id, public_id, *values in fetch_binary(_TURNS.format(columns=_columns(Turn)), {"ids": ids}):
+    for hit_id, public_id, *values in fetch(_TURNS, {"ids": ids}):
         turn = Turn.from_db(connection.alias, [], values)
         if turn.store_id == store.id:
             placed[turn.conversation_id, turn.order] = turn
@@ -147,17 +153,3 @@ def load_turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn 
         )
         for id, turn in hits.items()
     }
-
-
-def _rows_of(model: type[M], store: Store, ids: Sequence[UUID | int]) -> list[M]:
-    """By hand, because building the same query through the ORM takes longer than running it."""
-    if not ids:
-        return []
-    sql = f"SELECT {_columns(model)} FROM {model._meta.db_table} found WHERE id = ANY(%(ids)s)"
-    rows = [model.from_db(connection.alias, [], values) for values in fetch_binary(sql, {"ids": ids})]
-    return [row for row in rows if row.serializable_value("store") == store.id]
-
-
-@cache
-def _columns(model: type[Model]) -> str:
-    return ", ".join(f'found."{field.column}"' for field in model._meta.concrete_fields)

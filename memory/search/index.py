@@ -11,7 +11,7 @@ from memory.providers.embedder import Embedder, EmbedderUnavailable, Vectors, se
 from memory.search import passages
 from memory.search.corpus import pack_header
 from memory.search.keywords import keywords, pack
-from memory.search.sql import fetch_binary, half_vector
+from memory.search.sql import fetch_with_vectors, half_vector
 from memory.search.wording import count_details
 from memory.text import markers, spans
 from memory.text.cleaning import one_line
@@ -132,4 +132,4 @@ def _save_vectors(vectors: dict[int, Vectors], embedder: str) -> int:
     rows = ", ".join(f"({id:d}, %({id:d})s::halfvec)" for id in vectors)
     parameters = {str(id): half_vector(vector) for id, vector in vectors.items()}
     sql = _SAVE_VECTORS.format(rows=rows)
-    return len(fetch_binary(sql, {**parameters, "ids": list(vectors), "embedder": embedder}))
+    return len(fetch_with_vectors(sql, {**parameters, "ids": list(vectors), "embedder": embedder}))

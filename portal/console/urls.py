@@ -1,10 +1,10 @@
 from django.urls import include, path
 
-from portal.console import audit, overview, runs
+from portal.console import audit, connect, overview, runs
 from portal.console.pals import holdout
 from portal.console.pals import views as pals
 from portal.console.playground import views as playground
-from portal.console.settings import account, branding, keys, members, security, webhooks
+from portal.console.settings import account, branding, imports, keys, members, security, webhooks
 from portal.console.stores import views as stores
 
 app_name = "console"
@@ -28,6 +28,9 @@ urlpatterns = [
     path("console/pals/<str:pal_id>/role", pals.edit, name="pal"),
     path("console/pals/<str:pal_id>/delete", pals.delete, name="pal_delete"),
     path("console/pals/<str:pal_id>/holdout", holdout.comparison, name="pal_holdout"),
+    path("console/pals/<str:pal_id>/connect", connect.connect, name="pal_connect"),
+    path("console/pals/<str:pal_id>/connect/<str:platform>", connect.set_secret, name="pal_secret"),
+    path("console/pals/<str:pal_id>/disconnect/<str:platform>", connect.disconnect, name="pal_disconnect"),
     path("console/runs", runs.runs, name="runs"),
     path("console/runs/retry", runs.retry_all, name="runs_retry"),
     path("console/runs/<uuid:run_id>/retry", runs.retry, name="run_retry"),
@@ -50,6 +53,10 @@ urlpatterns = [
     path("console/settings/webhooks/new", webhooks.create, name="webhook_add"),
     path("console/settings/webhooks/<uuid:webhook_id>", webhooks.log, name="webhook"),
     path("console/settings/webhooks/<uuid:webhook_id>/remove", webhooks.remove, name="webhook_remove"),
+    path("console/settings/imports", imports.imports, name="imports"),
+    path("console/settings/imports/new", imports.upload, name="import_upload"),
+    path("console/settings/imports/<uuid:import_id>", imports.report, name="import"),
+    path("console/settings/imports/<uuid:import_id>/stop", imports.stop, name="import_stop"),
     path("console/settings/branding", branding.branding, name="branding"),
     path("console/settings/security", security.security, name="security"),
     path("console/settings/security/require", security.require_mfa, name="mfa_require"),

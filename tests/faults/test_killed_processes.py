@@ -10,9 +10,13 @@ def test_killing_the_idle_workers_does_not_wedge_the_cluster(service, runtime):
     kill(old[0])
     eventually(lambda: not any(map(is_alive, old)) and len(service.processes("qcluster")) == 5)
     guard, *workers, _monitor, _pusher = service.processes("qcluster")
+    [(newest,)] = service.sql("SELECT coalesce(max(id), 0) FROM django_q_ormq")
+    runtime.await_learned(runtime.hand_over())
+    eventually(lambda: service.sql("SELECT count(*) FROM django_q_ormq WHERE id > %s", [newest]) == [(0,)])
     kill(*workers)
-    runtime.await_learned(runtime.hand_over(), seconds=30)
+    runtime.await_learned(runtime.hand_over())
     assert not is_alive(guard)
+    assert "the whole cluster has to restart" in service.log
     runtime.assert_each_learned_once()
 
 

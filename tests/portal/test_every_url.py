@@ -71,6 +71,7 @@ def furnish(api, tag, pal):
         "topic_id": store.topics.create(topic=TOPIC).id,
         "conversation_id": call.id,
         "position": 0,
+        "platform": "retell",
         "run_id": store.runs.first().id,
         "key_id": api.key.id,
         "webhook_id": api.account.webhooks.create(url="https://hooks.example", events=[]).id,

@@ -1,5 +1,6 @@
 """Columns and keys, however they are spelled, and the values in them."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from memory.transcripts.files.entries import LeftOut, Options
 
 WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
 
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _FIELDS = {name: (field, rank) for field, names in WORDS["fields"].items() for rank, name in enumerate(names)}
 
 
@@ -60,7 +62,17 @@ def text_of(value: Any, limit: int = limits.MESSAGE_CHARACTERS) -> str:
     text = "" if value is None else str(value)
     if len(text) > limit:
         raise OverLimit(f"Its text is past the limit of {limit:,} characters.")
-    return clean(text).strip()
+    return clean(as_seen(text)).strip()
+
+
+def as_seen(text: str) -> str:
+    """Without what a terminal or a word processor adds unseen."""
+    return _COLOUR.sub("", text).replace("\u00a0", " ")
+
+
+def likeness(tag: str) -> str:
+    """The same for tags that a reader would take for one."""
+    return unicodedata.normalize("NFKC", tag).casefold().rstrip(".")
 
 
 def is_nothing(value: Any) -> bool:

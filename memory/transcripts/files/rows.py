@@ -1,5 +1,6 @@
 """Gathering messages into conversations, however the file interleaves them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from memory.transcripts.files.entries import (
     Talk,
     on_the_wall,
 )
-from memory.transcripts.files.fields import check_pal, is_nothing, name_in, tag_for, text_of
+from memory.transcripts.files.fields import check_pal, is_nothing, likeness, name_in, tag_for, text_of
 from memory.transcripts.files.scratch import Sorter
 from memory.transcripts.files.times import Clock, UnclearDates
 from memory.transcripts.model import Message, Transcript
@@ -98,17 +99,19 @@ def gather(rows: Iterable[Row | Problem], options: Options, findings: Findings) 
                 clock.observe(row.started)
                 by_thread.add(row.thread, row)
         for _, same in groupby(by_thread, key=lambda row: row.thread):
-            for key, row in _timed(same, clock):
+            for key, row in _timed(same, clock, options):
                 by_time.add(key, row)
         for _, same in groupby(by_time, key=lambda row: (row.thread, row.tag)):
             for talk in _split(same):
                 yield _entry(talk, clock, options, findings)
 
 
-def _timed(rows: Iterator[Row], clock: Clock) -> Iterator[tuple[str, Row]]:
+def _timed(rows: Iterator[Row], clock: Clock, options: Options) -> Iterator[tuple[str, Row]]:
     """One thread's rows with their times read, and the key that puts each in its place."""
     head = [_read_time(row, clock) for row in islice(rows, limits.MESSAGES)]
     tags = {row.tag for row in head} - {""}
+    if head[0].conversation and not options.participant:
+        head = _doubting_lookalikes(head, tags)
     # Logs often leave the tag off the PAL's rows.
     shared = tags.pop() if len(tags) == 1 and head[0].conversation else ""
     times = [on_the_wall(row.said_at) for row in head if row.said_at]
@@ -121,6 +124,16 @@ def _timed(rows: Iterator[Row], clock: Clock) -> Iterator[tuple[str, Row]]:
                 latest[tag] = on_the_wall(row.said_at).isoformat(timespec="microseconds")
             order = 10**12 - row.place.number if backwards and row.index is None else 0
             yield f"{row.thread}\0{tag}\0{latest.get(tag, '')}\0{order}", replace(row, tag=tag)
+
+
+def _doubting_lookalikes(rows: list[Row], tags: set[str]) -> list[Row]:
+    """Anna and ANNA are two people. In one conversation it is more likely a slip, which would halve it."""
+    spellings = Counter(map(likeness, tags))
+    cause = "Its participant tag is spelled in more than one way, and tags are compared exactly."
+    return [
+        replace(row, fault=Problem(row.place, cause)) if spellings[likeness(row.tag)] > 1 else row
+        for row in rows
+    ]
 
 
 def _read_time(row: Row, clock: Clock) -> Row:

@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 from memory import limits
 from memory.errors import Refused, TooLarge
 from memory.transcripts.files.entries import Findings
+from memory.transcripts.files.fields import as_seen
 
 CHUNK = 64 * 1024
 
@@ -74,7 +75,7 @@ class Source:
             whole = text.read(limits.BODY_BYTES + 1)
         if len(whole) > limits.BODY_BYTES:
             raise TooLarge(f"A text or subtitle file is at most {limits.BODY_BYTES // 1024**2} MB. Split it.")
-        return [line.strip().strip("\ufeff\x1a") for line in whole.split("\n")]
+        return [line.strip().strip("\ufeff\x1a") for line in as_seen(whole).split("\n")]
 
     def _detect(self, findings: Findings) -> str:
         self._stream.seek(0)

@@ -21,7 +21,6 @@ _LABEL = re.compile(
 )
 _ASIDE = re.compile(r" ?\([^()]*\)$")
 _RULE = re.compile(r"```\w*|[-=_*]{3,}")
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _MOST_WORDS = 5
 
 
@@ -78,7 +77,7 @@ def turns_of(lines: Iterable[Line]) -> Iterator[Line]:
 
 def read_text(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
     lines = [
-        split_line(Place(number), _COLOUR.sub("", text))
+        split_line(Place(number), text)
         for number, text in enumerate(source.all_lines(), 1)
         if text and not _RULE.fullmatch(text)
     ]

@@ -62,7 +62,9 @@ class Clock:
         found = _DAY_AND_MONTH.search(text)
         day_first = found is not None and self._order(found, where) == DAY_FIRST
         text = _BEFORE_OFFSET.sub("", text)
-        (moment,) = {parser.parse(text, each, dayfirst=day_first, tzinfos=_zone) for each in _DEFAULTS}
+        (moment,) = {
+            parser.parse(text, default=each, dayfirst=day_first, tzinfos=_zone) for each in _DEFAULTS
+        }
         if found and moment.day != int(found[1 if day_first else 3]):
             raise Refused(f"The date at {where} has day and month the other way round.", field="date_order")
         return moment

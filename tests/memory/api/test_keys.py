@@ -52,6 +52,7 @@ def targets(anna):
         "memory_store_id": anna.id,
         "conversation_id": call.id,
         "pal_id": "guide",
+        "platform": "retell",
         "memory_id": anna.pin("Prefers large type.")["memory_id"],
         "fact_id": anna.fact("teapots")["fact_id"],
         "event_id": anna.event("board")["event_id"],

@@ -1,0 +1,103 @@
+"""Connecting a PAL to a platform that has one webhook for each agent, and taking in its calls."""
+
+import base64
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.db import DataError
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from memory.actions.audit import record
+from memory.actions.conversations import Opening, open_conversation
+from memory.actions.identifying import identify_conversation
+from memory.actors import PLATFORM, Actor
+from memory.errors import Missing, Refused
+from memory.models import Audit, Connection, Conversation, Pal
+from memory.transactions import atomic, reload
+from memory.transcripts.model import Transcript
+
+SECRET_LENGTHS = range(16, 501)
+
+
+@dataclass(frozen=True)
+class Standing:
+    platform: Connection.Platform
+    path: str
+    status: str
+    """connected, not_connected or secret_unreadable."""
+    set_at: datetime | None = None
+
+
+@atomic
+def connect_platform(pal: Pal, platform: str, secret: str, *, actor: Actor) -> Connection:
+    """Doing it again replaces the secret."""
+    if len(secret) not in SECRET_LENGTHS or not (secret.isascii() and secret.isprintable()):
+        raise Refused(
+            f"A secret is {SECRET_LENGTHS[0]} to {SECRET_LENGTHS[-1]} ASCII characters.", field="secret"
+        )
+    values = {"encrypted_secret": _cipher().encrypt(secret.encode()).decode(), "set_at": timezone.now()}
+    connection, _ = reload(pal, "PAL").connections.update_or_create(platform=platform, defaults=values)
+    record(pal.account, Audit.PAL_CONNECTED, actor=actor, target=pal)
+    return connection
+
+
+@atomic
+def disconnect_platform(pal: Pal, platform: str, *, actor: Actor) -> None:
+    if pal.connections.filter(platform=platform).delete()[0]:
+        record(pal.account, Audit.PAL_DISCONNECTED, actor=actor, target=pal)
+
+
+@atomic
+def take_call(pal: Pal, opening: Opening, transcript: Transcript) -> Conversation:
+    """Save a finished call, which may have been started here. With no tag, a new one is anonymous."""
+    unnamed = pal.conversations.filter(public_id=opening.conversation_id, store=None).first()
+    if unnamed and opening.tag:
+        identify_conversation(unnamed, opening.tag, actor=PLATFORM)
+    return open_conversation(pal, opening, transcript, ended=True, actor=PLATFORM)[0]
+
+
+def platform_named(name: str) -> Connection.Platform:
+    if name not in Connection.Platform.values:
+        raise Missing(f"platform. A PAL has a URL for each of {', '.join(Connection.Platform.values)}")
+    return Connection.Platform(name)
+
+
+def standings_of(pal: Pal) -> list[Standing]:
+    connections = {connection.platform: connection for connection in pal.connections.all()}
+    standings = []
+    for platform in Connection.Platform:
+        path = reverse("api:pal_callback", args=[platform, pal.account_id.hex, pal.public_id])
+        if connection := connections.get(platform):
+            status = "connected" if secret_of(connection) else "secret_unreadable"
+            standings.append(Standing(platform, path, status, connection.set_at))
+        else:
+            standings.append(Standing(platform, path, "not_connected"))
+    return standings
+
+
+def connection_at(platform: str, account_id: str, pal_id: str) -> Connection:
+    """From the parts of a PAL's URL, which is no secret: the signature is what lets a call in."""
+    with suppress(ValueError, DataError, Connection.DoesNotExist):
+        return Connection.objects.select_related("pal__account").get(
+            platform=platform_named(platform), pal__account=UUID(account_id), pal__public_id=pal_id
+        )
+    raise Missing("connection. Set this platform's secret for the PAL first")
+
+
+def secret_of(connection: Connection) -> str | None:
+    """None if it was encrypted under another THROUGHLINE_SECRET_KEY."""
+    try:
+        return _cipher().decrypt(connection.encrypted_secret).decode()
+    except InvalidToken:
+        return None
+
+
+def _cipher() -> Fernet:
+    # Not the account's key, which is in the same database: Retell's secret is also its API key.
+    key = salted_hmac("memory.connections", "key", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))

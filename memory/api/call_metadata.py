@@ -1,0 +1,56 @@
+"""Who a call was with, from what the developer attached to it on the platform."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from memory import limits
+from memory.actions.conversations import Opening
+from memory.api.fields import PublicId, Several, Tag
+from memory.models import Conversation
+from memory.transcripts.platforms import Call
+from memory.zones import zone_names
+
+
+class CallDetails(serializers.Serializer):
+    conversation_id = PublicId()
+    participant_tag = Tag(allow_null=True)
+    group_tags = Several(child=Tag(), max_length=limits.GROUPS)
+    throughline_memory = serializers.ChoiceField(Conversation.Memory.values)
+
+
+def tag_of(call: Call) -> Any:
+    return _as_text(call.metadata.get("participant_tag"))
+
+
+def opening_of_call(call: Call) -> tuple[Opening, list[str]]:
+    """And warnings about what was left out, where that is better than losing the call."""
+    groups = call.metadata.get("group_tags", [])
+    if isinstance(groups, str):
+        # A dynamic variable cannot be a list.
+        groups = [tag.strip() for tag in groups.split(",") if tag.strip()]
+    details = CallDetails(
+        data={
+            "conversation_id": call.metadata.get("throughline_conversation_id", call.id),
+            "participant_tag": tag_of(call),
+            "group_tags": list(map(_as_text, groups)) if isinstance(groups, list) else [_as_text(groups)],
+            "throughline_memory": call.metadata.get("throughline_memory", Conversation.Memory.ON),
+        }
+    )
+    details.is_valid(raise_exception=True)
+    given, zone, warnings = details.validated_data, call.metadata.get("timezone", ""), []
+    if zone != "" and not (isinstance(zone, str) and zone in zone_names()):
+        zone, warnings = "", ["The timezone was left out. Use an IANA name, such as Europe/Oslo."]
+    opening = Opening(
+        tag=given["participant_tag"] or "",
+        group_tags=given["group_tags"],
+        conversation_id=given["conversation_id"],
+        started_at=call.started_at,
+        timezone=zone,
+        memory=given["throughline_memory"],
+    )
+    return opening, warnings
+
+
+def _as_text(tag: Any) -> Any:
+    return str(tag) if type(tag) is int else tag

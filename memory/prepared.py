@@ -1,0 +1,112 @@
+"""Queries for the hot paths, where building a query with the ORM takes several times as long as running it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any, Generic, TypeVar
+
+import psycopg
+from django.contrib.postgres.fields import ArrayField
+from django.db import connection
+from django.db.models import BooleanField, DateTimeField, Expression, Field, Func, Model, QuerySet, UUIDField
+from psycopg.pq import Format
+from psycopg.rows import namedtuple_row, tuple_row
+from psycopg.sql import quote
+
+M = TypeVar("M", bound=Model)
+
+
+def fetch(sql: str, parameters: Mapping[str, Any], *, named: bool = False) -> list[Any]:
+    """Run it as a prepared statement, in PostgreSQL's binary format. Django's own cursor can do neither."""
+    with connection.cursor() as wrapper:
+        # Only this kind of cursor heeds the threshold, so Django's queries stay unprepared.
+        connection.connection.prepare_threshold = 1
+        # Inside Django's wrapper, so that errors are translated and the query is counted like any other.
+        wrapper.cursor = psycopg.Cursor(
+            connection.connection, row_factory=namedtuple_row if named else tuple_row
+        )
+        wrapper.cursor.format = Format.BINARY
+        wrapper.execute(sql, parameters)
+        return wrapper.fetchall()
+
+
+class Slot(Expression):
+    """Stands for a value that is given each time the query runs."""
+
+    def __init__(self, name: str, field: type[Field] | Field) -> None:
+        super().__init__(field() if isinstance(field, type) else field)
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return f"%s::{self.output_field.cast_db_type(connection)}", [self]
+
+
+def slot(name: str, field: type[Field] | Field) -> Any:
+    return Slot(name, field)
+
+
+STORE, AT = slot("store", UUIDField), slot("at", DateTimeField)
+
+
+def id_among(name: str) -> Func:
+    """`id__in` for a list of UUIDs that is given each time."""
+    ids = Slot(name, ArrayField(UUIDField()))
+    return Func("id", ids, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField())
+
+
+def to_sql(rows: QuerySet[Any, Any]) -> str:
+    """With its slots as named parameters and every other value written in."""
+    sql, parameters = rows.query.sql_with_params()
+    values = (
+        f"%({each.name})s" if isinstance(each, Slot) else quote(each).replace("%", "%%")
+        for each in parameters
+    )
+    return sql.replace("%%", "%%%%") % tuple(values)
+
+
+class Prepared:
+    """Decorates a function that builds a `values_list` query, and gives its rows as named tuples.
+
+    Positional arguments go to the function, which runs once for each set of them. Keywords fill the slots.
+    """
+
+    def __init__(self, build: Callable[..., QuerySet[Any, Any]]) -> None:
+        self._sql = lru_cache(maxsize=128)(lambda *shape: to_sql(build(*shape)))
+
+    def __call__(self, *shape: Any, **slots: Any) -> list[Any]:
+        return fetch(self._sql(*shape), slots, named=True)
+
+
+class PreparedModels(Generic[M]):
+    """The same for whole rows of a model, with those of the foreign keys named in `related`."""
+
+    def __init__(
+        self, model: type[M], build: Callable[..., QuerySet[M]], related: Sequence[str] = ()
+    ) -> None:
+        self._model, self._related = model, related
+        self._sql = lru_cache(maxsize=128)(lambda *shape: to_sql(build(*shape).values_list(*self._columns())))
+
+    def __call__(self, *shape: Any, **slots: Any) -> list[M]:
+        return [self._instance(row) for row in fetch(self._sql(*shape), slots)]
+
+    def _columns(self) -> list[str]:
+        others = (f"{key}__{name}" for key in self._related for name in _names(_target(self._model, key)))
+        return [*_names(self._model), *others]
+
+    def _instance(self, row: Sequence[Any]) -> M:
+        end = len(_names(self._model))
+        instance = self._model.from_db(connection.alias, _names(self._model), row[:end])
+        for key in self._related:
+            model = _target(self._model, key)
+            start, end = end, end + len(_names(model))
+            if row[start] is not None:
+                setattr(instance, key, model.from_db(connection.alias, _names(model), row[start:end]))
+        return instance
+
+
+@cache
+def _names(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+def _target(model: type[Model], key: str) -> Any:
+    return model._meta.get_field(key).related_model

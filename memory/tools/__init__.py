@@ -1,0 +1,1 @@
+"""The tools that a PAL calls in mid-conversation."""

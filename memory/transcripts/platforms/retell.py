@@ -1,0 +1,23 @@
+"""Retell's `call_ended`, and `call_analyzed`, which repeats it."""
+
+from datetime import datetime
+from typing import Any
+
+from memory.transcripts.moments import moment_after, moment_of
+from memory.transcripts.platforms.call import Call, dig, merged, transcript_of
+
+
+def read(payload: Any) -> Call | None:
+    call = dig(payload, "call")
+    if not isinstance(call, dict) or payload.get("event") not in ("call_ended", "call_analyzed"):
+        return None
+    started_at = moment_of(call.get("start_timestamp"))
+
+    def time(entry: dict[str, Any]) -> datetime | None:
+        words = entry.get("words")
+        return moment_after(started_at, dig(words[0], "start")) if isinstance(words, list) and words else None
+
+    entries = call.get("transcript_object") or call.get("transcript_with_tool_calls")
+    transcript = transcript_of(entries, pal=("agent",), words="content", time=time)
+    metadata = merged(call.get("retell_llm_dynamic_variables"), call.get("metadata"))
+    return Call(call.get("call_id"), transcript, started_at, metadata)

@@ -1,0 +1,26 @@
+"""A DRF view that makes one query, with no middleware and no key: what the speed benchmark's floor is held to."""
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import path
+
+settings.MIDDLEWARE = []
+settings.ROOT_URLCONF = __name__
+settings.REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+}
+application = get_wsgi_application()
+
+from rest_framework.decorators import api_view  # noqa: E402
+from rest_framework.response import Response  # noqa: E402
+
+from memory.models import Pal  # noqa: E402
+
+
+@api_view()
+def pal(request, pal_id):
+    return Response({"name": Pal.objects.get(public_id=pal_id).name})
+
+
+urlpatterns = [path("<pal_id>", pal)]

@@ -1,0 +1,199 @@
+"""Median times over HTTP against the real `manage.py start`, each set against a request that does next to nothing.
+
+    python -m tests.benchmarks.speed PATH
+
+PATH is a LongMemEval file, which gives one history and the queries. Run it on a quiet machine.
+"""
+
+import argparse
+import atexit
+import json
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from http.client import HTTPConnection
+from itertools import islice
+from pathlib import Path
+
+from tests.benchmarks import bench
+from tests.benchmarks.longmemeval import read_histories
+
+WARM_UP = 20
+
+
+def say(message):
+    print(message, file=sys.stderr, flush=True)
+
+
+def build(api, histories):
+    """A store of 50 conversations, one with that history ten times over, and one of a single conversation."""
+    from tests.benchmarks.copies import copy_history
+    from tests.support.api import work
+
+    history = next(each for each in histories if len(each.conversations) >= 50)
+    history = replace(history, conversations=history.conversations[:50])
+    say("Learning 50 conversations")
+    small, large = bench.load(api, history), api.person("ten times")
+    say("Making the store of 500")
+    times = [conversation.started_at for conversation in history.conversations]
+    copy_history(small.id, large.id, 10, (max(times) - min(times)).days + 1)
+    work()
+    fullest = max(history.conversations, key=lambda conversation: min(len(conversation.turns), 10))
+    return history, small, large, bench.load(api, replace(history, id="other", conversations=[fullest]))
+
+
+def grow(other, stores):
+    from django.db import connection
+
+    from memory.models import Conversation, Store
+    from tests.benchmarks.copies import copy_store
+
+    say(f"Growing to {stores:,} stores")
+    Conversation.objects.filter(turn_count=0).delete()
+    copy_store(other.id, range(Store.objects.count(), stores))
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+        cursor.execute("CHECKPOINT")
+
+
+@contextmanager
+def bare_view(service):
+    """Its port. gunicorn is given a socket that is already listening, so a request waits for it to start."""
+    from tests.support.service import CHECKOUT
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        options = ["--bind", f"fd://{listener.fileno()}", "--threads", "8", "--log-level", "error"]
+        process = subprocess.Popen(
+            [sys.executable, "-m", "gunicorn", *options, "tests.benchmarks.bare"],
+            env=service.environment | {"DJANGO_SETTINGS_MODULE": "config.settings"},
+            cwd=CHECKOUT,
+            pass_fds=[listener.fileno()],
+        )
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def caller(connection, key):
+    def call(path, body=None):
+        headers = {"x-api-key": key, "Content-Type": "application/json"}
+        try:
+            connection.request("POST" if body else "GET", path, body and json.dumps(body).encode(), headers)
+            response = connection.getresponse()
+        except ConnectionError:
+            # It was closed for being idle, as happens while another server warms up.
+            connection.close()
+            connection.request("POST" if body else "GET", path, body and json.dumps(body).encode(), headers)
+            response = connection.getresponse()
+        content = response.read()
+        assert response.status < 300, content
+
+    return call
+
+
+def actions(call, bare, history, small, large):
+    from memory.providers.embedder import search_embedder
+
+    embedder, at = search_embedder(), f"{history.asked_at:%Y-%m-%dT%H:%M:%SZ}"
+    start = {"pal_id": small.pal, "participant_tag": small.tag, "started_at": at}
+    return {
+        "bare view": lambda query: bare(f"/{small.pal}"),
+        "floor": lambda query: call(f"/v2/pals/{small.pal}"),
+        "context": lambda query: call(f"{small.url}/context?at={at}"),
+        "context, 500": lambda query: call(f"{large.url}/context?at={at}"),
+        "start": lambda query: call("/v2/conversations", start),
+        # Through the class, past the cache that served while the stores were built.
+        "embedding": lambda query: type(embedder).embed(embedder, [query]),
+        "search": lambda query: call(f"{small.url}/search", {"query": query, "at": at}),
+        "search, 500": lambda query: call(f"{large.url}/search", {"query": query, "at": at}),
+    }
+
+
+def medians(actions, queries):
+    """In milliseconds. The actions take turns, ten requests at a time, so that they share the machine's noise."""
+    times = {name: [] for name in actions}
+    for first in range(0, len(queries), 10):
+        for name, act in actions.items():
+            for query in queries[first : first + 10]:
+                began = time.perf_counter()
+                act(query)
+                times[name].append(1000 * (time.perf_counter() - began))
+    return {name: statistics.median(values[WARM_UP:]) for name, values in times.items()}
+
+
+def report(few, many, stores):
+    bench.print_table(
+        ["Median, ms", "100 stores", f"{stores:,} stores"], [[name, few[name], many[name]] for name in few]
+    )
+    targets = [
+        ("floor ÷ bare view", few["floor"] / few["bare view"], 2),
+        ("context ÷ floor", few["context"] / few["floor"], 3),
+        ("start ÷ floor", few["start"] / few["floor"], 5),
+        ("(search − embedding) ÷ floor", (few["search"] - few["embedding"]) / few["floor"], 4),
+        ("context, 500 ÷ 50 conversations", few["context, 500"] / few["context"], 1.5),
+        ("search, 500 ÷ 50 conversations", few["search, 500"] / few["search"], 2),
+        *(
+            (f"{name}, {stores:,} ÷ 100 stores", many[name] / few[name], 1.3)
+            for name in ("context", "search")
+        ),
+    ]
+    rows = [
+        [name, f"{ratio:.2f}", str(most), "yes" if ratio <= most else "no"] for name, ratio, most in targets
+    ]
+    bench.print_table(["Ratio", "Measured", "At most", "Met"], rows)
+
+
+def run(folder, given):
+    bench.set_up(folder)
+    from tests.support.service import Service
+
+    histories = list(islice(read_histories(given.path), 250))
+    api = bench.client(fresh=False)
+    history, small, large, other = build(api, histories)
+    queries = [each.question for each in histories]
+    queries = [queries[number * 7 % len(queries)] for number in range(WARM_UP + given.requests)]
+    found = []
+    # The service commits durably, as it does in use.
+    service = Service(folder, THROUGHLINE_RATE_LIMIT="1000000", PGOPTIONS="")
+    with service, bare_view(service) as port:
+        for stores in (100, given.stores):
+            grow(other, stores)
+            say("Measuring")
+            with (
+                closing(HTTPConnection("127.0.0.1", service.port)) as ours,
+                closing(HTTPConnection("127.0.0.1", port)) as bare,
+            ):
+                found.append(
+                    medians(
+                        actions(caller(ours, api.secret), caller(bare, ""), history, small, large), queries
+                    )
+                )
+    report(*found, given.stores)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--requests", type=int, default=300, help="of each kind, at each size")
+    parser.add_argument("--stores", type=int, default=10_000)
+    given = parser.parse_args()
+    for name in [name for name in os.environ if name.startswith(("THROUGHLINE_", "OPENAI_"))]:
+        del os.environ[name]
+    bench.FOLDER.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="speed-", dir=bench.FOLDER))
+    # Registered before the database starts, so that it runs after the database has stopped.
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    run(folder, given)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""The console's store list and its search, at 1,000 and at 100,000 stores.
+
+    python -m tests.benchmarks.store_list
+
+Each size has a database of its own. The two are timed in turn, so that a busy machine slows both alike.
+It fails if any page takes more than twice as long at the larger size.
+"""
+
+import logging
+import os
+import sys
+import time
+from collections import defaultdict
+from statistics import median
+
+import django
+
+SIZES = (1_000, 100_000)
+ROUNDS = 5
+REQUESTS = 7
+MOST_GROWTH = 2
+
+# Five PALs, one of them opt-in. Of each hundred stores two are groups, and three are paused.
+FILL = """
+INSERT INTO memory_participant (id, account_id, tag, name, email, timezone)
+SELECT md5('person' || n)::uuid, %(account)s, 'user-' || n,
+    (ARRAY['Anna', 'Ben', 'Chidi', 'Dara', 'Emil', 'Farah', 'Goran'])[1 + mod(n, 7)] || ' '
+        || initcap(translate(left(md5('name' || n), 7), '0123456789', 'ghiklmnors')), '', ''
+FROM generate_series(1, %(size)s) n WHERE mod(n, 50) > 0;
+
+INSERT INTO memory_store (id, account_id, pal_id, participant_id, group_tag, revision, paused,
+    consent_given_by, timezone, needs_upkeep, created_at)
+SELECT md5('store' || n)::uuid, %(account)s, (%(pals)s::bigint[])[1 + mod(n, 5)],
+    CASE WHEN mod(n, 50) > 0 THEN md5('person' || n)::uuid END,
+    CASE WHEN mod(n, 50) > 0 THEN '' ELSE 'class-' || n END,
+    0, mod(n, 33) = 0, '', '', false, now() - n * interval '1 minute'
+FROM generate_series(1, %(size)s) n;
+
+INSERT INTO memory_conversation (id, account_id, pal_id, store_id, public_id, status, memory, sealed_because,
+    timezone, started_at, received_at, last_activity_at, ended_at, timed_out, next_position, turn_count,
+    learned_through, summary_fixed)
+SELECT gen_random_uuid(), account_id, pal_id, id, 'call-' || id, 'not_saved', 'on', '', '',
+    created_at, created_at, created_at, created_at, false, 0, 0, 0, false
+FROM memory_store WHERE group_tag = '';
+
+ANALYZE;
+"""
+
+
+def cases():
+    """The form that each case posts, and how many rows it must find at the least."""
+    from memory.models import Store
+
+    store = Store.objects.select_related("participant").get(participant__tag="user-777")
+    return {
+        "The list": ({}, 25),
+        "Filtered by PAL": ({"pal": "pal-3"}, 25),
+        "Paused": ({"state": "paused"}, 25),
+        "Not opted in": ({"state": "no_consent"}, 25),
+        "Groups": ({"state": "group"}, 20),
+        "Playground": ({"state": "playground"}, 0),
+        "The start of a tag": ({"q": "user-7"}, 25),
+        "What every tag begins with": ({"q": "user"}, 25),
+        "The same, among paused stores": ({"q": "user", "state": "paused"}, 25),
+        "A tag's number": ({"q": "7"}, 25),
+        "A common first name": ({"q": "anna"}, 25),
+        "The same, with one PAL": ({"q": "anna", "pal": "pal-3"}, 25),
+        "A surname": ({"q": store.participant.name.split()[1]}, 1),
+        "A store's id": ({"q": str(store.id)}, 1),
+        "A conversation's id": ({"q": f"call-{store.id}"}, 1),
+        "No match": ({"q": "zebedee"}, 0),
+    }
+
+
+def use(database):
+    from django.db import connection
+
+    connection.close()
+    connection.settings_dict["NAME"] = database
+
+
+def fill(size):
+    from django.db import connection
+
+    from memory.actions.pals import create_pal
+    from memory.actors import SYSTEM
+    from tests.support.members import client_for, new_member
+
+    member = new_member()
+    modes = ["on", "opt_in", "on", "on", "on"]
+    pals = [create_pal(member.account, f"pal-{n}", memory_mode=m, actor=SYSTEM) for n, m in enumerate(modes)]
+    with connection.cursor() as cursor:
+        for statement in FILL.split(";")[:-1]:
+            cursor.execute(
+                statement, {"account": member.account_id, "size": size, "pals": [p.id for p in pals]}
+            )
+    return client_for(member)
+
+
+def milliseconds(client, form, least):
+    began = time.perf_counter()
+    response = client.post("/console/stores", {"q": "", **form})
+    taken = (time.perf_counter() - began) * 1000
+    assert response.status_code == 200
+    assert response.text.count('<th scope="row"') >= least, form
+    return taken
+
+
+def measure(databases):
+    clients, times = {}, defaultdict(list)
+    for size, database in databases.items():
+        use(database)
+        clients[size] = fill(size)
+    for _ in range(ROUNDS):
+        for size, database in databases.items():
+            use(database)
+            for name, case in cases().items():
+                milliseconds(clients[size], *case)
+                times[name, size] += [milliseconds(clients[size], *case) for _ in range(REQUESTS)]
+    return {name: [median(times[name, size]) for size in SIZES] for name in cases()}
+
+
+def main():
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    logging.disable(logging.INFO)
+    from django.conf import settings
+    from django.db import connection
+
+    settings.ALLOWED_HOSTS = ["testserver"]
+    usual = connection.settings_dict["NAME"]
+    small = connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
+    try:
+        connection.creation.clone_test_db("large", verbosity=0, autoclobber=True)
+        results = measure(dict(zip(SIZES, (small, f"{small}_large"), strict=True)))
+    finally:
+        use(small)
+        connection.creation.destroy_test_db(verbosity=0, suffix="large")
+        connection.creation.destroy_test_db(usual, verbosity=0)
+    print(f"| Median, ms | {SIZES[0]:,} stores | {SIZES[1]:,} stores | Ratio |\n|---|---|---|---|")
+    for name, (few, many) in results.items():
+        print(f"| {name} | {few:.0f} | {many:.0f} | {many / few:.2f} |")
+    if any(many > MOST_GROWTH * few for few, many in results.values()):
+        sys.exit(f"A page took more than {MOST_GROWTH} times as long.")
+
+
+if __name__ == "__main__":
+    main()

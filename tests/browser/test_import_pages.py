@@ -1,0 +1,51 @@
+import pytest
+from playwright.sync_api import expect
+
+from memory.models import Conversation
+from tests.support.api import Api
+from tests.support.browser import check_page
+from tests.support.files import as_bytes, chat
+from tests.support.members import add_member
+
+
+@pytest.fixture
+def page(open_page):
+    acme = Api("Acme")
+    acme.pal("guide")
+    page = open_page(add_member(acme.account))
+    page.goto("/console/settings/imports")
+    page.get_by_role("link", name="Import a file").click()
+    return page
+
+
+def choose(page, content):
+    file = {"name": "upload", "mimeType": "text/plain", "buffer": as_bytes(content)}
+    page.get_by_label("File", exact=True).set_input_files(file)
+    page.get_by_label("Participant tag").fill("p1")
+
+
+def test_a_file_is_chosen_once_then_previewed_put_right_and_imported(page):
+    choose(page, "Maya: How was the weekend?\nOlive: I went sailing.")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#result")).to_contain_text("The speakers are: Maya, Olive.")
+    page.get_by_label("The person's name in the file").fill("Olive")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#result")).to_contain_text("Person: I went sailing.")
+    check_page(page)
+    assert not Conversation.objects.exists()
+
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("row", name="Line 1")).to_contain_text("Imported")
+    check_page(page)
+    page.get_by_role("link", name="Imports").click()
+    expect(page.get_by_role("row", name="Text")).to_contain_text("1 imported")
+    check_page(page)
+
+
+def test_a_large_file_is_imported_after_its_request_while_the_page_follows(page):
+    # Past the size that Django keeps in memory, so that the import outlives Django's temporary file.
+    choose(page, [chat(str(n), f"I fed {n} hens.", title="x" * 200_000) for n in range(20)])
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#import")).to_contain_text("20 of 20 records")
+    expect(page.get_by_text("Finished")).to_be_visible()
+    assert Conversation.objects.count() == 20
