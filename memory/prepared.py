@@ -1,4 +1,4 @@
-"""Queries for the hot paths, where building a query with the ORM takes several times as long as running it."""
+"""Queries for the hot paths, where the ORM takes several times as long to build one as to run it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
@@ -37,7 +37,7 @@ class Slot(Expression):
         self.name = name
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return f"%s::{self.output_field.cast_db_type(connection)}", [self]
+        return f"%s::{self.output_field.db_type(connection)}", [self]
 
 
 def slot(name: str, field: type[Field] | Field) -> Any:

@@ -1,4 +1,4 @@
-"""Adding, reinforcing, replacing and retiring facts. What was said last is current, in any order of upload."""
+"""Adding, reinforcing, replacing and retiring facts. The last said is current, in any order of upload."""
 
 from datetime import datetime, timedelta
 

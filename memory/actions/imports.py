@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
@@ -144,7 +145,7 @@ def _held_pin(store: Store | None, pin: Pin) -> PinnedMemory | None:
     return (own.filter(key=pin.key) if pin.key else own.filter(text=mask_text(pin.text))).first()
 
 
-def _changes(held: PinnedMemory, pin: Pin, zone: tzinfo) -> dict[str, object]:
+def _changes(held: PinnedMemory, pin: Pin, zone: tzinfo) -> dict[str, Any]:
     """What the file leaves blank stays as it is."""
     wanted = {"text": mask_text(pin.text), "hidden": pin.hidden, "expires_at": _placed(pin.expires_at, zone)}
     return {name: value for name, value in wanted.items() if value not in (None, getattr(held, name))}

@@ -164,9 +164,9 @@ class Search(Endpoint):
     def post(self, request: Request, memory_store_id: str) -> Response:
         store, given = access_store(self.caller, memory_store_id), self.body(SearchQuery)
         conversation = _conversation(store, given)
-        bounds = {name: in_zone(given.get(name), store.zone) for name in ("since", "until")}
+        since, until = (in_zone(given.get(name), store.zone) for name in ("since", "until"))
         filters = {name: given[name] for name in ("kinds", "roles") if name in given}
-        query = Query(given["query"], given["limit"], time_asked(given, store), **bounds, **filters)
+        query = Query(given["query"], given["limit"], time_asked(given, store), since, until, **filters)
         results = Results([]) if _is_off(conversation) else search(store, query)
         _record(store, Delivery.Way.SEARCH, results.hits, conversation, self.caller.actor)
         data = list(map(shown, results.hits))

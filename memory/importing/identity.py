@@ -14,7 +14,7 @@ def conversation_id(pal: Pal, talk: Talk) -> str:
         return talk.source_id
     if talk.source_id:
         return "import-" + _digest(pal, talk.tag, "id", talk.source_id)
-    # With a start to go by, the opening is enough, and a log that has grown still names the same conversation.
+    # With a start to go by, the opening is enough, so a log that has grown names the same conversation.
     messages = talk.transcript.messages[:1] if talk.at else talk.transcript.messages
     words = map(_letters, mask_secrets([(message.role, message.text) for message in messages]))
     said = [f"{message.role} {text}" for message, text in zip(messages, words, strict=True)]

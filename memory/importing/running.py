@@ -1,4 +1,4 @@
-"""An import from start to end. It runs in the process that has the file, and stages nothing in the database."""
+"""An import from start to end, in the process that has the file. Nothing is staged in the database."""
 
 import threading
 from collections.abc import Callable, Iterator

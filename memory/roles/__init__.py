@@ -73,7 +73,9 @@ def preset(name: str) -> Role:
 
 def build_role(name: str, overrides: Mapping[str, Any]) -> Role:
     """A preset with a developer's own parts in place of its own."""
-    parts = {part: tuple(value) if isinstance(value, list) else value for part, value in overrides.items()}
+    parts: dict[str, Any] = {
+        part: tuple(value) if isinstance(value, list) else value for part, value in overrides.items()
+    }
     if "sections" in parts:
         parts["sections"] = tuple(Section(**section) for section in overrides["sections"])
     return replace(preset(name), **parts)

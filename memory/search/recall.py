@@ -142,7 +142,8 @@ def _read_links(store: Store, hits: Sequence[Hit], at: datetime) -> Links:
         | Q(event__in=[hit.id for hit in hits if hit.event]),
         sentence=None,
     )
-    quoted, outdated = defaultdict(list), set[Id]()
+    quoted: dict[int, list[tuple[Id, Span]]] = defaultdict(list)
+    outdated: set[Id] = set()
     for source in sources.select_related("fact__contradicts", "event"):
         item = source.fact or source.event
         assert item is not None

@@ -1,4 +1,4 @@
-"""Sending vectors to PostgreSQL in binary. As text, a query's would take longer to write than to search with."""
+"""Sending vectors to PostgreSQL in binary. As text, one takes longer to write than to search with."""
 
 import struct
 from collections.abc import Mapping

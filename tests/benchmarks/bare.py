@@ -1,4 +1,4 @@
-"""A DRF view that makes one query, with no middleware and no key: what the speed benchmark's floor is held to."""
+"""A DRF view that makes one query, with no middleware and no key: the yardstick for the floor."""
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application

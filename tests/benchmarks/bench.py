@@ -1,6 +1,6 @@
 """What the retrieval and answer benchmarks share: the product in this process, with histories loaded.
 
-Its database and the embedding cache are kept in .cache/benchmarks, so a run goes on where the last one stopped.
+Its database and the embedding cache are kept in .cache/benchmarks, so a run resumes the last one.
 """
 
 import argparse
@@ -69,7 +69,7 @@ def client(*, fresh):
 
 
 def load(api, history, *, learn=True, pal_vectors=True):
-    """Send the history and learn from it, as far as that has not been done. Ids end in the conversation's index."""
+    """Send and learn what is not yet done of the history. Ids end in the conversation's index."""
     from memory.models import Conversation, Passage
     from memory.search.index import embed_missing
     from tests.support.api import ok, work

@@ -55,7 +55,8 @@ def _copy(model, column, value, numbers, copied, days_earlier="0", **fixed):
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO {table} ({columns}) SELECT {', '.join(values)} "
-            f"FROM {table}, generate_series({numbers.start}, {numbers.stop - 1}) n WHERE {column} = %s ORDER BY n, id",
+            f"FROM {table}, generate_series({numbers.start}, {numbers.stop - 1}) n "
+            f"WHERE {column} = %s ORDER BY n, id",
             [value],
         )
 

@@ -2,9 +2,9 @@
 
     nice python -m tests.benchmarks.large_import 20 200
 
-Each size, in MB, is imported by a process of its own into a database that is thrown away afterwards. No worker
-runs, so this measures reading, screening and saving, and not learning. It fails if the largest import needs
-a quarter more memory than the smallest.
+Each size, in MB, is imported by a process of its own into a database that is thrown away afterwards. No
+worker runs, so this measures reading, screening and saving, and not learning. It fails if the largest import
+needs a quarter more memory than the smallest. It also times the refusal of a zip past the limit.
 """
 
 import argparse
@@ -15,10 +15,13 @@ import subprocess
 import sys
 import time
 import uuid
+import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wordfreq import top_n_list
+
+from memory import limits
 
 MANAGE = Path(__file__).resolve().parents[2] / "manage.py"
 TURNS = 12
@@ -93,6 +96,28 @@ def measure(environment, path, megabytes):
     return peak
 
 
+def refuse_zip(environment, path):
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("conversations.json", "w", force_zip64=True) as member,
+    ):
+        for _ in range(limits.IMPORT_BYTES // 1024**2 + 1):
+            member.write(b" " * 1024**2)
+    whose = ["--account", "Bench", "--pal", "guide", "--participant", "reader"]
+    started = time.monotonic()
+    manage(environment, "importfile", "--help")
+    idle, started = time.monotonic() - started, time.monotonic()
+    command = [sys.executable, MANAGE, "importfile", path, *whose]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if "more than the limit" not in result.stderr:
+        sys.exit(f"The zip was not refused for its size: {result.stderr}")
+    print(
+        f"A zip of {path.stat().st_size >> 20} MB that unpacks past the limit: refused after "
+        f"{time.monotonic() - started:.1f} s (--help alone takes {idle:.1f} s)",
+        flush=True,
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sizes", type=int, nargs="*", default=[20, 200])
@@ -110,6 +135,7 @@ def main():
         environment = os.environ | {"DJANGO_SETTINGS_MODULE": "config.settings", "DATABASE_URL": url}
         manage(environment, "createkey", "--account", "Bench")
         with TemporaryDirectory() as folder:
+            refuse_zip(environment, Path(folder) / "export.zip")
             peaks = [measure(environment, Path(folder) / "conversations.json", size) for size in sizes]
     finally:
         connection.creation.destroy_test_db(name, verbosity=0)

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.recall PATH
 
-It takes the single-session-user questions. Each is said in a new conversation with a context of the default size.
+It takes the single-session-user questions. Each is said in a new conversation with the default context.
 """
 
 import statistics

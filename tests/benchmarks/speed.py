@@ -1,4 +1,4 @@
-"""Median times over HTTP against the real `manage.py start`, each set against a request that does next to nothing.
+"""Median times over HTTP against the real `manage.py start`, against a request that does next to nothing.
 
     python -m tests.benchmarks.speed PATH
 
@@ -119,7 +119,7 @@ def actions(call, bare, history, small, large):
 
 
 def medians(actions, queries):
-    """In milliseconds. The actions take turns, ten requests at a time, so that they share the machine's noise."""
+    """In milliseconds. The actions take turns, ten requests at a time, to share the machine's noise."""
     times = {name: [] for name in actions}
     for first in range(0, len(queries), 10):
         for name, act in actions.items():

@@ -1,4 +1,4 @@
-"""Files that people already have, read as conversations, facts and pins. Nothing here touches the database."""
+"""Files that people already have, read as conversations, facts and pins. No database is touched."""
 
 import os
 from collections.abc import Iterator

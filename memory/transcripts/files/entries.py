@@ -1,4 +1,4 @@
-"""What a reader is told, and what it finds. A time with no offset stays so until the person's zone is known."""
+"""What a reader is told and finds. A time with no offset stays so until the person's zone is known."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memory import limits
 from memory.errors import Refused
-from memory.models import Account
+from memory.models import Account, Pal
 from memory.transcripts.files import FORMATS
 from memory.transcripts.files.entries import Options
 from memory.transcripts.files.times import DAY_FIRST, MONTH_FIRST, Clock
@@ -24,7 +24,9 @@ class ImportForm(forms.Form):
             "Messages as JSON Lines, CSV, text or subtitles; a ChatGPT or Mem0 export; or a CSV of pins."
         ),
     )
-    pal = forms.ModelChoiceField(None, label=_("PAL"), to_field_name="public_id", empty_label=None)
+    pal = forms.ModelChoiceField(
+        Pal.objects.none(), label=_("PAL"), to_field_name="public_id", empty_label=None
+    )
     participant = forms.CharField(
         label=_("Participant tag"),
         help_text=_("Whose the file is. If it has tags of its own, only this person's records are taken."),

@@ -22,7 +22,7 @@ SAMPLES = {
         {"id": "c2", "started_at": "2026-03-02", "messages": [{"role": "user", "content": "Café?"}]},
     ),
     "text": "Date: 2026-03-02\nMaya: Tea?\nAnna: At the café.\n",
-    "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Maya>Tea?\n\n00:03.000 --> 00:04.000\n<v Anna>At the café.\n",
+    "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Maya>Tea?\n\n00:03.000 --> 00:04.000\n<v Anna>Café.\n",
     "srt": "1\n00:00:01,000 --> 00:00:02,000\nMaya: Tea?\n\n2\n00:00:03,000 --> 00:00:04,000\nAnna: Café.\n",
     "chatgpt": json.dumps([chat("a", "At the café.", "Nice.")], indent=1, ensure_ascii=False),
     "mem0": json.dumps({"results": [{"id": "m", "memory": "Likes the café"}]}, indent=1, ensure_ascii=False),
