@@ -1,5 +1,7 @@
 import pytest
+from django.conf import settings
 
+from config.locks import lock
 from memory.providers.embedder import local_embedder
 
 pytest_plugins = ["tests.support.fixtures"]
@@ -7,4 +9,6 @@ pytest_plugins = ["tests.support.fixtures"]
 
 @pytest.fixture(scope="session", autouse=True)
 def embedding_model():
-    local_embedder().fetch()
+    settings.CACHE_DIR.mkdir(parents=True, exist_ok=True)
+    with lock(settings.CACHE_DIR / "embedding-model.lock"):  # The tests run in several processes.
+        local_embedder().fetch()

@@ -1,0 +1,135 @@
+"""The signed URL of a PAL, for platforms with one webhook for each agent."""
+
+import hmac
+import json
+import time
+
+import pytest
+from django.test import Client
+from elevenlabs import ElevenLabs, GetConversationResponseModel
+from retell.lib.webhook_auth import symmetric
+from retell.types import WebCallResponse
+
+from tests.support.api import Call, ok, work
+from tests.support.payloads import GREETING, PAYLOADS, SAID
+from tests.support.traces import in_database
+
+SECRET = "a-secret-of-the-platform"
+ANNA = {"participant_tag": "anna"}
+each_platform = pytest.mark.parametrize("platform", ["vapi", "retell", "elevenlabs"])
+
+
+def headers(platform, body, secret=SECRET, age=0):
+    now = int(time.time()) - age
+    digest = hmac.digest(secret.encode(), f"{now}.{body}".encode(), "sha256").hex()
+    return {
+        "vapi": {"X-Timestamp": str(now), "X-Signature": digest},
+        "retell": {"X-Retell-Signature": symmetric["sign"](body, secret, now * 1000)},
+        "elevenlabs": {"ElevenLabs-Signature": f"t={now},v0={digest}"},
+    }[platform]
+
+
+class Platform:
+    def __init__(self, api, name):
+        api.person("anna")
+        self.name, self.setting = name, f"/v2/pals/guide/platforms/{name}"
+        self.url = ok(api.put(self.setting, {"secret": SECRET}))["url"]
+
+    def body(self, metadata=ANNA):
+        return json.dumps(PAYLOADS[self.name](metadata))
+
+    def post(self, body, given=None):
+        given = headers(self.name, body) if given is None else given
+        return Client().post(self.url, body, content_type="application/json", headers=given)
+
+    def report(self, metadata=ANNA):
+        return self.post(self.body(metadata))
+
+
+def test_the_vendors_sdks_accept_what_these_tests_send():
+    WebCallResponse.model_validate(PAYLOADS["retell"](ANNA)["call"])
+    GetConversationResponseModel.model_validate(PAYLOADS["elevenlabs"](ANNA)["data"])
+    body = json.dumps(PAYLOADS["elevenlabs"](ANNA))
+    signature = headers("elevenlabs", body)["ElevenLabs-Signature"]
+    assert ElevenLabs(api_key="none").webhooks.construct_event(body, signature, SECRET) == json.loads(body)
+
+
+@each_platform
+def test_a_signed_call_reaches_the_person_named_in_its_metadata(acme, anna, platform):
+    sender = Platform(acme, platform)
+    for _ in range(2):
+        receipt = ok(sender.report(ANNA | {"group_tags": "class-1, class-2", "timezone": "Europe/Oslo"}))
+        work()
+
+    state = ok(acme.get("/v2/conversations/call-1"))
+    assert (receipt["conversation_id"], receipt["warnings"]) == ("call-1", [])
+    assert (state["memory_store_id"], len(state["group_store_ids"])) == (anna.id, 2)
+    assert (state["turn_count"], state["started_at"]) == (2, "2026-03-02T16:00:00Z")
+    assert len(anna.fact("bees")["sources"]) == 1
+    assert in_database("zeppelin", SECRET) == []
+
+
+@each_platform
+def test_a_missing_wrong_stale_or_borrowed_signature_is_refused(acme, platform):
+    sender = Platform(acme, platform)
+    body = sender.body()
+    for given in (
+        {},
+        headers(platform, body, secret="another-secret-entirely"),
+        headers(platform, body, age=3600),
+        headers(platform, body + " "),
+    ):
+        response = sender.post(body, given)
+        assert (response.status_code, response.json()["code"]) == (401, "bad_signature")
+    assert in_database("bees") == []
+
+
+@pytest.mark.parametrize(("name", "form"), [("X-Vapi-Secret", "{}"), ("Authorization", "Bearer {}")])
+def test_vapi_may_send_the_secret_itself(acme, name, form):
+    sender = Platform(acme, "vapi")
+    assert sender.post(sender.body(), {name: form.format("wrong")}).status_code == 401
+    assert ok(sender.post(sender.body(), {name: form.format(SECRET)}))["status"] == "pending"
+
+
+def test_a_call_with_no_tag_waits_to_be_identified(acme, anna):
+    assert "participant_tag" in ok(Platform(acme, "retell").report({}))["warnings"][0]
+    work()
+    assert anna.facts() == []
+
+    ok(acme.post("/v2/conversations/call-1/identify", ANNA))
+    work()
+    assert anna.facts("bees")
+
+
+def test_a_call_that_was_started_here_is_finished_by_its_payload(acme, anna):
+    call = Call(acme, ok(acme.post("/v2/conversations", {"pal_id": "guide", "anonymous": True})))
+    ok(Platform(acme, "elevenlabs").report(ANNA | {"throughline_conversation_id": call.id}))
+    assert (call.words, call.state["memory_store_id"]) == ([GREETING, SAID], anna.id)
+
+
+def test_metadata_can_turn_memory_off_and_a_bad_zone_does_not_lose_the_call(acme):
+    receipt = ok(Platform(acme, "vapi").report(ANNA | {"throughline_memory": "off", "timezone": "Mars"}))
+    assert receipt["status"] == "not_saved"
+    assert "timezone" in receipt["warnings"][0]
+    assert in_database("bees") == []
+
+
+def test_a_changed_secret_key_asks_for_the_secret_again(acme, settings):
+    sender = Platform(acme, "retell")
+    settings.SECRET_KEY = "changed" * 8
+    assert sender.report().status_code == 503
+    statuses = {each["platform"]: each["status"] for each in ok(acme.get("/v2/pals/guide/platforms"))["data"]}
+    assert statuses == {"retell": "secret_unreadable", "vapi": "not_connected", "elevenlabs": "not_connected"}
+
+    ok(acme.put(sender.setting, {"secret": SECRET}))
+    assert ok(sender.report())["status"] == "pending"
+
+
+def test_only_an_admin_key_connects_and_disconnects(acme):
+    sender, runtime = Platform(acme, "retell"), acme.with_key("runtime")
+    assert runtime.put(sender.setting, {"secret": SECRET}).status_code == 403
+    assert runtime.delete(sender.setting).status_code == 403
+    assert acme.put(sender.setting, {"secret": "short"}).status_code == 400
+
+    ok(acme.delete(sender.setting))
+    assert sender.report().status_code == 404
