@@ -1,15 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check bench browser
+.PHONY: run test check bench screenshots browser
 
 # make run ARGS="--port 8001"
 run: .venv/requirements.txt
 	@exec $(BIN)/python manage.py start $(ARGS)
 
-# make test ARGS="tests/config -x"
+# make test ARGS="tests/config -x". One process more than two cores, because the fault tests mostly wait.
 test: .venv/requirements-dev.txt browser
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 check: .venv/requirements-dev.txt
 	$(BIN)/ruff check
@@ -23,6 +23,9 @@ ONLY ?= retrieval recall speed
 bench: .venv/requirements-dev.txt
 	@test -n "$(DATA)" || { echo "Name a LongMemEval file: make bench DATA=path"; exit 2; }
 	for name in $(ONLY); do $(BIN)/python -m tests.benchmarks.$$name "$(DATA)" $(ARGS) || exit; done
+
+screenshots: browser
+	$(BIN)/python -m tests.screenshots
 
 browser: .venv/requirements-dev.txt
 	@$(BIN)/python tests/support/chromium.py

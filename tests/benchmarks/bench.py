@@ -16,11 +16,12 @@ import django
 FOLDER = Path(__file__).resolve().parents[2] / ".cache" / "benchmarks"
 
 
-def arguments(description):
+def arguments(description, *, of_histories=True):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("path", type=Path, help="a LongMemEval file: .json, .jsonl or .jsonl.xz")
-    parser.add_argument("--questions", type=int, help="take only this many, spread over the types")
-    parser.add_argument("--fresh", action="store_true", help="load every history again")
+    if of_histories:
+        parser.add_argument("--questions", type=int, help="take only this many, spread over the types")
+        parser.add_argument("--fresh", action="store_true", help="load every history again")
     return parser
 
 

@@ -5,62 +5,42 @@
 PATH is a LongMemEval file, which gives one history and the queries. Run it on a quiet machine.
 """
 
-import argparse
-import atexit
-import json
-import os
-import shutil
 import socket
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from http.client import HTTPConnection
 from itertools import islice
-from pathlib import Path
 
 from tests.benchmarks import bench
 from tests.benchmarks.longmemeval import read_histories
+from tests.benchmarks.serving import Connection, grow, say, scratch_folder
 
 WARM_UP = 20
 
 
-def say(message):
-    print(message, file=sys.stderr, flush=True)
-
-
-def build(api, histories):
-    """A store of 50 conversations, one with that history ten times over, and one of a single conversation."""
-    from tests.benchmarks.copies import copy_history
-    from tests.support.api import work
-
+def sample_stores(api, histories):
+    """A history of 50 conversations, its store, and a store that holds one of them."""
     history = next(each for each in histories if len(each.conversations) >= 50)
     history = replace(history, conversations=history.conversations[:50])
     say("Learning 50 conversations")
-    small, large = bench.load(api, history), api.person("ten times")
+    fullest = max(history.conversations, key=lambda conversation: min(len(conversation.turns), 10))
+    other = replace(history, id="other", conversations=[fullest])
+    return history, bench.load(api, history), bench.load(api, other)
+
+
+def ten_times(api, history, small):
+    from tests.benchmarks.copies import copy_history
+    from tests.support.api import work
+
     say("Making the store of 500")
+    large = api.person("ten times")
     times = [conversation.started_at for conversation in history.conversations]
     copy_history(small.id, large.id, 10, (max(times) - min(times)).days + 1)
     work()
-    fullest = max(history.conversations, key=lambda conversation: min(len(conversation.turns), 10))
-    return history, small, large, bench.load(api, replace(history, id="other", conversations=[fullest]))
-
-
-def grow(other, stores):
-    from django.db import connection
-
-    from memory.models import Conversation, Store
-    from tests.benchmarks.copies import copy_store
-
-    say(f"Growing to {stores:,} stores")
-    Conversation.objects.filter(turn_count=0).delete()
-    copy_store(other.id, range(Store.objects.count(), stores))
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE")
-        cursor.execute("CHECKPOINT")
+    return large
 
 
 @contextmanager
@@ -83,38 +63,21 @@ def bare_view(service):
             process.wait()
 
 
-def caller(connection, key):
-    def call(path, body=None):
-        headers = {"x-api-key": key, "Content-Type": "application/json"}
-        try:
-            connection.request("POST" if body else "GET", path, body and json.dumps(body).encode(), headers)
-            response = connection.getresponse()
-        except ConnectionError:
-            # It was closed for being idle, as happens while another server warms up.
-            connection.close()
-            connection.request("POST" if body else "GET", path, body and json.dumps(body).encode(), headers)
-            response = connection.getresponse()
-        content = response.read()
-        assert response.status < 300, content
-
-    return call
-
-
 def actions(call, bare, history, small, large):
     from memory.providers.embedder import search_embedder
 
     embedder, at = search_embedder(), f"{history.asked_at:%Y-%m-%dT%H:%M:%SZ}"
     start = {"pal_id": small.pal, "participant_tag": small.tag, "started_at": at}
     return {
-        "bare view": lambda query: bare(f"/{small.pal}"),
-        "floor": lambda query: call(f"/v2/pals/{small.pal}"),
-        "context": lambda query: call(f"{small.url}/context?at={at}"),
-        "context, 500": lambda query: call(f"{large.url}/context?at={at}"),
-        "start": lambda query: call("/v2/conversations", start),
+        "bare view": lambda query: bare("GET", f"/{small.pal}"),
+        "floor": lambda query: call("GET", f"/v2/pals/{small.pal}"),
+        "context": lambda query: call("GET", f"{small.url}/context?at={at}"),
+        "context, 500": lambda query: call("GET", f"{large.url}/context?at={at}"),
+        "start": lambda query: call("POST", "/v2/conversations", start),
         # Through the class, past the cache that served while the stores were built.
         "embedding": lambda query: type(embedder).embed(embedder, [query]),
-        "search": lambda query: call(f"{small.url}/search", {"query": query, "at": at}),
-        "search, 500": lambda query: call(f"{large.url}/search", {"query": query, "at": at}),
+        "search": lambda query: call("POST", f"{small.url}/search", {"query": query, "at": at}),
+        "search, 500": lambda query: call("POST", f"{large.url}/search", {"query": query, "at": at}),
     }
 
 
@@ -158,7 +121,8 @@ def run(folder, given):
 
     histories = list(islice(read_histories(given.path), 250))
     api = bench.client(fresh=False)
-    history, small, large, other = build(api, histories)
+    history, small, other = sample_stores(api, histories)
+    large = ten_times(api, history, small)
     queries = [each.question for each in histories]
     queries = [queries[number * 7 % len(queries)] for number in range(WARM_UP + given.requests)]
     found = []
@@ -168,31 +132,17 @@ def run(folder, given):
         for stores in (100, given.stores):
             grow(other, stores)
             say("Measuring")
-            with (
-                closing(HTTPConnection("127.0.0.1", service.port)) as ours,
-                closing(HTTPConnection("127.0.0.1", port)) as bare,
-            ):
-                found.append(
-                    medians(
-                        actions(caller(ours, api.secret), caller(bare, ""), history, small, large), queries
-                    )
-                )
+            with closing(Connection(service.port, api.secret)) as ours, closing(Connection(port)) as bare:
+                found.append(medians(actions(ours.expect, bare.expect, history, small, large), queries))
     report(*found, given.stores)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("path", type=Path)
+    parser = bench.arguments(__doc__, of_histories=False)
     parser.add_argument("--requests", type=int, default=300, help="of each kind, at each size")
     parser.add_argument("--stores", type=int, default=10_000)
     given = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("THROUGHLINE_", "OPENAI_"))]:
-        del os.environ[name]
-    bench.FOLDER.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="speed-", dir=bench.FOLDER))
-    # Registered before the database starts, so that it runs after the database has stopped.
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    run(folder, given)
+    run(scratch_folder("speed"), given)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,86 @@
+"""Record what this release stores, for later releases to open.
+
+    python -m tests.releases.record
+
+It writes a folder named after the version: a backup, an export, and the API's answers about them.
+Never change a released version's folder.
+"""
+
+import json
+import tomllib
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.service import CHECKOUT, Service, eventually
+
+FRIDAY = "2026-03-06T09:00:00Z"
+TALKS = {
+    "2025-01-06": "I work at the bakery. I'm allergic to walnuts. I play the viola.",
+    "2025-06-02": "I left the bakery, I work at the library now. I collect teapots.",
+    "2025-11-03": "My sister Zoë lives in Porto. 我周末喜欢做陶艺",
+    "2026-01-12": "I adopted a tortoise yesterday.",
+    "2026-02-09": "Off the record, I am buying a zeppelin.",
+    "2026-02-16": "We finished chapter 4.",
+    "2026-03-02": "I have a board meeting on Thursday.",
+}
+
+
+def ask(service, method, path, body=None):
+    response = service.request(method, path, body)
+    assert response.ok, response.text
+    return response.json() if response.content else None
+
+
+def settle(service):
+    busy = (
+        "SELECT FROM memory_conversation WHERE status = 'pending' "
+        "UNION ALL SELECT FROM memory_store WHERE needs_upkeep"
+    )
+    eventually(lambda: not service.sql(busy), 120, "the workers to finish")
+
+
+def hand_over(service, day):
+    said = [{"role": "user", "content": TALKS[day]}, {"role": "assistant", "content": "I see."}]
+    call = {"pal_id": "guide", "participant_tag": "anna", "group_tags": ["book-club"], "ended": True}
+    call |= {"conversation_id": day, "started_at": f"{day}T16:00:00Z", "messages": said}
+    return ask(service, "POST", "/v2/conversations", call)
+
+
+def fill(service):
+    """Something of each kind that a store holds. Gives the store's path."""
+    store = "/v2/memory-stores/" + [hand_over(service, day) for day in TALKS][0]["memory_store_id"]
+    settle(service)
+    facts = ask(service, "GET", f"{store}/profile")["data"]
+    viola, teapots = (next(f["fact_id"] for f in facts if word in f["text"]) for word in ("viola", "teapots"))
+    ask(service, "PATCH", f"{store}/profile/{viola}", {"text": "Plays the violin", "reason": "wrong"})
+    ask(service, "DELETE", f"{store}/profile/{teapots}")
+    ask(service, "DELETE", "/v2/conversations/2026-01-12")
+    ask(service, "POST", f"{store}/pinned", {"memory": "On the family plan.", "key": "plan"})
+    ask(service, "POST", f"{store}/off-limits", {"topic": "politics"})
+    ask(service, "PUT", "/v2/participants?participant_tag=anna", {"name": "Anna", "timezone": "Europe/Oslo"})
+    ask(service, "POST", "/v2/memory-stores", {"pal_id": "guide", "participant_tag": "ben"})
+    settle(service)
+    return store
+
+
+def main():
+    version = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"]
+    folder = Path(__file__).with_name(version)
+    folder.mkdir()
+    with TemporaryDirectory() as scratch, Service(scratch) as service:
+        store = fill(service)
+        routes = ["profile?history=true", f"timeline?at={FRIDAY}", "pinned", "off-limits", "audit"]
+        paths = [
+            *("/v2/pals", "/v2/memory-stores", "/v2/participants?participant_tag=anna"),
+            *(f"{store}/{route}" for route in routes),
+            *(f"/v2/conversations/{day}" for day in TALKS),
+            *(f"/v2/conversations/{day}/messages" for day in TALKS if day != "2026-01-12"),
+        ]
+        answers = {"key": service.key, "store": store, "answers": {p: ask(service, "GET", p) for p in paths}}
+        assert service.manage("backup", folder / "database.backup").returncode == 0
+        for name, document in (("answers", answers), ("export", ask(service, "GET", f"{store}/export"))):
+            (folder / f"{name}.json").write_text(json.dumps(document, ensure_ascii=False, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

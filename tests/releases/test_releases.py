@@ -1,0 +1,71 @@
+"""What each release stored still opens, whole. `record.py` adds a release."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.releases.record import FRIDAY, ask, hand_over, settle
+from tests.support.api import ok, work
+from tests.support.service import Service
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def as_far_as(recorded, now):
+    """`now` without the fields that have been added since."""
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        return {name: as_far_as(recorded[name], now[name]) for name in recorded if name in now}
+    if isinstance(recorded, list) and isinstance(now, list) and len(recorded) == len(now):
+        return list(map(as_far_as, recorded, now))
+    return now
+
+
+def test_there_is_a_release_to_open():
+    assert RELEASES
+
+
+@each_release
+def test_its_database_gives_the_same_answers_and_goes_on_working(release, tmp_path):
+    recorded = json.loads((release / "answers.json").read_text())
+    service, store = Service(tmp_path), recorded["store"]
+    service.key = recorded["key"]
+    restored = service.manage("restore", release / "database.backup")
+    assert restored.returncode == 0, restored.stderr
+
+    with service:
+        for path, answer in recorded["answers"].items():
+            assert as_far_as(answer, ask(service, "GET", path)) == answer, path
+        assert "Porto" in ask(service, "POST", f"{store}/search", {"query": "sibling"})["data"][0]["text"]
+        assert "board meeting" in ask(service, "GET", f"{store}/context?at={FRIDAY}")["text"].lower()
+
+        assert hand_over(service, "2026-01-12")["status"] == "deleted"
+        hand_over(service, "2025-06-02")
+        ask(service, "POST", "/v2/conversations/2025-06-02/reprocess")
+        settle(service)
+        export = str(ask(service, "GET", f"{store}/export"))
+        assert "library" in export
+        assert "teapots" not in export
+
+
+@each_release
+def test_its_export_is_imported_whole(release, acme):
+    recorded = json.loads((release / "answers.json").read_text())
+    imported = ok(acme.post("/v2/memory-stores/import", json.loads((release / "export.json").read_text())))
+    work()
+
+    def content(answer):
+        items = answer.get("data") or answer["pinned_memories"]
+        kept = ("text", "memory", "topic", "content", "current", "starts_on", "follow_up", "said_at")
+        return sorted(
+            str([[item.get(name) for name in kept], [source["quote"] for source in item.get("sources", ())]])
+            for item in items
+            if item.get("kind") != "rollup"
+        )
+
+    store = recorded["store"]
+    for path, answer in recorded["answers"].items():
+        if path.endswith("/messages") or (path.startswith(store) and not path.endswith("/audit")):
+            now = acme.get(path.replace(store, f"/v2/memory-stores/{imported['memory_store_id']}"))
+            assert content(ok(now)) == content(answer), path
