@@ -23,6 +23,7 @@ from memory.models import (
     TimelineEvent,
     Webhook,
 )
+from memory.prepared import STORE, PreparedModels
 
 M = TypeVar("M", bound=Model)
 
@@ -106,9 +107,15 @@ def access_pal(caller: Caller, pal_id: str, power: Power = Power.READ) -> Pal:
 
 
 def access_store(caller: Caller, store_id: UUID | str, power: Power = Power.READ) -> Store:
-    store = _by_id(stores_visible_to(caller), store_id, "memory store")
+    found = _STORE(store=_uuid(store_id, "memory store"))
+    if not found or found[0].account_id != caller.account.id or not caller.may_name(found[0].pal.public_id):
+        raise Missing("memory store")
     caller.require(power)
-    return store
+    found[0].account = caller.account
+    return found[0]
+
+
+_STORE = PreparedModels(Store, lambda: Store.objects.filter(id=STORE), related=["pal", "participant"])
 
 
 def access_conversation(caller: Caller, conversation_id: str, power: Power = Power.READ) -> Conversation:
@@ -160,8 +167,12 @@ def access_topic(store: Store, topic_id: UUID | str) -> OffLimitsTopic:
 
 
 def _by_id(rows: QuerySet[M], outside_id: UUID | str, what: str) -> M:
+    return _named(rows, "id", str(_uuid(outside_id, what)), what)
+
+
+def _uuid(outside_id: UUID | str, what: str) -> UUID:
     try:
-        return _named(rows, "id", str(UUID(str(outside_id))), what)
+        return UUID(str(outside_id))
     except ValueError:
         raise Missing(what) from None
 

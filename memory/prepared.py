@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import psycopg
 from django.contrib.postgres.fields import ArrayField
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import BooleanField, DateTimeField, Expression, Field, Func, Model, QuerySet, UUIDField
 from psycopg.pq import Format
 from psycopg.rows import namedtuple_row, tuple_row
@@ -18,12 +18,11 @@ M = TypeVar("M", bound=Model)
 def fetch(sql: str, parameters: Mapping[str, Any], *, named: bool = False) -> list[Any]:
     """Run it as a prepared statement, in PostgreSQL's binary format. Django's own cursor can do neither."""
     with connection.cursor() as wrapper:
+        raw = wrapper.db.connection
         # Only this kind of cursor heeds the threshold, so Django's queries stay unprepared.
-        connection.connection.prepare_threshold = 1
+        raw.prepare_threshold = 1
         # Inside Django's wrapper, so that errors are translated and the query is counted like any other.
-        wrapper.cursor = psycopg.Cursor(
-            connection.connection, row_factory=namedtuple_row if named else tuple_row
-        )
+        wrapper.cursor = psycopg.Cursor(raw, row_factory=namedtuple_row if named else tuple_row)
         wrapper.cursor.format = Format.BINARY
         wrapper.execute(sql, parameters)
         return wrapper.fetchall()
@@ -47,10 +46,10 @@ def slot(name: str, field: type[Field] | Field) -> Any:
 STORE, AT = slot("store", UUIDField), slot("at", DateTimeField)
 
 
-def id_among(name: str) -> Func:
-    """`id__in` for a list of UUIDs that is given each time."""
+def among(field: str, name: str) -> Func:
+    """`field__in`, for a list of UUIDs that is given each time."""
     ids = Slot(name, ArrayField(UUIDField()))
-    return Func("id", ids, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField())
+    return Func(field, ids, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField())
 
 
 def to_sql(rows: QuerySet[Any, Any]) -> str:
@@ -66,24 +65,34 @@ def to_sql(rows: QuerySet[Any, Any]) -> str:
 class Prepared:
     """Decorates a function that builds a `values_list` query, and gives its rows as named tuples.
 
-    Positional arguments go to the function, which runs once for each set of them. Keywords fill the slots.
+    Positional arguments go to the function, which runs once for each set of them. Keywords fill the slots,
+    and `limit` stands for a slice that differs from call to call.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Any, Any]]) -> None:
         self._sql = lru_cache(maxsize=128)(lambda *shape: to_sql(build(*shape)))
 
     def __call__(self, *shape: Any, **slots: Any) -> list[Any]:
-        return fetch(self._sql(*shape), slots, named=True)
+        limit = " LIMIT %(limit)s::integer" if "limit" in slots else ""
+        return fetch(self._sql(*shape) + limit, slots, named=True)
 
 
 class PreparedModels(Generic[M]):
     """The same for whole rows of a model, with those of the foreign keys named in `related`."""
 
     def __init__(
-        self, model: type[M], build: Callable[..., QuerySet[M]], related: Sequence[str] = ()
+        self,
+        model: type[M],
+        build: Callable[..., QuerySet[M]],
+        related: Sequence[str] = (),
+        *,
+        lock: bool = False,
     ) -> None:
         self._model, self._related = model, related
-        self._sql = lru_cache(maxsize=128)(lambda *shape: to_sql(build(*shape).values_list(*self._columns())))
+        end = f" FOR NO KEY UPDATE OF {model._meta.db_table}" if lock else ""
+        self._sql = lru_cache(maxsize=128)(
+            lambda *shape: to_sql(build(*shape).values_list(*self._columns())) + end
+        )
 
     def __call__(self, *shape: Any, **slots: Any) -> list[M]:
         return [self._instance(row) for row in fetch(self._sql(*shape), slots)]
@@ -94,13 +103,33 @@ class PreparedModels(Generic[M]):
 
     def _instance(self, row: Sequence[Any]) -> M:
         end = len(_names(self._model))
-        instance = self._model.from_db(connection.alias, _names(self._model), row[:end])
+        instance = self._model.from_db(DEFAULT_DB_ALIAS, _names(self._model), row[:end])
         for key in self._related:
             model = _target(self._model, key)
             start, end = end, end + len(_names(model))
             if row[start] is not None:
-                setattr(instance, key, model.from_db(connection.alias, _names(model), row[start:end]))
+                setattr(instance, key, model.from_db(DEFAULT_DB_ALIAS, _names(model), row[start:end]))
         return instance
+
+
+def insert(row: M, *, durable: bool = True) -> M:
+    """Save a new row. Outside a transaction, one that is not `durable` does not wait for the disk."""
+    fields, sql = _insertion(type(row), durable or connection.in_atomic_block)
+    database = connections[DEFAULT_DB_ALIAS]
+    values = {field.attname: field.get_db_prep_save(field.pre_save(row, True), database) for field in fields}
+    row.pk = fetch(sql, values)[0][0]
+    row._state.adding, row._state.db = False, database.alias
+    return row
+
+
+@cache
+def _insertion(model: type[Model], durable: bool) -> tuple[list[Field], str]:
+    meta = model._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    values = ", ".join(f"%({field.attname})s" for field in fields)
+    hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
+    return fields, f"INSERT INTO {meta.db_table} ({columns}) VALUES ({values}) RETURNING id{hurry}"
 
 
 @cache

@@ -4,6 +4,7 @@ from django.db.models import Model
 
 from memory.actors import Actor
 from memory.models import Account, Audit, AuditEntry, AuditReason, Store
+from memory.prepared import insert
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import clean
 from memory.transactions import atomic
@@ -18,7 +19,7 @@ def record(
         account_id, store_id = scope.account_id, scope.id
     else:
         account_id, store_id = scope.id if isinstance(scope, Account) else scope, None
-    entry = AuditEntry.objects.create(
+    entry = AuditEntry(
         account_id=account_id,
         store_id=store_id,
         action=action,
@@ -27,7 +28,7 @@ def record(
         target_id=str(target.pk) if target else "",
         counts={name: int(count) for name, count in counts.items() if count},
     )
-    announce(entry, target)
+    announce(insert(entry), target)
     return entry
 
 

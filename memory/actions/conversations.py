@@ -8,11 +8,12 @@ from uuid import UUID, uuid4
 from django.utils import timezone
 
 from memory.actions.audit import record
-from memory.actions.stores import ensure_store
+from memory.actions.stores import ensure_store, groups_of
 from memory.actions.turns import save_messages, save_transcript
 from memory.actors import Actor
 from memory.errors import Conflict
 from memory.models import Account, Audit, ConsolidationRun, Conversation, Pal, Store
+from memory.prepared import insert
 from memory.privacy.sealing import overlaps_pause, reason_to_seal
 from memory.queue import queue_learning, queue_screening
 from memory.transactions import atomic, lock_conversation, lock_store
@@ -126,7 +127,7 @@ def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
     if conversation.store and conversation.turn_count:
         groups = [
-            group for group in conversation.groups.all() if not overlaps_pause(group, conversation.started_at)
+            group for group in groups_of(conversation) if not overlaps_pause(group, conversation.started_at)
         ]
         queue_learning(conversation, [conversation.store, *groups], bulk=bulk)
         conversation.status = Status.PENDING
@@ -207,7 +208,7 @@ def _create(
     )
     conversation.sealed_because = reason_to_seal(conversation, max(times, default=None))
     conversation.held_out = None if bulk else arm_of(conversation)
-    conversation.save(force_insert=True)
+    insert(conversation)
     if store:
         note_conversation(store, conversation)
     record(_scope(conversation), Audit.CONVERSATION_STARTED, actor=actor, target=conversation)

@@ -6,11 +6,18 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
+from memory.actions.stores import groups_of
 from memory.actors import Actor
 from memory.context.building import DEFAULT_TOKENS, Context, build_context
 from memory.errors import Missing
-from memory.models import Conversation, Delivery, Offer, Store
+from memory.models import Conversation, Delivery, Store
+from memory.prepared import fetch, insert
 from memory.transactions import atomic
+
+_OFFER = """
+INSERT INTO memory_offer (store_id, conversation_id, event_id)
+SELECT %(store)s, %(conversation)s, unnest(%(ids)s::uuid[]) ON CONFLICT DO NOTHING RETURNING id
+"""
 
 
 def record_delivery(
@@ -29,7 +36,8 @@ def record_delivery(
         return
     key_id = UUID(actor.id) if actor.kind == "key" else None
     try:
-        Delivery.objects.create(store=store, conversation=conversation, way=way, key_id=key_id, **ids)
+        # A live call does not wait for the disk. A crash of the database can cost the last half second's.
+        insert(Delivery(store=store, conversation=conversation, way=way, key_id=key_id, **ids), durable=False)
     except IntegrityError:
         # It was erased while the answer was being made, so the answer must not go out.
         raise Missing("conversation" if conversation else "memory store") from None
@@ -53,12 +61,11 @@ def deliver_context(conversation: Conversation, *, max_tokens: int = DEFAULT_TOK
     store = conversation.store
     if store is None:
         return Context()
-    groups = list(conversation.groups.select_related("pal"))
+    groups = groups_of(conversation)
     context = build_context(
         store, conversation.started_at, max_tokens=max_tokens, conversation=conversation, groups=groups
     )
     record_context(context, conversation=conversation, actor=actor)
     if context.follow_up_ids and conversation.ended_at is None:
-        offers = (Offer(store=store, event_id=i, conversation=conversation) for i in context.follow_up_ids)
-        Offer.objects.bulk_create(offers, ignore_conflicts=True)
+        fetch(_OFFER, {"store": store.id, "conversation": conversation.id, "ids": context.follow_up_ids})
     return context

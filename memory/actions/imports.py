@@ -43,7 +43,7 @@ ERASED = Result(Outcome.SKIPPED, "It has been erased, and stays so.")
 
 def stores_of(pal: Pal, tag: str) -> list[Store]:
     """The person's store, if there is one."""
-    own = pal.stores.filter(participant__account=pal.account_id, participant__tag=tag)
+    own = Store.objects.filter(pal=pal.pk, participant__account=pal.account_id, participant__tag=tag)
     return list(own.select_related("participant"))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from django.db.models import BigIntegerField, Q, QuerySet, TextField, UUIDField
 from django.utils import timezone
 
 from memory.actions.audit import record
@@ -9,15 +10,36 @@ from memory.actions.pins import pin_memory
 from memory.actors import Actor
 from memory.errors import Conflict, Refused
 from memory.models import Audit, Conversation, Pal, Participant, Store
+from memory.prepared import PreparedModels, slot
 from memory.transactions import Raced, atomic, lock_store, revise
+
+
+def _lock_named(of_person: bool) -> QuerySet[Store]:
+    tag, account = slot("tag", TextField), slot("account", UUIDField)
+    whose = Q(participant__account=account, participant__tag=tag) if of_person else Q(group_tag=tag)
+    return Store.objects.filter(
+        whose, Q() if of_person else ~Q(group_tag=""), pal=slot("pal", BigIntegerField)
+    )
+
+
+_LOCK_NAMED = PreparedModels(Store, _lock_named, related=["participant"], lock=True)
+_GROUPS = PreparedModels(
+    Store,
+    lambda: Store.objects.filter(group_conversations=slot("id", UUIDField)).order_by("group_tag"),
+    ["pal"],
+)
+
+
+def groups_of(conversation: Conversation) -> list[Store]:
+    return _GROUPS(id=conversation.id)
 
 
 @atomic
 def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) -> tuple[Store, bool]:
     """The person's or the group's store, locked, and whether it is new."""
-    stores = pal.stores.select_related("participant").select_for_update(no_key=True, of=["self"])
-    named = stores.filter(participant__account=pal.account_id, participant__tag=tag) if tag else None
-    if found := list(stores.filter(group_tag=group_tag, participant=None) if named is None else named):
+    named = {"pal": pal.id, "account": pal.account_id, "tag": tag or group_tag}
+    if found := _LOCK_NAMED(bool(tag), **named):
+        found[0].pal = pal
         return found[0], False
     participant = Participant.objects.get_or_create(account_id=pal.account_id, tag=tag)[0] if tag else None
     store, created = pal.stores.get_or_create(
@@ -28,7 +50,7 @@ def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) 
     )
     if created:
         record(store, Audit.STORE_CREATED, actor=actor)
-    elif not list(stores.filter(id=store.id)):
+    elif not _LOCK_NAMED(bool(tag), **named):
         raise Raced
     return (store, True) if created else (lock_store(store), False)
 

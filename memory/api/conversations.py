@@ -14,6 +14,7 @@ from memory.actions.deliveries import deliver_context
 from memory.actions.erasure import erase_conversation
 from memory.actions.identifying import identify_conversation
 from memory.actions.pals import pal_to_write
+from memory.actions.stores import groups_of
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.callbacks import callback_url
 from memory.api.fields import Count, Messages, Tag
@@ -77,14 +78,16 @@ def state_of(conversation: ConversationRow) -> dict[str, Any]:
     reason = conversation.sealed_because or None
     if reason is None and conversation.status == ConversationRow.Status.NOT_SAVED:
         reason = "empty" if conversation.store_id else "anonymous"
-    failing = conversation.runs.exclude(error_code="").values_list("error_code", flat=True)
+    error_code = None
+    if conversation.status in ("pending", "failed"):
+        error_code = conversation.runs.exclude(error_code="").values_list("error_code", flat=True).first()
     return {
         "conversation_id": conversation.public_id,
         "memory_store_id": conversation.store_id,
-        "group_store_ids": list(conversation.groups.order_by("group_tag").values_list("id", flat=True)),
+        "group_store_ids": [group.id for group in groups_of(conversation)],
         "status": conversation.status,
         "not_saved_because": reason,
-        "error_code": failing.first() if conversation.status in ("pending", "failed") else None,
+        "error_code": error_code,
         "turn_count": conversation.turn_count,
         "next_position": conversation.next_position,
         "started_at": conversation.started_at,

@@ -39,11 +39,11 @@ def build_context(
     if store.withheld_because == "memory_off" or (conversation and conversation.memory == "off"):
         return Context()
     at = at.astimezone(conversation.zone if conversation and conversation.timezone else store.zone)
-    pins = list(PinnedMemory.objects.filter(store__in=[store, *groups]).in_force(at))
+    pins = loading.load_pins([store, *groups], at)
     if store.withheld_because:
         pins = [pin for pin in pins if pin.author == PinnedMemory.Author.DEVELOPER]
     rules = [Line(HEADINGS["guardrails"], inert(rule)) for rule in store.pal.role.guardrails]
-    topics = [Line(HEADINGS["off_limits"], quoted(topic.topic)) for topic in store.topics.all()]
+    topics = [Line(HEADINGS["off_limits"], quoted(topic)) for topic in loading.load_topics(store)]
     opening = _opening(store, at, max_tokens)
     # The framing comes out of the budget too, but never takes more than half of a small one.
     framing = count_tokens(opening) + sum(count_tokens(line.text) + 14 for line in rules)
@@ -85,7 +85,8 @@ def _fill(
     events = loading.load_events(store, at, max(40, most // 4), conversation)
     facts = list(lines.fact_lines(store, rows, at))
     essential = {row.id for row in rows if row.essential}
-    agenda = lines.agenda(store, events, at)
+    sentences = [] if store.is_group else loading.load_sentences(store, at)
+    agenda = lines.agenda(store, events, at, sentences)
     draft.offer(line for line in facts if line.id in essential)
     follow_ups = draft.offer(agenda.follow_ups)
     draft.offer(lines.unprocessed_lines(store, loading.load_unprocessed(store, conversation), pins, at), 0.4)
@@ -96,13 +97,13 @@ def _fill(
     draft.offer(facts, 0.5)
     draft.offer(agenda.open_matters, 0.12)
     draft.offer(agenda.happened, 0.2)
-    sentences = [] if store.is_group else loading.load_sentences(store, at)
     shown = _shown(draft, [*rows, *events])
     draft.offer(lines.summary_lines(store, sentences, at, shown, most=1))
     draft.offer(facts, 0.5)
     draft.offer(agenda.happened, 0.4)
     draft.offer(lines.summary_lines(store, sentences, at, _shown(draft, [*rows, *events]), most=3))
     draft.offer(facts)
+    draft.offer([*agenda.happened, *agenda.rolled_up])
     return follow_ups
 
 
@@ -124,5 +125,5 @@ def _order(store: Store, draft: Draft) -> list[str]:
     sections = [inert(section.title) for section in store.pal.role.sections]
     others = [line.heading for line in draft.lines.values() if line.kind == "fact"]
     first = ("pins", "own_pins", "guardrails", "off_limits")
-    last = ("follow_ups", "coming_up", "open_matters", "unprocessed", "recent", "events", "earlier")
+    last = ("follow_ups", "coming_up", "open_matters", "unprocessed", "events", "recent", "earlier")
     return [*(HEADINGS[name] for name in first), *sections, *others, *(HEADINGS[name] for name in last)]

@@ -84,8 +84,10 @@ def _why_event(event: Any, at: datetime, told: Collection[str]) -> Why:
         return Why.SETTLED
     if state == "expired":
         return Why.STALE
-    if state is None or event.text in told:
+    if event.text in told:
         return Why.REPEATS
+    if state is None:
+        return Why.ROLLED_UP
     return Why.FURTHER_AHEAD if event.ends_on and event.ends_on >= at.date() else Why.WAITING_ITS_TURN
 
 

@@ -21,6 +21,9 @@ from memory.text.terms import content_terms
 HEADINGS = WORDS["headings"]
 MOST_FOLLOW_UPS = 3
 MOST_COMING_UP = 6
+MOST_ROLLED_UP = 5
+# An event this salient keeps a line of its own after its conversation has been rolled up.
+NOTABLE = 0.75
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Agenda:
     coming_up: list[Line] = field(default_factory=list)
     open_matters: list[Line] = field(default_factory=list)
     happened: list[Line] = field(default_factory=list)
+    rolled_up: list[Line] = field(default_factory=list)
+    """What happened long enough ago to be left to the roll-ups, unless there is room to spare."""
 
 
 def pin_line(pin: PinnedMemory) -> Line:
@@ -50,8 +55,9 @@ def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[Lin
         yield Line(inert(role.section(fact.section).title), text, "fact", fact.id, store.id, place)
 
 
-def agenda(store: Store, events: Sequence[Any], at: datetime) -> Agenda:
+def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequence[Any] = ()) -> Agenda:
     today, found, seen = at.date(), Agenda(), set()
+    detailed_from, told = _detailed_from(sentences), {sentence.about_event_id for sentence in sentences}
     due = [event for event in events if followups.is_due(event, at, event.offered)]
     # A dated plan goes stale soonest, so it comes before open matters, and those before ongoing goals.
     due.sort(key=lambda event: -event.rank - 0.3 * bool(event.ends_on) + 0.2 * bool(event.recurs_days))
@@ -69,6 +75,9 @@ def agenda(store: Store, events: Sequence[Any], at: datetime) -> Agenda:
             found.coming_up.append(line)
         elif state == "waiting" and not event.ends_on:
             found.open_matters.append(_event(store, "open_matters", event, text))
+        elif state is None and detailed_from and _is_left_to_rollups(event, detailed_from):
+            if len(found.rolled_up) < MOST_ROLLED_UP and event.id not in told:
+                found.rolled_up.append(_happened(store, event, text, state, at))
         elif state is None or _still_worth_telling(event, state, at):
             found.happened.append(_happened(store, event, text, state, at))
     found.coming_up = sorted(found.coming_up, key=lambda line: line.sort)[:MOST_COMING_UP]
@@ -111,6 +120,16 @@ def unprocessed_lines(
     return sorted(lines, key=lambda line: len(line.text.partition(": ")[2].split()) < 5)
 
 
+def _detailed_from(sentences: Sequence[Any]) -> datetime | None:
+    """When the oldest conversation outside the roll-ups began, if there are any roll-ups."""
+    detailed = [sentence.said_at for sentence in sentences if not sentence.period]
+    return min(detailed) if 0 < len(detailed) < len(sentences) else None
+
+
+def _is_left_to_rollups(event: Any, detailed_from: datetime) -> bool:
+    return event.origin == "learned" and event.confirmed_at < detailed_from and event.salience < NOTABLE
+
+
 def _restates(sentence: Any, shown: Mapping[UUID, str]) -> bool:
     item = shown.get(sentence.about_fact_id or sentence.about_event_id)
     # One word more is allowed for, such as "said".
@@ -133,7 +152,7 @@ def _follow_up(event: Any, at: datetime) -> str:
         form = "own_promise"
     elif event.recurs_days:
         form = "goal"
-    elif event.ends_on:
+    elif event.ends_on and event.kind != "thread":
         form, when = "past", wording.days(event.starts_on, event.ends_on, today)
     else:
         form = "open"

@@ -4,15 +4,41 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Case, DateTimeField, F, FloatField, Func, Q, QuerySet, Value, When
+from django.db.models import (
+    Case,
+    DateField,
+    DateTimeField,
+    F,
+    FloatField,
+    Func,
+    Q,
+    QuerySet,
+    UUIDField,
+    Value,
+    When,
+)
 from django.db.models.functions import Least, Ln
 
 from memory import followups
-from memory.models import Conversation, Origin, Store, TimelineEvent, Turn
+from memory.models import (
+    Conversation,
+    OffLimitsTopic,
+    Origin,
+    PinnedMemory,
+    ProfileFact,
+    Sentence,
+    Store,
+    TimelineEvent,
+    Turn,
+)
 from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.prepared import AT, STORE, Prepared, PreparedModels, among, slot
 
 # An event this salient stays in the context after its follow-up has closed.
 LASTING = 0.85
+
+_CONVERSATION = slot("conversation", UUIDField)
+_SUMMARY_KINDS = [kind.value for kind in TimelineEvent.SUMMARY_KINDS]
 
 
 class Recency(Func):
@@ -22,93 +48,136 @@ class Recency(Func):
     arg_joiner = " - "
     output_field = FloatField()
 
-    def __init__(self, field: str, at: datetime, half_life: int) -> None:
-        super().__init__(Value(at, DateTimeField()), F(field), half_life=half_life)
+    def __init__(self, field: str, half_life: int) -> None:
+        super().__init__(AT, F(field), half_life=half_life)
 
 
-def load_facts(store: Store, at: datetime, limit: int | None) -> Sequence[Any]:
+def load_pins(stores: Sequence[Store], at: datetime) -> list[PinnedMemory]:
+    return _PINS(stores=[store.id for store in stores], at=at)
+
+
+_PINS = PreparedModels(
+    PinnedMemory, lambda: PinnedMemory.objects.filter(among("store", "stores")).in_force(AT)
+)
+
+
+def load_topics(store: Store) -> list[str]:
+    return [row.topic for row in _topics(store=store.id)]
+
+
+@Prepared
+def _topics() -> QuerySet[Any, Any]:
+    return OffLimitsTopic.objects.filter(store=STORE).values_list("topic")
+
+
+def load_facts(store: Store, at: datetime, limit: int) -> Sequence[Any]:
     """Current facts, best first: essential ones, then by salience, the role, reinforcement and recency."""
-    weights = [When(section=s.key, then=Value(float(s.weight))) for s in store.pal.role.sections]
+    weights = tuple((section.key, float(section.weight)) for section in store.pal.role.sections)
+    return _facts(store.is_group, weights, store=store.id, at=at, limit=limit)
+
+
+@Prepared
+def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any, Any]:
+    by_section = [When(section=key, then=Value(weight)) for key, weight in weights]
     rank = (
-        F("salience") * Case(*weights, default=Value(0.7))
+        F("salience") * Case(*by_section, default=Value(0.7))
         + Least(Ln("mentions"), Value(2.0)) * 0.15
-        + Recency("confirmed_at", at, half_life=90) * 0.3
-        + Case(When(origin=Origin.CORRECTED, then=Value(0.5)), default=Value(0.0))
+        + Recency("confirmed_at", half_life=90) * 0.3
+        + Case(When(origin=Origin.CORRECTED.value, then=Value(0.5)), default=Value(0.0))
     )
-    facts = _shareable(store, store.facts.current(at).unopposed(at)).annotate(rank=rank)
+    facts = _shareable(ProfileFact.objects.current(AT).unopposed(AT), of_group).annotate(rank=rank)
     fields = ("id", "section", "text", "essential", "origin", "valid_until", "confirmed_at")
     # What keeps the person safe comes before who they are.
     tier = Case(When(essential=False, then=2), When(section="identity", then=1), default=0)
-    return list(facts.order_by(tier, "-rank", "id").values_list(*fields, named=True)[:limit])
+    return facts.order_by(tier, "-rank", "id").values_list(*fields)
 
 
-def load_events(
-    store: Store, at: datetime, limit: int | None, conversation: Conversation | None
-) -> Sequence[Any]:
+def load_events(store: Store, at: datetime, limit: int, conversation: Conversation | None) -> Sequence[Any]:
     """Events other than summaries: those that may be due or coming up first, then by salience and recency."""
-    live = Q(ends_on__gte=at.date()) | Q(follow_up__in=["waiting", "asked"]) & (
-        Q(ends_on__gte=at.date() - followups.PLAN_LIFE)
-        | Q(ends_on=None, confirmed_at__gte=at - followups.THREAD_LIFE)
-        | Q(recurs_days__isnull=False, confirmed_at__gte=at - 2 * followups.GOAL_LIFE)
+    return _events(
+        store.is_group,
+        conversation is not None,
+        store=store.id,
+        conversation=conversation and conversation.id,
+        at=at,
+        today=at.date(),
+        plans_from=at.date() - followups.PLAN_LIFE,
+        threads_from=at - followups.THREAD_LIFE,
+        goals_from=at - 2 * followups.GOAL_LIFE,
+        limit=limit,
     )
-    events = _shareable(store, store.events.exclude(kind__in=TimelineEvent.SUMMARY_KINDS))
+
+
+@Prepared
+def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
+    live = Q(ends_on__gte=slot("today", DateField)) | Q(follow_up__in=["waiting", "asked"]) & (
+        Q(ends_on__gte=slot("plans_from", DateField))
+        | Q(ends_on=None, confirmed_at__gte=slot("threads_from", DateTimeField))
+        | Q(recurs_days__isnull=False, confirmed_at__gte=slot("goals_from", DateTimeField))
+    )
+    events = _shareable(TimelineEvent.objects.exclude(kind__in=_SUMMARY_KINDS), of_group)
     events = events.filter(superseded=False).annotate(
-        rank=F("salience") + Recency("confirmed_at", at, half_life=30) * 0.5,
+        rank=F("salience") + Recency("confirmed_at", half_life=30) * 0.5,
         live=Case(When(live, then=True), default=False),
-        offered=followups.offer_count(conversation),
+        offered=followups.offer_count(_CONVERSATION if in_conversation else None),
     )
-    fields = (
-        "id",
-        "kind",
-        "text",
-        "by",
-        "salience",
-        "rank",
-        "said_at",
-        "confirmed_at",
-        "starts_on",
-        "ends_on",
-    )
-    rows = events.order_by("-live", "-rank", "id")
-    return list(rows.values_list(*fields, "follow_up", "recurs_days", "offered", named=True)[:limit])
+    what = ("id", "kind", "text", "by", "origin", "salience", "rank", "follow_up", "recurs_days", "offered")
+    when = ("said_at", "confirmed_at", "starts_on", "ends_on")
+    return events.order_by("-live", "-rank", "id").values_list(*what, *when)
 
 
 def load_sentences(store: Store, at: datetime) -> Sequence[Any]:
     """The sentences of the roll-ups and of the summaries outside them, newest first, as far as they hold."""
+    return _sentences(store=store.id, at=at)
+
+
+@Prepared
+def _sentences() -> QuerySet[Any, Any]:
     fact_holds = Q(about_fact=None) | (
         Q(about_fact__ended="")
-        & (Q(about_fact__valid_until=None) | Q(about_fact__valid_until__gt=at))
-        & (Q(about_fact__contradicts=None) | Q(about_fact__contradicts__expires_at__lte=at))
+        & (Q(about_fact__valid_until=None) | Q(about_fact__valid_until__gt=AT))
+        & (Q(about_fact__contradicts=None) | Q(about_fact__contradicts__expires_at__lte=AT))
     )
     # What has a follow-up is told under its own heading for as long as it matters.
     event_holds = Q(about_event=None) | Q(about_event__superseded=False, about_event__follow_up="")
-    sentences = store.sentences.filter(fact_holds, event_holds, event__rolled_into=None)
-    sentences = sentences.annotate(period=F("event__period"), starts_on=F("event__starts_on"))
-    fields = ("event_id", "text", "period", "starts_on", "about_fact_id", "about_event_id")
-    return list(
-        sentences.order_by("-event__said_at", "event_id", "order").values_list(*fields, named=True)[:200]
+    sentences = Sentence.objects.filter(
+        fact_holds, event_holds, event__store=STORE, event__rolled_into=None, event__kind__in=_SUMMARY_KINDS
     )
+    sentences = sentences.annotate(
+        **{name: F(f"event__{name}") for name in ("period", "starts_on", "said_at")}
+    )
+    fields = ("event_id", "text", "period", "starts_on", "said_at", "about_fact_id", "about_event_id")
+    return sentences.order_by("-event__said_at", "event_id", "order").values_list(*fields)[:200]
 
 
 def load_unprocessed(store: Store, conversation: Conversation | None) -> Sequence[Turn]:
     """The person's latest turns that nothing has been learned from yet, newest first."""
     if store.last_conversation_at is None:
         return []
-    waiting = store.conversations.filter(
-        status__in=["active", "pending", "failed"],
-        started_at__gte=store.last_conversation_at - timedelta(days=30),
+    since = store.last_conversation_at - timedelta(days=30)
+    return _UNPROCESSED(
+        conversation is not None, store=store.id, conversation=conversation and conversation.id, at=since
     )
-    if conversation:
-        waiting = waiting.exclude(id=conversation.id)
+
+
+def _unprocessed(in_conversation: bool) -> QuerySet[Turn]:
     turns = Turn.objects.filter(
-        conversation__in=waiting,
+        conversation__store=STORE,
+        conversation__status__in=["active", "pending", "failed"],
+        conversation__started_at__gte=AT,
+        conversation__turn_count__gt=0,
         role="user",
         held=False,
         expired=False,
         id__gt=F("conversation__learned_through"),
     )
-    return list(turns.order_by("-said_at", "-order")[:40])
+    if in_conversation:
+        turns = turns.exclude(conversation=_CONVERSATION)
+    return turns.order_by("-said_at", "-order")[:40]
 
 
-def _shareable(store: Store, items: QuerySet[Any]) -> QuerySet[Any]:
-    return items.filter(CONTRIBUTOR_ALLOWS) if store.is_group else items
+_UNPROCESSED = PreparedModels(Turn, _unprocessed)
+
+
+def _shareable(items: QuerySet[Any], of_group: bool) -> QuerySet[Any]:
+    return items.filter(CONTRIBUTOR_ALLOWS if of_group else Q(), store=STORE)

@@ -32,7 +32,7 @@ def receipts(pal: Pal, item: Fact | Pin) -> list[str]:
 def _came_live(pal: Pal, talk: Talk) -> bool:
     """A runtime's own log can hold a conversation that it also sent through the API, under the same id."""
     own = pal.account.conversations.filter(
-        pal=pal, public_id=talk.source_id, store__participant__tag=talk.tag
+        pal=pal.pk, public_id=talk.source_id, store__participant__tag=talk.tag
     )
     return own.exists() or is_erased(pal.account, talk.source_id)
 

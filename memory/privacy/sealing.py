@@ -1,12 +1,14 @@
 """Whether a conversation may keep anything."""
 
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import DateTimeField, Q, QuerySet
 from django.utils import timezone
 
-from memory.models import Conversation, Pal, Store
+from memory.models import Conversation, Pal, Pause, Store
 from memory.models.history import LONGEST_CALL
+from memory.prepared import AT, STORE, Prepared, slot
 
 
 def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = None) -> str:
@@ -30,10 +32,13 @@ def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = N
 
 
 def overlaps_pause(store: Store, started_at: datetime, last_said_at: datetime | None = None) -> bool:
-    during = Q(ended_at=None) | Q(
-        ended_at__gte=_latest(started_at), started_at__lte=_end(started_at, last_said_at)
-    )
-    return store.pauses.filter(during).exists()
+    return bool(_pauses(store=store.id, at=_latest(started_at), end=_end(started_at, last_said_at)))
+
+
+@Prepared
+def _pauses() -> QuerySet[Any, Any]:
+    during = Q(ended_at=None) | Q(ended_at__gte=AT, started_at__lte=slot("end", DateTimeField))
+    return Pause.objects.filter(during, store=STORE).values_list("id")[:1]
 
 
 def _latest(moment: datetime) -> datetime:

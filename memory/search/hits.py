@@ -12,7 +12,7 @@ from django.db.models import Model, Q, QuerySet
 
 from memory.models import Conversation, Passage, ProfileFact, Store, TimelineEvent, Turn
 from memory.models.learned import CONTRIBUTOR_ALLOWS
-from memory.prepared import AT, STORE, PreparedModels, fetch, id_among
+from memory.prepared import AT, STORE, PreparedModels, among, fetch
 from memory.search.corpus import owner_id
 from memory.search.ranking import Ranking, Rows
 from memory.text import markers, spans
@@ -121,7 +121,7 @@ def load_events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, Tim
 
 
 def _among(items: QuerySet[M], of_group: bool) -> QuerySet[M]:
-    return items.filter(id_among("ids"), CONTRIBUTOR_ALLOWS if of_group else Q(), store=STORE)
+    return items.filter(among("id", "ids"), CONTRIBUTOR_ALLOWS if of_group else Q(), store=STORE)
 
 
 _FACTS = PreparedModels(

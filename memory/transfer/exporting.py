@@ -92,9 +92,8 @@ class _Items:
         facts = ProfileFact.objects.filter(within).select_related(*related)
         events = TimelineEvent.objects.filter(within).exclude(kind="rollup").select_related(*related)
         self.facts = list(facts.order_by("valid_from", "text", "store__group_tag"))
-        self.events = list(
-            events.order_by("said_at", "kind", "text").prefetch_related("sentences", "offers__conversation")
-        )
+        events = events.order_by("said_at", "kind", "text", "store__group_tag")
+        self.events = list(events.prefetch_related("sentences", "offers__conversation"))
         self.refs: dict[UUID | None, str] = {fact.id: f"f{n}" for n, fact in enumerate(self.facts, 1)}
         self.refs |= {event.id: f"e{n}" for n, event in enumerate(self.events, 1)}
         self.sources: dict[UUID | int, list[document.Source]] = defaultdict(list)

@@ -36,7 +36,7 @@ class Client:
         self.connection, self.tags, self.exchanges = connection, tags, exchanges
         self.random, self.number = random.Random(number), number
         self.times, self.faults = defaultdict(list), Counter()
-        self.ended, self.forgotten = {}, []
+        self.ended = {}
 
     def send(self, name, method, path, body=None):
         began = time.perf_counter()
@@ -76,7 +76,6 @@ class Client:
             fact := self.send("remember", "POST", f"{store}/profile", {"text": "Owns a zeppelin"})
         ):
             self.send("forget", "DELETE", f"{store}/profile/{fact['fact_id']}")
-            self.forgotten.append(fact["fact_id"])
 
 
 def memory_of(service):

@@ -87,7 +87,7 @@ def test_the_lists_and_the_role_editor(page, marked):
     expect(page.get_by_label("Objective")).to_have_value(MARKUP)
     page.get_by_role("button", name="Add a section").click()
     page.get_by_role("textbox", name="Title", exact=True).fill("Openings")
-    page.get_by_label("Transcript", exact=True).fill(f"I have an exam on Friday. My PIN is 4821. {MARKUP}")
+    page.get_by_label("Transcript", exact=True).fill(f"I have a wedding on Friday. My PIN is 4821. {MARKUP}")
     page.get_by_role("button", name="Try it").click()
     expect(page.locator("#trial")).to_contain_text("Gets a follow-up")
     expect(page.locator("#trial")).to_contain_text(MARKUP)

@@ -205,7 +205,8 @@ def test_each_role_keeps_what_it_needs_of_the_same_chat(acme, said, school, spor
     for role in ("tutor", "coach"):
         anna = person_of(acme, role)
         anna.talk(said, at=MONDAY)
-        kept[role] = (school in anna.text(WEDNESDAY), sport in anna.text(WEDNESDAY))
+        text = anna.text(WEDNESDAY).lower()
+        kept[role] = (school in text, sport in text)
     assert kept == {"tutor": (True, False), "coach": (False, True)}
 
 

@@ -75,6 +75,7 @@ def furnish(api, tag, pal):
         "run_id": store.runs.first().id,
         "key_id": api.key.id,
         "webhook_id": api.account.webhooks.create(url="https://hooks.example", events=[]).id,
+        "import_id": api.account.imports.create(pal=store.pal).id,
         "membership_id": inviter.id,
         "invitation_id": api.account.invitations.get().id,
         "account_id": api.account.id,

@@ -48,7 +48,8 @@ def hand_over(service, day):
 
 def fill(service):
     """Something of each kind that a store holds. Gives the store's path."""
-    store = "/v2/memory-stores/" + [hand_over(service, day) for day in TALKS][0]["memory_store_id"]
+    (store_id,) = {hand_over(service, day)["memory_store_id"] for day in TALKS}
+    store = f"/v2/memory-stores/{store_id}"
     settle(service)
     facts = ask(service, "GET", f"{store}/profile")["data"]
     viola, teapots = (next(f["fact_id"] for f in facts if word in f["text"]) for word in ("viola", "teapots"))

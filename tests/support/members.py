@@ -3,13 +3,12 @@
 import time
 
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from memory.actions.keys import ensure_account
 from memory.actors import SYSTEM
 from portal.signin.users import create_user, user_with
+from tests.support.queries import statements
 
 PASSWORD = "seven quiet herons"
 
@@ -49,6 +48,6 @@ def authenticator_code(secret, steps_ahead=0):
 
 
 def count_queries(client, url):
-    with CaptureQueriesContext(connection) as queries:
+    with statements() as queries:
         assert client.get(url).status_code == 200
     return len(queries)

@@ -37,7 +37,7 @@ class Request:
     @property
     def text(self):
         """All that the model was shown."""
-        return "\n".join(message["content"] for message in self.body.get("messages", []))
+        return "\n".join(message.get("content") or "" for message in self.body.get("messages", []))
 
     @property
     def data(self):

@@ -81,6 +81,7 @@ def elevenlabs(metadata=None):
             "agent_id": "agent-1",
             "status": "done",
             "has_audio": False,
+            "has_auxiliary_audio": False,
             "has_user_audio": False,
             "has_response_audio": False,
             "metadata": {"start_time_unix_secs": STARTED, "call_duration_secs": 12},

@@ -4,13 +4,13 @@ import re
 from copy import deepcopy
 from dataclasses import dataclass
 
-from django.db import connection, transaction
-from django.test.utils import CaptureQueriesContext
+from django.db import transaction
 from django.urls import URLResolver, reverse
 
 from portal import urls
+from tests.support.queries import statements
 
-WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "(\w+)"')
+WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "?(\w+)')
 BOOKKEEPING = {"django_session", "throughline_cache", "portal_centervisit"}
 
 
@@ -58,11 +58,10 @@ class Answer:
 def try_route(client, route, method, samples):
     """Whatever the request changes, in the database or in the client's cookies, is undone."""
     cookies = deepcopy(client.cookies)
-    connection.queries_log.clear()
-    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
+    with transaction.atomic(), statements() as queries:
         response = client.generic(method, route.url(samples))
         text = response.getvalue().decode(errors="replace")
-        written = {found[1] for query in queries if (found := WRITE.match(query["sql"]))} - BOOKKEEPING
+        written = {found[1] for query in queries if (found := WRITE.match(query))} - BOOKKEEPING
         transaction.set_rollback(True)
     client.cookies = cookies
     location = response.get("Location", "").partition("?")[0]

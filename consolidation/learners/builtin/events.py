@@ -256,6 +256,8 @@ def _kind_of_happening(clause: Clause, statement: Statement) -> str | None:
         return "milestone" if says("milestone", action) else "moment"
     if statement.who == "theirs" and not clause.referred:
         return "moment" if topic_words(statement.rest) or statement.verb != "be" else None
+    if WORDS["occasions"] & set(topic_words(statement.subject)) and says("verdict", statement.text):
+        return "moment"
     concerns_them = clause.referred or re.search(r"\b(?:I|me|my|we|our)\b", statement.text)
     return (
         "moment"

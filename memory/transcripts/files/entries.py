@@ -25,10 +25,10 @@ class Options:
 
 @dataclass(frozen=True, order=True)
 class Place:
+    part: int = field(default=0, kw_only=True)
+    """Which of a zip's files, where it has several."""
     number: int
     unit: str = "line"
-    part: int = 0
-    """Which of a zip's files, where it has several."""
 
     def __str__(self) -> str:
         return f"{f'file {self.part}, ' if self.part else ''}{self.unit} {self.number}"

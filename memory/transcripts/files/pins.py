@@ -41,12 +41,12 @@ def _pin(place: Place, fields: dict[str, str], clock: Clock, options: Options) -
     if expires_at is None and not is_nothing(fields.get("expires")):
         raise Refused("Its expiry has a time and no date.")
     tag = tag_for(name_in(fields, "tag"), options)
-    return Pin(place, tag, text, name_in(fields, "key"), _flag(fields.get("hidden")), expires_at)
+    return Pin(place, tag, text, name_in(fields, "key"), read_flag(fields.get("hidden")), expires_at)
 
 
-def _flag(written: str | None) -> bool | None:
+def read_flag(written: str | None) -> bool | None:
     if written is None:
         return None
     if written.strip() and bare(written) not in WORDS["values"]["yes"] + WORDS["values"]["no"]:
-        raise Refused("Its hidden must be true or false.")
+        raise Refused("“hidden” must be true or false.")
     return bare(written) in WORDS["values"]["yes"]

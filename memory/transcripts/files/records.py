@@ -61,11 +61,11 @@ def _from_document(source: Source, part: int) -> Iterator[Record]:
     with source.text() as text:
         try:
             for number, record in enumerate(_values(_Feed(text)), 1):
-                yield Place(number, "record", part), record
+                yield Place(number, "record", part=part), record
         except (ijson.JSONError, ArithmeticError, ValueError) as error:
             if isinstance(error, UnicodeError):
                 raise
-            where = Place(number + 1, "record", part)
+            where = Place(number + 1, "record", part=part)
             raise Refused(f"The JSON is not valid, or is cut short, at {where}.") from None
 
 

@@ -87,7 +87,7 @@ class Source:
         if max(even, odd) > len(head) / 20 + 1 and min(even, odd) < max(even, odd) / 4:
             return "utf-16-le" if odd > even else "utf-16-be"
         if head.startswith(_NOT_TEXT) or len(_CONTROLS.findall(head)) > len(head) / 50 + 2:
-            raise Refused("This is not a text file or a zip. Save it as CSV, JSON or plain text.")
+            raise Refused("This is not a text file. Save it as CSV, JSON or plain text.")
         sample = self._first_chunk_not_in_utf8()
         if sample is None:
             return "utf-8"

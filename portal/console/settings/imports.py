@@ -66,7 +66,7 @@ def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpRespons
     page = paginate(request, job.records.filter(outcome=shown) if shown else job.records.all())
     stores = caller.account.stores.select_related("participant").in_bulk({row.store_id for row in page})
     rows = [
-        (row, Place(row.number, row.unit, row.part), label_of(row.option), stores.get(row.store_id))
+        (row, Place(row.number, row.unit, part=row.part), label_of(row.option), stores.get(row.store_id))
         for row in page
     ]
     context = {"job": job, "page": page, "rows": rows, "shown": shown, "option": label_of(job.option)}

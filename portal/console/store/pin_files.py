@@ -1,17 +1,15 @@
 """Reading many pins at once: a pin a line, a table with a header, or JSON."""
 
-import codecs
 import csv
 import io
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from charset_normalizer import from_bytes
-from dateutil import parser as dates
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,6 +17,11 @@ from memory import limits
 from memory.errors import OverLimit, Refused
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import one_line, storable
+from memory.transcripts.files.entries import Findings
+from memory.transcripts.files.fields import is_nothing
+from memory.transcripts.files.pins import read_flag
+from memory.transcripts.files.source import Source
+from memory.transcripts.files.times import Clock
 
 LARGEST_FILE = 1024 * 1024
 
@@ -39,12 +42,9 @@ _COLUMNS = {
     "expires_at": ("expiresat", "expires", "expiry"),
 }
 _FIELDS = {name: field for field, names in _COLUMNS.items() for name in names}
-_BOMS = [(codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")]
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _JSON = re.compile(r'\{\s*"|\[\s*["{\]]')
 _FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
-_YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
-_NOTHING = ("", "never", "none", "null", "n/a", "na", "-")
 _MOST_TITLE_ROWS = 10
 
 Entry = tuple[str, Mapping[str, Any]]
@@ -62,7 +62,8 @@ class NewPin:
 def read_pin_file(content: bytes, name: str) -> list[NewPin]:
     if len(content) > LARGEST_FILE:
         raise OverLimit(_("The file is larger than 1 MB."))
-    return read_pins(_decode(content), name.rpartition(".")[2].lower())
+    with Source(io.BytesIO(content), "", Findings()).text() as text:
+        return read_pins(text.read(), name.rpartition(".")[2].lower())
 
 
 def read_pins(text: str, kind: str = "") -> list[NewPin]:
@@ -88,22 +89,6 @@ def read_pins(text: str, kind: str = "") -> list[NewPin]:
         except Refused as refusal:
             raise Refused(f"{place}: {refusal.message}") from None
     return pins
-
-
-def _decode(content: bytes) -> str:
-    for mark, encoding in _BOMS:
-        if content.startswith(mark):
-            return content.decode(encoding, "replace")
-    if b"\x00" not in content:
-        for encoding in ("utf-8", "cp1252"):
-            try:
-                return content.decode(encoding)
-            except UnicodeDecodeError:
-                continue
-    guess = from_bytes(content).best()
-    if guess is None or "\x00" in str(guess):
-        raise Refused(_("This is not a text file. Save it as CSV, JSON or plain text, in UTF-8."))
-    return str(guess)
 
 
 def _from_lines(text: str) -> Iterator[Entry]:
@@ -185,25 +170,14 @@ def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin]) -> NewPin:
         raise Refused(_("a key holds at most %d characters.") % limits.NAME_CHARACTERS)
     if key and any(pin.key == key for pin in earlier):
         raise Refused(_("an earlier pin has the same key."))
-    hidden = str(fields.get("hidden") or "").strip().lower()
-    if hidden not in _YES + _NO:
-        raise Refused(_("“hidden” must be true or false."))
-    return NewPin(mask_text(text), key, hidden in _YES, _expiry(str(fields.get("expires_at") or "").strip()))
+    hidden = read_flag(str(fields.get("hidden") or ""))
+    return NewPin(mask_text(text), key, bool(hidden), _expiry(fields.get("expires_at")))
 
 
-def _expiry(written: str) -> datetime | None:
-    if written.lower() in _NOTHING:
+def _expiry(written: Any) -> datetime | None:
+    if is_nothing(written):
         return None
-    try:
-        # Read both ways and with two sets of defaults, 01/02/2027 and "March" disagree with themselves.
-        day_first = not written[:4].isdigit()
-        readings = {
-            dates.parse(written[:60], default=datetime.fromisoformat("2000-01-01")),
-            dates.parse(written[:60], default=datetime.fromisoformat("2004-03-02"), dayfirst=day_first),
-        }
-        (moment,) = readings
-        if not 1970 < moment.year < 2200:
-            raise ValueError
-    except (ValueError, OverflowError):
-        raise Refused(_("write the expiry as year, month and day, such as 2027-03-31.")) from None
-    return moment if moment.tzinfo else timezone.make_aware(moment)
+    with suppress(Refused):
+        if moment := Clock().read(written, ""):
+            return moment if moment.tzinfo else timezone.make_aware(moment)
+    raise Refused(_("write the expiry as year, month and day, such as 2027-03-31."))

@@ -1,12 +1,11 @@
 from datetime import UTC, datetime
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from memory.models import ProfileFact
 from memory.text.tokens import count_tokens
 from tests.support.api import MONDAY
+from tests.support.queries import statements
 
 WHEN = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -96,8 +95,8 @@ def test_the_query_count_does_not_grow_with_the_history(anna, act, most):
             anna.talk(
                 f"I bought {month} teapots yesterday. I speak Welsh.", at=f"2025-{month:02}-05T10:00:00Z"
             )
-        with CaptureQueriesContext(connection) as queries:
+        with statements() as queries:
             act(anna)
         # A key's first request in a minute also notes when it was last used.
-        counts.append(sum("last_used_at" not in query["sql"] for query in queries))
+        counts.append(sum("last_used_at" not in query for query in queries))
     assert counts[0] == counts[1] <= most

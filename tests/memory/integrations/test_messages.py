@@ -103,7 +103,7 @@ def test_a_message_that_cannot_be_read_is_named(message, cause):
         ("<user_audio_analysis>Calm,\nslow.</user_audio_analysis>\nHello.", "Hello."),
         ("<user_emotions>Sad.</user_emotions>", ""),
         (
-            "Hi. <additional_system_instructions><user_screen>A</user_screen>B</additional_system_instructions>",
+            "Hi. <additional_system_instructions><user_screen/>B</additional_system_instructions>",
             "Hi.",
         ),
         ("Hi. <user_appearance>Cut off in the mid", "Hi."),

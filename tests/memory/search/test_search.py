@@ -1,13 +1,12 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils.timezone import now
 
 from memory.models import PinnedMemory, ProfileFact, Turn
 from memory.search.index import index_turns
 from tests.support.api import MONDAY, ok, work
+from tests.support.queries import statements
 
 FILLER = [
     "I spent the afternoon repainting the garden fence.",
@@ -236,8 +235,8 @@ def test_a_bad_request_names_its_field(anna, body):
 def test_a_search_makes_the_same_few_queries_at_any_size(anna, conversations):
     for number in range(conversations):
         anna.talk(f"I keep bees in hive {number}.", "P: Good for the bees.")
-    with CaptureQueriesContext(connection) as queries:
+    with statements() as queries:
         hits = anna.search("bees", limit=100)
     assert {hit["kind"] for hit in hits} == {"turn", "fact", "event"}
     # The key, the store, the scan, one for each kind, and the delivery.
-    assert len([query for query in queries if "last_used_at" not in query["sql"]]) == 7
+    assert len([query for query in queries if "last_used_at" not in query]) == 7

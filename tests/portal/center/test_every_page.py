@@ -1,8 +1,6 @@
 import re
 from datetime import timedelta
 
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils.html import escape
 from django.utils.timezone import now
 
@@ -13,6 +11,7 @@ from portal.models import Branding
 from tests.support.api import ok
 from tests.support.center import Visitor, words_of
 from tests.support.members import add_member
+from tests.support.queries import statements
 
 MARKUP = '"><img src=x>'
 PAGES = ["", "/timeline", "/notes", "/conversations", "/controls", "/controls/history"]
@@ -77,7 +76,7 @@ def test_the_pages_use_plain_words_and_are_never_cached(anna, visitor):
 
 def test_no_page_makes_more_queries_as_memory_grows(anna, visitor):
     def queries(ask):
-        with CaptureQueriesContext(connection) as made:
+        with statements() as made:
             assert ask().status_code == 200
         return len(made)
 

@@ -1,6 +1,4 @@
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from memory.models import Pal, Store
 from memory.roles import PRESET_NAMES, preset
@@ -8,6 +6,7 @@ from tests.support.api import ok
 from tests.support.console import words_of
 from tests.support.members import add_member, client_for
 from tests.support.model_server import fact, failure, learned
+from tests.support.queries import statements
 
 NEW = "/console/pals/new"
 ROLE = "/console/pals/guide/role"
@@ -108,13 +107,13 @@ def test_deleting_a_pal_is_previewed_and_confirmed_by_its_id(anna, developer):
 
 def test_a_trial_uses_the_unsaved_role_and_writes_nothing(developer):
     transcript = "PAL: Where do you live?\nPerson: Leeds.\nPerson: I play the oboe."
-    with CaptureQueriesContext(connection) as queries:
+    with statements() as queries:
         assert "Plays the oboe" in try_it(developer, transcript)
         page = try_it(developer, transcript, never_keep="oboe")
     assert "Lives in Leeds" in page
     assert "Plays the oboe" not in page
     assert "Cut before saving" in page
-    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert all(query.startswith("SELECT") for query in queries)
 
 
 def test_a_trial_masks_secrets_before_the_model_sees_them(developer, model):
