@@ -19,7 +19,7 @@ def main():
         sync_playwright() as playwright,
     ):
         service.key = service.create_key("Default")
-        eventually(lambda: not service.sql("SELECT FROM memory_conversation WHERE status = 'pending'"), 120)
+        eventually(lambda: not service.sql("SELECT 1 FROM memory_conversation WHERE status = 'pending'"), 120)
         store = service.request("GET", "/v2/memory-stores?pal_id=tutor").json()["data"][0]["memory_store_id"]
         service.request("POST", f"/v2/memory-stores/{store}/pinned", {"memory": "Reads best in large type."})
         browser = playwright.chromium.launch(executable_path=chromium_path())

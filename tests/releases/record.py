@@ -33,8 +33,8 @@ def ask(service, method, path, body=None):
 
 def settle(service):
     busy = (
-        "SELECT FROM memory_conversation WHERE status = 'pending' "
-        "UNION ALL SELECT FROM memory_store WHERE needs_upkeep"
+        "SELECT 1 FROM memory_conversation WHERE status = 'pending' "
+        "UNION ALL SELECT 1 FROM memory_store WHERE needs_upkeep"
     )
     eventually(lambda: not service.sql(busy), 120, "the workers to finish")
 
