@@ -1,7 +1,7 @@
 """Queries for the hot paths, where the ORM takes several times as long to build one as to run it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import Any, Generic, TypeVar
 
 import psycopg
@@ -105,10 +105,11 @@ class PreparedModels(Generic[M]):
         end = len(_names(self._model))
         instance = self._model.from_db(DEFAULT_DB_ALIAS, _names(self._model), row[:end])
         for key in self._related:
-            model = _target(self._model, key)
+            model, (*path, name) = _target(self._model, key), key.split("__")
             start, end = end, end + len(_names(model))
             if row[start] is not None:
-                setattr(instance, key, model.from_db(DEFAULT_DB_ALIAS, _names(model), row[start:end]))
+                found = model.from_db(DEFAULT_DB_ALIAS, _names(model), row[start:end])
+                setattr(reduce(getattr, path, instance), name, found)
         return instance
 
 
@@ -137,5 +138,8 @@ def _names(model: type[Model]) -> list[str]:
     return [field.attname for field in model._meta.concrete_fields]
 
 
-def _target(model: type[Model], key: str) -> Any:
-    return model._meta.get_field(key).related_model
+@cache
+def _target(model: Any, key: str) -> Any:
+    for name in key.split("__"):
+        model = model._meta.get_field(name).related_model
+    return model

@@ -90,7 +90,7 @@ class Endpoint(APIView):
     def body(self, shape: Shape) -> dict[str, Any]:
         if not isinstance(self.request.data, dict):
             raise Refused("The body must be a JSON object.")
-        return _validated(shape(data=dict(self.request.data)))
+        return _validated(shape, dict(self.request.data))
 
     def query(self, shape: Shape) -> dict[str, Any]:
         given = self.request.query_params
@@ -98,7 +98,7 @@ class Endpoint(APIView):
             name for name, field in shape._declared_fields.items() if isinstance(field, serializers.ListField)
         )
         # As a plain dict, because DRF takes an empty form value for one that was left out.
-        return _validated(shape(data={**given.dict(), **{n: given.getlist(n) for n in lists if n in given}}))
+        return _validated(shape, {**given.dict(), **{n: given.getlist(n) for n in lists if n in given}})
 
     def paged(
         self, rows: QuerySet[Any] | Sequence[Any], shape: Shape, given: dict[str, Any], **context: Any
@@ -110,6 +110,11 @@ class Endpoint(APIView):
         return Response({"data": shape(page, many=True, context=context).data, "total_count": total})
 
 
-def _validated(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+def _validated(shape: Shape, data: dict[str, Any]) -> dict[str, Any]:
+    return dict(shared(shape).run_validation(data))
+
+
+@cache
+def shared(shape: Shape) -> serializers.Serializer:
+    """One instance for all requests, since copying its fields takes longer than using them."""
+    return shape()

@@ -35,7 +35,7 @@ class Mcp(ToolEndpoint):
     @documented(
         "The tools over MCP, with a conversation's token in place of a key",
         body=OpenApiTypes.OBJECT,
-        answers={200: OpenApiTypes.OBJECT, 202: None},
+        answers={200: OpenApiTypes.OBJECT, 202: None, 400: OpenApiTypes.OBJECT},
     )
     def post(self, request: Request) -> Response:
         if request.headers.get("Origin") not in (None, public_url(request, "/").removesuffix("/")):

@@ -1,16 +1,23 @@
 """How pins, facts and events look in answers."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from memory import followups
+from memory.api.base import shared
 from memory.models import Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
 from memory.models import Source as SourceRow
 from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.prepared import STORE, PreparedModels, among
+
+_AS_SAID = ("turn__said_at", "turn__order", "start")
 
 
 def facts_of(store: Store, current_at: datetime | None = None) -> QuerySet[ProfileFact]:
@@ -23,14 +30,34 @@ def events_of(store: Store) -> QuerySet[TimelineEvent]:
     return events.annotate(offered=followups.offer_count()).order_by("-said_at", "kind", "id")
 
 
+def follow_ups_among(store: Store, ids: Sequence[UUID]) -> list[dict[str, Any]]:
+    """Those that lead a context, as `Event` shows them but in two prepared queries."""
+    if not ids:
+        return []
+    sources: dict[UUID | None, list[dict[str, Any]]] = defaultdict(list)
+    for source in _SOURCES(ids=ids):
+        sources[source.event_id].append(shared(Source).to_representation(source))
+    events = {event.id: event for event in _EVENTS(store=store.id, ids=ids)}
+    shown = shared(EventHead).to_representation
+    return [
+        shown(events[id]) | {"follow_up": "waiting", "sources": sources[id]} for id in ids if id in events
+    ]
+
+
+_EVENTS = PreparedModels(TimelineEvent, lambda: TimelineEvent.objects.filter(among("id", "ids"), store=STORE))
+_SOURCES = PreparedModels(
+    SourceRow,
+    lambda: SourceRow.objects.filter(among("event", "ids"), withdrawn=False).order_by(*_AS_SAID),
+    related=["turn", "turn__conversation"],
+)
+
+
 def _with_sources(store: Store, items: QuerySet[Any]) -> QuerySet[Any]:
     sources = SourceRow.objects.filter(withdrawn=False).select_related("turn__conversation")
     if store.is_group:
         # In a group, source words are shown only to their speaker and to staff, so never to a key.
         items, sources = items.filter(CONTRIBUTOR_ALLOWS), sources.none()
-    return items.prefetch_related(
-        Prefetch("sources", sources.order_by("turn__said_at", "turn__order", "start"))
-    )
+    return items.prefetch_related(Prefetch("sources", sources.order_by(*_AS_SAID)))
 
 
 class Pin(serializers.Serializer):
@@ -72,9 +99,7 @@ class Fact(serializers.Serializer):
         return fact.is_current(self.context["at"])
 
 
-class Event(serializers.Serializer):
-    """Needs `at` in its context."""
-
+class EventHead(serializers.Serializer):
     event_id = serializers.UUIDField(source="id")
     kind = serializers.ChoiceField(TimelineEvent.Kind.values)
     text = serializers.CharField()
@@ -83,10 +108,15 @@ class Event(serializers.Serializer):
     said_at = serializers.DateTimeField()
     starts_on = serializers.DateField(allow_null=True)
     ends_on = serializers.DateField(allow_null=True)
-    follow_up = serializers.SerializerMethodField()
     period = serializers.CharField(allow_blank=True, help_text="For a roll-up: week, month or year.")
     rolled_into = serializers.UUIDField(source="rolled_into_id", allow_null=True)
     superseded = serializers.BooleanField(help_text="It was corrected as changed, and stays as history.")
+
+
+class Event(EventHead):
+    """Needs `at` in its context."""
+
+    follow_up = serializers.SerializerMethodField()
     sources = Source(many=True)
 
     @extend_schema_field(

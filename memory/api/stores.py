@@ -15,7 +15,7 @@ from memory.actions.pals import pal_to_write
 from memory.actions.stores import create_store, pause_store, resume_store, set_consent
 from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, time_asked
 from memory.api.fields import Exact, Flag, PublicId, Several, Tag, Text
-from memory.api.shapes import Event, Fact, Pin, events_of, facts_of
+from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_among
 from memory.context.building import DEFAULT_TOKENS, build_context
 from memory.errors import Refused
 from memory.models import AuditEntry as AuditRow
@@ -191,11 +191,7 @@ class StoreContext(Endpoint):
             store, at, max_tokens=given["max_tokens"], conversation=conversation, groups=groups
         )
         record_context(context, conversation=conversation, actor=self.caller.actor)
-        ids = context.follow_up_ids
-        leading = (
-            sorted(events_of(store).filter(id__in=ids), key=lambda event: ids.index(event.id)) if ids else []
-        )
-        follow_ups = Event(leading, many=True, context={"at": at}).data if leading else []
+        follow_ups = follow_ups_among(store, context.follow_up_ids)
         return Response({"text": context.text, "tokens": context.tokens, "follow_ups": follow_ups})
 
 

@@ -44,7 +44,7 @@ def real_ids(acme, anna):
 
 
 @pytest.fixture
-def schema(db):
+def schema(real_ids):
     # As Django's own test client does: the test's transaction has to outlast each request.
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)

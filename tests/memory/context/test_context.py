@@ -84,6 +84,13 @@ def test_salience_reinforcement_recency_and_the_role_each_decide(anna, edge):
     assert "bees" in anna.text(MONDAY, max_tokens=100)
 
 
+def test_a_follow_up_looks_as_it_does_on_the_timeline(anna):
+    anna.talk("I have a board meeting on Thursday.", at=MONDAY)
+    anna.talk("I'm preparing for the board meeting.", at="2026-03-03T10:00:00Z")
+    friday = "2026-03-06T10:00:00Z"
+    assert anna.context(friday)["follow_ups"] == anna.events("board", kind="plan", at=friday) != []
+
+
 @pytest.mark.parametrize(
     ("act", "most"),
     [(lambda person: person.context(MONDAY), 12), (lambda person: person.start(at=MONDAY), 24)],
