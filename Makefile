@@ -9,7 +9,7 @@ run: .venv/requirements.txt
 
 # make test ARGS="tests/config -x". One process more than two cores, because the fault tests mostly wait.
 test: .venv/requirements-dev.txt browser
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 check: .venv/requirements-dev.txt
 	$(BIN)/ruff check

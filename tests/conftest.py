@@ -6,6 +6,22 @@ from memory.providers.embedder import local_embedder
 
 pytest_plugins = ["tests.support.fixtures"]
 
+# Those that start real processes spend much of their time waiting, so they should overlap with the rest.
+FIRST = ["faults", "config", "releases", "browser", "cases"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Keep the tests that share a service or a browser in one process, in their order."""
+    for item in items:
+        shares_service = item.path.parent.name == "faults" and item.path.stem != "test_several_machines"
+        group = "faults" if shares_service else f"{item.path.parent.name}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+    result = yield
+    folders = {folder: place for place, folder in enumerate(FIRST)}
+    items.sort(key=lambda item: folders.get(item.path.parent.name, len(FIRST)))
+    return result
+
 
 @pytest.fixture(scope="session", autouse=True)
 def embedding_model():

@@ -21,7 +21,7 @@ import psutil
 
 from tests.benchmarks import bench
 from tests.benchmarks.longmemeval import read_histories
-from tests.benchmarks.serving import Connection, grow, say, scratch_folder
+from tests.benchmarks.serving import Connection, grow, say, scratch_folder, service_in
 
 FORGET_EVERY = 5
 MARK = re.compile(r"\bzq(\d+)x\b")
@@ -165,7 +165,6 @@ def main():
     folder = scratch_folder("load")
     bench.set_up(folder)
     from tests.benchmarks.speed import sample_stores
-    from tests.support.service import Service
 
     histories, api = list(islice(read_histories(given.path), 20)), bench.client(fresh=False)
     _, probe, other = sample_stores(api, histories)
@@ -178,7 +177,7 @@ def main():
         for said, reply in zip(conversation.turns[::2], conversation.turns[1::2], strict=False)
         if said.role == "user" and said.content.strip() and reply.content.strip()
     ]
-    with Service(folder, THROUGHLINE_RATE_LIMIT="1000000", PGOPTIONS="") as service:
+    with service_in(folder) as service:
         clients = [
             Client(number, Connection(service.port, api.secret), tags[number :: given.clients], exchanges)
             for number in range(given.clients)

@@ -27,6 +27,18 @@ def scratch_folder(name):
     return folder
 
 
+def service_in(folder):
+    """As it runs in use, with durable commits and the default processes, but with no rate limit to hit."""
+    from django.conf import settings
+
+    from tests.support.service import Service
+
+    processes = str(settings.WEB_PROCESSES)
+    return Service(
+        folder, PGOPTIONS="", THROUGHLINE_WEB_PROCESSES=processes, THROUGHLINE_RATE_LIMIT="1000000"
+    )
+
+
 def grow(other, stores):
     from django.db import connection
 

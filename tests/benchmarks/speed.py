@@ -16,7 +16,7 @@ from itertools import islice
 
 from tests.benchmarks import bench
 from tests.benchmarks.longmemeval import read_histories
-from tests.benchmarks.serving import Connection, grow, say, scratch_folder
+from tests.benchmarks.serving import Connection, grow, say, scratch_folder, service_in
 
 WARM_UP = 20
 
@@ -117,7 +117,6 @@ def report(few, many, stores):
 
 def run(folder, given):
     bench.set_up(folder)
-    from tests.support.service import Service
 
     histories = list(islice(read_histories(given.path), 250))
     api = bench.client(fresh=False)
@@ -126,8 +125,7 @@ def run(folder, given):
     queries = [each.question for each in histories]
     queries = [queries[number * 7 % len(queries)] for number in range(WARM_UP + given.requests)]
     found = []
-    # The service commits durably, as it does in use.
-    service = Service(folder, THROUGHLINE_RATE_LIMIT="1000000", PGOPTIONS="")
+    service = service_in(folder)
     with service, bare_view(service) as port:
         for stores in (100, given.stores):
             grow(other, stores)

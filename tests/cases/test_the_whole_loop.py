@@ -13,7 +13,9 @@ from tests.support.service import Service, eventually
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("loop"), THROUGHLINE_DEMO="1") as running:
+    with Service(
+        tmp_path_factory.mktemp("loop"), THROUGHLINE_DEMO="1", THROUGHLINE_WEB_PROCESSES="2"
+    ) as running:
         yield running
 
 

@@ -11,7 +11,7 @@ from tests.support.service import Service, eventually, free_port
 def service(tmp_path_factory):
     # Too long a path for a socket, and with a space in it.
     folder = tmp_path_factory.mktemp("start") / ("a long way down " * 7).strip()
-    with Service(folder, THROUGHLINE_METRICS_TOKEN="metrics-token") as running:
+    with Service(folder, THROUGHLINE_METRICS_TOKEN="metrics-token", THROUGHLINE_WEB_PROCESSES="2") as running:
         yield running
 
 

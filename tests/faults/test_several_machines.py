@@ -21,7 +21,6 @@ def machines(tmp_path_factory, model_server):
     shared = model_server.environment | {
         "DATABASE_URL": host.database_url,
         "THROUGHLINE_SECRET_KEY": SECRET_KEY,
-        "THROUGHLINE_WEB_PROCESSES": "1",
         "THROUGHLINE_WORKERS": "1",
     }
     web, workers = (

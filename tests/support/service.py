@@ -52,7 +52,7 @@ def kill(*processes):
 
 
 class Service:
-    """Keywords are environment variables. There is no demo data unless THROUGHLINE_DEMO="1"."""
+    """Keywords are environment variables. Unless they say so, it has no demo data and one web process."""
 
     def __init__(self, folder, *arguments, command=(sys.executable, CHECKOUT / "manage.py"), **variables):
         self.folder = Path(folder).resolve()
@@ -70,6 +70,7 @@ class Service:
             "THROUGHLINE_DATA_DIR": str(self.data_dir),
             "THROUGHLINE_CACHE_DIR": str(CHECKOUT / ".cache"),
             "THROUGHLINE_DEMO": "0",
+            "THROUGHLINE_WEB_PROCESSES": "1",
             **variables,
         }
         self.process = None
