@@ -1,3 +1,4 @@
+import io
 import re
 import shutil
 import sys
@@ -68,6 +69,9 @@ class Command(BaseCommand):
         add("--encoding", default="", help="default: told from the content")
 
     def handle(self, *args: Any, **given: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A name that the terminal's encoding lacks must not stop an import half way.
+            sys.stdout.reconfigure(errors="backslashreplace")
         options, pal = _options(given), self._pal(given["account"], given["pal"], given["preview"])
         self.verbosity, self.shown_at = given["verbosity"], time.monotonic()
         faults = 0

@@ -96,4 +96,6 @@ def _kind_of_text(head: str) -> str:
         return "vtt"
     if header:
         return "pins" if "pin" in header.fields and "text" not in header.fields else "csv"
-    return "srt" if timing else "text"
+    # Above a cue is its number. Under "Name: words", a timing is something that was said.
+    above = head[: timing.start()].rstrip().rpartition("\n")[2] if timing else ""
+    return "srt" if timing and ": " not in above else "text"

@@ -27,10 +27,20 @@ def _rows(records: Iterable[Record | Problem], options: Options) -> Iterator[Row
             fields = fields_of(value)
             if "messages" in fields:
                 yield from _conversation(place, fields, options)
+            elif _is_tool_use(value, fields, options):
+                raise LeftOut("It is a tool call or its result.")
             else:
                 yield row_of(place, _with_plain_text(fields), options)
         except Refused as refusal:
             yield Problem.of(place, refusal)
+
+
+def _is_tool_use(record: dict[str, Any], fields: dict[str, Any], options: Options) -> bool:
+    if "speaker" not in fields:
+        return str(record.get("type")).endswith(("_call", "_call_output", "reasoning"))
+    if speakers.known_role(str(fields["speaker"]), "", options) == speakers.DROPPED:
+        return isinstance(fields.get("text"), dict)
+    return not fields.get("text") and bool(record.get("tool_calls") or record.get("function_call"))
 
 
 def _with_plain_text(fields: dict[str, Any]) -> dict[str, Any]:

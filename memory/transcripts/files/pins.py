@@ -7,14 +7,16 @@ from memory.errors import Refused
 from memory.transcripts.files.entries import Entry, Findings, LeftOut, Options, Pin, Place, Problem
 from memory.transcripts.files.fields import WORDS, bare, check_pal, is_nothing, name_in, tag_for, text_of
 from memory.transcripts.files.source import Source
-from memory.transcripts.files.tables import find_header, table_rows
+from memory.transcripts.files.tables import check_tag_column, find_header, table_rows
 from memory.transcripts.files.times import Clock, UnclearDates
 
 
 def read_pins(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
     header = find_header(source.head())
-    if header is None or not {"pin", "text"} & set(header.fields):
+    if header is None or not header.has_words:
         raise Refused("A table of pins needs a header with the columns participant_tag and memory (or note).")
+    check_tag_column(header, "name")
+    header = header.with_name_as("tag")
     clock = Clock(options.date_order)
     for row in table_rows(source, header):
         clock.observe(None if isinstance(row, Problem) else row[1].get("expires"))

@@ -1,5 +1,6 @@
 """Gathering messages into conversations, however the file interleaves them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -24,11 +25,14 @@ from memory.transcripts.files.entries import (
 from memory.transcripts.files.fields import check_pal, is_nothing, likeness, name_in, tag_for, text_of
 from memory.transcripts.files.scratch import Sorter
 from memory.transcripts.files.times import Clock, UnclearDates
+from memory.transcripts.markup import spoken_words
 from memory.transcripts.model import Message, Transcript
 from memory.zones import zone_names
 
 # Where a file has no conversation ids, a silence this long starts a new conversation.
 SILENCE = timedelta(hours=2)
+
+_NO_OFFSET = re.compile(r"[^:]*(?::\d\d){1,2}(?:[.,]\d+)?(?:\s?[AaPp][Mm])?\s*")
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,12 @@ def whose(place: Place, fields: Mapping[str, Any], options: Options) -> Row:
 
 
 def time_in(fields: Mapping[str, Any]) -> Any:
-    date, time = fields.get("date"), fields.get("time")
+    date, time, utc = fields.get("date"), fields.get("time"), fields.get("utc")
+    if not is_nothing(utc):
+        written = time_in({"date": date, "time": utc})
+        if not isinstance(written, str) or ":" in written[:3] or not _NO_OFFSET.fullmatch(written):
+            return written
+        return f"{written} UTC"
     if is_nothing(time):
         return date
     is_clock = isinstance(time, str) and ":" in time.strip()[:3]
@@ -194,9 +203,10 @@ def _transcript(rows: list[Row], tag: str, options: Options, findings: Findings)
         findings.notes["Speakers other than the person and the PAL are left out."] = ""
     one_record = rows[0].place == rows[-1].place
     messages = [
-        Message(row.index if one_record and row.index is not None else index, role, row.text, row.said_at)
+        Message(row.index if one_record and row.index is not None else index, role, text, row.said_at)
         for index, row in enumerate(rows)
         if (role := roles[speakers.key_of(row.speaker)]) in (speakers.USER, speakers.ASSISTANT)
+        and (text := spoken_words(role, row.text))
     ]
     if not messages:
         raise LeftOut("It has no words of the person or the PAL.")

@@ -25,6 +25,8 @@ _MARKS = [
 _NOT_TEXT = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+# Chat apps put marks of direction before a line, where they would hide its speaker.
+_UNSEEN = "\ufeff\x1a\u200b\u200e\u200f\u202a\u202b\u202c\u2060 \t"
 _WESTERN = "throughline-western"
 
 
@@ -75,7 +77,7 @@ class Source:
             whole = text.read(limits.BODY_BYTES + 1)
         if len(whole) > limits.BODY_BYTES:
             raise TooLarge(f"A text or subtitle file is at most {limits.BODY_BYTES // 1024**2} MB. Split it.")
-        return [line.strip().strip("\ufeff\x1a") for line in as_seen(whole).split("\n")]
+        return [line.strip().strip(_UNSEEN) for line in as_seen(whole).split("\n")]
 
     def _detect(self, findings: Findings) -> str:
         self._stream.seek(0)

@@ -19,18 +19,25 @@ from memory.transcripts.files.text import Line, split_line, without_false_speake
 _TIME = r"((?:\d{1,3}:)?\d{1,2}:\d{1,2})(?:[.,:]\d{1,3})?"
 TIMING = re.compile(rf"^[ \t]*{_TIME}\s{{0,9}}[-–—]{{1,3}}>\s{{0,9}}{_TIME}", re.MULTILINE)
 _NEAR_TIMING = re.compile(r"\S{0,14}\d:\S{1,12}\s{0,9}-->")
-_VOICE = re.compile(r"<v(?:\.[\w.-]{1,60})?\s([^<>]{1,100})>")
+_VOICE = re.compile(r"<v(?:\.[\w.-]{1,60})?(?:\s([^<>]{0,100}))?>")
 _MARKUP = re.compile(
     r"</?(?:[biucv]|font|lang|ruby|rt)(?:[.\s][^<>]{0,200})?>|<[\d:.]{5,14}>|\{\\an\d\}", re.I
 )
 _NOT_A_CUE = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$)|```")
+_NEARLY_ALL = 0.9
+_UNNAMED = "Unnamed"
 
 
 def read_subtitles(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
     cues = sorted(_cues(source.all_lines()), key=lambda cue: cue[1].start_in_seconds)
     if not cues:
         raise Refused("The file has no cues, which begin with a line like 00:00:01.000 --> 00:00:04.000.")
-    lines = [line for place, cue in cues for text in cue.lines for line in _lines(place, text)]
+    said = [
+        lines for place, cue in cues if (lines := [ln for text in cue.lines for ln in _lines(place, text)])
+    ]
+    # Zoom names the speaker of every cue, be it "ben's iPhone" or a phone number.
+    all_named = sum(bool(lines[0].speaker) for lines in said) >= _NEARLY_ALL * len(said)
+    lines = [line for first, *rest in said for line in (replace(first, expected=all_named), *rest)]
     lines = list(_attributed(without_false_speakers(lines, options)))
     rows: list[Row | Problem] = []
     for _, run in groupby(lines, lambda line: key_of(line.speaker)):
@@ -50,9 +57,14 @@ def _cues(lines: Sequence[str]) -> Iterator[tuple[Place, Caption]]:
             raise Refused(f"The timing at line {number} cannot be read.")
     timings = [(at, found) for at, line in enumerate(lines) if (found := TIMING.match(line))]
     ends = [at for at, _ in timings[1:]] + [len(lines)]
+    numbered = any(at and lines[at - 1].isdigit() for at, _ in timings[:1])
     for (at, found), end in zip(timings, ends, strict=False):
         body = list(lines[at + 1 : end])
-        if end < len(lines) and body and (body[-1].isdigit() or (len(body) > 1 and not body[-2])):
+        if (
+            end < len(lines)
+            and body
+            and ((numbered and body[-1].isdigit()) or (len(body) > 1 and not body[-2]))
+        ):
             body.pop()  # The next cue's number or name.
         try:
             yield Place(at + 1), Caption(f"{found[1]}.000", f"{found[2]}.000", _spoken(body))
@@ -72,7 +84,7 @@ def _lines(place: Place, text: str) -> Iterator[Line]:
     if plain := _plain(before):
         yield split_line(place, plain)
     for name, words in zip(voiced[::2], voiced[1::2], strict=True):
-        yield Line(place, _plain(words), _plain(name), _plain(words), marked=True)
+        yield Line(place, _plain(words), _plain(name or "") or _UNNAMED, _plain(words), marked=True)
 
 
 def _plain(text: str) -> str:

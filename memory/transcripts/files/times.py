@@ -17,7 +17,9 @@ _YEARS = range(1971, 2200)
 _LONGEST = 80
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?!\d)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_CLOCK_ALONE = re.compile(r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?)?", re.IGNORECASE)
+_CLOCK_ALONE = re.compile(
+    r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?|z|[+-]\d\d:?\d\d)?", re.IGNORECASE
+)
 # dateutil reads "GMT+1" as POSIX does, an hour behind.
 _BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)| \([A-Za-z ]+\)$")
 _SPREADSHEET_DAYS, _SPREADSHEET_EPOCH = (30_000, 80_000), datetime.fromisoformat("1899-12-30")
@@ -70,11 +72,18 @@ class Clock:
         return moment
 
     def _order(self, found: re.Match[str], where: object) -> str:
+        if not self._given and re.fullmatch(r"\d\d-\d\d-\d\d", found[0]):
+            raise UnclearDates(
+                f"The date at {where} could have the year first. If it has, write the year in full.",
+                field="date_order",
+            )
         if self._given or len(self._seen) == 1:
             return self._given or next(iter(self._seen))
         if self._seen:
             raise UnclearDates("Some dates have the day first and some the month.", field="date_order")
-        if found[2] == "." or int(found[1]) == int(found[3]) or max(int(found[1]), int(found[3])) > 12:
+        if int(found[3]) > 12:
+            return MONTH_FIRST
+        if found[2] == "." or int(found[1]) == int(found[3]) or int(found[1]) > 12:
             return DAY_FIRST
         raise UnclearDates(
             f"The date at {where} could have the day or the month first, and no other date settles it.",

@@ -17,8 +17,9 @@ def read(payload: Any) -> Call | None:
         words="message",
         time=lambda entry: moment_after(started_at, entry.get("time_in_call_secs")),
     )
-    variables = dig(call, "conversation_initiation_client_data", "dynamic_variables")
-    metadata = merged({"participant_tag": call.get("user_id")}, variables)
+    given = call.get("conversation_initiation_client_data")
+    user_id = call.get("user_id") or dig(given, "user_id")
+    metadata = merged({"participant_tag": user_id}, dig(given, "dynamic_variables"))
     return Call(call.get("conversation_id"), transcript, started_at, metadata)
 
 

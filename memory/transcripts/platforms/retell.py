@@ -6,6 +6,9 @@ from typing import Any
 from memory.transcripts.moments import moment_after, moment_of
 from memory.transcripts.platforms.call import Call, dig, merged, transcript_of
 
+# The last has personal data taken out, and is read only where there is no other.
+_TRANSCRIPTS = ("transcript_object", "transcript_with_tool_calls", "scrubbed_transcript_with_tool_calls")
+
 
 def read(payload: Any) -> Call | None:
     call = dig(payload, "call")
@@ -17,7 +20,7 @@ def read(payload: Any) -> Call | None:
         words = entry.get("words")
         return moment_after(started_at, dig(words[0], "start")) if isinstance(words, list) and words else None
 
-    entries = call.get("transcript_object") or call.get("transcript_with_tool_calls")
+    entries = next(filter(None, map(call.get, _TRANSCRIPTS)), None)
     transcript = transcript_of(entries, pal=("agent",), words="content", time=time)
     metadata = merged(call.get("retell_llm_dynamic_variables"), call.get("metadata"))
     return Call(call.get("call_id"), transcript, started_at, metadata)

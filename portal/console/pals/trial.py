@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from django.utils import timezone
@@ -18,18 +18,15 @@ from memory.privacy.screening import screen
 from memory.privacy.secrets import mask_secrets
 from memory.roles import Section
 from memory.text.markers import find_markers, has_words
+from memory.transcripts.files.entries import Options
+from memory.transcripts.files.speakers import DROPPED, USER, key_of, known_role
+from memory.transcripts.files.speakers import cast as cast_of
+from memory.transcripts.files.text import Line, is_heading, labelled_lines, turns_of
 from memory.transcripts.messages import read_messages
 from memory.transcripts.model import Transcript
 from portal.console.store.transcript import MarkedTurn, pieces_of
 
 LONGEST_TRANSCRIPT = 20_000
-
-_LABEL = re.compile(r"\s*([^:]{1,40}):\s*(.*)")
-_SPEAKERS = {
-    "user": ("person", "user", "human", "me", "customer", "student", "patient", "client", "caller"),
-    "assistant": ("pal", "assistant", "agent", "ai", "bot", "tutor", "coach"),
-    "system": ("system",),
-}
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Trial:
 
 def try_role(pal: Pal, pasted: str) -> Trial:
     """`pal` need not be saved. Raises ModelError."""
-    messages = _read(pasted, pal.name).messages
+    messages = read_pasted(pasted, pal.name).messages
     if not any(message.role == "user" for message in messages):
         raise Refused(_("Paste a transcript in which the person says something."))
     texts = mask_secrets([(message.role, message.text) for message in messages])
@@ -63,7 +60,7 @@ def try_role(pal: Pal, pasted: str) -> Trial:
     )
 
 
-def _read(pasted: str, pal_name: str) -> Transcript:
+def read_pasted(pasted: str, pal_name: str) -> Transcript:
     if len(pasted) > LONGEST_TRANSCRIPT:
         raise OverLimit(_("A trial reads at most %s characters.") % f"{LONGEST_TRANSCRIPT:,}")
     if re.match(r'\s*(\[\s*\{|\{\s*")', pasted):
@@ -77,15 +74,24 @@ def _read(pasted: str, pal_name: str) -> Transcript:
 
 def _labelled(pasted: str, pal_name: str) -> list[dict[str, Any]]:
     """A line with no speaker goes on from the line before, or is the person's."""
-    roles = {label: role for role, labels in _SPEAKERS.items() for label in labels}
-    roles[pal_name.casefold()] = "assistant"
-    messages: list[dict[str, Any]] = []
-    for line in pasted.splitlines():
-        label = _LABEL.match(line)
-        if label and (role := roles.get(label[1].strip().casefold())):
-            messages.append({"role": role, "content": label[2]})
-        elif messages:
-            messages[-1]["content"] += f"\n{line}"
-        else:
-            messages.append({"role": "user", "content": line})
-    return messages
+    options = Options(participant="me", pal_name=pal_name)
+    lines = labelled_lines(map(str.strip, pasted.splitlines()), options)
+    roles = _roles([line.speaker for line in lines if line.speaker and not is_heading(line)], options)
+    lines = [line if key_of(line.speaker) in roles else Line(line.place, line.whole) for line in lines]
+    if lines and not lines[0].speaker:
+        lines[0] = replace(lines[0], speaker=USER, words=lines[0].whole)
+    said = ((roles.get(key_of(turn.speaker), USER), turn.words) for turn in turns_of(lines))
+    return [{"role": "system" if role == DROPPED else role, "content": words} for role, words in said]
+
+
+def _roles(names: list[str], options: Options) -> dict[str, str]:
+    """Where both speakers are known, any other word before a colon is part of a turn."""
+    known = {key_of(name): role for name in names if (role := known_role(name, options.participant, options))}
+    try:
+        return cast_of(names, options.participant, options)
+    except Refused:
+        if USER in known.values() or len(set(map(key_of, names))) == 1:
+            return known
+        raise Refused(
+            _("It is not clear which speaker is the person. Start their lines with “Person:”.")
+        ) from None

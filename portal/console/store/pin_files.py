@@ -18,30 +18,14 @@ from memory.errors import OverLimit, Refused
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import one_line, storable
 from memory.transcripts.files.entries import Findings
-from memory.transcripts.files.fields import is_nothing
+from memory.transcripts.files.fields import by_field, is_nothing, positions_of
 from memory.transcripts.files.pins import read_flag
 from memory.transcripts.files.source import Source
 from memory.transcripts.files.times import Clock
 
 LARGEST_FILE = 1024 * 1024
 
-_COLUMNS = {
-    "memory": (
-        "memory",
-        "memories",
-        "pinnedmemory",
-        "pinnedmemories",
-        "pin",
-        "pins",
-        "text",
-        "note",
-        "notes",
-    ),
-    "key": ("key",),
-    "hidden": ("hidden",),
-    "expires_at": ("expiresat", "expires", "expiry"),
-}
-_FIELDS = {name: field for field, names in _COLUMNS.items() for name in names}
+_FIELDS = {"pin", "text", "key", "hidden", "expires", "tag", "name"}
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _JSON = re.compile(r'\{\s*"|\[\s*["{\]]')
 _FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
@@ -79,6 +63,16 @@ def read_pins(text: str, kind: str = "") -> list[NewPin]:
         entries = list(_from_lines(text))
     if not entries:
         raise Refused(_("There is no pin in this."))
+    if (
+        len({str(fields.get("tag") or fields.get("name") or "").strip() for _at, fields in entries} - {""})
+        > 1
+    ):
+        raise Refused(
+            _(
+                "These pins name several people, and all would go to this one. "
+                "Use Imports, or take out the column of names."
+            )
+        )
     if len(entries) > limits.PINS:
         counts = {"count": len(entries), "most": limits.PINS}
         raise OverLimit(_("These are %(count)d pins, and a store holds at most %(most)d.") % counts)
@@ -95,7 +89,7 @@ def _from_lines(text: str) -> Iterator[Entry]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     is_list = all(_BULLET.match(line) for _number, line in lines)
     for number, line in lines:
-        yield _("Line %d") % number, {"memory": _BULLET.sub("", line, count=1) if is_list else line}
+        yield _("Line %d") % number, {"pin": _BULLET.sub("", line, count=1) if is_list else line}
 
 
 def _from_json(text: str) -> Iterator[Entry]:
@@ -108,7 +102,7 @@ def _from_json(text: str) -> Iterator[Entry]:
     if not isinstance(items, list):
         raise Refused(_("The JSON must be a list of pins."))
     for number, item in enumerate(items, 1):
-        fields = {_field(name): item[name] for name in item} if isinstance(item, dict) else {"memory": item}
+        fields = by_field(list(item), list(item.values())) if isinstance(item, dict) else {"pin": item}
         yield _("Pin %d") % number, fields
 
 
@@ -119,7 +113,7 @@ def _from_table(text: str, *, is_table: bool) -> list[Entry] | None:
         (len(named), place, delimiter)
         for delimiter, rows in tables.items()
         for place, (_line, cells) in enumerate(rows[: _MOST_TITLE_ROWS if is_table else 1])
-        if "memory" in (named := set(map(_field, cells)) - {""})
+        if {"pin", "text"} & (named := _FIELDS.intersection(positions_of(tuple(cells))))
         and (is_table or len(named) == len(cells) > 1)
     ]
     if not headers:
@@ -128,19 +122,18 @@ def _from_table(text: str, *, is_table: bool) -> list[Entry] | None:
     _count, place, delimiter = max(headers, key=lambda found: found[0])
     (_line, header), *rows = _rows(text, delimiter, strict=True)[place:]
     if len(header) == 1:
-        return [(line, {"memory": delimiter.join(cells)}) for line, cells in rows]
+        return [(line, {"pin": delimiter.join(cells)}) for line, cells in rows]
     for line, cells in rows:
         if any(cell.strip() for cell in cells[len(header) :]):
             raise Refused(_("%s has more cells than the header. Put its text in quotes.") % line)
-    fields = list(map(_field, header))
-    return [(line, dict(zip(fields, cells, strict=False))) for line, cells in rows if cells != header]
+    return [(line, by_field(header, cells)) for line, cells in rows if cells != header]
 
 
 def _only_column(text: str, tables: Mapping[str, Rows]) -> list[Entry]:
     for rows in tables.values():
         if 2 * sum(sum(bool(cell.strip()) for cell in cells) > 1 for _line, cells in rows) > len(rows):
             raise Refused(_("Name the column that holds the pins “memory”, in a header row."))
-    return [(line, {"memory": ",".join(cells).rstrip(",")}) for line, cells in _rows(text, ",", strict=True)]
+    return [(line, {"pin": ",".join(cells).rstrip(",")}) for line, cells in _rows(text, ",", strict=True)]
 
 
 def _rows(text: str, delimiter: str, *, strict: bool = False) -> Rows:
@@ -156,12 +149,8 @@ def _rows(text: str, delimiter: str, *, strict: bool = False) -> Rows:
     return rows
 
 
-def _field(name: str) -> str:
-    return _FIELDS.get("".join(filter(str.isalpha, name.lower())), "")
-
-
 def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin]) -> NewPin:
-    text, key = fields.get("memory"), one_line(storable(str(fields.get("key") or "")))
+    text, key = fields.get("pin", fields.get("text")), one_line(storable(str(fields.get("key") or "")))
     if not isinstance(text, str) or not (text := storable(text).strip()):
         raise Refused(_("it has no text. That goes under “memory”."))
     if len(text) > limits.PIN_CHARACTERS:
@@ -171,7 +160,7 @@ def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin]) -> NewPin:
     if key and any(pin.key == key for pin in earlier):
         raise Refused(_("an earlier pin has the same key."))
     hidden = read_flag(str(fields.get("hidden") or ""))
-    return NewPin(mask_text(text), key, bool(hidden), _expiry(fields.get("expires_at")))
+    return NewPin(mask_text(text), key, bool(hidden), _expiry(fields.get("expires")))
 
 
 def _expiry(written: Any) -> datetime | None:
