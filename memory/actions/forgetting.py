@@ -68,7 +68,7 @@ def retract(conversation: Conversation, cuts: Cuts) -> None:
     if conversation.store is None:
         cut_turns(conversation.turns.in_bulk(list(cuts)), cuts, markers.NOT_KEPT)
         return
-    plan = planning.plan_cuts(conversation.store, cuts)
+    plan = planning.plan_retraction(conversation.store, cuts)
     record(conversation.store, Audit.SUBJECT_FORGOTTEN, actor=PERSON, target=conversation, **plan.counts())
     carry_out(plan, markers.NOT_KEPT)
 

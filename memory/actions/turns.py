@@ -10,6 +10,7 @@ from memory import limits
 from memory.actions.forgetting import forget_spoken, retract
 from memory.errors import Conflict, OverLimit
 from memory.models import Conversation, Turn
+from memory.privacy.guards import post_echo_guard
 from memory.privacy.holdings import lines_of
 from memory.privacy.screening import LOOK_BACK, screen
 from memory.privacy.sealing import reason_to_seal
@@ -127,6 +128,7 @@ def _save(conversation: Conversation, turns: Sequence[Turn], *, next_position: i
     conversation.turn_count = len(turns)
     if requests.retracted:
         retract(conversation, requests.retracted)
+    post_echo_guard(conversation, requests.withheld)
     for turn, subject in requests.forget:
         forget_spoken(conversation, subject, request=turn)
     if conversation.store and any(turn.held for turn in new):

@@ -11,7 +11,8 @@ from memory.text.spans import Span
 
 _NEARBY = 120
 _TRIGGER = re.compile(
-    r"record|forget|remember|delete|erase|remove|wipe|save|store|keep|note|log|write|pretend", re.I
+    r"record|forget|remember|delete|erase|remove|wipe|save|store|keep|note|log|write|pretend|between|put|hold|strike",
+    re.I,
 )
 _QUOTED = re.compile(r'"[^"\n]{1,400}"|“[^“”\n]{1,400}”|`[^`\n]{1,400}`|(?<!\w)[\'‘][^\n]{1,120}?[\'’](?!\w)')
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
@@ -79,7 +80,7 @@ def _request_start(text: str, position: int, *, plainly: bool) -> int | None:
     lead_in = _pattern("lead_in").search(before)
     start = lead_in.start() if lead_in else len(before)
     earlier = before[:start]
-    if _pattern("reported").search(earlier):
+    if _pattern("reported").search(earlier) or _pattern("supposing").search(earlier):
         return None
     opens = _pattern("clause_start").search(earlier) is not None
     polite = _pattern("polite").search(before, start) is not None
@@ -95,6 +96,13 @@ def _request_end(text: str, position: int) -> int:
 
 
 def _forgets(text: str) -> Iterator[Phrase]:
+    """Everything cannot be brought back, so "Would you forget about me?" is taken for the question it is."""
+    for phrase in _forget_wordings(text):
+        if phrase.subject or not _pattern("wondering").fullmatch(phrase.span.of(text)):
+            yield phrase
+
+
+def _forget_wordings(text: str) -> Iterator[Phrase]:
     for name, plainly in (("forget_said", True), ("forget_about", False), ("forget_that", False)):
         for match in _pattern(name).finditer(text):
             start = _request_start(text, match.start(), plainly=plainly)
@@ -112,6 +120,8 @@ def _with_subject(text: str, start: int, position: int) -> Phrase | None:
     span = Span(start, _request_end(text, position + len(subject)))
     subject = subject.strip(' \t"“”')
     if not markers.has_words(subject) or _pattern("editing").search(subject):
+        return None
+    if _pattern("in_passing").match(text, start):
         return None
     if _pattern("pointing").fullmatch(subject):
         return Phrase(Kind.TAKE_BACK, span)

@@ -4,10 +4,19 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
+from memory.privacy.dialogue import USER, refers_back, statements
 from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
-from memory.privacy.mentions import mentions, signature_of_subject, similar
+from memory.privacy.mentions import (
+    find_echoes,
+    gives_detail,
+    mentions,
+    names_of,
+    signature_of_subject,
+    similar,
+)
 from memory.privacy.plan import Plan, TurnFilter
 from memory.privacy.topics import find_topics, match_texts
+from memory.text import markers
 from memory.text.spans import Span
 from memory.text.terms import content_terms
 
@@ -89,6 +98,27 @@ def plan_spoken(store: Store, subject: str, *, said_at: datetime, request: Turn 
         for source in plan.holdings.sources:
             if earlier(plan.holdings.turns[source.turn_id]):
                 plan.cuts[source.turn_id].append(source.span)
+    if request and subject:
+        _spare_what_follows(plan, request)
+    plan.complete()
+    plan.signatures += [plan.signature(item) for item in plan.items.values()]
+    if request:
+        later = [turn for turn in plan.holdings.conversations[request.conversation_id] if not earlier(turn)]
+        plan.cut(later, find_echoes(plan.signatures, lines_of(later)), lambda turn: True)
+    return plan.complete()
+
+
+def plan_retraction(store: Store, cuts: Cuts) -> Plan:
+    """As `plan_cuts`. An expired turn has no words to cut, so all that was learned from it goes."""
+    plan = plan_cuts(store, cuts)
+    turns = plan.holdings.turns
+    for item in plan.holdings.items:
+        spoken = [s.turn_id for s in plan.holdings.sources_of(item) if turns[s.turn_id].role == USER]
+        if spoken and all(turn_id in cuts and turns[turn_id].expired for turn_id in spoken):
+            plan.take(item)
+    for source in plan.holdings.sources:
+        if source.turn_id in cuts and turns[source.turn_id].expired:
+            plan.cuts[source.turn_id].append(source.span)
     return plan.complete()
 
 
@@ -140,12 +170,17 @@ def _take_topic(plan: Plan, topic: str, allowed: TurnFilter, may_go: Callable[[I
     items = [item for item in plan.holdings.items if may_go(item)]
     on_topic = match_texts([topic], [item.text for item in items])
     going = [i for i, hit in zip(items, on_topic, strict=True) if hit or mentions(plan.signatures, i.text)]
+    details = [item for item in items if gives_detail(topic, item.text)]
+    plan.signatures += [plan.signature(item) for item in details]
+    going += [item for item in details if item not in going]
     # "My ex" was perhaps named, and is then spoken of by name alone.
     named = set(content_terms(topic))
     for subject in {item.subject for item in going if isinstance(item, ProfileFact)}:
         if named and named < set(content_terms(subject)):
             name = " ".join(word for word in subject.split() if named.isdisjoint(content_terms(word)))
             plan.signatures.append(signature_of_subject(name))
+    said = (turn.text for turn in plan.holdings.turns.values() if turn.role == USER and allowed(turn))
+    plan.signatures += map(signature_of_subject, sorted(names_of(topic, said)))
     going += [item for item in items if item not in going and mentions(plan.signatures, item.text)]
     for item in going:
         plan.take(item)
@@ -160,6 +195,21 @@ def _take_topic(plan: Plan, topic: str, allowed: TurnFilter, may_go: Callable[[I
     for sentence, hit in zip(sentences, hits, strict=True):
         if hit or mentions(plan.signatures, sentence.text):
             plan.sentences[sentence.id] = sentence
+
+
+def _spare_what_follows(plan: Plan, request: Turn) -> None:
+    """In "Forget what I said about Friday, Saturday is better", the last words are new and are kept."""
+    turn = plan.holdings.turns.get(request.id)
+    if turn is None or markers.NOT_KEPT not in turn.text:
+        return
+    end = turn.text.rindex(markers.NOT_KEPT) + len(markers.NOT_KEPT)
+    rest = turn.text[end:]
+    cut = plan.cuts[turn.id]
+    plan.cuts[turn.id] = [Span(span.start, min(span.end, end)) for span in cut if span.start < end]
+    for clause in statements(rest):
+        span, words = Span(end + clause.start, end + clause.end), clause.of(rest)
+        if any(map(span.overlaps, cut)) and (refers_back(words) or mentions(plan.signatures, words)):
+            plan.cuts[turn.id].append(span)
 
 
 def _sentences_within(plan: Plan, allowed: TurnFilter) -> list[Sentence]:

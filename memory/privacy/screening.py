@@ -1,14 +1,16 @@
 """Deciding, before they are saved, which words of new turns are not to be kept."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.conf import settings
 
 from memory.models import Conversation, Turn
+from memory.privacy.dialogue import USER, Line
 from memory.privacy.guards import guarded_spans
 from memory.privacy.holdings import Cuts, lines_of
+from memory.privacy.mentions import Signature, find_echoes, telltales_of
 from memory.privacy.phrases import find_phrases
 from memory.privacy.spoken import find_requests
 from memory.privacy.topics import find_topics
@@ -16,6 +18,8 @@ from memory.text import markers, spans
 from memory.text.spans import Span
 
 LOOK_BACK = 6
+# Stands for an expired turn, so that what was learned from it can still be taken back.
+_UNREADABLE = "something"
 
 
 @dataclass
@@ -24,21 +28,25 @@ class Requests:
 
     retracted: Cuts = field(default_factory=dict)
     forget: list[tuple[Turn, str]] = field(default_factory=list)
+    withheld: list[Signature] = field(default_factory=list)
+    """What was off the record or taken back, by which to know the PAL's later echoes."""
 
 
 def screen(conversation: Conversation, turns: Sequence[Turn]) -> Requests:
     """Cut what is not to be kept out of the unsaved turns, in place. Saved ones are there as context."""
     window = _window(turns)
     lines = lines_of(window)
-    spoken = find_requests(lines)
+    heard = [(turn.role, _UNREADABLE if turn.expired else turn.text) for turn in window]
+    spoken = find_requests(heard)
     ruled_out, needs_model = ruled_out_spans(conversation, lines)
-    requests = Requests()
+    requests = Requests(withheld=telltales_of(_withheld(heard, spoken.unkept)))
+    echoes = _echoes(requests.withheld, lines, spoken.unkept)
     for index, turn in enumerate(window):
-        unkept = spoken.unkept.get(index, [])
+        unkept = [*spoken.unkept.get(index, []), *echoes.get(index, [])]
         if turn.pk is None:
             turn.text = spans.replace(turn.text, [*unkept, *ruled_out.get(index, [])], markers.NOT_KEPT)
             turn.held = needs_model and markers.has_words(turn.text)
-        elif any(markers.has_words(span.of(turn.text)) for span in unkept):
+        elif any(markers.has_words(span.of(heard[index][1])) for span in unkept):
             requests.retracted[turn.pk] = unkept
     requests.forget = [(window[r.line], r.subject) for r in spoken.forget if window[r.line].pk is None]
     return requests
@@ -59,6 +67,26 @@ def ruled_out_spans(
         for index, found_spans in result.items():
             found[index] += found_spans
     return found, bool(own_topics and settings.MODEL)
+
+
+def _withheld(lines: Sequence[Line], unkept: Mapping[int, list[Span]]) -> list[str]:
+    """The person's words that are not kept, less the requests themselves."""
+    texts = []
+    for index, found in unkept.items():
+        role, text = lines[index]
+        if role == USER:
+            text = spans.blank(text, [phrase.span for phrase in find_phrases(text)])
+            texts += [span.of(text).strip() for span in found]
+    return texts
+
+
+def _echoes(
+    signatures: Sequence[Signature], lines: Sequence[Line], unkept: Mapping[int, list[Span]]
+) -> dict[int, list[Span]]:
+    if not signatures:
+        return {}
+    kept = [(role, spans.blank(text, unkept.get(index, ()))) for index, (role, text) in enumerate(lines)]
+    return {index: found for index, found in find_echoes(signatures, kept).items() if index > min(unkept)}
 
 
 def _window(turns: Sequence[Turn]) -> Sequence[Turn]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memory.privacy.dialogue import USER, Line, replies_to, tidy
+from memory.privacy.dialogue import USER, Line, pattern, refers_back, replies_to, tidy
 from memory.privacy.phrases import Kind, Phrase, find_phrases, says_something
 from memory.text import markers
 from memory.text.clauses import sentences
@@ -15,6 +15,8 @@ from memory.text.spans import Span
 __all__ = ["ForgetRequest", "Line", "Spoken", "find_requests"]
 
 _ANOTHER_SUBJECT = re.compile(r"(?<=\w) (?:and|or) (?:about )?(?=(?:my|the|our) \w)", re.IGNORECASE)
+_OWN_NEWS = re.compile(r"\s*(?:i|my|we|our)\b", re.IGNORECASE)
+_SHORT_ANSWER = 6
 _ACKNOWLEDGES = re.compile(
     r"\b(?:forg[eo]t\w*|delet\w+|eras\w+|remov\w+|wiped|memory|record|between us"
     r"|(?:won['’]?t|not|never|no longer) (?:\w+ )?(?:remember|keep|save|store|mention|bring|raise|hold))\b",
@@ -48,18 +50,23 @@ def find_requests(lines: Sequence[Line]) -> Spoken:
     return Spoken(tidy(reader.unkept), reader.forget)
 
 
+def _last_sentence(text: str) -> int:
+    """Where the last sentence that says something begins."""
+    return max((span.start for span in sentences(text) if says_something(span.of(text))), default=0)
+
+
 class _Reader:
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines = lines
         self.unkept: defaultdict[int, list[Span]] = defaultdict(list)
         self.forget: list[ForgetRequest] = []
         self.off_the_record = False
-        self.last_statement: int | None = None
+        self.statements: list[int] = []
         self.dropped_until = 0
 
     def read(self, index: int) -> None:
         text = self.lines[index][1]
-        phrases = find_phrases(text)
+        phrases = [phrase for phrase in find_phrases(text) if not self._fails_to_recall(index, phrase)]
         self._follow_the_record(index, phrases)
         self._take_back(index, phrases)
         for phrase in phrases:
@@ -71,7 +78,19 @@ class _Reader:
         if markers.NOT_KEPT in text:
             self._drop_replies_to_saved(index)
         if says_something(text) or markers.find_markers(text):
-            self.last_statement = index
+            self.statements.append(index)
+
+    def _fails_to_recall(self, index: int, phrase: Phrase) -> bool:
+        """Asked "Do you remember the rule?", a person's "Hmm, don't remember that" is an answer."""
+        role, question = self.lines[index - 1] if index else (USER, "")
+        text = self.lines[index][1]
+        return bool(
+            role != USER
+            and phrase.kind is Kind.TAKE_BACK
+            and pattern("spoken", "asking_to_recall").search(question[-200:])
+            and pattern("spoken", "not_recalling").fullmatch(phrase.span.of(text))
+            and not says_something(text[: phrase.span.start])
+        )
 
     def _follow_the_record(self, index: int, phrases: list[Phrase]) -> None:
         text = self.lines[index][1]
@@ -104,14 +123,35 @@ class _Reader:
             ),
             default=0,
         )
-        self._drop(index, start, requests[-1].span.end)
+        text = self.lines[index][1]
+        before, wording = text[: requests[0].span.start], requests[0].span.of(text)
+        just_the_end = pattern("spoken", "last_part").search(wording) is not None
+        self._drop(
+            index, max(start, _last_sentence(before)) if just_the_end else start, requests[-1].span.end
+        )
         self._drop_replies(index)
-        before = self.lines[index][1][: requests[0].span.start]
         if any(request.kind is Kind.TAKE_ALL_BACK for request in requests):
             self._drop_lines(range(self.dropped_until, index))
             self.dropped_until = index
-        elif self.last_statement is not None and not says_something(before):
-            self._drop_lines(range(self.last_statement, index))
+        elif self.statements and not says_something(before):
+            first = self.statements[-1]
+            said = self.lines[first][1]
+            if just_the_end and (last := _last_sentence(said)) and not find_phrases(said):
+                self._drop(first, last, len(said))
+                first += 1
+            elif pattern("spoken", "whole_exchange").search(wording):
+                first = next(
+                    (line for line in reversed(self.statements) if not self._follows_on(line)), first
+                )
+            self._drop_lines(range(first, index))
+
+    def _follows_on(self, index: int) -> bool:
+        """Whether the turn carries on from the person's one before: "Two years", "He doesn't know"."""
+        text = self.lines[index][1]
+        asked = index > 0 and self.lines[index - 1][1].rstrip().endswith("?")
+        return refers_back(text) or (
+            asked and len(text.split()) <= _SHORT_ANSWER and not _OWN_NEWS.match(text)
+        )
 
     def _drop_replies_to_saved(self, index: int) -> None:
         """A live reply can arrive after the request that it answers was saved as a marker."""

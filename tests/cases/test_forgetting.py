@@ -193,6 +193,12 @@ def test_a_deleted_conversation_takes_what_rests_on_it_alone(anna, traces):
     assert traces.of("teapot") == []
 
 
+def test_a_deleted_conversation_is_not_learned_again_under_another_id(anna, traces):
+    ok(anna.api.delete(anna.talk("I collect teapots.", at=MONDAY).url))
+    anna.talk("I collect teapots.", at=MONDAY)
+    assert traces.of("teapot") == []
+
+
 def test_a_reset_keeps_the_developers_pins_and_the_persons_controls(anna, teapots, traces):
     anna.pin("Prefers large type.")
     anna.off_limits("religion")

@@ -42,6 +42,15 @@ def test_a_pal_can_keep_no_transcript_once_it_has_learned(acme, traces):
     assert anna.fact("Leeds")
 
 
+def test_words_can_be_taken_back_after_their_transcript_has_gone(acme, traces):
+    acme.pal("guide", transcript_days=0)
+    anna = acme.person()
+    call = anna.talk("I live in Leeds.", "P: And?", "I collect teapots.", "P: Nice.")
+    call.say("Please don't remember that.")
+    assert traces.of("teapot") == []
+    assert anna.fact("Leeds")
+
+
 def test_learned_memory_expires_apart_from_transcripts_and_pins(acme):
     acme.pal("guide", memory_days=10, transcript_days=None)
     anna = acme.person()

@@ -95,6 +95,70 @@ def test_a_spoken_forget_runs_once_and_reaches_only_what_came_before(anna, trace
     assert sum(e["action"] == "subject.forgotten" for e in ok(anna.api.get(f"{anna.url}/audit"))["data"]) == 1
 
 
+@pytest.mark.parametrize(
+    "request_",
+    [
+        ("Off the record, I collect teapots.",),
+        ("I collect teapots.", "P: Lovely.", "Don't remember that."),
+        ("I collect teapots.", "P: Lovely.", "Forget what I said about the teapots."),
+    ],
+)
+@pytest.mark.parametrize("live", [False, True])
+def test_the_pals_later_echo_is_not_kept_until_the_person_raises_it_again(anna, request_, live):
+    again = ("I sold my teapots.", "P: Who bought the teapots?")
+    lines = (*request_, "P: Okay.", "What shall I cook?", "P: Pasta. Enjoy the teapots!", *again)
+    call = anna.start()
+    for line in lines if live else ():
+        call.say(line)
+    call.end(*lines)
+    assert "teapot" not in " ".join(call.words[:-2])
+    assert call.words[-3].startswith("Pasta.")
+    assert call.words[-2:] == ["I sold my teapots.", "Who bought the teapots?"]
+
+
+def test_a_spoken_forget_reaches_an_earlier_call_that_is_uploaded_later(anna, traces):
+    anna.talk("Forget what I told you about my teapots.", at=LATER)
+    anna.talk("I collect teapots. I speak Welsh.", at=MONDAY)
+    assert traces.of("teapot") == []
+    assert anna.fact("Welsh")
+
+
+def test_after_forget_everything_a_late_or_repeated_transcript_brings_nothing_back(anna, traces):
+    anna.talk("I collect teapots.", at=MONDAY)
+    still_open = anna.start()
+    anna.talk("Forget everything I've told you.")
+    anna.talk("I collect teapots.", at=MONDAY)
+    still_open.call_back("P: How are the teapots?", "Fine.")
+    assert traces.of("teapot") == []
+
+
+def test_forgetting_a_relative_takes_mentions_by_name_alone(anna, traces):
+    anna.talk("My ex-wife Carla lives in Rome.", at=MONDAY)
+    call = anna.talk("Carla rang me. I bought a kayak.", "Forget everything about my ex-wife.", at=LATER)
+    assert traces.of("Carla") == []
+    assert "kayak" in call.words[0]
+
+
+DETAILS = {"name": "Ingrid", "address": "Otley", "job": "welder", "salary": "85"}
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+def test_a_detail_is_forgotten_by_what_it_is_called(anna, detail):
+    call = anna.talk(
+        "I'm Ingrid. I live at 4 Mill Lane, Otley. I work as a welder. I earn 85,000 a year.",
+        "P: Hello Ingrid.",
+        at=MONDAY,
+    )
+    anna.talk(f"Please forget my {detail}.", at=LATER)
+    held = " ".join([*call.words, *(fact["text"] for fact in anna.facts())])
+    assert [name for name, word in DETAILS.items() if word not in held] == [detail]
+
+
+def test_new_words_after_a_spoken_forget_are_kept(anna):
+    call = anna.talk("Forget what I said about Friday, Saturday works better for me.")
+    assert call.words == ["[not kept], Saturday works better for me."]
+
+
 def test_a_spoken_forget_counts_in_a_call_that_keeps_nothing(anna, traces):
     anna.talk("I collect teapots.", at=MONDAY)
     anna.start(memory="read_only").say("Forget what I told you about teapots.")

@@ -74,6 +74,23 @@ def find_mentions(
     return tidy(found)
 
 
+def find_echoes(
+    signatures: Sequence[Signature], lines: Sequence[Line], *, transform: Transform | None = None
+) -> dict[int, list[Span]]:
+    """The PAL's mentions of each thing, up to where the person speaks of it."""
+    if not signatures:
+        return {}
+    found = defaultdict(list)
+    reader = _Reader(transform)
+    said = [clause for index, (_, text) in enumerate(lines) for clause in _clauses(index, text, reader)]
+    for signature in signatures:
+        for clause in _mentioning(signature, said, set(), lines):
+            if lines[clause.line][0] == USER:
+                break
+            found[clause.line].append(clause.span)
+    return tidy(found)
+
+
 def _states(signatures: Sequence[Signature], terms: frozenset[str]) -> bool:
     return any(needed <= terms for signature in signatures for needed in signature.sets)
 

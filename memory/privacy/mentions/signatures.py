@@ -7,6 +7,7 @@ from itertools import combinations, product
 from typing import Any
 
 from memory.privacy.dialogue import is_verb, listed, word_list
+from memory.privacy.mentions.figures import figures_in
 from memory.privacy.mentions.notes import RARE_BELOW, Part, Unit, read_note
 from memory.privacy.vocabulary import commonness, forms
 from memory.text.terms import STOP_WORDS, content_terms, stem, terms, words
@@ -14,6 +15,11 @@ from memory.text.terms import STOP_WORDS, content_terms, stem, terms, words
 _MOST_UNITS = 8
 _SUBJECT_ALONE_BELOW = 5.2
 _ROLE = re.compile(r"(?:is|works as) an? (\w{1,30}) (?:at|in|for|with) ", re.IGNORECASE)
+# "How is the pregnancy going?" is about the listener's own.
+_ASKING_AFTER = re.compile(
+    r"(?:(?:and|so) )?how(?:['’]?s| is| are) the [\w -]{1,30}(?:[?,]|\Z)", re.IGNORECASE
+)
+_AREA_CODE = re.compile(r"\b(0\d{4})[ -]\d{3}")
 _OWN = "own:"
 _POSSESSIVES = frozenset({"my", "your", "our"})
 _SELVES = frozenset(
@@ -54,13 +60,14 @@ class Signature:
 
 def terms_in(text: str) -> set[str]:
     """What a text offers to be matched against a signature."""
-    found: set[str] = set()
+    found = figures_in(text)
     said = words(text)
     reach = len(said) if _leaves_out_the_person(said) else 0
+    asks_after = _ASKING_AFTER.match(text) is not None
     for word in said:
         term = stem(word)
         found.add(term)
-        if word in _SELVES or word in _POSSESSIVES:
+        if word in _SELVES or word in _POSSESSIVES or (asks_after and word == "the"):
             reach = 3 if word in _SELVES else 1
         elif reach and word not in STOP_WORDS:
             found.add(_OWN + term)
@@ -86,6 +93,8 @@ def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), ke
     sets = set(_expand(_groups(units))) | set(_own_sets(units))
     if (role := _ROLE.match(text)) and not any(unit.part is Part.SUBJECT for unit in units):
         sets |= set(_own_sets(read_note(role[1], statement=False)))
+    sets -= {frozenset({prefix}) for prefix in _AREA_CODE.findall(text)}
+    sets |= {frozenset({figure}) for figure in figures_in(text) - figures_in(keep)}
     said = {term for unit in units for word in unit.words for term in forms(word)}
     for quote in quotes:
         sets |= _quote_sets(quote, said, subject)
@@ -141,6 +150,10 @@ def _telling(pair: tuple[Unit, Unit], note: list[Unit]) -> bool:
     weak = [unit.generic or unit.part is Part.LIGHT_VERB for unit in pair]
     if any(listed(unit.words[0], "times") for unit in pair) and len(note) > 2:
         return any(unit.words[0].isdigit() for unit in pair) and len(note) == 3
+    # The "type" and the "2" of "Has type 2 diabetes" say nothing without the rare word.
+    numbered = any(unit.words[0].isdigit() for unit in pair)
+    if numbered and any(unit.distinctive and not unit.name and unit not in pair for unit in note):
+        return False
     short = sum(not listed(unit.words[0], "times") for unit in note) <= 3
     return not any(weak) or (short and not all(weak))
 

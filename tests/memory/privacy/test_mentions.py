@@ -18,6 +18,11 @@ from memory.text.spans import Span, replace
 
 # A note, what goes with it, and what stays.
 NOTES = [
+    ("Earns 85,000 a year", ["$85k is good", "With 85000 you can save"], ["I walked 85 miles"]),
+    ("Phone number is 07700 900123", ["So that's 07700900123?", "+447700900123"], ["Call 07700 900456"]),
+    ("Walks 10,000 steps", ["my 10,000 steps"], ["The car was 10k"]),
+    ("Has type 2 diabetes", ["my diabetes"], ["Which type of pasta feeds 2 people?"]),
+    ("Is pregnant", ["How is the pregnancy going?"], ["The pregnancy of an elephant is long"]),
     ("Works as a nurse at St Mary's", ["I'm a nurse", "St Mary's is busy"], ["The nurse was kind"]),
     ("Birthday is 3 May", ["my birthday is May 3rd"], ["I bought 3 apples"]),
     ("Teapots are a passion", ["a teapot"], ["passion fruit"]),

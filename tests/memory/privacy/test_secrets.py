@@ -8,6 +8,8 @@ KEY_BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 # What stands between « and » is masked.
 SECRETS = [
+    "user: bob pass: «S3cret!x»",
+    "sort code «20-00-00» account «55779911»",
     "My password, if you need it, is «Zebra!42»",
     "my password is «Lightning»",
     "my email password used to be «dragon99» but now it's «tiger77»",

@@ -8,6 +8,19 @@ from memory.text.spans import replace
 
 # The person speaks after "U:", the PAL after "P:". What stands between « and » is not kept.
 CONVERSATIONS = [
+    ["U:I live in Oslo. «I got fired. Don't remember that last part.»"],
+    ["U:I live in Oslo. «I got fired.»", "P:«Oh no.»", "U:«Please forget that last bit.»"],
+    [
+        "U:I like chess.",
+        "P:And?",
+        "U:«I see Boris.»",
+        "P:«Since when?»",
+        "U:«May.»",
+        "U:«Don't save any of that.»",
+    ],
+    ["U:I like chess.", "P:Do you remember the chain rule?", "U:Hmm, don't remember that.", "P:Here it is."],
+    ["U:«I smoke.»", "P:«Shall I remember it?»", "U:«No, don't remember that.»"],
+    ["U:Keep this between us: «I am quitting.»"],
     ["U:«I hate my boss. Off the record, obviously.»"],
     ["U:I'd like this to be off the record: «I hate my boss»"],
     ["U:Stop remembering this.", "U:«I smoke.»", "U:You can start remembering again."],
@@ -56,6 +69,10 @@ TAKING_BACK = [
     "Please don't remember that.",
     "don't remember that",
     "Forget that.",
+    "Can you not save what I just told you?",
+    "Don't keep a record of this.",
+    "Don't put that in my file.",
+    "Keep that between us.",
     "Actually, forget that, please.",
     "forget i said that",
     "Oh, forget I ever mentioned it.",
@@ -98,9 +115,18 @@ FORGETTING = [
     ("Forget everything I've told you.", ""),
     ("please delete everything you know about me", ""),
     ("Wipe your memory.", ""),
+    ("Would you please delete all my data?", ""),
+    ("Forget I have diabetes.", "I have diabetes"),
 ]
 
 ORDINARY = [
+    "Would you forget about me?",
+    "If I ask, can you delete all my data?",
+    "Forget my password all the time.",
+    "Forget my homework, let's talk about football.",
+    "Remove everything about pricing and make it shorter.",
+    "I forget I have a dentist appointment.",
+    "Put the table between us.",
     "Please forget about the budget for now.",
     "Did you forget about Daniel?",
     "Sometimes you forget about the small things.",
