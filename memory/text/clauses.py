@@ -125,7 +125,9 @@ def _shows_verb(words: list[_Word], index: int) -> bool:
 
 def _opens_clause(words: list[_Word], index: int) -> bool:
     key, before = words[index].key, words[index - 1]
-    if key in _SUBJECTS or (before.pauses and (key == "which" or _keys(words, index, 2) == ["maybe", "i"])):
+    if key in _SUBJECTS or key in ("it'd", "that'd"):
+        return True
+    if before.pauses and (key == "which" or _keys(words, index, 2) == ["maybe", "i"]):
         return True
     after = _keys(words, index + 1, 2)
     if key in _AUXILIARIES:
@@ -191,6 +193,11 @@ def _lead_start(words: list[_Word], index: int, floor: int) -> int:
 
 def _time_start(words: list[_Word], index: int, floor: int) -> int:
     """In "…and on sunday i fly", the day goes with the flying."""
+    for start in range(max(floor + 1, index - 7), index - 1):
+        between = _keys(words, start, index - start)
+        is_routine = between[0] == "on" and all(key.endswith("days") or key == "and" for key in between[1:])
+        if is_routine and between[-1] != "and" and words[start - 1].key in _JOINERS:
+            return start
     start = index
     while start > max(floor, index - 3) and words[start - 1].key in _WORDS["times"]:
         start -= 1
@@ -210,7 +217,8 @@ def _is_break(words: list[_Word], lead: int, subject: int, *, has_verb: bool, ru
     joined = any(key in _JOINERS for key in leading)
     if leading == ["and"] and not before.pauses and words[subject].key in ("i", "my", "our", "the"):
         # "My sister and I went" has one subject.
-        return has_verb and not (before.key in _WORDS["people"] and _names_a_pair(words, lead))
+        is_whole = has_verb or before.key in _WORDS["times"]
+        return is_whole and not (before.key in _WORDS["people"] and _names_a_pair(words, lead))
     if leading == ["so"] and not before.pauses and words[subject].key == "that":
         return False
     if before.pauses:

@@ -2,8 +2,9 @@
 
 import re
 
-from consolidation.learners.builtin.lexicon import CUES, WORDS, key, rewrites, topic_words
+from consolidation.learners.builtin.lexicon import CUES, WORDS, is_known, key, rewrites, says, topic_words
 from consolidation.learners.builtin.speech import plain, spelled_out
+from memory.text.conflicts import with_digits
 
 _LONGEST_ANSWER = 7
 _YES = CUES["yes"]
@@ -24,6 +25,9 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
         return _yes_or_no(question, agrees=bool(_YES.match(spoken)))
     if WORDS["talk_nouns"] & set(topic_words(answer)):
         return None
+    named = re.fullmatch(r"I am ([^\W\d]+)", answer)
+    if named and re.search(r"your (?:first )?name", question) and not is_known(named[1]):
+        return None if says("no_name", named[1]) else f"my name is {named[1]}"
     if is_statement and not answer.lower().startswith(("it is ", "that is ")):
         return None
     if (
@@ -36,8 +40,16 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
     while opening := _OPENING.match(answer):
         answer = answer[opening.end() :]
     answer = re.sub(r" (?:is fine|will do|works)$", "", answer)
-    answer = answer.lower() if answer.lower() in WORDS["number_words"] else answer
+    first, space, rest = answer.partition(" ")
+    if first.lower().partition("-")[0] in WORDS["number_words"] or first.lower() in WORDS["determiners"]:
+        answer = f"{first.lower()}{space}{rest}"
     for template, parts in rewrites("answers", question):
+        if template == "I have {answer}" and not says("how_many", answer):
+            return None
+        if "years old" in template and not re.search(r"\d", with_digits(answer)):
+            return None
+        if "allergic" in template and re.search(r"(?i)hay ?fever|asthma|eczema|allerg", answer):
+            return f"I have {answer}"
         return _filled(template, {name: _first_person(part) for name, part in parts.items()}, answer)
     return None
 
@@ -58,7 +70,7 @@ def _filled(template: str, parts: dict[str, str], answer: str) -> str:
         if parts.get(name, "").lower() in said:
             parts[name] = ""
     if "years old" in template:
-        answer = re.sub(r" years?(?: old)?$", "", answer)
+        answer = with_digits(re.sub(r" years?(?: old)?$", "", answer))
     needs_article = not said & WORDS["determiners"] and key(answer.split()[-1]) in WORDS["occupations"]
     article = ("an " if answer[0].lower() in "aeiou" else "a ") if needs_article else ""
     return plain(

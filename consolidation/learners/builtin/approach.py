@@ -17,7 +17,9 @@ _COURTESY = re.compile(
     r"I (?:would like|want|need|would prefer|prefer) (?:it if |it when )?you (?:to )?)?(?:please )?"
 )
 _COMMISSION = LISTS.compile(
-    r"^(?:(?:can|could) you )?(?:write|rewrite|draft|create|generate|translate|summari[sz]e)"
+    r"^(?:(?:can|could|would) you |I (?:need|want|would like) you to )?(?:please )?(?:help me (?:to )?)?"
+    r"(?:write(?! (?:less|in|so)\b)|rewrite|reword|rephrase|draft|compose|"
+    r"create|generate|translate|summari[sz]e)"
 )
 _DENIED = re.compile(r"\b(?:not|never|no need to)\b", re.IGNORECASE)
 _LONGEST_RULE = 16

@@ -24,6 +24,7 @@ _PREPOSITION = re.compile(
 _SECOND_THOUGHT = re.compile(
     r"(?:\W+(?:no|wait|sorry|actually|I mean|make that|or rather))+\W+", re.IGNORECASE
 )
+_EVERY = LISTS.compile(r"(?:every|each) (?:<weekdays>(?: \w+ing| night)?,? (?:and |or )?)+$")
 _VAGUE_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "several": 4}
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _STEPS = {"next": 1, "last": -1, "this past": -1}
@@ -56,11 +57,19 @@ def find_dates(text: str) -> list[DatePhrase]:
         for match in pattern.finditer(text):
             if any(match.start() < other.end and other.start < match.end() for other in found):
                 continue
+            if form == "weekday" and _is_routine(text, match):
+                continue
             lead = _PREPOSITION.search(text, max(0, match.start() - 20), match.start())
             parts = {name: value.lower() for name, value in match.groupdict().items() if value}
             start, preposition = (lead.start(), lead[1] or "") if lead else (match.start(), "")
             found.append(DatePhrase(start, match.end(), preposition.lower(), form, parts))
     return sorted(found, key=lambda phrase: phrase.start)
+
+
+def _is_routine(text: str, match: re.Match[str]) -> bool:
+    """The Wednesday of "every Monday and Wednesday" is no date, nor are "Monday and Wednesday evenings"."""
+    before = _EVERY.search(text, max(0, match.start() - 60), match.start())
+    return bool(before or re.match(r"(?i) (?:morning|afternoon|evening|night)s\b", text[match.end() :]))
 
 
 def self_corrected(text: str) -> str:
@@ -173,7 +182,10 @@ def _weekday(parts: dict[str, str], today: date, past: bool) -> Days:
         day = today - timedelta(days=(today.weekday() - weekday) % 7 or 7)
     else:
         day = today + timedelta(days=(weekday - today.weekday()) % 7 or (0 if which == "this" else 7))
-    return day, day
+    if "later" in parts:
+        day += timedelta(weeks=1 if parts["later"] == "a week" else 2)
+    last = _CALENDAR.weekday(parts.get("last", parts["name"])) or 0
+    return day, day + timedelta(days=(last - weekday) % 7)
 
 
 def _whole(unit: str, day: date) -> Days:

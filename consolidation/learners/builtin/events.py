@@ -12,8 +12,10 @@ from consolidation.learners.builtin.references import noun_phrase
 from consolidation.learners.builtin.substance import has_detail, has_figure, is_chatter, is_personal
 
 GOAL_RECURS_DAYS = 7
+_ROUTINE_REACH = 16
 _OCCASION = CUES["occasion"]
 _ANNOUNCED = CUES["announced"]
+_AWAITED = CUES["awaited"]
 _FROM_OUTSIDE = {
     "you": "them",
     "your": "their",
@@ -51,17 +53,18 @@ def occasion_in(clause: Clause) -> Note | None:
     looks_back = tells_of_the_past(clause.text) or bool(
         statement and (statement.tense == "past" or statement.perfect)
     )
+    looks_back = looks_back or says("did_already", clause.text)
     past = looks_back and not says("preparing", clause.text)
-    if says("not_happening", clause.text) or says("called_off", clause.text):
+    if any(says(cue, clause.text) for cue in ("not_happening", "called_off", "dictating")):
         return None
     for phrase in find_dates(clause.text):
         days = phrase.days(today, past=past)
         if not days or days[1] < today or (past and days[0] <= today) or phrase.preposition == "since":
             continue
         before = _words_before(clause.text, phrase)
-        named = _OCCASION.search(before) or _ANNOUNCED.search(before)
+        named = _OCCASION.search(before) or _ANNOUNCED.search(before) or _AWAITED.search(before)
         if named and not says("parting", clause.text):
-            return Note("plan", _title(named["name"]), clause, days=days, follow_up=True)
+            return Note("plan", title(named["name"]), clause, days=days, follow_up=True)
     return None
 
 
@@ -89,9 +92,18 @@ def _plan_text(statement: Statement, clause: Clause) -> str | None:
     if statement.who == "self":
         return _own_plan_text(statement, is_occasion=is_occasion)
     if statement.verb == "be" and (not statement.rest or says("where_or_when", statement.rest)):
-        is_named = is_occasion or statement.who == "theirs" or statement.subject.lower().startswith("the ")
-        return _title(f"{statement.subject} {statement.rest}") if is_named else None
-    if statement.who == "thing" and not is_occasion and statement.verb not in WORDS["arrivals"]:
+        is_named = is_occasion or is_personal(statement) or statement.subject.lower().startswith("the ")
+        is_named = is_named or (
+            not is_now and " " not in statement.rest and bool(topic_words(statement.subject))
+        )
+        is_person = statement.who == "someone" and "'s" not in statement.subject
+        if is_person and statement.rest:
+            return wording.note(statement)
+        rest = statement.rest or ("due" if says("birth", clause.text) else "")
+        return title(f"{statement.subject} {rest}") if is_named else None
+    is_theirs = is_occasion or is_personal(statement) or statement.verb in WORDS["arrivals"]
+    is_household = statement.subject.lower().removeprefix("the ") in WORDS["people"]
+    if statement.who == "thing" and not is_theirs and not is_household:
         return None
     return wording.note(statement)
 
@@ -99,7 +111,9 @@ def _plan_text(statement: Statement, clause: Clause) -> str | None:
 def _own_plan_text(statement: Statement, *, is_occasion: bool) -> str | None:
     has_object = bool(topic_words(statement.rest))
     if statement.verb == "have" and has_object and not statement.rest.startswith("to "):
-        return _title(statement.rest) if is_occasion or not statement.ongoing else wording.heading(statement)
+        if statement.rest.startswith("no "):
+            return None
+        return title(statement.rest) if is_occasion or not statement.ongoing else wording.heading(statement)
     if statement.verb == "be":
         return wording.heading(statement) if says("where_or_when", statement.rest) else None
     is_arranged = statement.ongoing or statement.tense == "future"
@@ -109,7 +123,7 @@ def _own_plan_text(statement: Statement, *, is_occasion: bool) -> str | None:
     return wording.heading(statement) if is_plan else None
 
 
-def _title(phrase: str) -> str:
+def title(phrase: str) -> str:
     return wording.sentence(_ARTICLE.sub("", _COMING_UP.sub("", phrase).strip()))
 
 
@@ -131,6 +145,8 @@ def thread_in(clause: Clause, statement: Statement) -> Note | None:
     if statement.who == "someone" and says("might_help", statement.text):
         return Note("thread", wording.note(statement), clause, follow_up=True)
     if says("unsettled", statement.text) and (is_personal(statement) or " yet" in statement.text):
+        return Note("thread", wording.heading(statement), clause, follow_up=True)
+    if says("unarranged", statement.text):
         return Note("thread", wording.heading(statement), clause, follow_up=True)
     if is_stuck(statement) and len(topic_words(statement.text)) > 1:
         return Note("thread", wording.note(statement), clause, follow_up=True)
@@ -155,9 +171,9 @@ def is_stuck(statement: Statement) -> bool:
 
 def intention_in(clause: Clause, statement: Statement) -> list[Note]:
     """What they mean to do, with no day named."""
-    if statement.who != "self":
-        return []
     action = statement.action
+    if statement.who != "self" or says("terms", action):
+        return []
     if (
         says("decision", action)
         and (statement.tense != "present" or statement.ongoing)
@@ -172,7 +188,7 @@ def intention_in(clause: Clause, statement: Statement) -> list[Note]:
     means_to = statement.tense == "future" or says("intends", action)
     if (
         means_to
-        and says("routine", statement.rest)
+        and says("routine", " ".join(statement.rest.split()[:_ROUTINE_REACH]))
         and not says("vague", action)
         and not action.startswith("go ahead")
     ):
@@ -228,6 +244,10 @@ def _is_going_on(statement: Statement) -> bool:
             topic_words(statement.rest)
         )
     if statement.who != "self" or statement.tense != "present":
+        return False
+    if says("task", statement.action) and not is_chatter(statement):
+        return True
+    if statement.verb == "be" and says("vague", statement.action):
         return False
     if has_figure(statement) and not says("seeking", statement.action) and not statement.ongoing:
         return statement.verb not in WORDS["talk_verbs"] or statement.verb == "remember"

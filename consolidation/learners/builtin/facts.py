@@ -97,7 +97,7 @@ def struggle_with_the_lesson(clause: Clause, statement: Statement) -> Note | Non
 
 
 def _about_the_person(clause: Clause, statement: Statement) -> Note | None:
-    if name := _introduction(statement, greets=says("greeting", clause.citation.quote)):
+    if name := _introduction(statement, greets=says("introducing", clause.citation.quote)):
         return Note("name", f"Name is {name}", clause, attribute="name")
     text = wording.note(statement, dated=True)
     attribute = read_claim(text).attribute
@@ -110,29 +110,38 @@ def _about_the_person(clause: Clause, statement: Statement) -> Note | None:
 
 
 def _introduction(statement: Statement, *, greets: bool) -> str:
-    """The name in "I'm Priya", known by its capital, by being no English word, or by following a hello."""
+    """The name in "I'm Priya", known by its capital or by a greeting, and never by its rarity alone."""
     if statement.subject != "I" or statement.verbs != ("am",):
         return ""
     words = noun_phrase(statement.rest).split()
     if not 1 <= len(words) <= 2 or not all(word.isalpha() for word in words):
         return ""
-    if says("no_name", words[0]):
+    if any(says("no_name", word) for word in words) or says("allergy", statement.rest):
         return ""
-    may_be_name = (
-        greets and len(words) == 1 and not word_classes(words[0]) & {"ADJ", "ADV"} and topic_words(words[0])
+    if says("like_an_adjective", words[0]) and is_known(words[0].lower()):
+        return ""
+    is_plain = not word_classes(words[0]) & {"ADJ", "ADV"} and not says("like_an_adjective", words[0])
+    is_rare = len(words) == 1 or not any(map(is_known, words))
+    is_name = all(word.istitle() for word in words) or (
+        greets and is_plain and is_rare and bool(topic_words(words[0]))
     )
-    is_name = may_be_name or all(word.istitle() or not is_known(word) for word in words)
     return " ".join(words).title() if is_name else ""
 
 
 def _kind(statement: Statement, attribute: str) -> str | None:
     action = statement.action
-    if statement.modal in ("might", "may") and says("allergy", action):
+    if action == "be allergic":
+        return None
+    if statement.modal in ("might", "may") and (says("allergy", action) or action == "be pregnant"):
         return "safety"
     if statement.tense == "future" or statement.modal not in ("", "can", "would", "must"):
         return None
     if statement.tense == "past":
         return _lasting_kind(statement, attribute)
+    if says("terms", action):
+        return "limit"
+    if says("job_search", action) and not statement.negated:
+        return "goal"
     if statement.modal == "would":
         return (
             "goal"
@@ -171,13 +180,17 @@ def _kind(statement: Statement, attribute: str) -> str | None:
 
 
 def _is_struggle(statement: Statement) -> bool:
+    if says("recurring_lapse", " ".join([*statement.verbs, statement.rest])):
+        return True
     if not statement.negated:
         return says("struggle", statement.action)
     if "still" in (*statement.verbs, *statement.rest.split()[:1]) and says("unsure_of", statement.rest):
         return True
     # "I don't get paid until June" is no failure to understand.
-    is_grasping = statement.verb != "get" or (
-        not statement.ongoing and says("grasping", f"{statement.verbs[0]} {statement.rest}")
+    is_grasping = (
+        statement.verb != "get"
+        or statement.rest.startswith("my head")
+        or (not statement.ongoing and says("grasping", f"{statement.verbs[0]} {statement.rest}"))
     )
     return (
         says("not_grasped", statement.action)
@@ -188,6 +201,8 @@ def _is_struggle(statement: Statement) -> bool:
 
 def _lasting_kind(statement: Statement, attribute: str) -> str | None:
     """Some things that happened stay true of a person: where they grew up, what they joined."""
+    if statement.verb in WORDS["talk_verbs"]:
+        return None
     if says("allergy", statement.action) or (statement.verb == "diagnose" and not statement.negated):
         return "safety" if not statement.negated and (statement.perfect or statement.verb != "be") else None
     if attribute == "hometown" or statement.verb == "bear":
@@ -236,7 +251,7 @@ def _everyday_kind(statement: Statement) -> str | None:
     if statement.hedged:
         return None
     if says("goal", action) or (statement.ongoing and says("ongoing_goal", action)):
-        return None if statement.negated or says("errand", action) else "goal"
+        return None if statement.negated or says("errand", action) or says("task", action) else "goal"
     if _HAS_PEOPLE.match(action):
         return "person"
     return "life" if _is_way_of_life(statement) else None
@@ -248,10 +263,13 @@ def _is_way_of_life(statement: Statement) -> bool:
     if (
         says("loose_amount", statement.action)
         or verb in WORDS["fleeting_verbs"]
+        or ("of" in statement.verbs and not has_detail(statement))
         or (verb == "have" and rest.startswith("to "))
     ):
         return False
     if verb == "be":
+        if statement.who == "self" and rest.isalpha() and rest.islower() and not _is_a_trait(rest):
+            return False
         return says("describes", rest) and not statement.perfect and not says("somewhere", rest)
     if statement.ongoing:
         is_tool = verb == "use" and (has_detail(statement) or not statement.perfect)
@@ -261,6 +279,11 @@ def _is_way_of_life(statement: Statement) -> bool:
     is_usual = says("routine", rest) or bool({"usually", "always", "never", "often"} & set(statement.verbs))
     # "I breed alpacas" needs no list of verbs: a bare plural makes it a habit.
     return is_usual or (not statement.negated and says("bare_plural", rest))
+
+
+def _is_a_trait(word: str) -> bool:
+    """An unknown word, as in "im dave", may as well be a name."""
+    return is_known(word) or says("no_name", word) or says("like_an_adjective", word)
 
 
 def _about_someone_else(clause: Clause, statement: Statement) -> Note | None:

@@ -49,7 +49,9 @@ _FRONTED = (
     }
 )
 _SAME_IN_THE_PAST = frozenset({"quit", "put", "set", "hit", "cut", "hurt", "beat", "split"})
-_PAIR = re.compile(r"^(?:(my [\w' -]{2,30}?) and (?:I|me)|me and (my [\w'-]+)) (.+)", re.IGNORECASE)
+_PAIR = re.compile(
+    r"^(?:(my [\w'-]+(?: [\w'-]+){0,2}?) and (?:I|me)|me and (my [\w'-]+)) (.+)", re.IGNORECASE
+)
 _EMBEDDED = re.compile(r"(?<=\s)(?:I|we|he|she|they|who|that) (?:just |recently |first )?(\w+)")
 _ASIDE = re.compile(r"[^,:]{1,40}[,:] (?=(?:I|we|my) )")
 _LONGEST_SUBJECT = 9
@@ -167,7 +169,7 @@ def _subject_first(text: str) -> str:
 
 def _read(words: list[str]) -> Statement | None:
     # A title in quotation marks holds no verb of the speaker's.
-    keys = [word if word[0] in '"“' else key(word) for word in words]
+    keys = [word if word[0] in '"“' or word == "IT" else key(word) for word in words]
     split = _subject_end(keys)
     if not split:
         return None

@@ -31,6 +31,7 @@ _EMPTY = (
     | WORDS["modals"]
     | WORDS["openers"]
 )
+_EVERYDAY = WORDS["weekdays"] | WORDS["months"] | WORDS["occasions"] | WORDS["conditions_of_health"]
 
 
 def says(cue: str, text: str) -> bool:
@@ -82,7 +83,8 @@ def is_known(word: str) -> bool:
 
 def is_english(text: str) -> bool:
     found = [key(word) for word in text.split() if word[0].islower() or not word[0].isascii()]
-    return len(found) < 3 or sum(is_known(word.removesuffix("'s")) for word in found) >= len(found) / 2
+    known = sum(is_known(word.removesuffix("'s")) or word in _EVERYDAY for word in found)
+    return len(found) < 3 or known >= len(found) / 2
 
 
 def topic_words(text: str) -> list[str]:

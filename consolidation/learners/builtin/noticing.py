@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from consolidation.learners.builtin import events, facts, wording
+from consolidation.learners.builtin import events, facts, mentions, wording
 from consolidation.learners.builtin.grammar import Statement, parse
 from consolidation.learners.builtin.lexicon import WORDS, rewrites, says, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
@@ -12,6 +12,7 @@ from consolidation.learners.builtin.pairs import hindrance, whereabouts
 from consolidation.learners.builtin.references import dangles
 
 _RECENT_DAYS = 10 * 365
+_SEASON_DAYS = 92
 _AFTERWARDS = re.compile(r"\b(?:after|afterwards?)$")
 
 
@@ -26,7 +27,8 @@ def notes_in(clauses: Sequence[Clause]) -> list[Note]:
         found = [] if clause.unreal else _notes_after(previous, last, clause)
         if (
             last
-            and last.kind == "thread"
+            and last.kind in ("thread", found[0].kind if found else "")
+            and not last.is_fact
             and not last.recurs_days
             and any(last.clause.citation in note.citations for note in found)
         ):
@@ -40,10 +42,19 @@ def _notes_after(previous: Clause | None, last: Note | None, clause: Clause) -> 
     """`last` is the last note of the previous clause of the turn."""
     if previous and (joint := hindrance(previous, last, clause) or whereabouts(previous, clause)):
         return joint
+    if previous and (plan := mentions.plan_for_the_day(previous, clause)):
+        return [plan]
+    if mentions.is_jumbled(clause) and (plan := mentions.plan_in_passing(clause)):
+        return [plan]
+    if plans := mentions.plans_in_a_list(clause):
+        return plans
     found = _notes_of(clause, clause.statement, last) if clause.statement else []
-    if not any(note.days for note in found) and (occasion := events.occasion_in(clause)):
+    if any(note.days for note in found):
+        return found
+    if occasion := events.occasion_in(clause):
         return [occasion, *(note for note in found if note.is_fact)]
-    return found
+    is_told = any(note.is_fact or note.follow_up for note in found)
+    return [plan] if not is_told and (plan := mentions.plan_in_passing(clause)) else found
 
 
 def _notes_of(clause: Clause, statement: Statement, last: Note | None) -> list[Note]:
@@ -51,6 +62,12 @@ def _notes_of(clause: Clause, statement: Statement, last: Note | None) -> list[N
         return [Note("limit", wording.note(statement), clause)]
     if statement.former and statement.who == "self" and statement.verb == "work" and dangles(statement):
         return [Note("change", "Left their job", clause, ends=True, only_ends=True)]
+    if statement.tense == "past" and not statement.perfect and {"almost", "nearly"} & set(statement.verbs):
+        return []
+    if says("invented", statement.subject):
+        return []
+    if says("hinges", statement.text):
+        return [Note("thread", wording.note(statement), clause, follow_up=True)]
     if dangles(statement):
         return list(filter(None, [facts.struggle_with_the_lesson(clause, statement)]))
     if state := facts.passing_state(clause, statement):
@@ -82,8 +99,9 @@ def _with_follow_up(fact: Note, clause: Clause, statement: Statement) -> list[No
     today = clause.said_at.date()
     if fact.kind == "goal":
         pursuit = [events.goal_thread(fact.text, clause)] if says("pursued", statement.text) else []
-        dated = statement.days and statement.days[0] > today
-        if dated:
+        days = statement.days
+        # "Next year" is too loose to be asked about on a day.
+        if days and days[0] > today and (days[1] - days[0]).days <= _SEASON_DAYS:
             plan = events.occasion_in(clause) or Note(
                 "plan", fact.text, clause, days=statement.days, follow_up=True
             )

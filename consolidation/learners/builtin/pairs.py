@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from consolidation.learners.builtin import events, facts, wording
 from consolidation.learners.builtin.grammar import Statement, parse
-from consolidation.learners.builtin.lexicon import says, topic_words
+from consolidation.learners.builtin.lexicon import is_known, says, topic_words
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.references import dangles
 from consolidation.learners.builtin.substance import is_chatter
@@ -65,6 +65,12 @@ def _joined(opening: str, previous: Clause, clause: Clause, statement: Statement
     return Note("thread", text, clause, [previous.citation, clause.citation], follow_up=True)
 
 
+def _is_a_town(place: str) -> bool:
+    """ "In York", as against "at the dentist" and "in love"."""
+    preposition, name, *_ = [*place.split(), ""]
+    return preposition == "in" and (name.istitle() or not is_known(name))
+
+
 def whereabouts(previous: Clause, clause: Clause) -> list[Note]:
     """After "I've moved", "I'm in York now" tells where they live; after "I quit", where they work."""
     statement, before = clause.statement, previous.statement
@@ -73,7 +79,11 @@ def whereabouts(previous: Clause, clause: Clause) -> list[Note]:
     place = _NEW_PLACE.match(statement.action)
     if place is None or not (before.tense == "past" or before.former):
         return []
+    if statement.tense == "future" or (statement.days and statement.days[0] > clause.said_at.date()):
+        return []
     moved = before.verb in ("move", "relocate", "live")
+    if moved and (statement.verb != "be" or not _is_a_town(place["place"])):
+        return []
     if not moved and not says("left_a_job", before.action):
         return []
     implied = parse(f"I {'live' if moved else 'work'} {place['place']}", clause.said_at.date())

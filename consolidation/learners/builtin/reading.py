@@ -13,13 +13,12 @@ from consolidation.learners.builtin.lexicon import (
     base_form,
     is_english,
     is_known,
-    key,
     rewrites,
     says,
 )
 from consolidation.learners.builtin.notes import Clause
 from consolidation.learners.builtin.references import Referents, dangles
-from consolidation.learners.builtin.speech import plain, spelled_out
+from consolidation.learners.builtin.speech import plain, spelled_out, with_subject
 from consolidation.learners.builtin.substance import has_figure
 from consolidation.learners.builtin.voice import in_character, is_document, own_clauses
 from consolidation.learners.interface import Citation, SaidTurn
@@ -137,7 +136,7 @@ def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[C
             and says("implied_subject", text)
             and turn.text[max(0, span.start - 2) : span.start].strip() != "]"
         ):
-            text = _with_subject(text)
+            text = with_subject(text)
         asks = _asks(said, text)
         resolved = text if asks else referents.resolve(text)
         statement = None if asks else parse(resolved, turn.said_at.date())
@@ -156,7 +155,7 @@ def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[C
             turn.said_at,
             resolved,
             asks,
-            says("unreal", text),
+            says("unreal", text) or says("sarcasm", turn.text[max(0, span.start - 20) : part.end]),
             statement,
             referred=resolved != text,
         )
@@ -180,18 +179,6 @@ def _asks(said: str, text: str) -> bool:
         ["what", "i"],
     )
     return says("question", text) and not is_statement
-
-
-def _with_subject(text: str) -> str:
-    """Speech drops the "I": "got a dentist appointment tomorrow"."""
-    text = text[0].lower() + text[1:]
-    first = key(text.split()[0])
-    if first == "got":
-        return f"I have {text[4:]}"
-    helper = (
-        "have " if first == "been" else "am " if first.endswith("ing") or first in ("off", "allergic") else ""
-    )
-    return f"I {helper}{text}"
 
 
 def _predicates(text: str, span: Span) -> Iterator[Span]:

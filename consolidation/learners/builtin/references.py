@@ -107,7 +107,7 @@ class Referents:
             named = [who for who, name in self._people if name == first]
             return f"my {named[-1]} {first} {rest}" if named else text
         word = opening[0].lower()
-        if says("empty_it", text):
+        if says("empty_it", text) or opening[0] == "IT":
             return text
         if word == "which" and (relative := _OBJECT_RELATIVE.match(text)):
             return f"{relative[1]} {self._last_words}{text[relative.end() :]}" if self._last_words else text
@@ -163,12 +163,18 @@ def _thing_in(statement: Statement) -> str:
 
 def dangles(statement: Statement) -> bool:
     """Whether it points at something outside itself, as "I love that" and "I'll try those" do."""
-    subject = statement.subject.lower().split()
+    subject = ["department"] if statement.subject == "IT" else statement.subject.lower().split()
     if statement.who == "pronoun" or subject[0] in _POINTERS or subject[-1] in ("one", "ones"):
         return True
+    if statement.negated and says("puzzled_by_a_method", statement.action):
+        return not topic_words(" ".join(statement.rest.split()[3:]))
     has_noun = statement.who in ("theirs", "thing")
     keys = [key(word) for word in statement.rest.split()]
     for word, after in zip(keys, [*keys[1:], ""][: len(keys)], strict=True):
+        if after in ("feet", "heels"):
+            continue
+        if word == "this" and after in WORDS["things_at_hand"] and has_noun:
+            continue
         if (word in _ALWAYS_POINTING and after not in ("is", "are")) or word in _DEMONSTRATIVES:
             return True
         if word == "that" and (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, topic_terms
+from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, says, topic_terms
 from consolidation.learners.builtin.notes import KINDS, Clause, Note
 from consolidation.learners.builtin.similarity import Similarity
 from consolidation.learners.interface import Citation
@@ -133,6 +133,9 @@ class Relevance:
             note.kind in ("thread", "struggle") and not _named_domains(note.text)
         ):
             return True
+        if note.kind == "thread":
+            # Who will drive them home, or feed the cat meanwhile, is open whatever area its words are from.
+            return says("unarranged", note.clause.text) or says("counting_on", note.clause.text)
         if note.kind == "plan":
             return note.days is not None and any(domain.everyday for domain in _named_domains(note.text))
         keys = {section.key for section in self._role.sections}

@@ -3,7 +3,17 @@
 import re
 from itertools import pairwise
 
-from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, key, table, word_classes
+from consolidation.learners.builtin.lexicon import (
+    CUES,
+    LISTS,
+    WORDS,
+    is_past_form,
+    key,
+    says,
+    table,
+    topic_words,
+    word_classes,
+)
 from memory.text.cleaning import one_line
 
 _CONTRACTIONS: dict[str, str] = LISTS.data["contractions"]
@@ -28,6 +38,11 @@ _AFTER_IS = frozenset(
         "tomorrow",
         "really",
         "just",
+        "booked",
+        "finished",
+        "scheduled",
+        "frozen",
+        "broken",
     }
 )
 _IN_LAW = re.compile(r"(?<=er) in law\b")
@@ -42,7 +57,8 @@ _HAVE_GOT = re.compile(
 
 
 def spelled_out(text: str) -> str:
-    words = text.replace("’", "'").split()
+    text = CUES["its"].sub("it is", CUES["falls_on"].sub(r"\g<what> is", text.replace("’", "'")))
+    words = text.split()
     # After "I", as in "I have Hendrick's at home", a noun's "'s" is no verb.
     speaker = next(
         (index for index, word in enumerate(words) if key(word).partition("'")[0] == "i"), len(words)
@@ -59,10 +75,32 @@ def spelled_out(text: str) -> str:
 def plain(text: str) -> str:
     """The clause from its first telling word to its last."""
     text = spelled_out(text).strip(" .!?,;:…*•-")
-    text = CUES["lead_in"].sub("", text)
+    text = _without_lead_in(text)
     for pattern, replacement in table("paraphrases"):
         text = pattern.sub(replacement, text)
     return trimmed(text)
+
+
+def _without_lead_in(text: str) -> str:
+    """The "no" of "no school tomorrow" is not the "no" of "no I'm fine"."""
+    rest = CUES["lead_in"].sub("", text)
+    first = rest.partition(" ")[0]
+    denies = text.removesuffix(rest).lower().endswith("no ") and first.islower() and topic_words(first)
+    is_noun = "NOUN" in word_classes(key(first)) and not says("time_word", first)
+    return f"no {rest}" if denies and is_noun and first not in WORDS["openers"] else rest
+
+
+def with_subject(text: str) -> str:
+    """Speech drops the "I": "got a dentist appointment tomorrow"."""
+    text = text[0].lower() + text[1:]
+    first = key(text.split()[0])
+    if first == "got":
+        return f"I have {text[4:]}"
+    if first in ("been", "no"):
+        return f"I have {text}"
+    lead = next((word for word in map(key, text.split()) if word not in WORDS["adverbs"]), first)
+    needs_am = lead.endswith("ing") or lead in ("off", "allergic", "not", "due")
+    return f"I {'am ' if needs_am else ''}{text}"
 
 
 def trimmed(text: str) -> str:
@@ -93,7 +131,7 @@ def _spell(word: str, after: str, *, may_be_verb: bool) -> str:
     if ending == "'s" and not may_be_verb and head.lower() not in _ALWAYS_IS | WORDS["people"]:
         return word
     verb = _ENDINGS.get(ending) or _verb_in_s(head.lower(), after)
-    if ending == "'d" and (after == "been" or after.endswith("ed")):
+    if ending == "'d" and (after == "been" or (after.endswith("ed") and is_past_form(after))):
         verb = "had"
     return f"{head} {verb}{word[match.end() :]}" if verb else word
 

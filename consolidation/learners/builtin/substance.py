@@ -95,7 +95,7 @@ def is_chatter(statement: Statement) -> bool:
     """Whether it is like "I was wondering" or "I'm looking for tips": true, and of no use next week."""
     about = topic_words(statement.rest)
     if not about:
-        return statement.verb not in WORDS["complete_verbs"]
+        return statement.verb not in WORDS["complete_verbs"] and not says("befell", statement.text)
     if WORDS["talk_nouns"] & set(about[:2]) or says("seeking", statement.action):
         return True
     if statement.verb in WORDS["talk_verbs"]:

@@ -29,7 +29,11 @@ def summarise(
         for note in notes
         if note.clause not in passing and note.clause.speaker == "user" and not note.only_ends
     ]
-    others = [clause for clause in clauses if clause not in passing and not clause.unreal]
+    others = [
+        clause
+        for clause in clauses
+        if clause not in passing and not clause.unreal and _stands_undated(clause)
+    ]
     requests = [_request(clause) for clause in others if clause.asks and _has_topic(clause)][:_MOST_WEIGHED]
     lines = _distinct([line for line in requests if wanted(line.text)], _MOST_REQUESTS)
     told = [_told(note) for note in sorted(lasting, key=lambda note: -note.salience)[:_MOST_WEIGHED]]
@@ -40,6 +44,14 @@ def summarise(
         ]
         lines = _distinct([line for line in remarks[:_MOST_WEIGHED] if wanted(line.text)], 1)
     return sorted(lines, key=lambda line: (line.citations[0].position, line.citations[0].start or 0))
+
+
+def _stands_undated(clause: Clause) -> bool:
+    """Whether it is still whole with its dates left out, as "the play is" is not."""
+    dated = find_dates(clause.text)
+    if not clause.asks:
+        return not dated
+    return not any(clause.text[: phrase.start].endswith((" is ", " are ", " was ")) for phrase in dated)
 
 
 def _has_topic(clause: Clause) -> bool:
@@ -67,8 +79,7 @@ def _told(note: Note) -> SummaryLine:
 
 
 def _remark(clause: Clause) -> SummaryLine:
-    text = without_dates(clause.text, find_dates(clause.text), clause.said_at.date())
-    return SummaryLine(f"Said: “{shorten(text, _LONGEST_LINE)}”", [clause.citation], 0.3)
+    return SummaryLine(f"Said: “{shorten(clause.text, _LONGEST_LINE)}”", [clause.citation], 0.3)
 
 
 def _distinct(lines: Sequence[SummaryLine], most: int) -> list[SummaryLine]:

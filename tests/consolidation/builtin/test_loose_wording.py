@@ -1,0 +1,155 @@
+"""Fragments, run-on speech, and words that look like something they are not."""
+
+from datetime import date
+
+import pytest
+
+from tests.consolidation.builtin.talk import learn, texts
+
+
+def plans(*lines, **parts):
+    return [(event.text, event.starts_on) for event in learn(*lines, **parts).events if event.follow_up]
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "day"),
+    [
+        ("ugh, head's elsewhere, got a physio thing on Wednesday", "Physio thing", 13),
+        ("can't talk long, my son's nativity play is tomorrow night", "Son's nativity play", 12),
+        ("bit jumpy, job interview tomorrow", "Job interview", 12),
+        ("Parents' evening on Thursday, joy.", "Parents' evening", 14),
+        ("I can't do Thursday, I've got jury duty", "Jury duty", 14),
+        ("my visa appointment's next Tuesday", "Visa appointment", 19),
+        ("i start chemo friday", "Starts chemo", 15),
+        ("optician on weds", "Optician", 13),
+        ("I'm seeing the consultant a week on Friday", "Seeing the consultant", 22),
+        ("Not looking forward to my disciplinary on Thursday", "Disciplinary", 14),
+        ("Dad's having his hip done on the 19th.", "Dad is having his hip done", 19),
+    ],
+)
+def test_a_plan_in_passing_is_dated_and_followed_up(line, text, day):
+    assert plans(line) == [(text, date(2024, 3, day))]
+
+
+def test_two_days_in_one_clause_are_two_plans():
+    assert plans("I've got physio tomorrow and the plumber on Friday") == [
+        ("Physio", date(2024, 3, 12)),
+        ("Plumber", date(2024, 3, 15)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "No school tomorrow!",
+        "I'm not going to the party on Saturday",
+        "Watched the match on Saturday, rubbish",
+        "Lovely walk on Sunday",
+        "Thursday works",
+        "weather in Paris tomorrow",
+        "Write an email saying the meeting is on Friday",
+        "Saturday Night Live is my favourite show",
+        "I take yoga every Monday and Wednesday morning",
+    ],
+)
+def test_a_day_alone_makes_no_plan(line):
+    assert plans(line) == []
+
+
+@pytest.mark.parametrize(
+    "line", ["Oh and I'm coeliac.", "im immunocompromised", "I have Crohn's.", "I'm on ramipril"]
+)
+def test_a_condition_or_a_medicine_is_a_safety_fact(line):
+    [fact] = learn(line).facts
+    assert (fact.section, fact.essential) == ("constraints", True)
+
+
+@pytest.mark.parametrize(
+    "line", ["I'm a cancer researcher", "I have a deaf cat", "I take my mum to dialysis", "I'm OCD about it"]
+)
+def test_naming_a_condition_is_not_having_it(line):
+    assert not any(fact.essential for fact in learn(line).facts)
+
+
+@pytest.mark.parametrize("line", ["im skint", "I'm ambisinister", "hi im hyperfocused", "I'm Texan."])
+def test_a_rare_word_is_no_name(line):
+    assert not any(fact.attribute == "name" for fact in learn(line).facts)
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        (["I'm Ahmed."], "Name is Ahmed"),
+        (["im tomasz by the way"], "Name is Tomasz"),
+        (["PAL: What's your name?", "im priya"], "Name is Priya"),
+        (["PAL: Any pets?", "Two cats."], "Has two cats"),
+        (["PAL: And how old are you?", "Fifty-six."], "Is 56 years old"),
+    ],
+)
+def test_introductions_and_short_answers(lines, text):
+    assert texts(learn(*lines).facts) == [text]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["PAL: Any pets?", "no pets"],
+        ["PAL: Any kids?", "one day hopefully"],
+        ["PAL: How old are you?", "old enough"],
+        ["I almost moved to Spain"],
+        ["I moved house last week and I'm at the dentist now"],
+        ["I thought I was allergic to dairy"],
+        ["My character is a 40 year old wizard"],
+        ["I'm trying to log in to my bank account"],
+        ["I'm still learning the ropes"],
+        ["I have a draft"],
+    ],
+)
+def test_no_fact(lines):
+    assert learn(*lines).facts == []
+
+
+def test_a_job_to_come_is_not_a_home():
+    proposal = learn("I moved to Derby two weeks ago and I start at the depot next month.")
+    assert texts(proposal.facts) == ["Lives in Derby"]
+    assert "Starts at the depot" in texts(proposal.events)
+
+
+@pytest.mark.parametrize(
+    ("role", "line"),
+    [
+        ("patient_education", "Not sure yet who's picking me up."),
+        ("patient_education", "no idea how I'll manage the stairs afterwards"),
+        ("patient_education", "I haven't worked out who'll feed the cat"),
+        ("sales", "Our CTO wants to see a pilot before anything gets approved."),
+        ("sales", "IT won't let us install it without a pen test"),
+        ("sales", "I need to run it by my cofounder"),
+    ],
+)
+def test_what_is_unsettled_is_an_open_thread(role, line):
+    assert [event.kind for event in learn(line, role=role).events] == ["thread"]
+
+
+@pytest.mark.parametrize(
+    ("role", "line", "section"),
+    [
+        ("tutor", "I never know where the decimal point goes.", "practice"),
+        ("tutor", "negative numbers make no sense to me", "practice"),
+        ("tutor", "I don't get why you flip the second fraction", "practice"),
+        ("interviewer", "I'm looking for a senior role, hybrid, about 120k.", "goals"),
+        ("interviewer", "I'd need visa sponsorship.", "constraints"),
+        ("patient_education", "I'm on a low fat diet", "constraints"),
+    ],
+)
+def test_a_fact_lands_in_its_section(role, line, section):
+    assert [fact.section for fact in learn(line, role=role).facts] == [section]
+
+
+def test_a_goal_for_next_year_is_no_dated_plan():
+    proposal = learn("I want to get into the top science set next year.", role="tutor")
+    assert [fact.section for fact in proposal.facts] == ["goals"]
+    assert proposal.events == []
+
+
+def test_a_summary_does_not_quote_a_sentence_with_its_date_cut_out():
+    assert learn("my daughter's school play is tomorrow night", role="coach").summary == []
