@@ -18,7 +18,7 @@ from memory.errors import OverLimit, Refused
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import one_line, storable
 from memory.transcripts.files.entries import Findings
-from memory.transcripts.files.fields import by_field, is_nothing, positions_of
+from memory.transcripts.files.fields import as_seen, by_field, is_nothing, positions_of
 from memory.transcripts.files.pins import read_flag
 from memory.transcripts.files.source import Source
 from memory.transcripts.files.times import Clock
@@ -52,7 +52,7 @@ def read_pin_file(content: bytes, name: str) -> list[NewPin]:
 
 def read_pins(text: str, kind: str = "") -> list[NewPin]:
     """`kind` is a file name's ending. Secrets come back masked."""
-    text = re.sub(r"\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+    text = re.sub(r"\r\n?", "\n", as_seen(text)).lstrip("\ufeff").rstrip("\x1a")
     if fenced := _FENCED.fullmatch(text.strip()):
         text = fenced[1]
     if kind == "json" or _JSON.match(text.lstrip()):
@@ -77,9 +77,12 @@ def read_pins(text: str, kind: str = "") -> list[NewPin]:
         counts = {"count": len(entries), "most": limits.PINS}
         raise OverLimit(_("These are %(count)d pins, and a store holds at most %(most)d.") % counts)
     pins: list[NewPin] = []
+    clock = Clock()
+    for _place, fields in entries:
+        clock.observe(fields.get("expires"))
     for place, fields in entries:
         try:
-            pins.append(_pin(fields, pins))
+            pins.append(_pin(fields, pins, clock))
         except Refused as refusal:
             raise Refused(f"{place}: {refusal.message}") from None
     return pins
@@ -149,7 +152,7 @@ def _rows(text: str, delimiter: str, *, strict: bool = False) -> Rows:
     return rows
 
 
-def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin]) -> NewPin:
+def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin], clock: Clock) -> NewPin:
     text, key = fields.get("pin", fields.get("text")), one_line(storable(str(fields.get("key") or "")))
     if not isinstance(text, str) or not (text := storable(text).strip()):
         raise Refused(_("it has no text. That goes under “memory”."))
@@ -160,13 +163,13 @@ def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin]) -> NewPin:
     if key and any(pin.key == key for pin in earlier):
         raise Refused(_("an earlier pin has the same key."))
     hidden = read_flag(str(fields.get("hidden") or ""))
-    return NewPin(mask_text(text), key, bool(hidden), _expiry(fields.get("expires")))
+    return NewPin(mask_text(text), key, bool(hidden), _expiry(fields.get("expires"), clock))
 
 
-def _expiry(written: Any) -> datetime | None:
+def _expiry(written: Any, clock: Clock) -> datetime | None:
     if is_nothing(written):
         return None
     with suppress(Refused):
-        if moment := Clock().read(written, ""):
+        if moment := clock.read(written, ""):
             return moment if moment.tzinfo else timezone.make_aware(moment)
     raise Refused(_("write the expiry as year, month and day, such as 2027-03-31."))

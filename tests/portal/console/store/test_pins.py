@@ -98,6 +98,11 @@ def test_a_table_is_read_however_a_spreadsheet_saved_it(content):
     assert read_pin_file(content, "Pins.CSV") == IN_TABLE
 
 
+def test_one_expiry_settles_whether_the_others_have_the_day_first():
+    pins = read_pins("memory,expires\nLikes\u00a0tea,02/06/2099\nIs shy,31/03/2099")
+    assert (pins[0].memory, pins[0].expires_at.month) == ("Likes tea", 6)
+
+
 @pytest.mark.parametrize(
     ("pasted", "expected"),
     [
