@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from datetime import date
+from datetime import date, timedelta
 from importlib.resources import files
 
 from memory.text.cleaning import clean, one_line
@@ -38,6 +38,8 @@ def full_day(when: date) -> str:
 def days(starts_on: date, ends_on: date | None, today: date) -> str:
     if ends_on is None or ends_on == starts_on:
         return day(starts_on, today)
+    if starts_on.day == (ends_on + timedelta(days=1)).day == 1 and (ends_on - starts_on).days < 31:
+        return f"{starts_on:%B} {starts_on.year}"
     return f"between {day(starts_on, today)} and {day(ends_on, today)}"
 
 
