@@ -115,7 +115,9 @@ def _own_plan_text(statement: Statement, *, is_occasion: bool) -> str | None:
             return None
         return title(statement.rest) if is_occasion or not statement.ongoing else wording.heading(statement)
     if statement.verb == "be":
-        return wording.heading(statement) if says("where_or_when", statement.rest) else None
+        is_done_to_them = statement.ongoing and statement.rest.partition(" ")[0].endswith("ed")
+        is_somewhere = says("where_or_when", statement.rest)
+        return wording.heading(statement) if is_done_to_them or is_somewhere else None
     is_arranged = statement.ongoing or statement.tense == "future"
     meets = statement.verb in ("see", "talk", "ask", "tell") and is_arranged and has_object
     goes = statement.ongoing and not statement.rest and statement.verb not in WORDS["talk_verbs"]

@@ -328,7 +328,7 @@ def _continues(helper: str, word: str) -> bool:
             or word in ("read", "run", "come", "become")
         )
     if helper in _BE:
-        is_doing = word.endswith("ing") and base_form(word) not in (None, word)
+        is_doing = word.endswith("ing") and base_form(word) not in (None, word, "will")
         return (is_doing and word not in WORDS["empty_words"] - {"going"}) or (
             helper in ("was", "were", "been")
             and is_past_form(word)

@@ -12,7 +12,7 @@ from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.references import dangles
 from consolidation.learners.builtin.speech import plain, with_subject
 
-_PAUSE = re.compile(r", (?!\d{4})| [-–—] |—|\.{3} ?| (?:so|but|because) ")
+_PAUSE = re.compile(r", (?!\d{4})| [-–—] |—|\.{3} ?| (?:so|but|because) |(?<=day) and (?!\w+day\b)")
 _LONGEST_FRAGMENT = 8
 # With no verb to give a tense, "March 5" is taken for a day to come only if that is soon.
 _FRAGMENT_REACH_DAYS = 45
@@ -35,11 +35,14 @@ def plan_in_passing(clause: Clause) -> Note | None:
 
 
 def is_jumbled(clause: Clause) -> bool:
-    """Whether it is a string of remarks, whose first words only look like a subject."""
+    """Whether it is a string of remarks, which only looks like one statement."""
     statement, (first, *others) = clause.statement, _PAUSE.split(clause.text)
     if statement is None or statement.who != "thing" or not others:
         return False
-    return parse(first, clause.said_at.date()) is None and not find_dates(first)
+    opening = parse(first, clause.said_at.date())
+    if find_dates(first):
+        return opening is not None and opening.verb == "be" and not opening.rest
+    return opening is None
 
 
 def plans_in_a_list(clause: Clause) -> list[Note]:

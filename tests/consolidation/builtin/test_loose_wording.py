@@ -21,6 +21,9 @@ def plans(*lines, **parts):
         ("I can't do Thursday, I've got jury duty", "Jury duty", 14),
         ("my visa appointment's next Tuesday", "Visa appointment", 19),
         ("i start chemo friday", "Starts chemo", 15),
+        ("I'm being induced on the 20th", "Being induced", 20),
+        ("Sprint demo's Thursday and nothing works", "Sprint demo", 14),
+        ("were flying to Oslo on sunday", "Flying to Oslo", 17),
         ("optician on weds", "Optician", 13),
         ("I'm seeing the consultant a week on Friday", "Seeing the consultant", 22),
         ("Not looking forward to my disciplinary on Thursday", "Disciplinary", 14),
@@ -103,6 +106,7 @@ def test_introductions_and_short_answers(lines, text):
         ["I'm trying to log in to my bank account"],
         ["I'm still learning the ropes"],
         ["I have a draft"],
+        ["I have half a mind to quit"],
     ],
 )
 def test_no_fact(lines):
