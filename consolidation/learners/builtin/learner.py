@@ -13,6 +13,7 @@ from consolidation.learners.builtin.reading import read_pal, read_person
 from consolidation.learners.builtin.relevance import Relevance
 from consolidation.learners.builtin.revision import revise
 from consolidation.learners.builtin.similarity import Similarity
+from consolidation.learners.builtin.standing import standing, without_loose_end
 from consolidation.learners.builtin.summary import summarise
 from consolidation.learners.interface import Proposal, Snapshot, Usage
 
@@ -40,7 +41,10 @@ class BuiltInLearner:
         outcomes = FollowUps(snapshot.events, similarity).outcomes(sorted([*said, *replies], key=_place))
         notes += _own_notes(said, notes, outcomes)
         notes = merged(sorted(notes, key=lambda note: _place(note.clause)))
-        kept = relevance.chosen(notes, anyway=outcomes.spent)
+        for note in notes:
+            note.text = without_loose_end(note.text) if note.kind != "rule" else note.text
+        # A role with a purpose says what the budget or the fault is about.
+        kept = relevance.chosen(notes if relevance.selective else standing(notes), anyway=outcomes.spent)
 
         proposal = revise(snapshot, notes, kept)
         proposal.follow_ups = outcomes.changes

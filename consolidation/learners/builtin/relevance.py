@@ -62,7 +62,7 @@ class Relevance:
         own = [section for section in role.sections if section.key not in common]
         self._own = [(section, _Interest([section.title, section.description])) for section in own]
         has_purpose = role.objective not in {preset(name).objective for name in _OPEN_ROLES}
-        self._selective = has_purpose or not any(section.key in common for section in role.sections)
+        self.selective = has_purpose or not any(section.key in common for section in role.sections)
         stated = [*role.keep, *(f"{section.title}. {section.description}" for section in own)]
         self._interest = _Interest([*stated, role.objective] if has_purpose else stated)
 
@@ -116,11 +116,11 @@ class Relevance:
                 1
                 if len(topic_terms(text) & interest.terms) > 1
                 or self._likeness(text, interest) >= _ON_TOPIC + 0.1
-                else -self._selective
+                else -self.selective
             )
         if topic_terms(text) & interest.terms or self._likeness(text, interest) >= _ON_TOPIC:
             return 1
-        nearest = self._nearest_domain(text) if self._selective else None
+        nearest = self._nearest_domain(text) if self.selective else None
         return 0 if nearest is None else 1 if nearest.name in interest.domains else -1
 
     def _is_misnamed(self, text: str, named: list[_Domain]) -> bool:

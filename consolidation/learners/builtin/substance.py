@@ -45,7 +45,11 @@ def has_figure(statement: Statement) -> bool:
 
 def has_detail(statement: Statement) -> bool:
     """Whether it has a date, a number or a name."""
-    return bool(statement.days or has_figure(statement) or _NAME.search(f" {statement.rest}"))
+    return bool(statement.days) or has_figure(statement) or has_name(statement)
+
+
+def has_name(statement: Statement) -> bool:
+    return bool(_NAME.search(f" {statement.rest}"))
 
 
 def is_personal(statement: Statement) -> bool:

@@ -1,0 +1,37 @@
+import pytest
+
+from tests.consolidation.builtin.talk import learn, texts
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I'm trying to improve my technique.",
+        "I have a clearer picture of the costs.",
+        "I have a train to catch.",
+        "My lamp has a narrow base.",
+        "I don't understand why the empire fell.",
+    ],
+)
+def test_what_leans_on_the_talk_is_no_fact_and_no_follow_up(said):
+    proposal = learn(said)
+    assert proposal.facts == [event for event in proposal.events if event.follow_up] == []
+
+
+def test_with_a_figure_it_stays_as_a_remark():
+    proposal = learn("I've had the strap for 9 months.")
+    assert (proposal.facts, texts(proposal.events)) == ([], ["Has had the strap for 9 months"])
+
+
+@pytest.mark.parametrize(
+    ("said", "role", "fact"),
+    [
+        ("I'm trying to improve my Italian.", "general", "Is trying to improve their Italian"),
+        ("I have the flu.", "general", "Has the flu"),
+        ("My boat is a small sloop.", "general", "Boat is a small sloop"),
+        ("As for flowers, I love dahlias.", "general", "Loves dahlias"),
+        ("I don't understand why the empire fell.", "tutor", "Doesn't understand why the empire fell"),
+    ],
+)
+def test_what_can_stand_does(said, role, fact):
+    assert texts(learn(said, role=role).facts) == [fact]
