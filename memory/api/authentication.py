@@ -13,11 +13,12 @@ from rest_framework.request import Request
 from memory.access import Caller, caller_for_key
 from memory.actions.keys import key_digest
 from memory.models import Account, ApiKey
+from memory.prepared import fetch
 
 # One round trip finds the key and counts the request, for every process and machine alike.
 _FIND_AND_COUNT = """
 WITH key AS (
-    SELECT id, level, pal_ids, account_id FROM memory_apikey WHERE digest = %s AND revoked_at IS NULL
+    SELECT id, level, pal_ids, account_id FROM memory_apikey WHERE digest = %(digest)s AND revoked_at IS NULL
 ), counted AS (
     INSERT INTO memory_keyusage AS usage (key_id, minute, requests)
     SELECT id, date_trunc('minute', statement_timestamp()), 1 FROM key
@@ -32,12 +33,10 @@ FROM key JOIN memory_account account ON account.id = key.account_id, counted
 
 
 def caller_for_secret(secret: str) -> Caller:
-    with connection.cursor() as cursor:
-        cursor.execute(_FIND_AND_COUNT, [key_digest(secret)])
-        row = cursor.fetchone()
-    if row is None:
+    rows = fetch(_FIND_AND_COUNT, {"digest": key_digest(secret)})
+    if not rows:
         raise AuthenticationFailed("This API key is not valid, or has been revoked.")
-    key_id, level, pal_ids, requests, *account = row
+    key_id, level, pal_ids, requests, *account = rows[0]
     now = timezone.now()
     if requests > settings.RATE_LIMIT:
         raise Throttled(

@@ -79,10 +79,10 @@ def _fill(
     groups: Sequence[Store],
 ) -> list[Line]:
     """Spend the budget, most important first. Gives the follow-ups that got in."""
-    # No line takes fewer than about five tokens.
-    most = draft.left // 5 + Draft.PATIENCE
+    # More rows than can fit: facts average over ten tokens, and share the budget with the timeline.
+    most = max(draft.left // 10, 40)
     rows = loading.load_facts(store, at, most)
-    events = loading.load_events(store, at, max(40, most // 4), conversation)
+    events = loading.load_events(store, at, max(40, most // 2), conversation)
     facts = list(lines.fact_lines(store, rows, at))
     essential = {row.id for row in rows if row.essential}
     sentences = [] if store.is_group else loading.load_sentences(store, at)

@@ -119,7 +119,10 @@ def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
     events = events.filter(superseded=False).annotate(
         rank=F("salience") + Recency("confirmed_at", half_life=30) * 0.5,
         live=Case(When(live, then=True), default=False),
-        offered=followups.offer_count(_CONVERSATION if in_conversation else None),
+        offered=Case(
+            When(follow_up="", then=0),
+            default=followups.offer_count(_CONVERSATION if in_conversation else None),
+        ),
     )
     what = ("id", "kind", "text", "by", "origin", "salience", "rank", "follow_up", "recurs_days", "offered")
     when = ("said_at", "confirmed_at", "starts_on", "ends_on")

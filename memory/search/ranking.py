@@ -152,9 +152,10 @@ def _topic(nearness: Scores, conversation_of: Rows) -> Scores:
 
 
 def _best(scores: Scores, block_of: Rows, blocks: int) -> Scores:
-    best = np.full(blocks, np.nan)
-    np.fmax.at(best, block_of, scores)
-    return best
+    best = np.full(blocks, -np.inf)
+    # Several times as fast as fmax.at, which would pass over the NaNs itself.
+    np.maximum.at(best, block_of, np.where(np.isnan(scores), -np.inf, scores))
+    return np.where(np.isneginf(best), np.nan, best)
 
 
 def _numbered(keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:

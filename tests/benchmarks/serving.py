@@ -57,7 +57,7 @@ class Connection:
     """Kept alive, and light enough not to be what is measured."""
 
     def __init__(self, port, key=""):
-        self._http = HTTPConnection("127.0.0.1", port, timeout=120)
+        self._http = HTTPConnection("127.0.0.1", port, timeout=60)
         self._headers = {"x-api-key": key, "Content-Type": "application/json"}
 
     def request(self, method, path, body=None):
