@@ -1,14 +1,12 @@
 """The word lists of words.toml, and text in the form in which it is compared with them."""
 
-import math
 import re
 import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from wordfreq import get_frequency_dict
-
+from memory.text.frequencies import zipf_frequencies
 from memory.text.terms import STOP_WORDS, stem, words
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
@@ -105,14 +103,14 @@ def says(text: str, *names: str) -> bool:
     return any(phrase in stemmed for name in names for phrase in _phrases(name))
 
 
+@cache
 def _frequencies() -> dict[str, float]:
-    # The table itself, since wordfreq's look-up functions cache the words that they are asked about.
-    return get_frequency_dict("en", "small")
+    return zipf_frequencies("en")
 
 
 def rarity(word: str) -> float:
     """How much a word tells: about 1 for "time", 2 for "dog", and 4 for any outside everyday English."""
-    return max(0.5, -math.log10(_frequencies().get(word, 1e-6)) - 2)
+    return max(0.5, 7 - _frequencies().get(word, 3))
 
 
 def is_english(text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from memory.privacy.dialogue import data
+from memory.text.frequencies import zipf_frequencies
 from memory.text.terms import fold, stem
 
 _LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "sv", "id", "ar", "hi")
@@ -13,16 +14,7 @@ _UNSPACED_LANGUAGES = ("zh", "ja", "ko")
 
 
 def _frequent(language: str, lowest: float) -> dict[str, float]:
-    # wordfreq's own look-ups cache the words asked about, which would be users' words.
-    import wordfreq
-
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages("small")[language])
-    return {
-        fold(word): 9 - centibels / 100
-        for centibels, bucket in reversed(list(enumerate(buckets)))
-        if 9 - centibels / 100 >= lowest
-        for word in bucket
-    }
+    return {fold(word): zipf for word, zipf in zipf_frequencies(language).items() if zipf >= lowest}
 
 
 @cache

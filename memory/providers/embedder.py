@@ -1,11 +1,13 @@
 """Turning text into unit vectors."""
 
+import ctypes
 import logging
 import os
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -70,6 +72,7 @@ class LocalEmbedder:
                     raise EmbedderUnavailable(f"The embedding model {self.name} has not been downloaded.")
                 self._failed_at = time.monotonic()
                 self._model = self._open(download=False)
+                _give_back_freed_memory()
             return self._model
 
     def _open(self, *, download: bool) -> "TextEmbedding":
@@ -86,6 +89,12 @@ class LocalEmbedder:
             raise EmbedderUnavailable(
                 f"The embedding model {self.name} could not be loaded: {error}"
             ) from error
+
+
+def _give_back_freed_memory() -> None:
+    """Loading copies the weights several times, and glibc would keep the space for ever."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @cache

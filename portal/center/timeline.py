@@ -33,7 +33,9 @@ def timeline(request: CenterRequest, store: Store) -> HttpResponse:
     agenda = agenda_of(store, events)
     ahead = {belief.item.id for belief in agenda}
     stretches = stretches_of([belief for belief in events if belief.item.id not in ahead])
-    return show(request, "timeline", agenda=Section(_("Coming up and still open"), agenda), stretches=stretches)
+    return show(
+        request, "timeline", agenda=Section(_("Coming up and still open"), agenda), stretches=stretches
+    )
 
 
 def agenda_of(store: Store, events: Sequence[Belief]) -> list[Belief]:

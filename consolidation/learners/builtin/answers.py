@@ -23,7 +23,7 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
     echoes = not topic_words(answer)
     if echoes and (_YES.match(spoken) or _NO.match(spoken)):
         return _yes_or_no(question, agrees=bool(_YES.match(spoken)))
-    if WORDS["talk_nouns"] & set(topic_words(answer)):
+    if WORDS["talk_nouns"] & set(topic_words(answer)) or says("reacts", spoken):
         return None
     named = re.fullmatch(r"I am ([^\W\d]+)", answer)
     if named and re.search(r"your (?:first )?name", question) and not is_known(named[1]):
@@ -56,7 +56,8 @@ def full_answer(question: str, reply: str, *, is_statement: bool) -> str | None:
 
 def _yes_or_no(question: str, *, agrees: bool) -> str | None:
     for template, parts in rewrites("yes_or_no", question):
-        if " or " in parts["rest"]:
+        # "Do you have a favourite dish?" asks which, and a yes alone does not say.
+        if " or " in parts["rest"] or (agrees and says("asks_which", parts["rest"])):
             return None
         rest = re.sub(r" (?:handy|to hand|at all|yet|nearby)$", "", _first_person(parts["rest"]))
         fill = {"not": "" if agrees else "not", "do_not": "" if agrees else "do not", "rest": rest}

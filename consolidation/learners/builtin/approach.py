@@ -69,7 +69,7 @@ def _own_rule(clause: Clause) -> str | None:
     if (
         clause.unreal
         or not (stands or says("way_of_talking", clause.text))
-        or re.search(r"\bin the future$", clause.text)
+        or re.search(r"\b(?:in the future|this time|for now|for this one)$", clause.text)
     ):
         return None
     order = _COURTESY.sub(

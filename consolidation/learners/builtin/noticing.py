@@ -125,7 +125,8 @@ def _tied_to(last: Note | None, thread: Note) -> Note:
 
 def _consequences(clause: Clause, statement: Statement) -> Iterator[Note]:
     """What a change leaves true: whoever moved to York lives there."""
-    if statement.negated or statement.former or statement.who not in ("self", "someone"):
+    is_ahead = statement.tense == "future" or (statement.ongoing and not statement.perfect)
+    if is_ahead or statement.negated or statement.former or statement.who not in ("self", "someone"):
         return
     today = clause.said_at.date()
     is_recent = statement.days is None or (today - statement.days[1]).days < _RECENT_DAYS

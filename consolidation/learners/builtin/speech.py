@@ -46,6 +46,7 @@ _AFTER_IS = frozenset(
     }
 )
 _IN_LAW = re.compile(r"(?<=er) in law\b")
+_IS_FOR_HAS = re.compile(r"\bis(?= (?:always|never|just|also|already) (?:had|been|got|wanted|loved|liked)\b)")
 _STAMMER = re.compile(r"\b((?:[a-z]+ ){1,2})\1+", re.IGNORECASE)
 _SPOKEN_LIKE = re.compile(
     r"\b(am|got|have|for|about|and) like (?=a |an |\d|two|three|really|so |\w+ing\b)", re.IGNORECASE
@@ -68,6 +69,7 @@ def spelled_out(text: str) -> str:
         for index, (word, after) in enumerate(pairwise([*words, ""]))
     )
     spelled = _STAMMER.sub(r"\1", one_line(CUES["filler"].sub("", spelled)))
+    spelled = _IS_FOR_HAS.sub("has", spelled)
     spelled = _HAVE_GOT.sub(_as_have, _SPOKEN_LIKE.sub(r"\1 ", _IN_LAW.sub("-in-law", spelled)))
     return CUES["indefinite_this"].sub(lambda match: "an" if match["vowel"] else "a", spelled)
 

@@ -1,6 +1,6 @@
 """Whether a note can stand as a fact, away from the talk that it came from.
 
-"Has a better idea of the route" and "Has had the case for a year" are true, and next month nobody could say of what.
+"Has had the case for a year" is true, and next month nobody could say which case.
 """
 
 from consolidation.learners.builtin.grammar import Statement
@@ -32,10 +32,12 @@ def without_loose_end(text: str) -> str:
 
 
 def _is_doubtful(note: Note, statement: Statement) -> bool:
-    if not note.is_fact or KINDS[note.kind].always or note.attribute:
+    if not note.is_fact or KINDS[note.kind].always:
         return False
-    if says("leans_on_the_talk", note.text):
+    if says("leans_on_the_talk", note.text) or says("runs_on", note.text):
         return True
+    if note.attribute:
+        return False
     if note.kind == "goal":
         return not _names_its_aim(statement)
     if note.kind == "life" and statement.who == "theirs":

@@ -18,6 +18,19 @@ def test_what_leans_on_the_talk_is_no_fact_and_no_follow_up(said):
     assert proposal.facts == [event for event in proposal.events if event.follow_up] == []
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["I'm moving to Ghent soon."],
+        ["PAL: Do you have a favourite composer?", "Yes!"],
+        ["PAL: Do you have any pets?", "That's good to know."],
+        ["Don't use bullet points this time."],
+    ],
+)
+def test_what_is_not_so_yet_or_says_nothing_is_no_fact(lines):
+    assert learn(*lines).facts == []
+
+
 def test_with_a_figure_it_stays_as_a_remark():
     proposal = learn("I've had the strap for 9 months.")
     assert (proposal.facts, texts(proposal.events)) == ([], ["Has had the strap for 9 months"])

@@ -23,6 +23,8 @@ CONVERSATIONS = [
     ["U:Keep this between us: «I am quitting.»"],
     ["U:«I hate my boss. Off the record, obviously.»"],
     ["U:I'd like this to be off the record: «I hate my boss»"],
+    ["U:Please stop recording.", "U:«I smoke.»"],
+    ["U:My camera won't stop recording.", "U:How do I stop recording?", "U:It is a small one."],
     ["U:Stop remembering this.", "U:«I smoke.»", "U:You can start remembering again."],
     [
         "U:Off the record, «I'm looking for a new job. Nobody knows.»",
