@@ -43,7 +43,8 @@ def guarded_spans(
     # A spoken request reaches what was said before it, in whatever order the calls are uploaded.
     later_calls = store.conversations.filter(started_at__gt=conversation.started_at)
     spoken = Q(spoken_in__in=later_calls.values("id")) | Q(spoken_in=conversation.id)
-    here, elsewhere = [], []
+    here: list[Signature] = []
+    elsewhere: list[Signature] = []
     for guard in store.guards.filter(known_before | under_way | resent | spoken):
         if guard.spoken_in == conversation.id:
             here += map(Signature.from_json, guard.signatures)

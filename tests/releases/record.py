@@ -48,6 +48,8 @@ def hand_over(service, day):
 
 def fill(service):
     """Something of each kind that a store holds. Gives the store's path."""
+    # With no retention period, so that the record reads the same in any year.
+    ask(service, "POST", "/v2/pals", {"pal_id": "guide", "transcript_days": None})
     (store_id,) = {hand_over(service, day)["memory_store_id"] for day in TALKS}
     store = f"/v2/memory-stores/{store_id}"
     settle(service)

@@ -29,17 +29,20 @@ def test_there_is_a_release_to_open():
 @each_release
 def test_its_database_gives_the_same_answers_and_goes_on_working(release, tmp_path):
     recorded = json.loads((release / "answers.json").read_text())
-    service, store = Service(tmp_path), recorded["store"]
+    service, store = Service(tmp_path, "--only", "web"), recorded["store"]
     service.key = recorded["key"]
     restored = service.manage("restore", release / "database.backup")
     assert restored.returncode == 0, restored.stderr
 
+    # At first with no workers, which would roll up what has grown old since.
     with service:
         for path, answer in recorded["answers"].items():
             assert as_far_as(answer, ask(service, "GET", path)) == answer, path
         assert "Porto" in ask(service, "POST", f"{store}/search", {"query": "sibling"})["data"][0]["text"]
         assert "board meeting" in ask(service, "GET", f"{store}/context?at={FRIDAY}")["text"].lower()
 
+    service.arguments = ()
+    with service:
         assert hand_over(service, "2026-01-12")["status"] == "deleted"
         hand_over(service, "2025-06-02")
         ask(service, "POST", "/v2/conversations/2025-06-02/reprocess")
