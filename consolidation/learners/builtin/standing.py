@@ -14,6 +14,7 @@ _REMARK_SALIENCE = 0.2
 def standing(notes: list[Note]) -> list[Note]:
     """A fact that cannot stand is left out or, if it has a figure or a name, becomes a remark of its day."""
     kept, doubted = [], set()
+    on_the_timeline = {note.clause for note in notes if not (note.is_fact or note.recurs_days)}
     for note in notes:
         statement = note.clause.statement
         if statement is None or not _is_doubtful(note, statement):
@@ -21,6 +22,8 @@ def standing(notes: list[Note]) -> list[Note]:
             kept += [] if note.recurs_days and note.text in doubted else [note]
             continue
         doubted.add(note.text)
+        if note.clause in on_the_timeline:
+            continue
         if has_figure(statement) or has_name(statement) or statement.tense == "past":
             kept.append(Note("moment", note.text, note.clause, note.citations, salience=_REMARK_SALIENCE))
     return kept

@@ -36,6 +36,11 @@ def test_with_a_figure_it_stays_as_a_remark():
     assert (proposal.facts, texts(proposal.events)) == ([], ["Has had the strap for 9 months"])
 
 
+def test_what_is_already_an_event_is_not_a_remark_too():
+    proposal = learn("I graduated last week.")
+    assert (proposal.facts, [event.kind for event in proposal.events]) == ([], ["milestone"])
+
+
 @pytest.mark.parametrize(
     ("said", "role", "fact"),
     [
