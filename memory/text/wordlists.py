@@ -26,6 +26,8 @@ class WordLists:
     def compile(self, source: str) -> re.Pattern[str]:
         joined = "".join(line.strip() for line in source.splitlines())
         expanded = re.sub(rf"(?<!\?P){_LIST_NAME.pattern}", lambda name: self._any_of(name[1]), joined)
+        # A look behind is for a whole word too: "our" must not be found in "tour".
+        expanded = re.sub(r"\(\?<[!=](?=[A-Za-z]+ \))", r"\g<0>\\b", expanded)
         return re.compile(rf"(?<!\w)(?:{expanded})(?!(?<=\w)\w)", re.IGNORECASE)
 
     def _any_of(self, name: str) -> str:

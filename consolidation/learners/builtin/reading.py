@@ -13,6 +13,7 @@ from consolidation.learners.builtin.lexicon import (
     base_form,
     is_english,
     is_known,
+    is_past_form,
     rewrites,
     says,
 )
@@ -30,7 +31,8 @@ _PAL_REACH = 600
 _TURNABOUT = re.compile(r"(?i)\W{0,3}(?:but|in reality|anyway|seriously)\b")
 _OWN_WORDS = re.compile(r"(?i)\b(?:i|my|me)\b(?!\.\w)|\?$")
 _SECOND_VERB = re.compile(
-    r"(?i)\b(?:and|but) (?=(?:(?:also|still|really|never|now|recently|just|usually) )?(?P<verb>[a-z'’]+) \w)"
+    r"(?i)\b(?:and|but) (?=(?:(?P<adverb>also|still|really|never|now|recently|just|usually) )?"
+    r"(?P<verb>[a-z'’]+) \w)"
 )
 
 
@@ -167,7 +169,7 @@ def _read_clause(turn: SaidTurn, span: Span, referents: Referents) -> Iterator[C
 def _asks(said: str, text: str) -> bool:
     if says("request", text):
         return True
-    if says("frame", text) or says("given", said):
+    if says("frame", text) or says("given", said) or says("afterthought", text):
         return False
     if said.rstrip("\"')").endswith("?"):
         return True
@@ -187,17 +189,19 @@ def _predicates(text: str, span: Span) -> Iterator[Span]:
     for match in _SECOND_VERB.finditer(text, span.start, span.end):
         before = text[start : match.start()]
         if len(before.split()) > 1 and _is_second_verb(
-            match["verb"].lower(), spelled_out(before).lower().split()
+            match["verb"].lower(), spelled_out(before).lower().split(), match["adverb"]
         ):
             yield Span(start, start + len(before.rstrip(", ")))
             start = match.end()
     yield Span(start, span.end)
 
 
-def _is_second_verb(word: str, before: list[str]) -> bool:
+def _is_second_verb(word: str, before: list[str], adverb: str | None) -> bool:
     if {"that", "which", "who", "if", "when", "how", "what"} & set(before[1:]):
         return False
     if word.replace("’", "'") in WORDS["auxiliaries"] - {"do", "have", "had"}:
+        return True
+    if adverb in ("recently", "just") and is_past_form(word):
         return True
     if (
         base_form(word) not in WORDS["second_verbs"]

@@ -98,6 +98,8 @@ class Referents:
         self._last_words = match[0] if (match := _LAST_PHRASE.search(text)) else ""
         self._thing = _thing_in(statement) if statement else ""
         self.is_sure = statement is not None and statement.who in ("thing", "theirs")
+        if not self.is_sure and (named := CUES["last_title"].search(text)) and not _PERSON.search(text):
+            self._thing = named["title"]
 
     def resolve(self, text: str) -> str:
         """The text with an opening pronoun replaced, if it is clear what it stands for."""
@@ -120,7 +122,7 @@ class Referents:
 
     def resolve_object(self, text: str) -> str:
         """The text with "it" or "them" replaced, as in "I bought it in May"."""
-        pronoun = "them" if self._thing.endswith("s") else "it"
+        pronoun = "them" if self._thing.endswith("s") and self._thing[0].islower() else "it"
         return re.sub(rf"\b{pronoun}\b", lambda _: self._thing, text, count=1) if self._thing else text
 
     def _person(self, pronoun: str) -> str:
@@ -188,7 +190,8 @@ def dangles(statement: Statement) -> bool:
             )
         ):
             return True
-        if word in ("their", "his", "her") and statement.who == "self" and not WORDS["people"] & set(keys):
+        needs_a_person = word in ("his", "her") or (word == "their" and not has_noun)
+        if needs_a_person and statement.who == "self" and not WORDS["people"] & set(keys):
             return True
         counts = word == "one" and (after == "of" or _is_noun(after))
         if statement.who == "someone" and word in ("he", "she", "his", "her", "him"):

@@ -105,5 +105,7 @@ def is_chatter(statement: Statement) -> bool:
     if statement.verb in WORDS["talk_verbs"]:
         return not says("doing_not_talking", f"{statement.verbs[-1]} {statement.rest}")
     first = next((word for word in map(key, statement.rest.split()) if word not in _DEGREE), "")
-    has_feeling = first in WORDS["feelings"] and not says("liking", statement.action)
+    # In "a great job" and "a keen cyclist", the word describes a noun.
+    describes = bool(re.match(rf"an? (?:\w+ly |very )?{re.escape(first)} \w", statement.rest))
+    has_feeling = first in WORDS["feelings"] and not describes and not says("liking", statement.action)
     return has_feeling and statement.verb in ("be", "get") and not statement.rest.startswith("back ")

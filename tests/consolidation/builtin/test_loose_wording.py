@@ -157,3 +157,39 @@ def test_a_goal_for_next_year_is_no_dated_plan():
 
 def test_a_summary_does_not_quote_a_sentence_with_its_date_cut_out():
     assert learn("my daughter's school play is tomorrow night", role="coach").summary == []
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("I'm a keen cyclist.", "Is a keen cyclist"),
+        ("I got a great job at the harbour.", "Got a great job at the harbour"),
+        ("It takes me 40 minutes to get to work.", "Takes 40 minutes to get to work"),
+        ("I'd like to add that I bought a kayak for $300.", "Bought a kayak for $300"),
+        ("I just heard that my cousin had a baby last week.", "Cousin had a baby"),
+        ("I've been sketching a lot and recently joined a pottery club.", "Joined a pottery club"),
+        ("I want games like Moth Harbour. I finished it last week.", "Finished Moth Harbour"),
+        ("Can you name novels like Salt Orchard, which took me 9 days?", "Salt Orchard took them 9 days"),
+    ],
+)
+def test_what_is_said_in_a_roundabout_way_is_kept(said, note):
+    proposal = learn(said)
+    assert note in texts([*proposal.facts, *proposal.events])
+
+
+def test_a_click_of_the_mouse_is_no_sign_of_understanding():
+    told = "PAL: Think of a title as a shop window."
+    assert learn(told, "Now give me one that gets more clicks.").facts == []
+    assert len(learn(told, "Oh, it clicks.").facts) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "day"),
+    [
+        ("I'm visiting my mother Friday.", date(2024, 3, 15)),
+        ("I'm going on a wine tour next week.", date(2024, 3, 18)),
+        ("I have lunch with Jeremy this Friday.", date(2024, 3, 15)),
+    ],
+)
+def test_the_end_of_a_word_does_not_hide_the_date_after_it(said, day):
+    assert [event.starts_on for event in learn(said).events] == [day]

@@ -10,6 +10,9 @@ from tests.consolidation.builtin.talk import learn, texts
         "I have a clearer picture of the costs.",
         "I have a train to catch.",
         "My lamp has a narrow base.",
+        "I'm a beginner.",
+        "I have a boiler inspection.",
+        "We usually take turns hosting.",
         "I don't understand why the empire fell.",
     ],
 )
