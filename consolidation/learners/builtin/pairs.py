@@ -28,7 +28,11 @@ def hindrance(previous: Clause, last: Note | None, clause: Clause) -> list[Note]
     is_goal = last is not None and (last.kind == "goal" or bool(last.recurs_days))
     if last and is_goal and (is_stuck or (says("contrast", quote) and _could_hinder(statement))):
         return [_joined(last.text, previous, clause, statement)]
-    if last is None and is_stuck and _means_to(before) and before.modal != "would":
+    # "I'll check their website." is no goal just because the next sentence tells of some trouble.
+    is_apart = (
+        before.tense == "future" and previous.citation.quote[-1] in ".!" and not says("contrast", quote)
+    )
+    if last is None and is_stuck and _means_to(before) and before.modal != "would" and not is_apart:
         goal = wording.note(before)
         return [
             Note("goal", goal, previous),

@@ -11,6 +11,9 @@ from tests.consolidation.builtin.talk import learn, texts
         "I have a train to catch.",
         "My lamp has a narrow base.",
         "I'm a beginner.",
+        "I already have lentils on hand.",
+        "I'm using a cheaper brand.",
+        "I have a favourite poem.",
         "I have a boiler inspection.",
         "We usually take turns hosting.",
         "I don't understand why the empire fell.",
@@ -25,6 +28,7 @@ def test_what_leans_on_the_talk_is_no_fact_and_no_follow_up(said):
     "lines",
     [
         ["I'm moving to Ghent soon."],
+        ["I'll check the museum's website. The lift is still broken."],
         ["PAL: Do you have a favourite composer?", "Yes!"],
         ["PAL: Do you have any pets?", "That's good to know."],
         ["Don't use bullet points this time."],
@@ -48,6 +52,7 @@ def test_what_is_already_an_event_is_not_a_remark_too():
     ("said", "role", "fact"),
     [
         ("I'm trying to improve my Italian.", "general", "Is trying to improve their Italian"),
+        ("I'm using a standing desk.", "general", "Is using a standing desk"),
         ("I have the flu.", "general", "Has the flu"),
         ("My boat is a small sloop.", "general", "Boat is a small sloop"),
         ("As for flowers, I love dahlias.", "general", "Loves dahlias"),
