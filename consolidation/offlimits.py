@@ -10,6 +10,7 @@ from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.runs import Superseded, lock_run, revisions_of
 from memory.actions.audit import record
 from memory.actors import SYSTEM
+from memory.language.clauses import sentences
 from memory.models import Audit, ConsolidationRun, OffLimitsTopic, Store, Turn
 from memory.privacy.excision import carry_out
 from memory.privacy.holdings import Cuts, Holdings, Item
@@ -17,7 +18,6 @@ from memory.privacy.planning import plan_cuts
 from memory.privacy.topics import match_texts
 from memory.search.index import index_turns
 from memory.text import markers
-from memory.text.clauses import sentences
 from memory.text.spans import Span
 from memory.transactions import atomic
 

@@ -11,9 +11,9 @@ from uuid import UUID
 
 from memory.actions.audit import record
 from memory.actors import SYSTEM
+from memory.language.terms import content_terms
 from memory.models import Audit, Sentence, Source, Store, TimelineEvent
 from memory.summaries import rewrite_summaries
-from memory.text.terms import content_terms
 from memory.transactions import atomic, lock_store
 
 Kind, Period = TimelineEvent.Kind, TimelineEvent.Period

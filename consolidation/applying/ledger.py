@@ -8,10 +8,10 @@ from uuid import UUID
 
 from consolidation.learners.interface import Citation
 from consolidation.snapshots import Reading
+from memory.language.terms import content_terms
 from memory.models import ProfileFact, Source, TimelineEvent, Turn
 from memory.privacy.holdings import Item
 from memory.text.spans import Span
-from memory.text.terms import content_terms
 
 T = TypeVar("T", ProfileFact, TimelineEvent)
 

@@ -9,6 +9,10 @@ from memory.roles import Role
 
 Speaker = Literal["user", "assistant"]
 EventKind = Literal["plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
+Basis = Literal["said", "agreed", "observed"]
+"""The person said it; the PAL said it and they affirmed it; or it shows in the cited turns."""
+Form = Literal["note", "quote"]
+"""A quote's text is made by `memory.language.quotations.quotation`."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class KnownFact:
     attribute: str = ""
     origin: str = "learned"
     current: bool = True
+    basis: Basis = "said"
+    essential: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,8 @@ class NewFact:
     ended_by: str | None = None
     """A known event or fact, said later than this, which says that this no longer holds."""
     contradicts_pin: str | None = None
+    basis: Basis = "said"
+    form: Form = "note"
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,8 @@ class NewEvent:
     salience: float = 0.5
     settled_by: str | None = None
     """A known event or fact, said later than this, which already tells how it went."""
+    basis: Basis = "said"
+    form: Form = "note"
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from consolidation.validation.vocabulary import (
     says,
     tokens,
 )
+from memory.language.terms import STOP_WORDS
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
-from memory.text.terms import STOP_WORDS
 
 STRICT = 0.65
 MOST = 0.55

@@ -7,10 +7,10 @@ from functools import cached_property
 import regex
 
 from consolidation.learners.interface import Citation, SaidTurn
+from memory.language.terms import fold
 from memory.text.cleaning import clean
 from memory.text.markers import has_words
 from memory.text.spans import Span
-from memory.text.terms import fold
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"

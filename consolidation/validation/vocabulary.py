@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from memory.text.frequencies import zipf_frequencies
-from memory.text.terms import STOP_WORDS, stem, words
+from memory.language.frequencies import zipf_frequencies
+from memory.language.terms import STOP_WORDS, stem, words
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _DIGITS = re.compile(r"(\d+)(?:(?:st|nd|rd|th)\b)?", re.IGNORECASE)

@@ -11,10 +11,10 @@ from memory import limits
 from memory.actions.audit import record
 from memory.actors import Actor
 from memory.errors import Conflict, Forbidden, OverLimit, Refused
+from memory.language.conflicts import contradicts
 from memory.models import Audit, PinnedMemory, Store
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import storable
-from memory.text.conflicts import contradicts
 from memory.transactions import atomic, lock_store, reload, revise
 
 Author = PinnedMemory.Author

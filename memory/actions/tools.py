@@ -7,6 +7,7 @@ from memory.actions.forgetting import forget_spoken
 from memory.actions.items import remember_fact
 from memory.actors import PLATFORM
 from memory.errors import Conflict, Refused
+from memory.language.terms import content_terms
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
 from memory.privacy.excision import carry_out
 from memory.privacy.guards import guarded_spans, post_guard
@@ -16,7 +17,6 @@ from memory.privacy.sealing import reason_to_seal
 from memory.privacy.secrets import mask_text
 from memory.text import markers
 from memory.text.cleaning import one_line
-from memory.text.terms import content_terms
 from memory.tools.citing import find_citation
 from memory.tools.definitions import WORDS
 from memory.tools.reading import clock_of

@@ -12,11 +12,11 @@ from memory.context import wording
 from memory.context.draft import Line
 from memory.context.loading import LASTING
 from memory.context.wording import WORDS, inert, quoted
+from memory.language.conflicts import contradicts
+from memory.language.terms import content_terms
 from memory.models import PinnedMemory, Store, Turn
 from memory.text.cleaning import clean, shorten
-from memory.text.conflicts import contradicts
 from memory.text.markers import has_words
-from memory.text.terms import content_terms
 
 HEADINGS = WORDS["headings"]
 MOST_FOLLOW_UPS = 3

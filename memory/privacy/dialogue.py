@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memory.text.clauses import clauses
+from memory.language.clauses import clauses
+from memory.language.terms import stem, words
 from memory.text.spans import Span, merge
-from memory.text.terms import stem, words
 
 Line = tuple[str, str]
 """A role, "user" or "assistant", and what was said."""

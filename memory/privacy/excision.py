@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from memory.language.terms import content_terms
 from memory.models import Origin, ProfileFact, Source, Store, TimelineEvent, Turn
 from memory.privacy.holdings import Cuts, Item
 from memory.privacy.plan import Plan
@@ -10,7 +11,6 @@ from memory.search.index import index_items, index_turns
 from memory.summaries import remove_sentences
 from memory.text import markers, spans
 from memory.text.cleaning import shorten
-from memory.text.terms import content_terms
 from memory.transactions import revise
 
 

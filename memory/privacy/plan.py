@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from uuid import UUID
 
+from memory.language.terms import content_terms
 from memory.models import Origin, PinnedMemory, ProfileFact, Sentence, Source, TimelineEvent, Turn
 from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
 from memory.privacy.mentions import Signature, find_mentions, mentions, signature_of
 from memory.text import spans
 from memory.text.spans import Span
-from memory.text.terms import content_terms
 
 TurnFilter = Callable[[Turn], bool]
 

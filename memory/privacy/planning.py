@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
 from memory.privacy.dialogue import USER, refers_back, statements
 from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
@@ -18,7 +19,6 @@ from memory.privacy.plan import Plan, TurnFilter
 from memory.privacy.topics import find_topics, match_texts
 from memory.text import markers
 from memory.text.spans import Span
-from memory.text.terms import content_terms
 
 
 def home_of(item: Item) -> Store:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from memory.language.clauses import sentences
 from memory.privacy.dialogue import USER, Line, pattern, refers_back, replies_to, tidy
 from memory.privacy.phrases import Kind, Phrase, find_phrases, says_something
 from memory.text import markers
-from memory.text.clauses import sentences
 from memory.text.spans import Span
 
 __all__ = ["ForgetRequest", "Line", "Spoken", "find_requests"]

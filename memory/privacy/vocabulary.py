@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
+from memory.language.frequencies import zipf_frequencies
+from memory.language.terms import fold, stem
 from memory.privacy.dialogue import data
-from memory.text.frequencies import zipf_frequencies
-from memory.text.terms import fold, stem
 
 _LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "sv", "id", "ar", "hi")
 _DAY = re.compile(r"([1-3]?[0-9])(?:st|nd|rd|th)?")

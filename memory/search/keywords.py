@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from memory.text.terms import STOP_WORDS, content_terms
+from memory.language.terms import STOP_WORDS, content_terms
 
 # One 32-bit entry for each keyword of a passage: its hash above, and how often it occurs below.
 COUNT_BITS = 4

@@ -6,7 +6,7 @@ What is worth remembering is often said in passing, and a vector of the whole tu
 import re
 from collections.abc import Iterable, Iterator
 
-from memory.text.clauses import clauses
+from memory.language.clauses import clauses
 from memory.text.spans import Span
 
 BLOCK = 1600

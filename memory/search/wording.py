@@ -1,7 +1,7 @@
 """The English that search reads in queries and turns."""
 
+from memory.language.wordlists import WordLists
 from memory.search.keywords import keywords
-from memory.text.wordlists import WordLists
 
 WORDS = WordLists("memory.search", "wording.toml")
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from memory.language.clauses import sentences
+from memory.language.terms import content_terms
 from memory.models import Turn
-from memory.text.clauses import sentences
 from memory.text.spans import Span
-from memory.text.terms import content_terms
 
 _WORD = re.compile(r"\w+")
 # A model writes "The user keeps bees" where the person said "I keep bees".

@@ -8,10 +8,10 @@ import numpy as np
 from django.db.models import Q
 from django.http import HttpResponse
 
+from memory.language.terms import content_terms
 from memory.models import Store, TimelineEvent, Turn
 from memory.search.corpus import owner_id
 from memory.search.query import Query, embed_query, rank_store
-from memory.text.terms import content_terms
 from portal.center.beliefs import load_beliefs
 from portal.center.forms import SearchForm
 from portal.center.gate import CenterRequest, center_view, show

@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
+from memory.language.terms import content_terms
 from memory.providers.embedder import search_embedder
-from memory.text.terms import content_terms
 
 
 def bm25(query, texts, k1=1.2, b=0.75):

@@ -72,7 +72,7 @@ def learn(api, person):
 
 
 def reference_facts_found(person, items):
-    from memory.text.terms import content_terms
+    from memory.language.terms import content_terms
 
     texts = [item["text"] for item in items if item.get("kind") != "conversation"]
     kept = {term for text in texts for term in content_terms(text)}

@@ -19,10 +19,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+from memory.language.clauses import sentences
+from memory.language.terms import content_terms
 from memory.providers.chat import forget_dialects
-from memory.text.clauses import sentences
 from memory.text.markers import has_words
-from memory.text.terms import content_terms
 from memory.text.tokens import count_tokens
 
 LONGEST_WAIT = 30

@@ -4,7 +4,7 @@ import re
 
 from consolidation.learners.builtin.lexicon import CUES, WORDS, is_known, key, rewrites, says, topic_words
 from consolidation.learners.builtin.speech import plain, spelled_out
-from memory.text.conflicts import with_digits
+from memory.language.conflicts import with_digits
 
 _LONGEST_ANSWER = 7
 _YES = CUES["yes"]

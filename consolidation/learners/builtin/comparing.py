@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import Generic, TypeVar
 
 from consolidation.learners.builtin.lexicon import WORDS, says, topic_terms
-from memory.text.conflicts import Claim, read_claim
-from memory.text.terms import content_terms
+from memory.language.conflicts import Claim, read_claim
+from memory.language.terms import content_terms
 
 Item = TypeVar("Item")
 

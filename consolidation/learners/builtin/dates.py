@@ -9,8 +9,8 @@ from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
 from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS
+from memory.language.conflicts import with_digits
 from memory.text.cleaning import one_line
-from memory.text.conflicts import with_digits
 
 Days = tuple[date, date]
 

@@ -16,7 +16,7 @@ from consolidation.learners.builtin.lexicon import (
 from consolidation.learners.builtin.notes import Clause, Note
 from consolidation.learners.builtin.references import noun_phrase
 from consolidation.learners.builtin.substance import has_detail, is_chatter, is_specific
-from memory.text.conflicts import read_claim
+from memory.language.conflicts import read_claim
 
 _PASSING_DAYS = {"ailment": 10, "mood": 4, "away": 14, "injury": 42}
 _LATELY_DAYS = 90

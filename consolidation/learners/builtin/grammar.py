@@ -16,7 +16,7 @@ from consolidation.learners.builtin.lexicon import (
     word_classes,
 )
 from consolidation.learners.builtin.speech import trimmed
-from memory.text.terms import STOP_WORDS
+from memory.language.terms import STOP_WORDS
 
 Who = Literal["self", "someone", "theirs", "thing", "pronoun"]
 Tense = Literal["past", "present", "future"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from consolidation.learners.builtin.lexicon import WORDS, says
 from consolidation.learners.builtin.notes import Clause
-from memory.text.terms import words
+from memory.language.terms import words
 
 _OF_THE_GROUP = frozenset({"teacher", "tutor", "professor", "coach", "trainer", "client", "manager"})
 _HOUSEHOLD = WORDS["people"] - _OF_THE_GROUP

@@ -6,8 +6,8 @@ from functools import cache
 
 from lemminflect import getAllLemmas
 
-from memory.text.terms import STOP_WORDS, stem, words
-from memory.text.wordlists import ENGLISH, WordLists
+from memory.language.terms import STOP_WORDS, stem, words
+from memory.language.wordlists import ENGLISH, WordLists
 
 LISTS = WordLists(
     f"{__package__}.data",

@@ -6,7 +6,7 @@ from consolidation.learners.builtin.comparing import Index, ends, restates, same
 from consolidation.learners.builtin.followups import same_matter
 from consolidation.learners.builtin.lexicon import says
 from consolidation.learners.builtin.notes import Note
-from memory.text.conflicts import Claim, conflict, read_claim
+from memory.language.conflicts import Claim, conflict, read_claim
 
 
 def merged(notes: Iterable[Note]) -> list[Note]:

@@ -23,7 +23,7 @@ from consolidation.learners.builtin.speech import plain, spelled_out, with_subje
 from consolidation.learners.builtin.substance import has_figure
 from consolidation.learners.builtin.voice import in_character, is_document, own_clauses
 from consolidation.learners.interface import Citation, SaidTurn
-from memory.text.clauses import sentences
+from memory.language.clauses import sentences
 from memory.text.spans import Span
 
 LONGEST_CLAUSE = 500

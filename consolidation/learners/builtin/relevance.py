@@ -8,8 +8,8 @@ from consolidation.learners.builtin.lexicon import CUES, LISTS, WORDS, says, top
 from consolidation.learners.builtin.notes import KINDS, Clause, Note
 from consolidation.learners.builtin.similarity import Similarity
 from consolidation.learners.interface import Citation
+from memory.language.terms import words
 from memory.roles import Role, Section, preset
-from memory.text.terms import words
 
 # Cosines of MiniLM between a note and a short phrase.
 _ON_TOPIC = 0.42

@@ -19,7 +19,7 @@ from consolidation.learners.interface import (
     Proposal,
     Snapshot,
 )
-from memory.text.conflicts import Claim, conflict, contradicts, read_claim
+from memory.language.conflicts import Claim, conflict, contradicts, read_claim
 
 
 def revise(snapshot: Snapshot, notes: Sequence[Note], kept: Sequence[Note]) -> Proposal:

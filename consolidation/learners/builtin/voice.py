@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from consolidation.learners.builtin.lexicon import CUES, WORDS, base_form, key, says
 from consolidation.learners.interface import SaidTurn
-from memory.text.clauses import clauses, sentences
+from memory.language.clauses import clauses, sentences
 from memory.text.markers import SECRET, find_markers
 from memory.text.spans import Span, merge
 

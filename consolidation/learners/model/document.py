@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 
 from consolidation.learners.interface import KnownEvent, KnownFact, KnownPin, SaidTurn, Snapshot
 from consolidation.learners.model.prompting import Item, cost
+from memory.language.terms import content_terms
 from memory.text.cleaning import shorten
-from memory.text.terms import content_terms
 
 SPEAKERS = {"user": "person", "assistant": "pal"}
 CONTEXT_CHARACTERS = 300

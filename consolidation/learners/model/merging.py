@@ -15,7 +15,7 @@ from consolidation.learners.interface import (
     Proposal,
     Snapshot,
 )
-from memory.text.terms import words
+from memory.language.terms import words
 
 MOST_SUMMARY_LINES = 12
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
+from memory.language.terms import content_terms
 from memory.privacy.dialogue import USER, Line, changes_subject, is_verb, refers_back, statements, tidy
 from memory.privacy.mentions.signatures import Signature, terms_in
 from memory.text import markers
 from memory.text.spans import Span, blank
-from memory.text.terms import content_terms
 
 Transform = Callable[[str], str]
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from memory.language.terms import STOP_WORDS
 from memory.privacy.dialogue import data, listed
-from memory.text.terms import STOP_WORDS
 
 _NAME = r"(?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]{1,20}))\b(?!['’](?:m|ve|d|ll)\b)"
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import regex
 
+from memory.language.terms import STOP_WORDS, words
 from memory.privacy.dialogue import is_verb, listed, word_list
 from memory.privacy.vocabulary import commonness, is_common_abroad, is_common_unspaced
 from memory.text.markers import find_markers
 from memory.text.spans import blank
-from memory.text.terms import STOP_WORDS, words
 
 RARE_BELOW = 4.25
 NAME_BELOW = 5.35

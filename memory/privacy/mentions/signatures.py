@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
+from memory.language.terms import STOP_WORDS, content_terms, stem, terms, words
 from memory.privacy.dialogue import is_verb, listed, word_list
 from memory.privacy.mentions.figures import figures_in
 from memory.privacy.mentions.notes import RARE_BELOW, Part, Unit, read_note
 from memory.privacy.vocabulary import commonness, forms
-from memory.text.terms import STOP_WORDS, content_terms, stem, terms, words
 
 _MOST_UNITS = 8
 _SUBJECT_ALONE_BELOW = 5.2
@@ -31,7 +31,7 @@ _SELVES = frozenset(
 class Signature:
     """A text states the thing if it has all the terms of any one set.
 
-    A hint, the forms of one word, is enough next to a mention. Terms are stems as `memory.text.terms`
+    A hint, the forms of one word, is enough next to a mention. Terms are stems as `memory.language.terms`
     gives them; "own:" before one means that the speaker says it of themselves or of the
     listener ("my dog", "you smoke").
     """

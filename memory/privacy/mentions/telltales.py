@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from memory.language.terms import stem
 from memory.privacy.dialogue import statements
 from memory.privacy.mentions.notes import read_note
 from memory.privacy.mentions.signatures import Signature
-from memory.text.terms import stem
 
 _MOST_WORDS = 64
 

@@ -4,11 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
+from memory.language.terms import STOP_WORDS
 from memory.privacy.dialogue import pattern, word_list
 from memory.privacy.secrets.numbers import DIGITS, find_numbers, is_harmless
 from memory.privacy.secrets.values import MASKED, TOKEN, Kind, Text, looks_secret, token_at
 from memory.text.spans import Span
-from memory.text.terms import STOP_WORDS
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+|\ue000+")
 _SPOKEN_MARKS = frozenset({"capital", "uppercase", "lowercase", "dash", "hyphen", "underscore", "dot"})

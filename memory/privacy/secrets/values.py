@@ -3,10 +3,10 @@
 import re
 from enum import StrEnum
 
+from memory.language.terms import STOP_WORDS
 from memory.privacy.dialogue import pattern, word_list
 from memory.privacy.secrets.numbers import DIGITS, Number, is_harmless
 from memory.text.spans import Span
-from memory.text.terms import STOP_WORDS
 
 MASKED = "\ue000"
 """Stands for each character of a marker while a text is read, so that "[secret]" is no label or value."""

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from memory.language.clauses import sentences
+from memory.language.terms import content_terms
 from memory.privacy.dialogue import USER, Line, changes_subject, refers_back, statements, tidy
 from memory.privacy.phrases import says_something
 from memory.privacy.topics.lexicon import Evidence
 from memory.privacy.topics.matching import Matcher
 from memory.privacy.vocabulary import is_telling
 from memory.text import markers
-from memory.text.clauses import sentences
 from memory.text.spans import Span, blank
-from memory.text.terms import content_terms
 
 _EMBEDDINGS_A_TURN = {True: 80, False: 6}
 """By whether the person is speaking. Past this, a turn is matched by its words alone."""

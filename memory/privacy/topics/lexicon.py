@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
+from memory.language.terms import STOP_WORDS, stem, words
 from memory.privacy.dialogue import data, word_list
-from memory.text.terms import STOP_WORDS, stem, words
 
 CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships", "legal trouble")
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from memory.language.terms import STOP_WORDS, stem, words
 from memory.privacy.dialogue import listed, word_list
 from memory.privacy.mentions.notes import Unit, read_note
 from memory.privacy.topics import meaning
 from memory.privacy.topics.lexicon import CATEGORIES, Evidence, Wording, known_as, lexicon
 from memory.privacy.vocabulary import commonness, forms
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
-from memory.text.terms import STOP_WORDS, stem, words
 
 _CATEGORY_FROM = {Evidence.MAYBE: 0.275, Evidence.NONE: 0.31, Evidence.MISLEADING: 0.6}
 _THEME_FROM = {Evidence.MAYBE: 0.17, Evidence.NONE: 0.2, Evidence.MISLEADING: 0.45}

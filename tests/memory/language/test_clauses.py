@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.text.clauses import clauses, sentences
+from memory.language.clauses import clauses, sentences
 
 
 def test_sentences_end_at_stops_and_lines_but_not_at_abbreviations():

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.text.conflicts import contradicts
+from memory.language.conflicts import contradicts
 
 
 @pytest.mark.parametrize(

@@ -35,4 +35,4 @@ class WordLists:
         return f"(?:{'|'.join(map(re.escape, longest_first))})"
 
 
-ENGLISH = WordLists("memory.text", "english.toml")
+ENGLISH = WordLists("memory.language", "english.toml")

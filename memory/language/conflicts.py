@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from memory.text.clauses import clauses
-from memory.text.terms import STOP_WORDS, fold, stem, words
-from memory.text.wordlists import ENGLISH
+from memory.language.clauses import clauses
+from memory.language.terms import STOP_WORDS, fold, stem, words
+from memory.language.wordlists import ENGLISH
 
 _WORDS = ENGLISH.words
 _LONGEST = 400

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memory.language.wordlists import ENGLISH
 from memory.text.spans import Span
-from memory.text.wordlists import ENGLISH
 
 _WORDS = ENGLISH.words
 _CHUNK = re.compile(r"[^\s。！？；，—]+[。！？；，—]*|[。！？；，—]+")
