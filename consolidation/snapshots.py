@@ -8,7 +8,15 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from consolidation.learners.interface import KnownEvent, KnownFact, KnownPin, SaidTurn, Snapshot, Speaker
+from consolidation.learners.interface import (
+    Basis,
+    KnownEvent,
+    KnownFact,
+    KnownPin,
+    SaidTurn,
+    Snapshot,
+    Speaker,
+)
 from consolidation.runs import lock_run, revisions_of
 from memory import followups
 from memory.models import (
@@ -103,14 +111,23 @@ def _can_be_learned_again(item: Item, conversation: Conversation, sources: list[
         return source.span.of(turn.learnable_text) == source.span.of(turn.text) and not turn.expired
 
     learned_here = item.conversation_id == conversation.id and item.origin == Origin.LEARNED
-    return learned_here and bool(sources) and all(map(readable, sources))
+    return learned_here and not item.confirmed_by and bool(sources) and all(map(readable, sources))
 
 
 def _known_fact(ref: str, fact: ProfileFact, conversation: Conversation) -> KnownFact:
     said_at = fact.confirmed_at.astimezone(conversation.zone)
     current = fact.is_current(conversation.started_at)
     return KnownFact(
-        ref, fact.section, fact.text, said_at, fact.subject, fact.attribute, fact.origin, current
+        ref,
+        fact.section,
+        fact.text,
+        said_at,
+        fact.subject,
+        fact.attribute,
+        fact.origin,
+        current,
+        cast(Basis, fact.basis),
+        fact.essential,
     )
 
 

@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from consolidation.applying.ledger import Evidence, Ledger
+from consolidation.applying.ledger import Evidence, Ledger, firmer
 from consolidation.learners.interface import FollowUpChange, NewEvent, Proposal
 from memory.models import ProfileFact, Source, TimelineEvent
 
@@ -34,7 +34,8 @@ def _place(ledger: Ledger, new: NewEvent, evidence: Evidence) -> None:
             ledger.confirm(twin)
             ledger.cite(twin, evidence)
             twin.confirmed_at = max(twin.confirmed_at, evidence.last_said)
-            twin.save(update_fields=["confirmed_at"])
+            twin.basis = firmer(twin.basis, new.basis)
+            twin.save(update_fields=["confirmed_at", "basis"])
             return
     event = TimelineEvent(confirmed_at=evidence.last_said)
     _describe(event, new, evidence)
@@ -48,6 +49,7 @@ def _place(ledger: Ledger, new: NewEvent, evidence: Evidence) -> None:
 def _describe(event: TimelineEvent, new: NewEvent, evidence: Evidence) -> None:
     event.version += bool(event.text) and event.text != new.text
     event.kind, event.text, event.by, event.salience = new.kind, new.text, new.by, new.salience
+    event.basis, event.form = new.basis, new.form
     event.said_at, event.recurs_days = evidence.first_said, new.recurs_days
     event.starts_on, event.ends_on = new.starts_on or new.ends_on, new.ends_on or new.starts_on
     if event.follow_up in ("", FollowUp.WAITING):

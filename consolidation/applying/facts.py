@@ -2,30 +2,59 @@
 
 from datetime import datetime, timedelta
 
-from consolidation.applying.ledger import Evidence, Ledger
-from consolidation.learners.interface import NewFact, Proposal
+from consolidation.applying.ledger import Evidence, Ledger, firmer
+from consolidation.learners.interface import NewEvent, NewFact, Proposal
 from memory.actions.pins import opposing_pin
-from memory.models import Origin, PinnedMemory, ProfileFact, TimelineEvent
+from memory.language.terms import content_terms
+from memory.models import Basis, Origin, PinnedMemory, ProfileFact, TimelineEvent
+from memory.privacy.holdings import Item
 
 Ended = ProfileFact.Ended
 
 
 def apply_facts(ledger: Ledger, proposal: Proposal) -> None:
     for mention in proposal.reinforced:
-        _reinforce(ledger, ledger.known(mention.ref, ProfileFact), ledger.evidence(mention.citations))
+        fact, evidence = ledger.known(mention.ref, ProfileFact), ledger.evidence(mention.citations)
+        _reinforce(ledger, fact, evidence, Basis.SAID if _states(evidence, fact) else fact.basis)
     for new in proposal.facts:
         evidence = ledger.evidence(new.citations)
         fact = _place(ledger, new, evidence)
         for ref in new.replaces:
-            _settle(ledger, fact, ledger.known(ref, ProfileFact), evidence.last_said)
+            rival = ledger.known(ref, ProfileFact)
+            if new.basis != Basis.OBSERVED or rival.is_unconfirmed_observation:
+                _settle(ledger, fact, rival, evidence.last_said)
         later = ledger.known(new.ended_by, ProfileFact) or ledger.known(new.ended_by, TimelineEvent)
-        if later and later.confirmed_at > fact.confirmed_at and not fact.ended:
+        if later and later.confirmed_at > fact.confirmed_at and not fact.ended and _may_end(later, fact):
             _close(fact, later.confirmed_at, None)
     for mention in proposal.retired:
         fact, evidence = ledger.known(mention.ref, ProfileFact), ledger.evidence(mention.citations)
-        if not fact.ended and _outdates(evidence.last_said, fact):
+        allowed = fact.is_unconfirmed_observation or not _only_observed(ledger, evidence, proposal)
+        if allowed and not fact.ended and _outdates(evidence.last_said, fact):
             _close(fact, evidence.last_said, None)
             ledger.counts["facts_retired"] += 1
+
+
+def _states(evidence: Evidence, fact: ProfileFact) -> bool:
+    """Whether the person's words say the fact. Making an observed mistake again is not saying it."""
+    terms = set(content_terms(fact.text))
+    return 2 * len(terms.intersection(content_terms(evidence.own_words))) > len(terms)
+
+
+def _only_observed(ledger: Ledger, evidence: Evidence, proposal: Proposal) -> bool:
+    """A retirement has no basis of its own, so it takes that of the new items that cite the same words."""
+    own = [cited for cited in evidence.cited if cited.turn.role == "user"]
+    items: list[NewFact | NewEvent] = [*proposal.facts, *proposal.events]
+    bases = {
+        new.basis
+        for new in items
+        for turn, span in ledger.evidence(new.citations).cited
+        if any(turn == cited.turn and span.overlaps(cited.span) for cited in own)
+    }
+    return not own or bases == {Basis.OBSERVED}
+
+
+def _may_end(later: Item, fact: ProfileFact) -> bool:
+    return later.basis != Basis.OBSERVED or fact.is_unconfirmed_observation
 
 
 def _place(ledger: Ledger, new: NewFact, evidence: Evidence) -> ProfileFact:
@@ -44,7 +73,8 @@ def _place(ledger: Ledger, new: NewFact, evidence: Evidence) -> ProfileFact:
         and (item.text.casefold(), item.subject) == (new.text.casefold(), new.subject)
     ]
     if twins:
-        return _reinforce(ledger, max(twins, key=lambda twin: (not twin.ended, twin.confirmed_at)), evidence)
+        twin = max(twins, key=lambda twin: (not twin.ended, twin.confirmed_at))
+        return _reinforce(ledger, twin, evidence, new.basis)
     fact = ProfileFact(valid_from=evidence.first_said)
     _describe(ledger, fact, new, evidence)
     ledger.add(fact, evidence)
@@ -56,6 +86,7 @@ def _place(ledger: Ledger, new: NewFact, evidence: Evidence) -> ProfileFact:
 def _describe(ledger: Ledger, fact: ProfileFact, new: NewFact, evidence: Evidence) -> None:
     fact.version += bool(fact.text) and fact.text != new.text
     fact.text, fact.section, fact.subject, fact.attribute = new.text, new.section, new.subject, new.attribute
+    fact.basis, fact.form = new.basis, new.form
     fact.salience, fact.essential, fact.confirmed_at = new.salience, new.essential, evidence.last_said
     if not fact.ended:
         fact.valid_until = evidence.last_said + timedelta(days=new.lasts_days) if new.lasts_days else None
@@ -63,14 +94,16 @@ def _describe(ledger: Ledger, fact: ProfileFact, new: NewFact, evidence: Evidenc
     fact.contradicts = ledger.known(new.contradicts_pin, PinnedMemory) or opposing_pin(pins, new.text)
 
 
-def _reinforce(ledger: Ledger, fact: ProfileFact, evidence: Evidence) -> ProfileFact:
+def _reinforce(ledger: Ledger, fact: ProfileFact, evidence: Evidence, basis: str) -> ProfileFact:
     ledger.confirm(fact)
     over = fact.valid_until is not None and evidence.last_said > fact.valid_until
     already = any(cited.meets(source) for cited in evidence.cited for source in ledger.sources(fact))
     if fact.contributor_id != ledger.contributor_id or (over and not already):
-        return _restate(ledger, fact, evidence)
-    if not ledger.cite(fact, evidence):
+        return _restate(ledger, fact, evidence, basis)
+    # Noticing what they said must not make it look as if they had said it again.
+    if basis == Basis.OBSERVED != fact.basis or not ledger.cite(fact, evidence):
         return fact
+    fact.basis = firmer(fact.basis, basis)
     if evidence.last_said > fact.confirmed_at:
         if fact.valid_until and not fact.ended:
             fact.valid_until += evidence.last_said - fact.confirmed_at
@@ -83,12 +116,12 @@ def _reinforce(ledger: Ledger, fact: ProfileFact, evidence: Evidence) -> Profile
     return fact
 
 
-def _restate(ledger: Ledger, old: ProfileFact, evidence: Evidence) -> ProfileFact:
+def _restate(ledger: Ledger, old: ProfileFact, evidence: Evidence, basis: str) -> ProfileFact:
     """A fact of its own, for something that is true again or that another member of a group also says."""
     fact = ledger.learned_before(ProfileFact, old.text, evidence)
     if fact is None:
-        same = ("text", "section", "subject", "attribute", "salience", "essential", "contradicts_id")
-        fact = ProfileFact(valid_from=evidence.first_said, confirmed_at=evidence.last_said)
+        same = ("text", "form", "section", "subject", "attribute", "salience", "essential", "contradicts_id")
+        fact = ProfileFact(valid_from=evidence.first_said, confirmed_at=evidence.last_said, basis=basis)
         for field in same:
             setattr(fact, field, getattr(old, field))
         if old.valid_until and not old.ended:
@@ -112,8 +145,10 @@ def _settle(ledger: Ledger, fact: ProfileFact, rival: ProfileFact, said_at: date
         return
     if not _outdates(fact.confirmed_at, rival):
         until = rival.valid_from if rival.valid_from > fact.confirmed_at else rival.confirmed_at
-        if not fact.ended or (fact.valid_until and until < fact.valid_until):
+        if _may_end(rival, fact) and (not fact.ended or (fact.valid_until and until < fact.valid_until)):
             _close(fact, until, rival)
+        return
+    if not _may_end(fact, rival):
         return
     since = said_at if said_at >= rival.confirmed_at else fact.confirmed_at
     if rival.ended:

@@ -9,7 +9,7 @@ from uuid import UUID
 from consolidation.learners.interface import Citation
 from consolidation.snapshots import Reading
 from memory.language.terms import content_terms
-from memory.models import ProfileFact, Source, TimelineEvent, Turn
+from memory.models import Basis, ProfileFact, Source, TimelineEvent, Turn
 from memory.privacy.holdings import Item
 from memory.text.spans import Span
 
@@ -29,6 +29,14 @@ class Evidence(NamedTuple):
     first_said: datetime
     last_said: datetime
     received_at: datetime
+
+    @property
+    def own_words(self) -> str:
+        return " ".join(span.of(turn.text) for turn, span in self.cited if turn.role == Turn.Role.USER)
+
+
+def firmer(basis: str, other: str) -> str:
+    return min(basis, other, key=[Basis.SAID, Basis.AGREED, Basis.OBSERVED].index)
 
 
 def likeness(first: str, second: str) -> float:

@@ -11,7 +11,18 @@ from memory.actions.forgetting import lock_item
 from memory.actions.pins import opposing_pin
 from memory.actors import Actor
 from memory.errors import Conflict, OverLimit, Refused
-from memory.models import Audit, Conversation, Origin, ProfileFact, Source, Store, TimelineEvent, Turn
+from memory.models import (
+    Audit,
+    Basis,
+    Conversation,
+    Form,
+    Origin,
+    ProfileFact,
+    Source,
+    Store,
+    TimelineEvent,
+    Turn,
+)
 from memory.privacy.excision import remove_derived
 from memory.privacy.guards import post_guard
 from memory.privacy.holdings import Item
@@ -67,6 +78,7 @@ def remember_fact(
         contradicts=opposing_pin(list(store.pins.all()), text),
     )
     fact.confirmed_at, fact.received_at = max(fact.confirmed_at, at), timezone.now()
+    fact.basis = Basis.SAID
     if fact.origin == Origin.LEARNED:
         fact.origin = origin
     return _saved(fact, Audit.FACT_ADDED, actor)
@@ -244,6 +256,7 @@ def _rewrite_summary(event: TimelineEvent, text: str, actor: Actor) -> TimelineE
 
 def _corrected(item: T, text: str, action: Audit, actor: Actor) -> T:
     item.text, item.origin = text, Origin.CORRECTED
+    item.basis, item.form, item.confirmed_by = Basis.SAID, Form.NOTE, ""
     item.confirmed_at = item.received_at = timezone.now()
     item.salience = max(item.salience, STATED_SALIENCE)
     item.version += 1

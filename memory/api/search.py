@@ -16,7 +16,7 @@ from memory.actors import Actor
 from memory.api.base import AtTime, Endpoint, documented, time_asked
 from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
 from memory.errors import Missing
-from memory.models import Conversation, Delivery, Store, Turn
+from memory.models import Basis, Conversation, Delivery, Form, Store, Turn
 from memory.search import agent
 from memory.search.agent.evidence import NEIGHBOUR_CHARACTERS
 from memory.search.hits import LONGEST_WHOLE_TURN, glimpse
@@ -82,6 +82,9 @@ class Hit(serializers.Serializer):
     after = Neighbour(required=False, allow_null=True)
     fact_id = serializers.UUIDField(required=False)
     event_id = serializers.UUIDField(required=False)
+    basis = serializers.ChoiceField(Basis.values, required=False)
+    form = serializers.ChoiceField(Form.values, required=False)
+    confirmed = serializers.BooleanField(required=False)
     starts_on = serializers.DateField(required=False, allow_null=True)
     ends_on = serializers.DateField(required=False, allow_null=True)
 
@@ -117,6 +120,8 @@ def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[st
         "score_parts": hit.parts,
         "said_at": hit.said_at,
     }
+    if item := hit.fact or hit.event:
+        fields |= {"basis": item.basis, "form": item.form, "confirmed": bool(item.confirmed_by)}
     if hit.event:
         return fields | {"event_id": hit.id, "starts_on": hit.event.starts_on, "ends_on": hit.event.ends_on}
     if hit.turn is None:

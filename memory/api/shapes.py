@@ -12,7 +12,7 @@ from rest_framework import serializers
 
 from memory import followups
 from memory.api.base import shared
-from memory.models import Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
+from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
 from memory.models import Source as SourceRow
 from memory.models.learned import CONTRIBUTOR_ALLOWS
 from memory.prepared import STORE, PreparedModels, among
@@ -78,7 +78,18 @@ class Source(serializers.Serializer):
     expired = serializers.BooleanField(source="turn.expired")
 
 
-class Fact(serializers.Serializer):
+class Item(serializers.Serializer):
+    basis = serializers.ChoiceField(
+        Basis.values,
+        help_text="The person said it, agreed when the PAL said it, or it was observed in the conversation.",
+    )
+    form = serializers.ChoiceField(Form.values, help_text="A `quote` holds the speaker's own words.")
+    confirmed = serializers.BooleanField(
+        source="confirmed_by", help_text="The person or a developer has said that it is right."
+    )
+
+
+class Fact(Item):
     """Needs `at` in its context."""
 
     fact_id = serializers.UUIDField(source="id")
@@ -99,7 +110,7 @@ class Fact(serializers.Serializer):
         return fact.is_current(self.context["at"])
 
 
-class EventHead(serializers.Serializer):
+class EventHead(Item):
     event_id = serializers.UUIDField(source="id")
     kind = serializers.ChoiceField(TimelineEvent.Kind.values)
     text = serializers.CharField()

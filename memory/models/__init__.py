@@ -1,10 +1,10 @@
 from memory.models.audit import Audit, AuditEntry, AuditReason
-from memory.models.controls import ErasedConversation, ForgetGuard, OffLimitsTopic, Pause
+from memory.models.controls import ErasedConversation, ForgetGuard, OffLimitsTopic, Pause, RejectedObservation
 from memory.models.history import Conversation, Delivery, Turn
 from memory.models.imports import Import, ImportReceipt, ImportRecord
 from memory.models.index import Passage
 from memory.models.integrations import Connection, ToolUsage
-from memory.models.learned import Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
+from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
 from memory.models.links import CenterLink
 from memory.models.runs import ConsolidationRun
 from memory.models.stores import PinnedMemory, Store
@@ -17,6 +17,7 @@ __all__ = [
     "Audit",
     "AuditEntry",
     "AuditReason",
+    "Basis",
     "CenterLink",
     "Connection",
     "ConsolidationRun",
@@ -24,6 +25,7 @@ __all__ = [
     "Delivery",
     "ErasedConversation",
     "ForgetGuard",
+    "Form",
     "Import",
     "ImportReceipt",
     "ImportRecord",
@@ -38,6 +40,7 @@ __all__ = [
     "Pause",
     "PinnedMemory",
     "ProfileFact",
+    "RejectedObservation",
     "Sentence",
     "Source",
     "Store",

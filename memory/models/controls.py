@@ -2,6 +2,7 @@
 
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -53,3 +54,10 @@ class ForgetGuard(models.Model):
     # The conversation in which the person asked for it: their later words there are new, and are kept.
     spoken_in = models.UUIDField(null=True, blank=True)
     created_at = models.DateTimeField(default=now, db_index=True)
+
+
+class RejectedObservation(models.Model):
+    """Keyed hashes by which to refuse an observation that was called wrong, if it is proposed again."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="rejections")
+    digests = ArrayField(models.CharField(max_length=32))

@@ -19,12 +19,33 @@ class Origin(models.TextChoices):
     IMPORTED = "imported"
 
 
+class Basis(models.TextChoices):
+    SAID = "said"
+    # The PAL said it, and the person's reply affirmed it.
+    AGREED = "agreed"
+    # Nobody stated it, but it shows in the cited turns.
+    OBSERVED = "observed"
+
+
+class Form(models.TextChoices):
+    NOTE = "note"
+    QUOTE = "quote"
+
+
 class Item(models.Model):
     """What facts and events share."""
+
+    class Confirmer(models.TextChoices):
+        PERSON = "person"
+        DEVELOPER = "developer"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     text = models.TextField()
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.LEARNED)
+    basis = models.CharField(max_length=10, choices=Basis, default=Basis.SAID, db_default=Basis.SAID)
+    form = models.CharField(max_length=10, choices=Form, default=Form.NOTE, db_default=Form.NOTE)
+    # Who has looked at it and said that it is right.
+    confirmed_by = models.CharField(max_length=10, choices=Confirmer, blank=True, db_default="", default="")
     salience = models.FloatField(default=0.5)
     # Where it was first learned.
     conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="+")
@@ -38,6 +59,10 @@ class Item(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def is_unconfirmed_observation(self) -> bool:
+        return self.basis == Basis.OBSERVED and not self.confirmed_by
 
 
 # An opt-in PAL's person who withdraws consent is as silent in their groups as one who pauses.

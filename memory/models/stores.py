@@ -24,6 +24,8 @@ class Store(models.Model):
     consented_at = models.DateTimeField(null=True, blank=True)
     consent_given_by = models.CharField(max_length=200, blank=True)
     reset_at = models.DateTimeField(null=True, blank=True)
+    # The person had their name forgotten, so the PAL is not told the one on their participant record.
+    name_withheld = models.BooleanField(default=False, db_default=False)
     # The zone of the latest conversation that named one.
     timezone = models.CharField(max_length=64, blank=True)
     # From 0 to 99, drawn from the tag. Those below the PAL's `holdout_percent` get no memory.

@@ -88,6 +88,12 @@ def _deliver(
 def _worded(hit: Hit, conversation: Conversation) -> Result:
     said_on = f"{hit.said_at.astimezone(conversation.zone):%Y-%m-%d %A}"
     result: Result = {"kind": hit.kind, "text": hit.text, "said_on": said_on}
+    if item := hit.fact or hit.event:
+        result |= {"basis": item.basis, "form": item.form} | (
+            {"confirmed": True} if item.confirmed_by else {}
+        )
+    if hit.event and hit.event.by == "assistant":
+        result["said_by"] = "you"
     if hit.event and hit.event.starts_on:
         result |= {"starts_on": str(hit.event.starts_on), "ends_on": str(hit.event.ends_on or "") or None}
     if hit.turn:
