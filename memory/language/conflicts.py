@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 
 from memory.language.clauses import clauses
+from memory.language.negation import is_negated
+from memory.language.numbers import with_digits
+from memory.language.quotations import own_words
 from memory.language.terms import STOP_WORDS, fold, stem, words
 from memory.language.wordlists import ENGLISH
 
@@ -23,15 +26,6 @@ _OPPOSITES = [
     (frozenset(map(stem, pair["one"].split())), frozenset(map(stem, pair["other"].split())))
     for pair in ENGLISH.data["opposites"]
 ]
-_NUMBERS = dict(
-    zip(ENGLISH.data["words"]["number_words"].split(), [*range(20), *range(20, 100, 10)], strict=True)
-)
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_NUMBER = ENGLISH.compile(
-    rf"(?P<tens>twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)[ -](?P<unit><number_words>)"
-    r"|<number_words>"
-    rf"|(?P<ordinal>{_ORDINALS.replace(' ', '|')})(?= grade| year| floor)|(?P<digits>\d+)(?:st|nd|rd|th)"
-)
 _FIGURE = re.compile(r"\d+(?:[.:]\d+)?")
 _NO_CLAIM = STOP_WORDS | _WORDS["light"] | _WORDS["negations"] | _WORDS["liking"] | _WORDS["disliking"]
 
@@ -59,7 +53,7 @@ def contradicts(pin: str, fact: str) -> bool:
 
 def read_claim(text: str) -> Claim:
     text = with_digits(fold(text[:_LONGEST]))
-    text = " ".join(_ASIDE.sub("", re.sub(r"(?<=\d),(?=\d)", "", text)).split()).strip(" .!")
+    text = " ".join(_ASIDE.sub("", text).split()).strip(" .!")
     text = ENGLISH.patterns["the_person"].sub("", text).strip()
     about = ""
     if match := _ABOUT.match(text):
@@ -67,7 +61,7 @@ def read_claim(text: str) -> Claim:
     text = ENGLISH.patterns["cannot_bear"].sub("hate", text)
     said = set(words(text))
     dislikes = bool(said & _WORDS["disliking"])
-    negated = bool(said & _WORDS["negations"])
+    negated = is_negated(text)
     attribute, value = _attribute(text, about)
     return Claim(
         about=about,
@@ -93,21 +87,9 @@ def conflict(one: Claim, other: Claim) -> bool:
     return _numbers_differ(one, other) or _opposed(one, other) or _opposed(other, one)
 
 
-def with_digits(text: str) -> str:
-    """The lower-case text with "twenty-one" as "21" and "third grade" as "3 grade"."""
-    return _NUMBER.sub(_as_digits, text)
-
-
 def _claims(text: str) -> list[Claim]:
+    text = own_words(text)
     return [read_claim(span.of(text)) for span in clauses(text)[:_MOST_CLAUSES]]
-
-
-def _as_digits(match: re.Match[str]) -> str:
-    if match["tens"]:
-        return str(_NUMBERS[match["tens"]] + _NUMBERS[match["unit"]])
-    if match["ordinal"]:
-        return str(_ORDINALS.split().index(match["ordinal"]) + 1)
-    return match["digits"] or str(_NUMBERS[match[0]])
 
 
 def _terms(text: str) -> frozenset[str]:
