@@ -1,8 +1,10 @@
 """Splitting speech and writing into sentences and clauses, as spans of the original text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+
+import regex
 
 from memory.language.wordlists import ENGLISH
 from memory.text.spans import Span
@@ -18,6 +20,13 @@ _JOINERS = _WORDS["joiners"]
 _LEADING = _JOINERS | _WORDS["openers"]
 _FUNCTION_WORDS = _WORDS["determiners"] | _WORDS["prepositions"] | _SUBJECTS | _JOINERS
 _LONGEST_LEAD = 8
+_ABBREVIATED = rf"(?<![\w'’.])(?:[A-HJ-Z]|(?i:{'|'.join(map(re.escape, _WORDS['abbreviations']))}))"
+_CLOSED = rf"[{re.escape(_CLOSERS)}]{{0,4}}+"
+_SENTENCE_END = regex.compile(
+    rf"[!?](?=\s)|[!?]{_CLOSED}(?=\s++\P{{Ll}})|[。！？]++|\n|\.(?<=\.\.){_CLOSED}(?=\s++\p{{Lu}})"
+    rf"|\.(?<!\.\.)(?:(?<!{_ABBREVIATED}\.){_CLOSED}(?=\s)|{_CLOSED}(?=\s++(?:I|My|We)[\s'’]))"
+)
+_JOINT = re.compile(r",?\s{1,3}(?:and|but)\s{1,3}(?=([a-z']{1,20})\s{1,3}\w)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +42,22 @@ class _Word:
 
 
 def sentences(text: str) -> list[Span]:
-    return [Span(words[0].start, words[-1].end) for words in _sentences(text)]
+    found, start = [], 0
+    for end in [*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]:
+        if said := text[start:end].lstrip():
+            found.append(Span(end - len(said), end - len(said) + len(said.rstrip())))
+        start = end
+    return found
 
 
 def clauses(text: str) -> list[Span]:
     """Spans that each make one statement or ask one question, and together cover every word."""
     found = []
-    for words in _sentences(text):
+    for sentence in sentences(text):
+        words = [
+            _Word(*match.span(), match[0], match[0].lower().replace("’", "'").strip(_EDGES))
+            for match in _CHUNK.finditer(text, *sentence)
+        ]
         starts = _clause_starts(words)
         for first, after in zip(starts, [*starts[1:], len(words)], strict=True):
             last = words[after - 1]
@@ -49,30 +67,14 @@ def clauses(text: str) -> list[Span]:
     return found
 
 
-def _sentences(text: str) -> Iterator[list[_Word]]:
-    words: list[_Word] = []
-    for match in _CHUNK.finditer(text):
-        if words and (_ends_sentence(words[-1], match[0]) or "\n" in text[words[-1].end : match.start()]):
-            yield words
-            words = []
-        key = match[0].lower().replace("’", "'").strip(_EDGES)
-        words.append(_Word(match.start(), match.end(), match[0], key))
-    if words:
-        yield words
-
-
-def _ends_sentence(word: _Word, following: str) -> bool:
-    raw = word.raw.rstrip(_CLOSERS)
-    if raw.endswith(("!", "?", "。", "！", "？")):
-        return raw == word.raw or not following[0].islower()
-    if raw.endswith(".."):
-        return following[0].isupper()
-    if not raw.endswith("."):
-        return False
-    if following.startswith(("I'", "I’")) or following in ("I", "My", "We"):
-        return True
-    is_initial = len(raw) == 2 and raw[0].isupper() and raw != "I."
-    return not is_initial and word.key not in _WORDS["abbreviations"]
+def statements(text: str, is_verb: Callable[[str], bool]) -> Iterator[Span]:
+    """The clauses, with two things said of one subject apart: "keeps bees" and "can't eat gluten"."""
+    for start, end in clauses(text):
+        for joint in _JOINT.finditer(text, start, end):
+            if start < joint.start() and is_verb(joint[1]):
+                yield Span(start, joint.start())
+                start = joint.end()
+        yield Span(start, end)
 
 
 def _clause_starts(words: list[_Word]) -> list[int]:

@@ -7,7 +7,7 @@ from memory.language.clauses import clauses
 from memory.language.negation import is_negated
 from memory.language.numbers import with_digits
 from memory.language.quotations import own_words
-from memory.language.terms import STOP_WORDS, fold, stem, words
+from memory.language.terms import STOP_WORDS, fold, stem, terms, words
 from memory.language.wordlists import ENGLISH
 
 _WORDS = ENGLISH.words
@@ -22,10 +22,7 @@ _NAMED_THING = ENGLISH.compile(
 )
 _ABOUT = ENGLISH.compile(r"^(?:(?:best|older|younger|little|big|eldest|new) )?(?P<who><people>)(?:'s)?")
 _ASIDE = ENGLISH.compile(r"now|currently|actually|still|just|recently|these days")
-_OPPOSITES = [
-    (frozenset(map(stem, pair["one"].split())), frozenset(map(stem, pair["other"].split())))
-    for pair in ENGLISH.data["opposites"]
-]
+_OPPOSITES = [[frozenset(terms(side)) for side in pair] for pair in ENGLISH.data["opposites"]]
 _FIGURE = re.compile(r"\d+(?:[.:]\d+)?")
 _NO_CLAIM = STOP_WORDS | _WORDS["light"] | _WORDS["negations"] | _WORDS["liking"] | _WORDS["disliking"]
 
@@ -71,7 +68,7 @@ def read_claim(text: str) -> Claim:
         liking=dislikes or bool(said & _WORDS["liking"]),
         attribute="" if negated else attribute,
         value=_terms(value) or frozenset(words(value)),
-        also=bool(said & {"also", "too", "another"}),
+        also=ENGLISH.patterns["in_addition"].search(text) is not None,
     )
 
 

@@ -125,17 +125,18 @@ def _joined(text: str, one: DatePhrase, other: DatePhrase) -> DatePhrase | None:
     if one.until or other.start - one.end > 40:
         return None
     gap = text[one.end : other.start] + (f"{other.preposition} " if other.preposition else "")
-    alike = one.form == other.form
-    loose = ("loose" in one.parts) + ("loose" in other.parts)
-    if loose > alike:
+    forms = {one.form, other.form}
+    if "loose" in forms and "calendar" not in forms:
         return None
-    if not loose and _CUES["second_thought"].fullmatch(text[one.end : other.start].lstrip(" ,.-–—…")):
-        parts = one.parts | other.parts if alike else other.parts
+    if "loose" not in forms and _CUES["second_thought"].fullmatch(
+        text[one.end : other.start].lstrip(" ,.-–—…")
+    ):
+        parts = one.parts | other.parts if len(forms) == 1 else other.parts
         return replace(one, end=other.end, form=other.form, parts=parts)
     is_range = gap.strip().lower() in _LISTS.words["links"] or (one.preposition, gap) == ("between", " and ")
     if not is_range or (one.preposition == "from" and _comes_after("rescheduled", text, one)):
         return None
-    return replace(one, end=other.end, until=other)
+    return replace(one, end=other.end, until=other, form="calendar" if "loose" in forms else one.form)
 
 
 def _comes_after(cue: str, text: str, phrase: DatePhrase) -> bool:
@@ -144,8 +145,8 @@ def _comes_after(cue: str, text: str, phrase: DatePhrase) -> bool:
 
 def _is_date(text: str, phrase: DatePhrase) -> bool:
     parts = phrase.parts
-    if "loose" in parts:
-        return phrase.until is not None
+    if phrase.form == "loose":
+        return False
     if _comes_after("every", text, phrase) or _CUES["habit_after"].match(text, phrase.end + 1):
         return False
     if "bare" in parts and "which" not in parts and not phrase.until:
@@ -269,6 +270,7 @@ def _period(parts: Parts, today: date, past: bool) -> Days:
 
 _RESOLVERS = {
     "calendar": _calendar,
+    "loose": _calendar,
     "slashed": _slashed,
     "holiday": _holiday,
     "month": _month,

@@ -6,10 +6,8 @@ from decimal import Decimal
 from memory.language.wordlists import ENGLISH
 
 _COUNTING = [*range(20), *range(20, 100, 10)]
-_VALUES = {
-    **dict(zip(ENGLISH.listed("number_words"), _COUNTING, strict=True)),
-    **dict(zip(ENGLISH.listed("ordinals"), _COUNTING[1:], strict=True)),
-}
+CARDINALS = dict(zip(ENGLISH.listed("number_words"), _COUNTING, strict=True))
+_VALUES = CARDINALS | dict(zip(ENGLISH.listed("ordinals"), _COUNTING[1:], strict=True))
 _SCALES: dict[str, int] = ENGLISH.data["scales"]
 _IMPLIED: dict[str, int] = ENGLISH.data["implied_numbers"]
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")

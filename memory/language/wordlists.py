@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -11,9 +12,9 @@ _NAME = re.compile(r"(?<!\?P)<(\w+)>")
 class WordLists:
     """A file's `[words]`, with `_` for a space in a phrase, and its `[patterns]`.
 
-    A pattern matches whole words in any case, may run over several lines, and names a list or another
-    pattern as `<name>`. In a file that sets `raw_text = true` it marks its own word boundaries, a space
-    stands for any white space, and an apostrophe for a straight one, a curly one or none.
+    Both name an earlier list as `<name>`, and a pattern can name another. It matches whole words in any case
+    and may run over several lines. In a file that sets `raw_text = true` it marks its own word boundaries,
+    a space stands for any white space, and an apostrophe for a straight one, a curly one or none.
     """
 
     def __init__(self, package: str, *names: str, base: "WordLists | None" = None) -> None:
@@ -21,12 +22,17 @@ class WordLists:
         for name in names:
             self.data |= tomllib.loads((files(package) / name).read_text(encoding="utf-8"))
         self.words: dict[str, frozenset[str]] = dict(base.words) if base else {}
-        self.words |= {name: frozenset(self.listed(name)) for name in self.data.get("words", {})}
-        self.patterns = {name: self.compile(source) for name, source in self.data.get("patterns", {}).items()}
+        for name in self.data.get("words", {}):
+            self.words[name] = frozenset(self.listed(name))
+
+    @cached_property
+    def patterns(self) -> dict[str, re.Pattern[str]]:
+        return {name: self.compile(source) for name, source in self.data.get("patterns", {}).items()}
 
     def listed(self, name: str) -> list[str]:
         """One of the file's own lists, in its order."""
-        return [word.replace("_", " ") for word in self.data["words"][name].split()]
+        listed = _NAME.sub(lambda other: " ".join(sorted(self.words[other[1]])), self.data["words"][name])
+        return [word.replace("_", " ") for word in listed.split()]
 
     def compile(self, source: str) -> re.Pattern[str]:
         expanded = self._expand(source)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from memory.privacy.dialogue import pattern, word_list
+from memory.privacy.wording import SPOKEN
 from memory.text import markers
 from memory.text.spans import Span
 
@@ -33,14 +33,10 @@ class Phrase(NamedTuple):
     subject: str = ""
 
 
-def _pattern(name: str) -> re.Pattern[str]:
-    return pattern("spoken", name)
-
-
 def says_something(text: str) -> bool:
     """Whether there is more here than markers, "okay", "sorry" and the like."""
-    fillers = word_list("spoken", "fillers")
-    return any(word[0].lower().replace("’", "'") not in fillers for word in _WORD.finditer(_unmarked(text)))
+    empty = SPOKEN.words["empty_words"]
+    return any(word[0].lower().replace("’", "'") not in empty for word in _WORD.finditer(_unmarked(text)))
 
 
 def _unmarked(text: str) -> str:
@@ -77,53 +73,53 @@ def _request_start(text: str, position: int, *, plainly: bool) -> int | None:
     but a subject or a negation. Other wording has to open a clause or be asked for politely.
     """
     before = _before(text, position)
-    lead_in = _pattern("lead_in").search(before)
+    lead_in = SPOKEN.patterns["lead_in"].search(before)
     start = lead_in.start() if lead_in else len(before)
     earlier = before[:start]
-    if _pattern("reported").search(earlier) or _pattern("supposing").search(earlier):
+    if SPOKEN.patterns["reported"].search(earlier) or SPOKEN.patterns["supposing"].search(earlier):
         return None
-    opens = _pattern("clause_start").search(earlier) is not None
-    polite = _pattern("polite").search(before, start) is not None
-    blocker = _pattern("not_asking" if polite else "not_commanding")
+    opens = SPOKEN.patterns["clause_start"].search(earlier) is not None
+    polite = SPOKEN.patterns["polite"].search(before, start) is not None
+    blocker = SPOKEN.patterns["not_asking" if polite else "not_commanding"]
     if opens or ((plainly or polite) and not blocker.search(earlier)):
         return position - len(before) + start
     return None
 
 
 def _request_end(text: str, position: int) -> int:
-    tail = _pattern("tail").match(text, position)
+    tail = SPOKEN.patterns["tail"].match(text, position)
     return tail.end() if tail else position
 
 
 def _forgets(text: str) -> Iterator[Phrase]:
     """Everything cannot be brought back, so "Would you forget about me?" is taken for the question it is."""
     for phrase in _forget_wordings(text):
-        if phrase.subject or not _pattern("wondering").fullmatch(phrase.span.of(text)):
+        if phrase.subject or not SPOKEN.patterns["wondering"].fullmatch(phrase.span.of(text)):
             yield phrase
 
 
 def _forget_wordings(text: str) -> Iterator[Phrase]:
     for name, plainly in (("forget_said", True), ("forget_about", False), ("forget_that", False)):
-        for match in _pattern(name).finditer(text):
+        for match in SPOKEN.patterns[name].finditer(text):
             start = _request_start(text, match.start(), plainly=plainly)
             if start is not None and (phrase := _with_subject(text, start, match.end())):
                 yield phrase
-    for match in _pattern("forget_everything").finditer(text):
+    for match in SPOKEN.patterns["forget_everything"].finditer(text):
         if (start := _request_start(text, match.start(), plainly=False)) is not None:
             yield Phrase(Kind.FORGET, Span(start, _request_end(text, match.end())))
 
 
 def _with_subject(text: str, start: int, position: int) -> Phrase | None:
     rest = text[position : position + _NEARBY * 2]
-    stop = _pattern("subject_end").search(rest, 1)
+    stop = SPOKEN.patterns["subject_end"].search(rest, 1)
     subject = rest[: stop.start()] if stop else rest
     span = Span(start, _request_end(text, position + len(subject)))
     subject = subject.strip(' \t"“”')
-    if not markers.has_words(subject) or _pattern("editing").search(subject):
+    if not markers.has_words(subject) or SPOKEN.patterns["editing"].search(subject):
         return None
-    if _pattern("in_passing").match(text, start):
+    if SPOKEN.patterns["in_passing"].match(text, start):
         return None
-    if _pattern("pointing").fullmatch(subject):
+    if SPOKEN.patterns["pointing"].fullmatch(subject):
         return Phrase(Kind.TAKE_BACK, span)
     return Phrase(Kind.FORGET, span, "" if subject.lower() in ("me", "myself") else subject)
 
@@ -134,11 +130,11 @@ def _take_backs(text: str) -> Iterator[Phrase]:
         ("take_back_plainly", Kind.TAKE_BACK, True),
         ("take_back", Kind.TAKE_BACK, False),
     ):
-        for match in _pattern(name).finditer(text):
+        for match in SPOKEN.patterns[name].finditer(text):
             start = _request_start(text, match.start(), plainly=plainly or _ends_speech(text, match))
             if start is None:
                 continue
-            if match[0].lower().endswith("this") and _pattern("more_to_come").match(text, match.end()):
+            if match[0].lower().endswith("this") and SPOKEN.patterns["more_to_come"].match(text, match.end()):
                 yield Phrase(Kind.ASIDE, Span(start, match.end()))
             else:
                 yield Phrase(kind, Span(start, _request_end(text, match.end())))
@@ -146,17 +142,17 @@ def _take_backs(text: str) -> Iterator[Phrase]:
 
 def _ends_speech(text: str, match: re.Match[str]) -> bool:
     """ "i got fired actually forget that": a turning word stands in for the missing full stop."""
-    return _pattern("turning_word").search(_before(text, match.start())) is not None
+    return SPOKEN.patterns["turning_word"].search(_before(text, match.start())) is not None
 
 
 def _records(text: str) -> Iterator[Phrase]:
-    for match in _pattern("back_on").finditer(text):
-        if not _pattern("not_yet").search(_before(text, match.start())):
+    for match in SPOKEN.patterns["back_on"].finditer(text):
+        if not SPOKEN.patterns["not_yet"].search(_before(text, match.start())):
             yield Phrase(Kind.BACK_ON, Span(*match.span()))
-    for match in _pattern("go_off").finditer(text):
+    for match in SPOKEN.patterns["go_off"].finditer(text):
         if (start := _request_start(text, match.start(), plainly=True)) is not None:
             yield Phrase(Kind.GO_OFF, Span(start, _request_end(text, match.end())))
-    for match in _pattern("aside").finditer(text):
+    for match in SPOKEN.patterns["aside"].finditer(text):
         if phrase := _aside(text, match):
             yield phrase
 
@@ -165,7 +161,7 @@ def _aside(text: str, match: re.Match[str]) -> Phrase | None:
     """ "Off the record" hides what follows it in the turn, else what precedes it, else the turns to come."""
     plainly = (
         not match[0].lower().startswith("off")
-        or _pattern("own_statement").match(text, match.end()) is not None
+        or SPOKEN.patterns["own_statement"].match(text, match.end()) is not None
         or _ends_speech(text, match)
     )
     start = _request_start(text, match.start(), plainly=plainly)
@@ -178,6 +174,6 @@ def _aside(text: str, match: re.Match[str]) -> Phrase | None:
         return Phrase(Kind.TAKE_BACK, Span(start, end))
     if says_something(after) or markers.find_markers(after):
         return Phrase(Kind.ASIDE, Span(start, end))
-    if says_something(before) and not _pattern("announcing").search(before):
+    if says_something(before) and not SPOKEN.patterns["announcing"].search(before):
         return Phrase(Kind.TAKE_BACK, Span(start, end))
     return Phrase(Kind.GO_OFF, Span(start, end))

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from memory.language.clauses import statements
+from memory.language.references import refers_back
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
-from memory.privacy.dialogue import USER, refers_back, statements
+from memory.privacy.dialogue import USER
 from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
 from memory.privacy.mentions import (
     find_echoes,
@@ -17,6 +19,7 @@ from memory.privacy.mentions import (
 )
 from memory.privacy.plan import Plan, TurnFilter
 from memory.privacy.topics import find_topics, match_texts
+from memory.privacy.wording import is_verb
 from memory.text import markers
 from memory.text.spans import Span
 
@@ -206,7 +209,7 @@ def _spare_what_follows(plan: Plan, request: Turn) -> None:
     rest = turn.text[end:]
     cut = plan.cuts[turn.id]
     plan.cuts[turn.id] = [Span(span.start, min(span.end, end)) for span in cut if span.start < end]
-    for clause in statements(rest):
+    for clause in statements(rest, is_verb):
         span, words = Span(end + clause.start, end + clause.end), clause.of(rest)
         if any(map(span.overlaps, cut)) and (refers_back(words) or mentions(plan.signatures, words)):
             plan.cuts[turn.id].append(span)

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memory.language.clauses import sentences
-from memory.privacy.dialogue import USER, Line, pattern, refers_back, replies_to, tidy
+from memory.language.references import refers_back
+from memory.privacy.dialogue import USER, Line, replies_to, tidy
 from memory.privacy.phrases import Kind, Phrase, find_phrases, says_something
+from memory.privacy.wording import SPOKEN
 from memory.text import markers
 from memory.text.spans import Span
 
@@ -87,8 +89,8 @@ class _Reader:
         return bool(
             role != USER
             and phrase.kind is Kind.TAKE_BACK
-            and pattern("spoken", "asking_to_recall").search(question[-200:])
-            and pattern("spoken", "not_recalling").fullmatch(phrase.span.of(text))
+            and SPOKEN.patterns["asking_to_recall"].search(question[-200:])
+            and SPOKEN.patterns["not_recalling"].fullmatch(phrase.span.of(text))
             and not says_something(text[: phrase.span.start])
         )
 
@@ -125,7 +127,7 @@ class _Reader:
         )
         text = self.lines[index][1]
         before, wording = text[: requests[0].span.start], requests[0].span.of(text)
-        just_the_end = pattern("spoken", "last_part").search(wording) is not None
+        just_the_end = SPOKEN.patterns["last_part"].search(wording) is not None
         self._drop(
             index, max(start, _last_sentence(before)) if just_the_end else start, requests[-1].span.end
         )
@@ -139,7 +141,7 @@ class _Reader:
             if just_the_end and (last := _last_sentence(said)) and not find_phrases(said):
                 self._drop(first, last, len(said))
                 first += 1
-            elif pattern("spoken", "whole_exchange").search(wording):
+            elif SPOKEN.patterns["whole_exchange"].search(wording):
                 first = next(
                     (line for line in reversed(self.statements) if not self._follows_on(line)), first
                 )

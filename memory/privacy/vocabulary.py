@@ -4,8 +4,9 @@ import re
 from functools import cache
 
 from memory.language.frequencies import zipf_frequencies
+from memory.language.numbers import CARDINALS
 from memory.language.terms import fold, stem
-from memory.privacy.dialogue import data
+from memory.privacy.wording import MENTIONS
 
 _LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "sv", "id", "ar", "hi")
 _DAY = re.compile(r"([1-3]?[0-9])(?:st|nd|rd|th)?")
@@ -63,7 +64,8 @@ def is_common_unspaced(characters: str) -> bool:
 
 @cache
 def _families() -> dict[str, frozenset[str]]:
-    families = [frozenset(map(stem, family.split())) for family in data("vocabulary")["families"]]
+    families = [frozenset(map(stem, family.split())) for family in MENTIONS.data["families"]]
+    families += [frozenset({stem(word), str(value)}) for word, value in CARDINALS.items() if 2 <= value <= 12]
     return {term: family for family in families for term in family}
 
 
@@ -73,7 +75,7 @@ def forms(word: str) -> frozenset[str]:
     if day := _DAY.fullmatch(word):
         found |= {day[1], day[1] + _ORDINAL_ENDINGS.get(day[1], "th")}
     singular = word.removesuffix("s")
-    for endings in data("vocabulary")["derivations"]:
+    for endings in MENTIONS.data["derivations"]:
         for ending in endings:
             base = singular.removesuffix(ending)
             if singular.endswith(ending) and len(base) >= 5:

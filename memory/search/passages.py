@@ -3,10 +3,9 @@
 What is worth remembering is often said in passing, and a vector of the whole turn drowns it.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 
-from memory.language.clauses import clauses
+from memory.language.clauses import clauses, sentences
 from memory.text.spans import Span
 
 BLOCK = 1600
@@ -16,23 +15,20 @@ SHORTEST_SENTENCE = 20
 LONGEST_SPOKEN_TURN = 6000
 PAL_OPENING = 240
 
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\b(?:Ms|St))(?<!\bMrs)[.!?][\"')\]]?(?=\s)|[。！？\n]"
-)
 _FINISHED = tuple(".!?。！？\"')")
 
 
 def blocks(text: str) -> list[Span]:
-    return _pack(sentences(text, Span(0, len(text))), BLOCK)
+    return _pack(_pieces(text, Span(0, len(text))), BLOCK)
 
 
 def statements(text: str, block: Span) -> list[Span]:
     """The block's sentences, with a very short one joined to its neighbour."""
     if len(text) > LONGEST_SPOKEN_TURN:
         # A pasted document. A vector for each of its sentences would swamp the store.
-        return _pack(sentences(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
+        return _pack(_pieces(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
     found: list[Span] = []
-    for sentence in sentences(text, block, LONGEST_SENTENCE):
+    for sentence in _pieces(text, block, LONGEST_SENTENCE):
         for piece in _clauses_of_speech(text, sentence):
             if found and _size(found[-1]) < SHORTEST_SENTENCE:
                 found[-1] = Span(found[-1].start, piece.end)
@@ -42,7 +38,7 @@ def statements(text: str, block: Span) -> list[Span]:
 
 
 def opening(text: str, block: Span) -> Span:
-    return _pack(sentences(text, block, PAL_OPENING), PAL_OPENING)[0]
+    return _pack(_pieces(text, block, PAL_OPENING), PAL_OPENING)[0]
 
 
 def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
@@ -53,10 +49,10 @@ def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
     return [Span(sentence.start + start, sentence.start + end) for start, end in clauses(words)] or [sentence]
 
 
-def sentences(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
-    """Without the space around them, and cut between words where they are longer than `limit`."""
-    start = within.start
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(text, *within)), within.end]:
+def _pieces(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
+    """The sentences, cut between words where they are longer than `limit`."""
+    for sentence in sentences(within.of(text)):
+        start, end = within.start + sentence.start, within.start + sentence.end
         while start < end:
             cut = end
             if end - start > limit:
@@ -67,9 +63,9 @@ def sentences(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
             start = cut
 
 
-def _pack(pieces: Iterable[Span], limit: int) -> list[Span]:
+def _pack(spans: Iterable[Span], limit: int) -> list[Span]:
     packed: list[Span] = []
-    for piece in pieces:
+    for piece in spans:
         if packed and piece.end - packed[-1].start <= limit:
             packed[-1] = Span(packed[-1].start, piece.end)
         else:

@@ -11,6 +11,7 @@ import numpy as np
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.language.clauses import sentences
 from memory.models import Conversation, Source, Store, TimelineEvent
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder, search_embedder
 from memory.search import passages
@@ -67,8 +68,8 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
 
 def _substance(message: str) -> str:
     """The message without its sentences of pure small talk."""
-    sentences = [cut for block in passages.blocks(message) for cut in passages.sentences(message, block)]
-    return " ".join(cut.of(message) for cut in sentences if set(keywords(cut.of(message))) - SMALL_TALK)
+    said = [sentence.of(message) for sentence in sentences(message)]
+    return " ".join(sentence for sentence in said if set(keywords(sentence)) - SMALL_TALK)
 
 
 def _candidates(store: Store, conversation: Conversation, query: Query, vector: Vectors | None) -> list[Hit]:

@@ -1,15 +1,18 @@
 """The English that search reads in queries and turns."""
 
-from memory.language.wordlists import WordLists
+from memory.language.dates import find_dates, is_recurring
+from memory.language.numbers import numbers
+from memory.language.wordlists import ENGLISH, WordLists
 from memory.search.keywords import keywords
 
-WORDS = WordLists("memory.search", "wording.toml")
+WORDS = WordLists("memory.search", "wording.toml", base=ENGLISH)
 
 SMALL_TALK = frozenset(keywords(" ".join(WORDS.words["small_talk"])))
-
-_DETAILS = [WORDS.patterns[name] for name in ("did_something", "gives_a_time", "gives_a_number")]
 
 
 def count_details(sentence: str) -> int:
     """From 0 to 3: whether it tells of something done, gives a time and gives a number."""
-    return sum(bool(pattern.search(sentence.replace("’", "'"))) for pattern in _DETAILS)
+    did_something = WORDS.patterns["did_something"].search(sentence.replace("’", "'"))
+    time = WORDS.patterns["vague_time"].search(sentence) or is_recurring(sentence) or find_dates(sentence)
+    # "One" is more often a pronoun than a count.
+    return bool(did_something) + bool(time) + bool(numbers(sentence) - {"1"})

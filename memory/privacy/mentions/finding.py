@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
+from memory.language.clauses import statements
+from memory.language.references import changes_subject, refers_back
 from memory.language.terms import content_terms
-from memory.privacy.dialogue import USER, Line, changes_subject, is_verb, refers_back, statements, tidy
+from memory.privacy.dialogue import USER, Line, tidy
 from memory.privacy.mentions.signatures import Signature, terms_in
+from memory.privacy.wording import is_verb
 from memory.text import markers
 from memory.text.spans import Span, blank
 
@@ -96,7 +99,7 @@ def _states(signatures: Sequence[Signature], terms: frozenset[str]) -> bool:
 
 
 def _clauses(index: int, text: str, reader: _Reader) -> Iterator[_Clause]:
-    for span in statements(text):
+    for span in statements(text, is_verb):
         piece = span.of(text)
         first = piece[:40].lower().removeprefix("and ").removeprefix("but ").partition(" ")[0]
         shares_subject = span.start > 0 and piece[:1].islower() and is_verb(first)

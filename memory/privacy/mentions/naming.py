@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from memory.language.terms import STOP_WORDS
-from memory.privacy.dialogue import data, listed
+from memory.privacy.wording import MENTIONS, listed
 
 _NAME = r"(?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]{1,20}))\b(?!['’](?:m|ve|d|ll)\b)"
 
@@ -15,7 +15,7 @@ def gives_detail(subject: str, note: str) -> bool:
     return any(
         re.fullmatch(names, asked)
         and re.match(rf"(?:(?:the )?(?:user|person)(?:'s)? )?(?:{wording})\b", note, re.IGNORECASE)
-        for names, wording in data("mentions")["details"].items()
+        for names, wording in MENTIONS.data["details"].items()
     )
 
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 import regex
 
 from memory.language.terms import STOP_WORDS, words
-from memory.privacy.dialogue import is_verb, listed, word_list
 from memory.privacy.vocabulary import commonness, is_common_abroad, is_common_unspaced
+from memory.privacy.wording import MENTIONS, is_verb, listed
 from memory.text.markers import find_markers
 from memory.text.spans import blank
 
@@ -93,7 +93,7 @@ def _spaced_units(tokens: list[_Token], verb: int, about: set[str]) -> list[Unit
     for position, token in enumerate(tokens):
         introduced = position > 0 and tokens[position - 1].word in ("called", "named")
         name = _is_name(token, first=position == 0, introduced=introduced)
-        if (token.word in STOP_WORDS or token.word in word_list("mentions", "ignored")) and not introduced:
+        if (token.word in STOP_WORDS or token.word in MENTIONS.words["ignored"]) and not introduced:
             continue
         part = _part(token.word, position, verb, name=name)
         if token.word in about and not introduced:

@@ -1,18 +1,19 @@
 """Telling the same statement in other words from a sibling statement."""
 
-import re
 from collections.abc import Sequence
 
-from memory.privacy.dialogue import listed
+from memory.language.negation import is_negated
+from memory.language.terms import words
+from memory.language.wordlists import ENGLISH
 from memory.privacy.mentions.notes import Part, Unit, read_note
 from memory.privacy.vocabulary import forms
+from memory.privacy.wording import listed
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
 
 _CLOSE = 0.65
 _CLOSE_WITH_MORE_DETAIL = 0.9
 _NEVER = 2.0
 _LONGEST = 500
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|dislikes?|hates?)\b|n['’]t\b", re.IGNORECASE)
 
 
 def similar(text: str, candidates: Sequence[str]) -> list[bool]:
@@ -25,7 +26,7 @@ def similar(text: str, candidates: Sequence[str]) -> list[bool]:
     needed = {
         candidate: nearness
         for candidate in candidates
-        if bool(_NEGATION.search(candidate)) == bool(_NEGATION.search(text))
+        if _is_against(candidate) == _is_against(text)
         and (nearness := _nearness_needed(note, read_note(candidate))) < _NEVER
     }
     if not needed:
@@ -36,6 +37,10 @@ def similar(text: str, candidates: Sequence[str]) -> list[bool]:
     except EmbedderUnavailable:
         scores = dict.fromkeys(needed, _CLOSE)
     return [bool(candidate in needed and scores[candidate] >= needed[candidate]) for candidate in candidates]
+
+
+def _is_against(text: str) -> bool:
+    return is_negated(text) or not ENGLISH.words["disliking"].isdisjoint(words(text))
 
 
 def _nearness_needed(first: list[Unit], second: list[Unit]) -> float:

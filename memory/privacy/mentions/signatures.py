@@ -7,10 +7,10 @@ from itertools import combinations, product
 from typing import Any
 
 from memory.language.terms import STOP_WORDS, content_terms, stem, terms, words
-from memory.privacy.dialogue import is_verb, listed, word_list
 from memory.privacy.mentions.figures import figures_in
 from memory.privacy.mentions.notes import RARE_BELOW, Part, Unit, read_note
 from memory.privacy.vocabulary import commonness, forms
+from memory.privacy.wording import MENTIONS, is_verb, listed
 
 _MOST_UNITS = 8
 _SUBJECT_ALONE_BELOW = 5.2
@@ -82,7 +82,7 @@ def _leaves_out_the_person(said: list[str]) -> bool:
     if said[0] in ("they", "they're", "their") or not {"user", "person"}.isdisjoint(said[:2]):
         return True
     if len(said) > 1 and (said[1] in ("the", "this", "that", "it") if is_verb(said[0]) else is_verb(said[1])):
-        return said[0] not in word_list("mentions", "auxiliaries") and is_verb(said[0])
+        return said[0] not in MENTIONS.words["before_verbs"] and is_verb(said[0])
     return is_verb(said[0]) or (said[0].endswith(("s", "ed", "ing")) and said[0] not in STOP_WORDS)
 
 
@@ -104,7 +104,7 @@ def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), ke
 def signature_of_subject(subject: str) -> Signature:
     """The signature of what a person asked aloud to have forgotten: "my ex", "Daniel", "I smoke"."""
     said = words(subject)
-    if not _SELVES.isdisjoint(said) or not word_list("mentions", "auxiliaries").isdisjoint(said[1:]):
+    if not _SELVES.isdisjoint(said) or not MENTIONS.words["before_verbs"].isdisjoint(said[1:]):
         signature = signature_of(subject)
         if signature.sets:
             return signature

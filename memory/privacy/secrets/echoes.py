@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from memory.language.terms import STOP_WORDS
-from memory.privacy.dialogue import pattern, word_list
 from memory.privacy.secrets.numbers import DIGITS, find_numbers, is_harmless
 from memory.privacy.secrets.values import MASKED, TOKEN, Kind, Text, looks_secret, token_at
+from memory.privacy.wording import SECRETS
 from memory.text.spans import Span
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+|\ue000+")
@@ -65,7 +65,7 @@ def likely_echoes(text: Text, said: str) -> Iterator[Span]:
     """What looks like a secret repeated, in the PAL's reply to `said`, a turn in which one is masked."""
     kept = Spelling(said[-_ECHO_REACH:])
     for sentence in _SENTENCE.finditer(text.text, 0, _ECHO_REACH):
-        repeats = pattern("secrets", "repeating").search(sentence[0]) is not None
+        repeats = SECRETS.patterns["repeating"].search(sentence[0]) is not None
         for span in _candidates(text, Span(*sentence.span())):
             rest = text.text[sentence.start() : span.start] + text.text[span.end : sentence.end()]
             letters = Spelling(span.of(text.text)).letters
@@ -90,10 +90,10 @@ def _candidates(text: Text, sentence: Span) -> Iterator[Span]:
         for match in _QUOTED.finditer(text.text, *sentence)
         if not _names_a_control(text.text, match)
     ]
-    plain += [match.span("value") for match in pattern("secrets", "heard").finditer(text.text, *sentence)]
+    plain += [match.span("value") for match in SECRETS.patterns["heard"].finditer(text.text, *sentence)]
     for span in map(Span._make, plain):
         said = set(span.of(text.text).lower().split())
-        if said.isdisjoint(STOP_WORDS) and said.isdisjoint(word_list("secrets", "not_passwords")):
+        if said.isdisjoint(STOP_WORDS) and said.isdisjoint(SECRETS.words["not_passwords"]):
             yield span
 
 
@@ -116,13 +116,13 @@ def _is_year_or_amount(text: str, span: Span) -> bool:
 
 def carried_on(text: Text, between: str) -> Iterator[Span]:
     """More of a secret, or a second try at it, in the person's next turn: "no, it's 4822"."""
-    if between and MASKED not in between and not pattern("secrets", "go_on").fullmatch(between[:100]):
+    if between and MASKED not in between and not SECRETS.patterns["go_on"].fullmatch(between[:100]):
         return
     if MASKED in between and not re.search(
         r"\ue000[^.!?]{0,30}[.!?]?[^.!?]{0,24}[.!?]?\s?\Z", between[-200:]
     ):
         return
-    opening = pattern("secrets", "answer_opening").match(text.text)
+    opening = SECRETS.patterns["answer_opening"].match(text.text)
     start = opening.end() if opening else 0
     span = text.value_at(start, Kind.CODE, plain_words=False) or text.value_at(
         start, Kind.PASSWORD, plain_words=False

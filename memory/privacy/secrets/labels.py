@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from memory.privacy.dialogue import pattern
 from memory.privacy.secrets.numbers import is_harmless
 from memory.privacy.secrets.values import TOKEN, Kind, Text, looks_secret, token_at
+from memory.privacy.wording import SECRETS
 from memory.text.spans import Span
 
 _OWNED = re.compile(
@@ -26,16 +26,16 @@ _LONGEST_ANSWER = 400
 
 def issued_keys(text: str) -> Iterator[Span]:
     for name in ("issued_key", "private_key"):
-        yield from (Span(*match.span()) for match in pattern("secrets", name).finditer(text))
+        yield from (Span(*match.span()) for match in SECRETS.patterns[name].finditer(text))
     for name in ("carried_key", "url_password"):
-        for match in pattern("secrets", name).finditer(text):
-            if not pattern("secrets", "placeholder").fullmatch(match["value"]):
+        for match in SECRETS.patterns[name].finditer(text):
+            if not SECRETS.patterns["placeholder"].fullmatch(match["value"]):
                 yield Span(*match.span("value"))
 
 
 def labelled(text: Text) -> Iterator[Span]:
     label_starts: dict[int, Kind] = {}
-    for label in pattern("secrets", "label").finditer(text.text):
+    for label in SECRETS.patterns["label"].finditer(text.text):
         kind = Kind(label.lastgroup or "")
         label_starts[label.start()] = kind
         if span := _after(text, label, kind):
@@ -49,12 +49,12 @@ def labelled(text: Text) -> Iterator[Span]:
 def _after(text: Text, label: re.Match[str], kind: Kind) -> Span | None:
     before = text.text[max(0, label.start() - _NEARBY) : label.start()]
     name = label[0].lower()
-    link = pattern("secrets", "link").match(text.text, label.end())
+    link = SECRETS.patterns["link"].match(text.text, label.end())
     span = None
     if link:
         plain_words = _takes_plain_words(text.text, before, link)
         span = text.value_at(link.end(), kind, plain_words=plain_words)
-    if span is None and (gap := pattern("secrets", "no_link").match(text.text, label.end())):
+    if span is None and (gap := SECRETS.patterns["no_link"].match(text.text, label.end())):
         span = text.value_at(gap.end(), kind, plain_words=False)
         if span and (name in ("social", "secret", "key", "token") or kind is Kind.ID) and _length(span) < 6:
             return None
@@ -98,7 +98,7 @@ def _takes_plain_words(text: str, before: str, link: re.Match[str]) -> bool:
 def _before_labels(text: Text, label_starts: dict[int, Kind]) -> Iterator[Span]:
     """ "482913 is the code", "I have hunter2x as your password"."""
     number_ends = {number.span.end: number for number in text.numbers.values()}
-    for link in pattern("secrets", "label_follows").finditer(text.text):
+    for link in SECRETS.patterns["label_follows"].finditer(text.text):
         reach = [start for start in range(link.end(), link.end() + 24) if start in label_starts]
         if not reach or not re.fullmatch(r"(?:[\w-]+ ){0,2}", text.text[link.end() : reach[0]]):
             continue
@@ -117,15 +117,15 @@ def _before_labels(text: Text, label_starts: dict[int, Kind]) -> Iterator[Span]:
 def answers(question: str, text: Text) -> Iterator[Span]:
     """The secret in the person's answer, if the PAL's last words asked for one."""
     question = question[-_LONGEST_ANSWER:]
-    if len(text.text) > _LONGEST_ANSWER or not pattern("secrets", "asking").search(question):
+    if len(text.text) > _LONGEST_ANSWER or not SECRETS.patterns["asking"].search(question):
         return
-    labels = list(pattern("secrets", "label").finditer(question))
+    labels = list(SECRETS.patterns["label"].finditer(question))
     last_sentence = re.split(r"[.!?]\s", question.strip())[-1]
     if not labels or _asks_for_something_else(last_sentence):
         return
-    direct = pattern("secrets", "asking_for_it").search(last_sentence) is not None
-    direct = direct and pattern("secrets", "label").search(last_sentence) is not None
-    opening = pattern("secrets", "answer_opening").match(text.text)
+    direct = SECRETS.patterns["asking_for_it"].search(last_sentence) is not None
+    direct = direct and SECRETS.patterns["label"].search(last_sentence) is not None
+    opening = SECRETS.patterns["answer_opening"].match(text.text)
     start = opening.end() if opening else 0
     for kind in {Kind(label.lastgroup or "") for label in labels}:
         span = text.value_at(start, kind, plain_words=direct)
@@ -139,7 +139,7 @@ def _asks_for_something_else(sentence: str) -> bool:
     if re.search(r"\blast (?:four|4)\b", sentence, re.IGNORECASE):
         return re.search(r"\b(?:social|ssn)\b", sentence, re.IGNORECASE) is None
     asked = re.sub(r"\b(?:to|on) your (?:phone|e-?mail)\b", "", sentence, flags=re.IGNORECASE)
-    return bool(pattern("secrets", "other_detail").search(asked)) and not pattern("secrets", "label").search(
+    return bool(SECRETS.patterns["other_detail"].search(asked)) and not SECRETS.patterns["label"].search(
         sentence
     )
 

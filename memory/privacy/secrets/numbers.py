@@ -11,18 +11,13 @@ from typing import NamedTuple
 from stdnum import iban, luhn, numdb
 from stdnum.us import ssn
 
-from memory.privacy.dialogue import pattern
+from memory.language.numbers import CARDINALS
+from memory.privacy.wording import SECRETS
 from memory.text.spans import Span
 
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-DIGITS = (
-    {word: str(value) for value, word in enumerate(_UNITS.split())}
-    | {word: f"{value}0" for value, word in enumerate(_TENS.split(), 2)}
-    | {"oh": "0", "o": "0", "nought": "0", "hundred": "00", "thousand": "000"}
-)
-_TENS_WORDS = frozenset(_TENS.split())
+_READ_OUT = {"oh": "0", "o": "0", "nought": "0", "hundred": "00", "thousand": "000"}
+DIGITS = {word: str(value) for word, value in CARDINALS.items()} | _READ_OUT
+_TENS_WORDS = frozenset(word for word, value in CARDINALS.items() if value >= 20)
 _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 
 _PIECE = re.compile(
@@ -96,9 +91,9 @@ def _groups(run: list[re.Match[str]]) -> tuple[Group, ...]:
 def is_harmless(text: str, span: Span) -> bool:
     """Whether the words around it make it a price, a date, a count, an order or phone number."""
     return bool(
-        pattern("secrets", "harmless_before").search(text[max(0, span.start - _NEARBY) : span.start])
-        or pattern("secrets", "harmless_after").match(text, span.end)
-        or pattern("secrets", "date").fullmatch(text, span.start, span.end)
+        SECRETS.patterns["harmless_before"].search(text[max(0, span.start - _NEARBY) : span.start])
+        or SECRETS.patterns["harmless_after"].match(text, span.end)
+        or SECRETS.patterns["date"].fullmatch(text, span.start, span.end)
     )
 
 

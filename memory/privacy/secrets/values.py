@@ -4,8 +4,8 @@ import re
 from enum import StrEnum
 
 from memory.language.terms import STOP_WORDS
-from memory.privacy.dialogue import pattern, word_list
 from memory.privacy.secrets.numbers import DIGITS, Number, is_harmless
+from memory.privacy.wording import SECRETS
 from memory.text.spans import Span
 
 MASKED = "\ue000"
@@ -59,12 +59,12 @@ class Text:
         number = self.numbers.get(position)
         if number is None or len(number.digits) < _FEWEST_DIGITS[kind]:
             return None
-        if pattern("secrets", "harmless_after").match(self.text, number.span.end):
+        if SECRETS.patterns["harmless_after"].match(self.text, number.span.end):
             # "4111 1111 1111 1111 12/27": what follows belongs to the last group alone.
             number = Number(number.groups[:-1])
             if len(number.digits) < max(4, _FEWEST_DIGITS[kind]):
                 return None
-        return None if pattern("secrets", "date").fullmatch(number.span.of(self.text)) else number.span
+        return None if SECRETS.patterns["date"].fullmatch(number.span.of(self.text)) else number.span
 
     def _identifier_at(self, position: int, kind: Kind) -> Span | None:
         match = _IDENTIFIER.match(self.text, position)
@@ -72,7 +72,7 @@ class Text:
             return None
         span = Span(*match.span())
         enough = len(match[0]) >= 5 and (kind is Kind.CODE or sum(map(str.isdigit, match[0])) >= 4)
-        technical = pattern("secrets", "technical").fullmatch(match[0])
+        technical = SECRETS.patterns["technical"].fullmatch(match[0])
         return span if enough and not technical and not is_harmless(self.text, span) else None
 
     def _key_at(self, position: int) -> Span | None:
@@ -90,12 +90,12 @@ class Text:
             span = Span(*quoted.span(quoted.lastindex or 0))
             value = span.of(self.text)
             empty = MASKED in value or not any(map(str.isalnum, value)) or value != value.strip()
-            return None if empty or pattern("secrets", "placeholder").fullmatch(value) else span
+            return None if empty or SECRETS.patterns["placeholder"].fullmatch(value) else span
         first = token_at(self.text, position)
         if first is None:
             return None
         if position in self.numbers and not looks_secret(first.of(self.text)):
-            if pattern("secrets", "harmless_after").match(self.text, self.numbers[position].span.end):
+            if SECRETS.patterns["harmless_after"].match(self.text, self.numbers[position].span.end):
                 return None
             if not plain_words:
                 return self._number_at(position, Kind.PASSWORD)
@@ -141,7 +141,7 @@ def looks_secret(token: str) -> bool:
 def _is_harmless_word(token: str) -> bool:
     if token[0] in "$*%" and any(map(str.islower, token)) and any(map(str.isdigit, token)):
         return False
-    return any(pattern("secrets", name).fullmatch(token) for name in ("placeholder", "technical"))
+    return any(SECRETS.patterns[name].fullmatch(token) for name in ("placeholder", "technical"))
 
 
 def _tokens_from(text: str, position: int) -> list[Span]:
@@ -158,7 +158,7 @@ def _tokens_from(text: str, position: int) -> list[Span]:
 
 
 def _is_spelling(word: str) -> bool:
-    return len(word) == 1 or word in DIGITS or word in word_list("secrets", "spelling")
+    return len(word) == 1 or word in DIGITS or word in SECRETS.words["spelling"]
 
 
 def _belongs(said: list[str], index: int) -> bool:
@@ -166,7 +166,7 @@ def _belongs(said: list[str], index: int) -> bool:
     if word in ("a", "i", "at"):
         following = said[index + 1 : index + 2]
         return _is_spelling(following[0]) if following else index > 0 and _is_spelling(said[index - 1])
-    ends = word in STOP_WORDS or (index > 0 and word in word_list("secrets", "password_ends"))
+    ends = word in STOP_WORDS or (index > 0 and word in SECRETS.words["password_ends"])
     return not ends and not _is_harmless_word(word)
 
 
@@ -174,8 +174,8 @@ def _describes(said: list[str], *, whole: bool) -> bool:
     """Whether the words say something about the password ("expired", "too weak") instead of giving it."""
     first = said[0].rstrip("!").partition("-")[0]
     inflected = [word.endswith(("ed", "ing", "ly", "able")) and len(word) > 5 for word in said]
-    if first in word_list("secrets", "not_passwords") or inflected[0] or first == "used":
-        others = word_list("secrets", "not_passwords")
+    if first in SECRETS.words["not_passwords"] or inflected[0] or first == "used":
+        others = SECRETS.words["not_passwords"]
         passphrase = whole and len(said) >= 4 and not any(inflected) and others.isdisjoint(said[1:])
         return not passphrase
     return False

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from memory.language.clauses import sentences
+from memory.language.clauses import sentences, statements
+from memory.language.references import changes_subject, refers_back
 from memory.language.terms import content_terms
-from memory.privacy.dialogue import USER, Line, changes_subject, refers_back, statements, tidy
+from memory.privacy.dialogue import USER, Line, tidy
 from memory.privacy.phrases import says_something
 from memory.privacy.topics.lexicon import Evidence
 from memory.privacy.topics.matching import Matcher
 from memory.privacy.vocabulary import is_telling
+from memory.privacy.wording import is_verb
 from memory.text import markers
 from memory.text.spans import Span, blank
 
@@ -77,7 +79,7 @@ def _without_markers(text: str) -> str:
 
 def _pieces(text: str, *, by_person: bool) -> Iterator[Span]:
     """Clauses or sentences, apart from the markers in them, and none longer than the embedder reads well."""
-    for span in statements(text) if by_person else sentences(text):
+    for span in statements(text, is_verb) if by_person else sentences(text):
         start = span.start
         while (marker := text.find(markers.NOT_KEPT, start, span.end)) >= 0:
             yield from _cut(text, start, marker)

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cache
 
 from memory.language.terms import STOP_WORDS, stem, words
-from memory.privacy.dialogue import data, word_list
+from memory.privacy.wording import TOPICS
 
 CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships", "legal trouble")
 
@@ -74,9 +74,9 @@ class Lexicon:
 @cache
 def lexicon(name: str) -> Lexicon:
     """Of a category, its themes included, or of one theme."""
-    themes = data("topics")["themes"]
+    themes = TOPICS.data["themes"]
     if name in CATEGORIES:
-        entries = [data("topics")["categories"][name]]
+        entries = [TOPICS.data["categories"][name]]
         entries += [theme for theme in themes.values() if theme.get("within") == name]
     else:
         entries = [themes[name]]
@@ -89,13 +89,13 @@ def lexicon(name: str) -> Lexicon:
 
 
 def _key(topic: str) -> frozenset[str]:
-    vague = word_list("topics", "vague")
+    vague = TOPICS.words["vague"]
     return frozenset(stem(word) for word in words(topic) if word not in STOP_WORDS and word not in vague)
 
 
 @cache
 def _names() -> dict[frozenset[str], str]:
-    entries = data("topics")["themes"] | data("topics")["categories"]
+    entries = TOPICS.data["themes"] | TOPICS.data["categories"]
     return {_key(alias): name for name, entry in entries.items() for alias in entry["names"].split(",")}
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from memory.language.terms import STOP_WORDS, stem, words
-from memory.privacy.dialogue import listed, word_list
 from memory.privacy.mentions.notes import Unit, read_note
 from memory.privacy.topics import meaning
 from memory.privacy.topics.lexicon import CATEGORIES, Evidence, Wording, known_as, lexicon
 from memory.privacy.vocabulary import commonness, forms
+from memory.privacy.wording import TOPICS, listed
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 
 _CATEGORY_FROM = {Evidence.MAYBE: 0.275, Evidence.NONE: 0.31, Evidence.MISLEADING: 0.6}
@@ -103,7 +103,7 @@ class _OwnWords:
         if topic.istitle() and words(topic)[:1] in (["my"], ["the"], ["our"]):
             topic = topic.lower()
         units = read_note(topic, statement=False)
-        telling = [unit for unit in units if unit.words[0] not in word_list("topics", "vague")]
+        telling = [unit for unit in units if unit.words[0] not in TOPICS.words["vague"]]
         self._parts = [_Part(unit) for unit in telling or units]
         self._literal = tuple(map(stem, words(topic)))
         self._foreign = not any(commonness(unit.words[0]) for unit in telling)

@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from memory.privacy.dialogue import data, word_list
+from memory.language.wordlists import WordLists
+from memory.privacy.wording import TOPICS
 from memory.providers.embedder import Vectors, local_embedder
 
 _RIDGE = 0.2
@@ -32,12 +33,12 @@ def _model() -> _Model:
     """Kernel ridge regression on the examples, fitted on first use so that they stay plain text."""
     labelled = [
         (label, sentence)
-        for label, sentences in data("topic_examples").items()
+        for label, sentences in WordLists("memory.privacy", "data/topic_examples.toml").data.items()
         for sentence in sentences.strip().splitlines()
     ]
     examples = local_embedder().embed([sentence for _, sentence in labelled])
-    within = {name: theme.get("within") for name, theme in data("topics")["themes"].items()}
-    names = [*data("topics")["categories"], *within]
+    within = {name: theme.get("within") for name, theme in TOPICS.data["themes"].items()}
+    names = [*TOPICS.data["categories"], *within]
     targets = np.array([[name in (label, within.get(label)) for name in names] for label, _ in labelled])
     weights = np.linalg.solve(_kernel(examples @ examples.T) + _RIDGE * np.eye(len(examples)), targets)
     by_name = dict(zip(names, weights.T.astype(np.float32), strict=True))
@@ -63,7 +64,7 @@ def nearness(topic: Vectors, vector: Vectors) -> float:
 
 @cache
 def _given_name() -> Vectors:
-    mean = local_embedder().embed(sorted(word_list("topics", "given_names"))).mean(axis=0)
+    mean = local_embedder().embed(sorted(TOPICS.words["given_names"])).mean(axis=0)
     return mean / np.linalg.norm(mean)
 
 

@@ -21,6 +21,8 @@ THURSDAY = date(2024, 3, 14)
         ("from February 2nd to 5th", True, "02-02", "02-05"),
         ("on 20/3", False, "03-20", "03-20"),
         ("three weeks ago", True, "02-22", "02-22"),
+        ("3 weeks ago", True, "02-22", "02-22"),
+        ("in 10 days", False, "03-24", "03-24"),
         ("in a couple of days", False, "03-16", "03-16"),
         ("this weekend", False, "03-16", "03-17"),
         ("last month", True, "02-01", "02-29"),
