@@ -1,7 +1,8 @@
 """Whether two short statements about a person cannot both be true."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from memory.language.clauses import clauses
 from memory.language.negation import is_negated
@@ -11,19 +12,13 @@ from memory.language.terms import STOP_WORDS, fold, stem, terms, words
 from memory.language.wordlists import ENGLISH
 
 _WORDS = ENGLISH.words
+_CUES = ENGLISH.patterns
 _LONGEST = 400
 _MOST_CLAUSES = 30
-_ATTRIBUTES = {
-    name.replace("_", " "): ENGLISH.compile(source) for name, source in ENGLISH.data["attributes"].items()
-}
-_NAMED_THING = ENGLISH.compile(
-    r"^(?P<thing>favou?rite [\w ]{1,25}?|(?:\w+ )?<single_things>|personal best[\w ]{0,30}?)"
-    r" (?:is|are) (?P<value>.+)"
-)
-_ABOUT = ENGLISH.compile(r"^(?:(?:best|older|younger|little|big|eldest|new) )?(?P<who><people>)(?:'s)?")
-_ASIDE = ENGLISH.compile(r"now|currently|actually|still|just|recently|these days")
+_ATTRIBUTES = {name: ENGLISH.compile(source) for name, source in ENGLISH.data["attributes"].items()}
 _OPPOSITES = [[frozenset(terms(side)) for side in pair] for pair in ENGLISH.data["opposites"]]
 _FIGURE = re.compile(r"\d+(?:[.:]\d+)?")
+_HOW_OFTEN = frozenset(terms(" ".join(_WORDS["times"] | _WORDS["units"] | {"every", "daily", "twice"})))
 _NO_CLAIM = STOP_WORDS | _WORDS["light"] | _WORDS["negations"] | _WORDS["liking"] | _WORDS["disliking"]
 
 
@@ -49,26 +44,27 @@ def contradicts(pin: str, fact: str) -> bool:
 
 
 def read_claim(text: str) -> Claim:
-    text = with_digits(fold(text[:_LONGEST]))
-    text = " ".join(_ASIDE.sub("", text).split()).strip(" .!")
-    text = ENGLISH.patterns["the_person"].sub("", text).strip()
+    text = fold(text[:_LONGEST])
+    also = _CUES["in_addition"].search(text) is not None
+    text = " ".join(_CUES["aside"].sub("", with_digits(text)).split()).strip(" .!")
+    text = _CUES["the_person"].sub("", text).strip()
     about = ""
-    if match := _ABOUT.match(text):
+    if match := _CUES["about"].match(text):
         about, text = match["who"], text[match.end() :].strip()
-    text = ENGLISH.patterns["cannot_bear"].sub("hate", text)
+    text = _CUES["cannot_bear"].sub("hate", text)
     said = set(words(text))
     dislikes = bool(said & _WORDS["disliking"])
     negated = is_negated(text)
     attribute, value = _attribute(text, about)
     return Claim(
         about=about,
-        terms=_terms(_FIGURE.sub(" ", text)),
+        terms=_terms(_FIGURE.sub(" ", _CUES["negation"].sub("", text))),
         numbers=tuple(_FIGURE.findall(text)),
         negated=negated != dislikes,
         liking=dislikes or bool(said & _WORDS["liking"]),
         attribute="" if negated else attribute,
         value=_terms(value) or frozenset(words(value)),
-        also=ENGLISH.patterns["in_addition"].search(text) is not None,
+        also=also,
     )
 
 
@@ -86,7 +82,9 @@ def conflict(one: Claim, other: Claim) -> bool:
 
 def _claims(text: str) -> list[Claim]:
     text = own_words(text)
-    return [read_claim(span.of(text)) for span in clauses(text)[:_MOST_CLAUSES]]
+    claims = [read_claim(span.of(text)) for span in clauses(text)[:_MOST_CLAUSES]]
+    # In "I have a second job, I work at the cinema", the cinema is an addition too.
+    return claims[:1] + [replace(claim, also=claim.also or last.also) for last, claim in pairwise(claims)]
 
 
 def _terms(text: str) -> frozenset[str]:
@@ -99,33 +97,22 @@ def _attribute(text: str, about: str) -> tuple[str, str]:
         for name, pattern in _ATTRIBUTES.items():
             if match := pattern.match(predicate):
                 return name, match["value"]
-    if (match := _NAMED_THING.match(text)) and _is_value(match["thing"], match["value"]):
+    if match := _CUES["named_thing"].match(text):
         return match["thing"].replace("our", "or"), match["value"]
     return "", ""
 
 
-def _is_value(thing: str, value: str) -> bool:
-    """ "Car is a Fiat" says which car; "car is making a noise" does not."""
-    if thing.endswith(("car", "phone", "laptop", "job", "company", "plan", "commute", "role")):
-        return value.startswith(("a ", "an ", "the ")) or bool(_FIGURE.search(value))
-    return True
-
-
 def _denies(denial: Claim, claim: Claim) -> bool:
     """ "Has no car" denies "Has a red car", but "Doesn't drive at night" does not deny "Drives"."""
-    if not denial.terms or (denial.numbers and denial.numbers != claim.numbers):
+    if not denial.terms or denial.liking != claim.liking or denial.numbers not in ((), claim.numbers):
         return False
-    if denial.liking != claim.liking:
-        return False
-    return denial.terms <= claim.terms and len(claim.terms - denial.terms) <= 2
+    return denial.terms <= claim.terms and len(claim.terms - denial.terms - _HOW_OFTEN) <= 2
 
 
 def _numbers_differ(one: Claim, other: Claim) -> bool:
-    if not one.numbers or len(one.numbers) != len(other.numbers) or set(one.numbers) == set(other.numbers):
+    if len(one.numbers) != len(other.numbers) or set(one.numbers) == set(other.numbers):
         return False
-    if one.liking or other.liking:
-        return False
-    shared = one.terms & other.terms
+    shared = frozenset() if one.liking or other.liking else one.terms & other.terms
     if one.terms == other.terms:
         return bool(shared)
     nested = shared in (one.terms, other.terms)
@@ -133,9 +120,7 @@ def _numbers_differ(one: Claim, other: Claim) -> bool:
 
 
 def _opposed(one: Claim, other: Claim) -> bool:
-    for these, those in _OPPOSITES:
-        if one.terms & these and other.terms & those and not (one.terms & those or other.terms & these):
-            rest = (one.terms - these) ^ (other.terms - those)
-            if rest <= {"want", "eat", "keep", "give", "use"}:
-                return True
-    return False
+    """Whether they differ only in a pair of opposites."""
+    differing = (one.terms ^ other.terms) - {"want", "eat", "keep", "give", "use"}
+    mine, theirs = differing & one.terms, differing & other.terms
+    return bool(mine and theirs) and any(mine <= these and theirs <= those for these, those in _OPPOSITES)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from dateutil.easter import easter
 from dateutil.parser import parserinfo
-from dateutil.relativedelta import TH, relativedelta
+from dateutil.relativedelta import relativedelta
 
 from memory.language.numbers import value_of
 from memory.language.wordlists import ENGLISH, WordLists
@@ -21,14 +21,7 @@ _FORMS = [(form, _LISTS.compile(way)) for form, ways in _LISTS.data["forms"].ite
 _NAMES = parserinfo()
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _STEPS = {"next": 1, "last": -1, "this past": -1}
-_UNITS = {
-    "day": relativedelta(days=1),
-    "week": relativedelta(weeks=1),
-    "weekend": relativedelta(weeks=1),
-    "fortnight": relativedelta(weeks=2),
-    "month": relativedelta(months=1),
-    "year": relativedelta(years=1),
-}
+_UNITS = {unit: relativedelta(**length) for unit, length in _LISTS.data["lengths"].items()}
 
 
 @dataclass(frozen=True)
@@ -54,19 +47,15 @@ class DatePhrase:
             return None
 
     def _resolve(self, today: date, past: bool) -> Days:
-        if (
-            self.until
-            and "month" in self.until.parts
-            and self.form == "calendar"
-            and "year" not in self.parts
-        ):
+        until = self.until
+        if until and "month" in until.parts and self.form == "calendar" and "year" not in self.parts:
             # In "8 to 12 January" only the end has the month, so the start is counted back from it.
-            last = self.until._resolve(today, past)[1]
+            last = until._resolve(today, past)[1]
             return _calendar(self.parts, last, True)[0], last
         first, last = _RESOLVERS[self.form](self.parts, today, past)
-        if self.until:
-            from_today = self.until.form in ("near", "distance") or "which" in self.until.parts
-            last = self.until._resolve(today if from_today else first, False)[1]
+        if until:
+            from_today = until.form in ("near", "distance") or "which" in until.parts
+            last = until._resolve(today if from_today else first, False)[1]
         return first, max(first, last)
 
 
@@ -122,18 +111,15 @@ def _candidates(text: str) -> Iterator[DatePhrase]:
 
 
 def _joined(text: str, one: DatePhrase, other: DatePhrase) -> DatePhrase | None:
-    if one.until or other.start - one.end > 40:
-        return None
-    gap = text[one.end : other.start] + (f"{other.preposition} " if other.preposition else "")
     forms = {one.form, other.form}
-    if "loose" in forms and "calendar" not in forms:
+    if one.until or ("loose" in forms and "calendar" not in forms):
         return None
-    if "loose" not in forms and _CUES["second_thought"].fullmatch(
-        text[one.end : other.start].lstrip(" ,.-–—…")
-    ):
-        parts = one.parts | other.parts if len(forms) == 1 else other.parts
-        return replace(one, end=other.end, form=other.form, parts=parts)
-    is_range = gap.strip().lower() in _LISTS.words["links"] or (one.preposition, gap) == ("between", " and ")
+    gap = text[one.end : other.start]
+    if "loose" not in forms and _CUES["second_thought"].fullmatch(gap.lstrip(" ,.-–—…")):
+        shared = {key: one.parts[key] for key in ("month", "which") if key in one.parts and len(forms) == 1}
+        return replace(one, end=other.end, form=other.form, parts=shared | other.parts)
+    link = (gap + other.preposition).strip().lower()
+    is_range = link in _LISTS.words["links"] or (one.preposition, link) == ("between", "and")
     if not is_range or (one.preposition == "from" and _comes_after("rescheduled", text, one)):
         return None
     return replace(one, end=other.end, until=other, form="calendar" if "loose" in forms else one.form)
@@ -145,17 +131,20 @@ def _comes_after(cue: str, text: str, phrase: DatePhrase) -> bool:
 
 def _is_date(text: str, phrase: DatePhrase) -> bool:
     parts = phrase.parts
-    if phrase.form == "loose":
-        return False
-    if _comes_after("every", text, phrase) or _CUES["habit_after"].match(text, phrase.end + 1):
+    habitual = _comes_after("every", text, phrase) or _CUES["habit_after"].match(text, phrase.end + 1)
+    if phrase.form == "loose" or habitual:
         return False
     if "bare" in parts and "which" not in parts and not phrase.until:
-        return phrase.preposition in _LISTS.data["marks"][phrase.form].split()
+        moved = phrase.preposition == "to" and _comes_after("rescheduled", text, phrase)
+        return moved or phrase.preposition in _LISTS.data["marks"][phrase.form].split()
     return parts.get("ahead") != "in" or "time" in parts or not _comes_after("looks_back", text, phrase)
 
 
-def _nearest(spans: list[Days], today: date, past: bool, step: int = 0) -> Days:
-    """The span under way, or else the next or the last. A `step` skips the one under way."""
+def _nearest(spans: list[Days], parts: Parts, today: date, past: bool) -> Days:
+    """The span under way, or else the next or the last. "Next" and "last" skip the one under way."""
+    if len(spans) == 1:
+        return spans[0]
+    step = _STEPS.get(parts.get("which", ""), 0)
     current = [span for span in spans if span[0] <= today <= span[1]]
     if current and not step:
         return (current[0][0], today) if past else (today, current[0][1])
@@ -164,59 +153,43 @@ def _nearest(spans: list[Days], today: date, past: bool, step: int = 0) -> Days:
     return min(span for span in spans if span[0] > today)
 
 
-def _years(parts: Parts, today: date) -> range:
-    if "year" not in parts and "of_year" not in parts:
-        return range(today.year - 4, today.year + 5)
-    year = int(parts["year"]) if "year" in parts else today.year + _STEPS.get(parts["of_year"], 0)
-    return range(_NAMES.convertyear(year), _NAMES.convertyear(year) + 1)
-
-
-def _choose(spans: list[Days], parts: Parts, today: date, past: bool) -> Days:
-    return (
-        spans[0] if len(spans) == 1 else _nearest(spans, today, past, _STEPS.get(parts.get("which", ""), 0))
-    )
+def _years(parts: Parts, today: date) -> list[int]:
+    if "of_year" in parts:
+        return [today.year + _STEPS.get(parts["of_year"], 0)]
+    around = [today.year + step for step in range(-4, 5)]
+    return [_NAMES.convertyear(int(parts["year"]))] if "year" in parts else around
 
 
 def _calendar(parts: Parts, today: date, past: bool) -> Days:
     if "month" in parts:
-        months = [
-            date(year, _NAMES.month(parts["month"]) or int(parts["month"]), 1)
-            for year in _years(parts, today)
-        ]
+        month_number = _NAMES.month(parts["month"]) or int(parts["month"])
+        months = [date(year, month_number, 1) for year in _years(parts, today)]
     else:
         steps = [_STEPS.get(parts["which"], 0)] if "which" in parts else range(-2, 3)
         months = [today + relativedelta(months=step) for step in steps]
     number = value_of(parts["day"])
     days = [day for month in months if (day := month + relativedelta(day=number)).day == number]
-    return _choose([(day, day) for day in days], parts, today, past)
+    return _nearest([(day, day) for day in days], parts, today, past)
 
 
 def _slashed(parts: Parts, today: date, past: bool) -> Days:
     """Countries differ on which number is the month, so the reading nearer to today is taken."""
     orders = [(parts["one"], parts["other"]), (parts["other"], parts["one"])]
-    readings = [parts | {"month": month, "day": day} for month, day in orders if int(month) <= 12]
-    return min(
-        (_calendar(reading, today, past) for reading in readings), key=lambda days: abs(days[0] - today)
-    )
+    readings = [_calendar(parts | {"month": m, "day": d}, today, past) for m, d in orders if int(m) <= 12]
+    return min(readings, key=lambda days: abs(days[0] - today))
 
 
 def _holiday(parts: Parts, today: date, past: bool) -> Days:
-    def day_in(year: int) -> date:
-        if parts["name"] == "thanksgiving":
-            return date(year, 11, 1) + relativedelta(weekday=TH(4))
-        return (
-            easter(year) if parts["name"] == "easter" else date(year, *_LISTS.data["holidays"][parts["name"]])
-        )
-
-    days = [day_in(year) - timedelta(days="eve" in parts) for year in _years(parts, today)]
-    return _choose([(day, day) for day in days], parts, today, past)
+    fixed, eve = _LISTS.data["holidays"].get(parts["name"]), timedelta(days="eve" in parts)
+    days = [(date(year, *fixed) if fixed else easter(year)) - eve for year in _years(parts, today)]
+    return _nearest([(day, day) for day in days], parts, today, past)
 
 
 def _month(parts: Parts, today: date, past: bool) -> Days:
     season = _SEASON_STARTS.get(parts["name"])
     starts = [date(year, season or _NAMES.month(parts["name"]) or 0, 1) for year in _years(parts, today)]
     length = relativedelta(months=3 if season else 1, days=-1)
-    return _choose([(first, first + length) for first in starts], parts, today, past)
+    return _nearest([(first, first + length) for first in starts], parts, today, past)
 
 
 def _near(parts: Parts, today: date, past: bool) -> Days:
@@ -265,7 +238,7 @@ def _period(parts: Parts, today: date, past: bool) -> Days:
     first, last = _whole(unit, today + _UNITS[unit] * step)
     if "end" in parts:
         return last, last
-    return (first, last) if step else _nearest([(first, last)], today, past)
+    return (first, last) if step else (first, min(last, today)) if past else (max(first, today), last)
 
 
 _RESOLVERS = {

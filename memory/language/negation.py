@@ -12,11 +12,9 @@ def is_negated(text: str) -> bool:
 
 def negated_terms(text: str) -> set[str]:
     """The stems in a negation's scope, which runs to the end of its clause or to a "but"."""
-    found: set[str] = set()
-    for clause in clauses(text):
-        for scope in ENGLISH.patterns["negated"].finditer(_without_idioms(clause.of(text))):
-            found.update(content_terms(scope["scope"]))
-    return found
+    plain = (_without_idioms(clause.of(text)) for clause in clauses(text))
+    scopes = [scope for clause in plain for scope in ENGLISH.patterns["negated"].findall(clause)]
+    return set(content_terms(" ".join(scopes)))
 
 
 def _without_idioms(text: str) -> str:

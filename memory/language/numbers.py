@@ -10,7 +10,6 @@ CARDINALS = dict(zip(ENGLISH.listed("number_words"), _COUNTING, strict=True))
 _VALUES = CARDINALS | dict(zip(ENGLISH.listed("ordinals"), _COUNTING[1:], strict=True))
 _SCALES: dict[str, int] = ENGLISH.data["scales"]
 _IMPLIED: dict[str, int] = ENGLISH.data["implied_numbers"]
-_FIGURE = re.compile(r"\d+(?:\.\d+)?")
 
 
 def with_digits(text: str) -> str:
@@ -21,7 +20,7 @@ def with_digits(text: str) -> str:
 def numbers(text: str) -> set[str]:
     """Every number in digits, with those that a word implies: "twice" and "a couple" hold a 2."""
     text = with_digits(text).lower()
-    figures = {f"{Decimal(figure).normalize():f}"[:40] for figure in _FIGURE.findall(text)}
+    figures = {f"{Decimal(figure).normalize():f}"[:40] for figure in re.findall(r"\d+(?:\.\d+)?", text)}
     return figures | {str(_IMPLIED[word]) for word in re.findall(r"[a-z]+", text) if word in _IMPLIED}
 
 
@@ -32,14 +31,12 @@ def value_of(words: str) -> int:
 
 def _as_digits(number: str) -> str:
     total = group = Decimal(0)
-    for word in re.findall(r"[\d.]+|[a-z]+", number.lower().replace(",", "")):
+    for word in re.findall(r"[\d.]+|[a-z]+", number.lower().replace(",", "").replace("half", "0.5")):
         scale = _SCALES.get(word, 1)
         if scale >= 1000:
             total, group = total + (group or 1) * scale, Decimal(0)
         elif scale > 1:
             group = (group or 1) * scale
         else:
-            group += Decimal(
-                word if word[0].isdecimal() else "0.5" if word == "half" else _VALUES.get(word, 0)
-            )
+            group += Decimal(word if word[0].isdecimal() else _VALUES.get(word, 0))
     return f"{(total + group).normalize():f}"

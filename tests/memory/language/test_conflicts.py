@@ -20,6 +20,15 @@ from memory.language.conflicts import contradicts
         ("Prefers short answers", "Prefers detailed answers"),
         ("Is vegetarian", "I eat meat"),
         ("Sister lives in York", "My sister lives in Bath"),
+        ("Is allowed to drive", "Is not allowed to drive"),
+        ("Can climb stairs", "I can’t climb stairs"),
+        ("I drink coffee every morning", "I don't drink coffee anymore"),
+        ("Drinks two cups of coffee every weekday morning", "I no longer drink coffee"),
+        ("Smokes every day", "I gave up smoking"),
+        ("I take 5mg of ramipril", "I take 10 mg of ramipril"),
+        ("Earns 62k a year", "I earn seventy thousand a year"),
+        ("Car is a Fiat", "My car is a Volvo"),
+        ("Lives in Leeds", "When asked “Are you still in Leeds?”: “I live in York now.”"),
     ],
 )
 def test_statements_that_cannot_both_hold_contradict(one, other):
@@ -42,6 +51,12 @@ def test_statements_that_cannot_both_hold_contradict(one, other):
         ("Hates commuting", "Commutes by train"),
         ("Is allergic to nuts", "Is allergic to latex"),
         ("", "Lives in Leeds"),
+        ("Works at the bakery", "I work at the cinema as well"),
+        ("Works at the bakery", "I work at the cinema too, on Sundays"),
+        ("Works at the bakery", "I got a second job, I work at the cinema"),
+        ("Earns 62k a year", "I earn $62,000 a year"),
+        ("Car is a Fiat", "My car is making a noise"),
+        ("Lives in Leeds", "About “I live in York”: “That was a joke.”"),
     ],
 )
 def test_statements_that_can_both_hold_do_not(one, other):
