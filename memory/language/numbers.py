@@ -36,7 +36,7 @@ def _as_digits(number: str) -> str:
         if scale >= 1000:
             total, group = total + (group or 1) * scale, Decimal(0)
         elif scale > 1:
-            group = (group or 1) * scale
+            group = (group or Decimal(1)) * scale
         else:
             group += Decimal(word if word[0].isdecimal() else _VALUES.get(word, 0))
     return f"{(total + group).normalize():f}"
