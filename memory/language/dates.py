@@ -20,7 +20,7 @@ _CUES = _LISTS.patterns
 _FORMS = [(form, _LISTS.compile(way)) for form, ways in _LISTS.data["forms"].items() for way in ways]
 _NAMES = parserinfo()
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_STEPS = {"next": 1, "last": -1, "this past": -1}
+_STEPS = {"next": 1, "last": -1, "this past": -1, "the past": -1}
 _UNITS = {unit: relativedelta(**length) for unit, length in _LISTS.data["lengths"].items()}
 
 
@@ -212,7 +212,7 @@ def _weekday(parts: Parts, today: date, past: bool) -> Days:
     which, week = parts.get("which", ""), parts.get("before") or parts.get("after")
     if week or which == "next":
         day = today + timedelta(days=weekday - today.weekday(), weeks=_STEPS[week or which])
-    elif which in ("last", "this past") or (past and "coming" not in which):
+    elif _STEPS.get(which) == -1 or (past and "coming" not in which):
         day = today - timedelta(days=(today.weekday() - weekday) % 7 or 7)
     else:
         day = today + timedelta(days=(weekday - today.weekday()) % 7 or (0 if which == "this" else 7))

@@ -16,6 +16,9 @@ WEDNESDAY = date(2026, 6, 10)
         ("a couple of days back", "2026-06-08", "2026-06-08"),
         ("last Wednesday", "2026-06-03", "2026-06-03"),
         ("over the weekend", "2026-06-06", "2026-06-07"),
+        ("the past weekend", "2026-06-06", "2026-06-07"),
+        ("on the Friday three weeks ago", "2026-05-20", "2026-05-20"),
+        ("from March to May", "2026-03-01", "2026-05-31"),
         ("last week", "2026-06-01", "2026-06-07"),
         ("next week", "2026-06-15", "2026-06-21"),
         ("last month", "2026-05-01", "2026-05-31"),
@@ -38,7 +41,16 @@ def test_a_period_is_read_by_the_clock_it_is_given(words, first, last):
 
 @pytest.mark.parametrize(
     "words",
-    ["may I march on", "how many days ago was it", "on Tuesdays", "31 February", "2025-13-45", "bees"],
+    [
+        "may I march on",
+        "how many days ago was it",
+        "on Tuesdays",
+        "31 February",
+        "2025-13-45",
+        "bees",
+        "the Sunday market",
+        "before today",
+    ],
 )
 def test_words_that_name_no_period_give_none(words):
     assert find_period(words, WEDNESDAY) is None
