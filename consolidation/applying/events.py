@@ -3,6 +3,7 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from consolidation.applying.ledger import Evidence, Ledger, firmer
+from consolidation.applying.relearning import is_ruled_out
 from consolidation.learners.interface import FollowUpChange, NewEvent, Proposal
 from memory.models import ProfileFact, Source, TimelineEvent
 
@@ -11,7 +12,9 @@ FollowUp = TimelineEvent.FollowUp
 
 def apply_events(ledger: Ledger, proposal: Proposal) -> None:
     for new in proposal.events:
-        _place(ledger, new, ledger.evidence(new.citations, new.by))
+        evidence = ledger.evidence(new.citations, new.by)
+        if not is_ruled_out(ledger, new, evidence):
+            _place(ledger, new, evidence)
     # An answer outranks the question that drew it.
     for change in sorted(proposal.follow_ups, key=lambda change: change.outcome != "asked"):
         _move_on(ledger, ledger.known(change.ref, TimelineEvent), change)

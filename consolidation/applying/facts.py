@@ -3,13 +3,14 @@
 from datetime import datetime, timedelta
 
 from consolidation.applying.ledger import Evidence, Ledger, firmer
+from consolidation.applying.relearning import is_ruled_out
 from consolidation.learners.interface import NewEvent, NewFact, Proposal
 from memory.actions.pins import opposing_pin
+from memory.language.quotations import LONGEST, lead_of, own_words, quotation, unframed
 from memory.language.terms import content_terms
-from memory.models import Basis, Origin, PinnedMemory, ProfileFact, TimelineEvent
+from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, TimelineEvent
 from memory.privacy.holdings import Item
-
-Ended = ProfileFact.Ended
+from memory.text.cleaning import shorten
 
 
 def apply_facts(ledger: Ledger, proposal: Proposal) -> None:
@@ -18,6 +19,8 @@ def apply_facts(ledger: Ledger, proposal: Proposal) -> None:
         _reinforce(ledger, fact, evidence, Basis.SAID if _states(evidence, fact) else fact.basis)
     for new in proposal.facts:
         evidence = ledger.evidence(new.citations)
+        if is_ruled_out(ledger, new, evidence):
+            continue
         fact = _place(ledger, new, evidence)
         for ref in new.replaces:
             rival = ledger.known(ref, ProfileFact)
@@ -25,18 +28,18 @@ def apply_facts(ledger: Ledger, proposal: Proposal) -> None:
                 _settle(ledger, fact, rival, evidence.last_said)
         later = ledger.known(new.ended_by, ProfileFact) or ledger.known(new.ended_by, TimelineEvent)
         if later and later.confirmed_at > fact.confirmed_at and not fact.ended and _may_end(later, fact):
-            _close(fact, later.confirmed_at, None)
+            fact.close(later.confirmed_at, None)
     for mention in proposal.retired:
         fact, evidence = ledger.known(mention.ref, ProfileFact), ledger.evidence(mention.citations)
         allowed = fact.is_unconfirmed_observation or not _only_observed(ledger, evidence, proposal)
         if allowed and not fact.ended and _outdates(evidence.last_said, fact):
-            _close(fact, evidence.last_said, None)
+            fact.close(evidence.last_said, None)
             ledger.counts["facts_retired"] += 1
 
 
 def _states(evidence: Evidence, fact: ProfileFact) -> bool:
     """Whether the person's words say the fact. Making an observed mistake again is not saying it."""
-    terms = set(content_terms(fact.text))
+    terms = set(content_terms(unframed(fact.text)))
     return 2 * len(terms.intersection(content_terms(evidence.own_words))) > len(terms)
 
 
@@ -91,7 +94,9 @@ def _describe(ledger: Ledger, fact: ProfileFact, new: NewFact, evidence: Evidenc
     if not fact.ended:
         fact.valid_until = evidence.last_said + timedelta(days=new.lasts_days) if new.lasts_days else None
     pins = [row for row in ledger.reading.known.values() if isinstance(row, PinnedMemory)]
-    fact.contradicts = ledger.known(new.contradicts_pin, PinnedMemory) or opposing_pin(pins, new.text)
+    fact.contradicts = ledger.known(new.contradicts_pin, PinnedMemory) or opposing_pin(
+        pins, new.text
+    )
 
 
 def _reinforce(ledger: Ledger, fact: ProfileFact, evidence: Evidence, basis: str) -> ProfileFact:
@@ -124,6 +129,9 @@ def _restate(ledger: Ledger, old: ProfileFact, evidence: Evidence, basis: str) -
         fact = ProfileFact(valid_from=evidence.first_said, confirmed_at=evidence.last_said, basis=basis)
         for field in same:
             setattr(fact, field, getattr(old, field))
+        if old.form == Form.QUOTE and evidence.own_words and own_words(old.text) not in evidence.own_words:
+            # The old words were not said on this day.
+            fact.text = quotation(shorten(evidence.own_words, LONGEST), about=lead_of(old.text))
         if old.valid_until and not old.ended:
             fact.valid_until = evidence.last_said + (old.valid_until - old.confirmed_at)
         ledger.add(fact, evidence)
@@ -146,7 +154,7 @@ def _settle(ledger: Ledger, fact: ProfileFact, rival: ProfileFact, said_at: date
     if not _outdates(fact.confirmed_at, rival):
         until = rival.valid_from if rival.valid_from > fact.confirmed_at else rival.confirmed_at
         if _may_end(rival, fact) and (not fact.ended or (fact.valid_until and until < fact.valid_until)):
-            _close(fact, until, rival)
+            fact.close(until, rival)
         return
     if not _may_end(fact, rival):
         return
@@ -156,17 +164,10 @@ def _settle(ledger: Ledger, fact: ProfileFact, rival: ProfileFact, said_at: date
             return
         # It falls between the rival and what ended the rival.
         if not fact.ended and fact.confirmed_at < rival.valid_until:
-            _close(fact, rival.valid_until, rival.replaced_by)
-    _close(rival, since, fact)
+            fact.close(rival.valid_until, rival.replaced_by)
+    rival.close(since, fact)
     ledger.counts["facts_replaced"] += 1
 
 
 def _outdates(said_at: datetime, fact: ProfileFact) -> bool:
     return said_at > fact.confirmed_at or (said_at == fact.confirmed_at and fact.origin != Origin.CORRECTED)
-
-
-def _close(fact: ProfileFact, until: datetime, successor: ProfileFact | None) -> None:
-    fact.ended = Ended.REPLACED if successor else Ended.RETIRED
-    fact.valid_until, fact.replaced_by = until, successor
-    fact.version += 1
-    fact.save(update_fields=["ended", "valid_until", "replaced_by", "version"])

@@ -8,8 +8,9 @@ from uuid import UUID
 
 from consolidation.learners.interface import Citation
 from consolidation.snapshots import Reading
+from memory.language.quotations import is_quotation, unframed
 from memory.language.terms import content_terms
-from memory.models import Basis, ProfileFact, Source, TimelineEvent, Turn
+from memory.models import Basis, Form, ProfileFact, Source, TimelineEvent, Turn
 from memory.privacy.holdings import Item
 from memory.text.spans import Span
 
@@ -26,6 +27,8 @@ class Cited(NamedTuple):
 
 class Evidence(NamedTuple):
     cited: list[Cited]
+    own: list[Cited]
+    """Without the other party's question, which several items may cite."""
     first_said: datetime
     last_said: datetime
     received_at: datetime
@@ -40,7 +43,7 @@ def firmer(basis: str, other: str) -> str:
 
 
 def likeness(first: str, second: str) -> float:
-    one, other = set(content_terms(first)), set(content_terms(second))
+    one, other = set(content_terms(unframed(first))), set(content_terms(unframed(second)))
     return len(one & other) / len(one | other) if one or other else 0.0
 
 
@@ -57,6 +60,12 @@ class Ledger:
             if isinstance(item, ProfileFact | TimelineEvent)
         }
         self._unconfirmed = {item.id: item for item in reading.earlier}
+        # As they were before this run added to them.
+        self.earlier_sources = {
+            item_id: [source for source in held if not source.withdrawn]
+            for item_id, held in reading.sources.items()
+            if item_id in self.items
+        }
 
     def known(self, ref: str | None, kind: type[Any]) -> Any:
         found = self.reading.known.get(ref or "")
@@ -68,9 +77,20 @@ class Ledger:
             Cited(self.reading.turns[c.position], Span(c.start or 0, (c.start or 0) + len(c.quote)))
             for c in citations
         ]
-        turns = [turn for turn, _ in cited if turn.role == speaker] or [turn for turn, _ in cited]
-        times = [turn.said_at for turn in turns]
-        return Evidence(cited, min(times), max(times), max(turn.received_at for turn in turns))
+        own = [each for each in cited if each.turn.role == speaker] or cited
+        times = [turn.said_at for turn, _ in own]
+        return Evidence(cited, own, min(times), max(times), max(turn.received_at for turn, _ in own))
+
+    def resting_on(self, evidence: Evidence) -> list[Item]:
+        """The items that cited these words before this run, and that it has not written again."""
+        return [
+            self.items[item_id]
+            for item_id, held in self.earlier_sources.items()
+            if item_id not in self.reworded and any(c.meets(s) for c in evidence.own for s in held)
+        ]
+
+    def can_be_reworded(self, item: Item) -> bool:
+        return item.id in self._unconfirmed and self.rests_here_alone(item)
 
     def learned_before(self, kind: type[T], text: str, evidence: Evidence) -> T | None:
         """The item that an earlier run made from the same words. It keeps its id and its history."""
@@ -79,10 +99,15 @@ class Ledger:
             for item in self._unconfirmed.values()
             if isinstance(item, kind) and any(c.meets(s) for c in evidence.cited for s in self.sources(item))
         ]
-        best = max(rivals, key=lambda item: likeness(item.text, text), default=None)
-        if best is None or (not likeness(best.text, text) and best.text != text):
-            return None
-        self.confirm(best)
+        if is_quotation(text):
+            # It holds the words themselves, so it says what a note on them said, in whatever wording.
+            older = [i for i in self.resting_on(evidence) if i.basis != Basis.OBSERVED]
+            rivals = [i for i in rivals if i.text == text or (i in older and self.rests_here_alone(i))]
+        else:
+            rivals = [item for item in rivals if item.text == text or likeness(item.text, text)]
+        best = max(rivals, key=lambda item: (item.text == text, likeness(item.text, text)), default=None)
+        if best:
+            self.confirm(best)
         return best
 
     def confirm(self, item: Item) -> None:
@@ -119,8 +144,22 @@ class Ledger:
     def drop_unconfirmed(self) -> None:
         """What an earlier run learned here and this one did not goes, unless something else rests on it."""
         for item in self._unconfirmed.values():
-            in_history = item.ended if isinstance(item, ProfileFact) else item.superseded
-            if not in_history and self.rests_here_alone(item) and not item.replaces.exists():
+            # What is over stays, or a later run would find it in the transcript and take it for new.
+            if item.is_over or not self.rests_here_alone(item):
+                continue
+            if heir := self._quotation_of(item):
+                item.replaces.exclude(id=heir.id).update(replaced_by=heir)
+            if heir or not item.replaces.exists():
                 del self.items[item.id]
                 type(item).objects.filter(id=item.id).delete()
                 self.counts["unlearned"] += 1
+
+    def _quotation_of(self, item: Item) -> Item | None:
+        """A quotation that this run has made of the words that the item rests on."""
+        own = [Cited(s.turn, s.span) for s in self.sources(item) if s.turn.role == Turn.Role.USER]
+        quotations = (
+            new for new in self.reworded.values() if type(new) is type(item) and new.form == Form.QUOTE
+        )
+        return next(
+            (new for new in quotations if any(c.meets(s) for c in own for s in self.sources(new))), None
+        )

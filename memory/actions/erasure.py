@@ -93,8 +93,10 @@ def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     store.pins.filter(author=PinnedMemory.Author.PERSON).delete()
     store.audit_reasons.all().delete()
     store.guards.all().delete()
+    store.rejections.all().delete()
+    store.name_withheld = True
     store.reset_at, store.last_conversation_at = timezone.now(), None
-    store.save(update_fields=["reset_at", "last_conversation_at"])
+    store.save(update_fields=["reset_at", "last_conversation_at", "name_withheld"])
     revise(store)
     record(store, Audit.STORE_RESET, actor=actor, target=None, **counts)
     return counts

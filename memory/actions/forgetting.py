@@ -55,11 +55,20 @@ def forget_spoken(
     lock_store(store)
     said_at = request.said_at if request else conversation.started_at
     plan = planning.plan_spoken(store, subject, said_at=said_at, request=request)
-    if request or any(plan.counts().values()):
+    if request or plan.withholds_name or any(plan.counts().values()):
         record(store, Audit.SUBJECT_FORGOTTEN, actor=actor, target=conversation, **plan.counts())
         carry_out(plan)
         post_guard(store, plan.signatures, spoken_in=conversation)
     return plan
+
+
+@atomic
+def withhold_name(store: Store, *, actor: Actor) -> None:
+    """The PAL is no longer told the name on the participant record."""
+    if not lock_store(store).name_withheld:
+        store.name_withheld = True
+        store.save(update_fields=["name_withheld"])
+        record(store, Audit.NAME_WITHHELD, actor=actor)
 
 
 @atomic

@@ -11,6 +11,9 @@ from memory.actions.forgetting import lock_item
 from memory.actions.pins import opposing_pin
 from memory.actors import Actor
 from memory.errors import Conflict, OverLimit, Refused
+from memory.language.conflicts import contradicts
+from memory.language.quotations import as_note, own_words
+from memory.language.terms import content_terms
 from memory.models import (
     Audit,
     Basis,
@@ -23,6 +26,7 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
+from memory.names import gives_name
 from memory.privacy.excision import remove_derived
 from memory.privacy.guards import post_guard
 from memory.privacy.holdings import Item
@@ -81,7 +85,13 @@ def remember_fact(
     fact.basis = Basis.SAID
     if fact.origin == Origin.LEARNED:
         fact.origin = origin
-    return _saved(fact, Audit.FACT_ADDED, actor)
+    _saved(fact, Audit.FACT_ADDED, actor)
+    # A file of old memories is taken as it is.
+    if origin != Origin.IMPORTED:
+        for old in store.facts.current(at).filter(confirmed_at__lte=at).exclude(id=fact.id):
+            if _rules_out(text, old):
+                old.close(at, fact)
+    return fact
 
 
 @atomic
@@ -118,18 +128,13 @@ def correct_fact(
 ) -> ProfileFact:
     """The fact that is current afterwards: this one if it was wrong, a new one if it has changed."""
     text, now = _begin_correction(fact, text, version), timezone.now()
+    gave_name = gives_name(fact)
     if reason == "changed":
         if fact.ended:
             raise Conflict("This fact is history already. Correct the current one.", code="not_current")
         old, fact = fact, _successor(fact, valid_from=now, valid_until=None, mentions=1)
         fact.save()
-        old.ended, old.replaced_by, old.valid_until = (
-            ProfileFact.Ended.REPLACED,
-            fact,
-            max(now, old.valid_from),
-        )
-        old.version += 1
-        old.save()
+        old.close(max(now, old.valid_from), fact)
     else:
         _withdraw(fact, text)
     said = set(text.casefold().split())
@@ -137,7 +142,7 @@ def correct_fact(
     fact.subject = " ".join(
         word for word in fact.subject.split() if said & {word.casefold(), f"{word.casefold()}'s"}
     )
-    fact.attribute = fact.attribute if reason == "changed" else ""
+    fact.attribute = fact.attribute if reason == "changed" or gave_name else ""
     fact.contradicts = opposing_pin(list(fact.store.pins.filter(author="developer")), text)
     return _corrected(fact, text, Audit.FACT_CORRECTED, actor)
 
@@ -158,10 +163,13 @@ def correct_event(
         raise Conflict("A roll-up repeats the summaries under it. Correct one of those.", code="rollup")
     if event.kind == Kind.CONVERSATION:
         return _rewrite_summary(event, text, actor)
+    # Where only the dates are corrected, the words are still the person's, and from the same day.
+    still_quoted = bool(dates) and event.form == Form.QUOTE and text in (event.text, as_note(event.text))
+    text = event.text if still_quoted else text
     if reason == "changed":
         if event.superseded:
             raise Conflict("This event is history already. Correct the current one.", code="not_current")
-        old, event = event, _successor(event, said_at=timezone.now())
+        old, event = event, _successor(event, said_at=event.said_at if still_quoted else timezone.now())
         event.save()
         old.superseded, old.replaced_by, old.follow_up = True, event, ""
         old.version += 1
@@ -172,7 +180,7 @@ def correct_event(
         event.starts_on, event.ends_on = _dates(*dates)
         event.offers.all().delete()
         event.follow_up = TimelineEvent.FollowUp.WAITING if event.follow_up else ""
-    return _corrected(event, text, Audit.EVENT_CORRECTED, actor)
+    return _corrected(event, text, Audit.EVENT_CORRECTED, actor, Form.QUOTE if still_quoted else Form.NOTE)
 
 
 @atomic
@@ -183,6 +191,12 @@ def dismiss_follow_up(event: TimelineEvent, *, actor: Actor) -> TimelineEvent:
         raise Conflict("This event has no follow-up.", code="no_follow_up")
     event.follow_up, event.recurs_days = TimelineEvent.FollowUp.RESOLVED, None
     return _saved(event, Audit.FOLLOW_UP_DISMISSED, actor)
+
+
+def _rules_out(text: str, old: ProfileFact) -> bool:
+    # A quotation may say only "she" of its subject, and two sisters may live in different towns.
+    same_subject = set(content_terms(old.subject)) <= set(content_terms(text))
+    return same_subject and contradicts(text, own_words(old.text))
 
 
 def _writable(store: Store) -> Store:
@@ -254,9 +268,9 @@ def _rewrite_summary(event: TimelineEvent, text: str, actor: Actor) -> TimelineE
     return _corrected(event, text, Audit.EVENT_CORRECTED, actor)
 
 
-def _corrected(item: T, text: str, action: Audit, actor: Actor) -> T:
+def _corrected(item: T, text: str, action: Audit, actor: Actor, form: Form = Form.NOTE) -> T:
     item.text, item.origin = text, Origin.CORRECTED
-    item.basis, item.form, item.confirmed_by = Basis.SAID, Form.NOTE, ""
+    item.basis, item.form, item.confirmed_by = Basis.SAID, form, ""
     item.confirmed_at = item.received_at = timezone.now()
     item.salience = max(item.salience, STATED_SALIENCE)
     item.version += 1

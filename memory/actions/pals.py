@@ -76,6 +76,10 @@ def change_pal(pal: Pal, *, actor: Actor, **changes: Any) -> Pal:
 def describe_participant(
     account: Account, tag: str, *, name: str = "", email: str = "", timezone: str = "", actor: Actor
 ) -> Participant:
+    if name:
+        # A runtime that sends the same details before every call must not undo "Forget my name".
+        renamed = account.stores.filter(participant__tag=tag).exclude(participant__name__iexact=name)
+        account.stores.filter(id__in=renamed.values("id"), name_withheld=True).update(name_withheld=False)
     participant, _ = account.participants.update_or_create(
         tag=tag, defaults={"name": name, "email": email, "timezone": timezone}
     )

@@ -12,6 +12,7 @@ from memory.actions.audit import record
 from memory.actors import Actor
 from memory.errors import Conflict, Forbidden, OverLimit, Refused
 from memory.language.conflicts import contradicts
+from memory.language.quotations import own_words
 from memory.models import Audit, PinnedMemory, Store
 from memory.privacy.secrets import mask_text
 from memory.text.cleaning import storable
@@ -94,7 +95,7 @@ def unpin(pin: PinnedMemory, *, actor: Actor) -> None:
 
 
 def opposing_pin(pins: Sequence[PinnedMemory], text: str) -> PinnedMemory | None:
-    return next((pin for pin in pins if contradicts(pin.text, text)), None)
+    return next((pin for pin in pins if contradicts(pin.text, own_words(text))), None)
 
 
 def _pin_text(text: str) -> str:
@@ -109,7 +110,7 @@ def _pin_text(text: str) -> str:
 def _note_conflicts(store: Store, pin: PinnedMemory) -> None:
     at = timezone.now()
     facts = store.facts.filter(ended="").unopposed(at).values_list("id", "text")
-    opposed = [fact_id for fact_id, text in facts if contradicts(pin.text, text)]
+    opposed = [fact_id for fact_id, text in facts if contradicts(pin.text, own_words(text))]
     store.facts.filter(id__in=opposed).update(contradicts=pin)
     revise(store)
 

@@ -11,6 +11,7 @@ from memory import limits
 from memory.access import Power, access_event, access_fact, access_store
 from memory.actions import items
 from memory.actions.forgetting import forget_item
+from memory.actions.reviewing import confirm_item, reject_observation
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
 from memory.api.fields import Day, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of
@@ -109,6 +110,23 @@ class FactDetail(Endpoint):
         return Response(status=204)
 
 
+class FactConfirmation(Endpoint):
+    @documented("Say that a fact is right", answers={200: Fact})
+    @atomic
+    def post(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        confirm_item(fact := access_fact(store, fact_id), actor=self.caller.actor)
+        return _fact(store, fact)
+
+
+class FactRejection(Endpoint):
+    @documented("Say that an observed fact is wrong", answers={204: None})
+    def post(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        reject_observation(access_fact(store, fact_id), actor=self.caller.actor)
+        return Response(status=204)
+
+
 class Timeline(Endpoint):
     @documented("List a store's events, newest first", query=TimelineQuery, answers={200: page_of(Event)})
     def get(self, request: Request, memory_store_id: str) -> Response:
@@ -143,4 +161,21 @@ class EventDetail(Endpoint):
     def delete(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         forget_item(access_event(store, event_id), actor=self.caller.actor)
+        return Response(status=204)
+
+
+class EventConfirmation(Endpoint):
+    @documented("Say that an event is right", answers={200: Event})
+    @atomic
+    def post(self, request: Request, memory_store_id: str, event_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        confirm_item(event := access_event(store, event_id), actor=self.caller.actor)
+        return _event(store, event)
+
+
+class EventRejection(Endpoint):
+    @documented("Say that an observed event is wrong", answers={204: None})
+    def post(self, request: Request, memory_store_id: str, event_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        reject_observation(access_event(store, event_id), actor=self.caller.actor)
         return Response(status=204)

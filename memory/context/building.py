@@ -88,6 +88,7 @@ def _fill(
     sentences = [] if store.is_group else loading.load_sentences(store, at)
     agenda = lines.agenda(store, events, at, sentences)
     draft.offer(line for line in facts if line.id in essential)
+    draft.offer(lines.name_lines(store, rows))
     follow_ups = draft.offer(agenda.follow_ups)
     draft.offer(lines.unprocessed_lines(store, loading.load_unprocessed(store, conversation), pins, at), 0.4)
     draft.offer(agenda.coming_up, 0.3)
@@ -126,4 +127,11 @@ def _order(store: Store, draft: Draft) -> list[str]:
     others = [line.heading for line in draft.lines.values() if line.kind == "fact"]
     first = ("pins", "own_pins", "guardrails", "off_limits")
     last = ("follow_ups", "coming_up", "open_matters", "unprocessed", "events", "recent", "earlier")
-    return [*(HEADINGS[name] for name in first), *sections, *others, *(HEADINGS[name] for name in last)]
+    identity = inert(store.pal.role.section("identity").title)
+    return [
+        *(HEADINGS[name] for name in first),
+        *sections,
+        identity,
+        *others,
+        *(HEADINGS[name] for name in last),
+    ]

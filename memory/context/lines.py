@@ -11,10 +11,12 @@ from memory import followups
 from memory.context import wording
 from memory.context.draft import Line
 from memory.context.loading import LASTING
+from memory.context.marking import item_text, marked, may_have_aged, source_mark
 from memory.context.wording import WORDS, inert, quoted
 from memory.language.conflicts import contradicts
 from memory.language.terms import content_terms
-from memory.models import PinnedMemory, Store, Turn
+from memory.models import Form, PinnedMemory, Store, Turn
+from memory.names import recorded_name
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import has_words
 
@@ -49,10 +51,13 @@ def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[Lin
         if fact.text in seen:
             continue
         seen.add(fact.text)
-        text = inert(fact.text)
-        if fact.valid_until:
-            text += f" (as of {wording.day(_local(fact.confirmed_at, at), at.date())})"
-        yield Line(inert(role.section(fact.section).title), text, "fact", fact.id, store.id, place)
+        yield Line(inert(role.section(fact.section).title), _fact(fact, at), "fact", fact.id, store.id, place)
+
+
+def name_lines(store: Store, facts: Sequence[Any]) -> Iterator[Line]:
+    if name := recorded_name(store, facts):
+        text = WORDS["marks"]["recorded_name"].format(name=quoted(name))
+        yield Line(inert(store.pal.role.section("identity").title), text, sort=-1)
 
 
 def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequence[Any] = ()) -> Agenda:
@@ -71,10 +76,11 @@ def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequenc
         if event.ends_on and event.ends_on >= today and state not in (None, "resolved"):
             when = wording.days(event.starts_on, event.ends_on, today)
             away = wording.distance(event.starts_on, today) if event.starts_on >= today else "under way"
-            line = _event(store, "coming_up", event, f"{text} ({when}, {away})", event.starts_on.toordinal())
+            text = marked(text, _source(event, at), f"{_set_for(event, when)}, {away}")
+            line = _event(store, "coming_up", event, text, event.starts_on.toordinal())
             found.coming_up.append(line)
         elif state == "waiting" and not event.ends_on:
-            found.open_matters.append(_event(store, "open_matters", event, text))
+            found.open_matters.append(_event(store, "open_matters", event, marked(text, _source(event, at))))
         elif state is None and detailed_from and _is_left_to_rollups(event, detailed_from):
             if len(found.rolled_up) < MOST_ROLLED_UP and event.id not in told:
                 found.rolled_up.append(_happened(store, event, text, state, at))
@@ -140,23 +146,43 @@ def _event(store: Store, heading: str, event: Any, text: str, sort: float = 0.0)
     return Line(HEADINGS[heading], text, "event", event.id, store.id, sort)
 
 
+def _fact(fact: Any, at: datetime) -> str:
+    today, last_said = at.date(), _local(fact.confirmed_at, at)
+    text, source = item_text(fact), source_mark(fact, _local(fact.valid_from, at), today)
+    if fact.form != Form.QUOTE and (fact.valid_until or may_have_aged(text, (today - last_said).days)):
+        return marked(text, source, WORDS["marks"]["as_of"].format(when=wording.day(last_said, today)))
+    return marked(text, source)
+
+
+def _source(event: Any, at: datetime) -> str:
+    return source_mark(event, _local(event.said_at, at), at.date())
+
+
+def _set_for(event: Any, when: str) -> str:
+    """Beside the day on which a quotation was said, the day that it is about needs naming."""
+    return WORDS["marks"]["set_for"].format(when=when) if event.form == Form.QUOTE else when
+
+
 def _statement(event: Any) -> str:
-    text = inert(event.text).rstrip(".")
+    text = item_text(event).rstrip(".")
     return f"Your own promise: {text}" if event.by == "assistant" else text
 
 
 def _follow_up(event: Any, at: datetime) -> str:
     today = at.date()
     when = wording.day(_local(event.confirmed_at if event.recurs_days else event.said_at, at), today)
+    text, forms = item_text(event).rstrip("."), WORDS["follow_ups"]
     if event.by == "assistant":
-        form = "own_promise"
-    elif event.recurs_days:
+        return forms["own_promise"].format(text=text, when=when)
+    if event.recurs_days:
         form = "goal"
     elif event.ends_on and event.kind != "thread":
-        form, when = "past", wording.days(event.starts_on, event.ends_on, today)
+        form, when = "past", _set_for(event, wording.days(event.starts_on, event.ends_on, today))
     else:
         form = "open"
-    return WORDS["follow_ups"][form].format(text=inert(event.text).rstrip("."), when=when)
+    # "Open since" gives the day on which it was said.
+    source = source_mark(event, None, today) if form == "open" else _source(event, at)
+    return forms[form]["line"].format(text=marked(text, source, forms[form]["state"].format(when=when)))
 
 
 def _still_worth_telling(event: Any, state: str, at: datetime) -> bool:
@@ -172,10 +198,13 @@ def _still_worth_telling(event: Any, state: str, at: datetime) -> bool:
 def _happened(store: Store, event: Any, text: str, state: str | None, at: datetime) -> Line:
     when = event.starts_on or _local(event.said_at, at)
     label = wording.days(when, event.ends_on, at.date())
+    said_on = _local(event.said_at, at)
+    marks = [source_mark(event, None if said_on == when else said_on, at.date())]
     if state == "asked":
-        text += " (you have already asked about this)"
+        marks.append("you have already asked about this")
     elif state:
-        text += " (as planned then; you have not heard how it went)"
+        marks.append("as planned then; you have not heard how it went")
+    text = marked(text, *marks)
     return _event(store, "events", event, f"{label}: {text}", -when.toordinal())
 
 

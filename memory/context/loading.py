@@ -37,6 +37,7 @@ from memory.prepared import AT, STORE, Prepared, PreparedModels, among, slot
 # An event this salient stays in the context after its follow-up has closed.
 LASTING = 0.85
 
+_HOW_KNOWN = ("basis", "form", "confirmed_by")
 _CONVERSATION = slot("conversation", UUIDField)
 _SUMMARY_KINDS = [kind.value for kind in TimelineEvent.SUMMARY_KINDS]
 
@@ -86,10 +87,20 @@ def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any
         + Case(When(origin=Origin.CORRECTED.value, then=Value(0.5)), default=Value(0.0))
     )
     facts = _shareable(ProfileFact.objects.current(AT).unopposed(AT), of_group).annotate(rank=rank)
-    fields = ("id", "section", "text", "essential", "origin", "valid_until", "confirmed_at")
+    fields = (
+        "id",
+        "section",
+        "text",
+        "essential",
+        "subject",
+        "attribute",
+        "valid_from",
+        "valid_until",
+        "confirmed_at",
+    )
     # What keeps the person safe comes before who they are.
     tier = Case(When(essential=False, then=2), When(section="identity", then=1), default=0)
-    return facts.order_by(tier, "-rank", "id").values_list(*fields)
+    return facts.order_by(tier, "-rank", "id").values_list(*fields, *_HOW_KNOWN)
 
 
 def load_events(store: Store, at: datetime, limit: int, conversation: Conversation | None) -> Sequence[Any]:
@@ -126,7 +137,7 @@ def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
     )
     what = ("id", "kind", "text", "by", "origin", "salience", "rank", "follow_up", "recurs_days", "offered")
     when = ("said_at", "confirmed_at", "starts_on", "ends_on")
-    return events.order_by("-live", "-rank", "id").values_list(*what, *when)
+    return events.order_by("-live", "-rank", "id").values_list(*what, *when, *_HOW_KNOWN)
 
 
 def load_sentences(store: Store, at: datetime) -> Sequence[Any]:

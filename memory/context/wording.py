@@ -31,6 +31,10 @@ def day(when: date, today: date) -> str:
     return f"{when.day} {when:%B} {when.year}"
 
 
+def short_day(when: date, today: date) -> str:
+    return f"{when.day} {when:%B}" + (f" {when.year}" if when.year != today.year else "")
+
+
 def full_day(when: date) -> str:
     return f"{when:%A} {when.day} {when:%B} {when.year}"
 

@@ -4,7 +4,7 @@ import re
 
 LONGEST = 300
 
-_MARKS = str.maketrans('"“”', "'''")
+_MARKS = str.maketrans(dict.fromkeys('"“”„‟＂〝〞〟❝❞', "'"))
 _QUOTED = re.compile(r"“([^“”]*)”")
 
 
@@ -20,13 +20,29 @@ def quoted(words: str) -> str:
 
 def own_words(text: str) -> str:
     """What the person said, of a quotation. Any other text comes back as it is."""
-    return _QUOTED.findall(text)[-1] if _is_quotation(text) else text
+    return _QUOTED.findall(text)[-1] if is_quotation(text) else text
 
 
 def unframed(text: str) -> str:
     """A quotation with its question or subject, less the words that we put around them."""
-    return " ".join(_QUOTED.findall(text)) if _is_quotation(text) else text
+    return " ".join(_QUOTED.findall(text)) if is_quotation(text) else text
 
 
-def _is_quotation(text: str) -> bool:
+def lead_of(text: str) -> str:
+    """The question or the subject that a quotation opens with, if any."""
+    return " ".join(_QUOTED.findall(text)[:-1]) if is_quotation(text) else ""
+
+
+def as_quotation(text: str) -> str:
+    """The text with all of its words inside quotation marks that nothing in it can close."""
+    return _QUOTED.sub(lambda part: quoted(part[1]), text) if is_quotation(text) else quoted(text)
+
+
+def as_note(text: str) -> str:
+    """A quotation as plain text for someone to edit. Any other text comes back as it is."""
+    lead = lead_of(text)
+    return f"{lead}: {own_words(text)}" if lead[-1:].isalnum() else unframed(text)
+
+
+def is_quotation(text: str) -> bool:
     return re.fullmatch(r"(?:(?:When asked|About) “[^“”]*”: )?“[^“”]*”", text) is not None

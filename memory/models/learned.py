@@ -115,6 +115,25 @@ class ProfileFact(Item):
             models.CheckConstraint(condition=~Q(replaced_by=F("id")), name="fact_does_not_replace_itself"),
         ]
 
+    @property
+    def in_history(self) -> bool:
+        return bool(self.ended)
+
+    @property
+    def is_over(self) -> bool:
+        return self.in_history
+
+    @property
+    def dated_at(self) -> datetime:
+        """A quotation's words date from when they were first said, however often it has come up since."""
+        return self.valid_from if self.form == Form.QUOTE else self.confirmed_at
+
+    def close(self, until: datetime, successor: "ProfileFact | None") -> None:
+        self.ended = self.Ended.REPLACED if successor else self.Ended.RETIRED
+        self.valid_until, self.replaced_by = until, successor
+        self.version += 1
+        self.save(update_fields=["ended", "valid_until", "replaced_by", "version"])
+
     def is_current(self, at: datetime) -> bool:
         return not self.ended and (self.valid_until is None or self.valid_until > at)
 
@@ -168,6 +187,19 @@ class TimelineEvent(Item):
             models.CheckConstraint(condition=Q(ends_on__gte=F("starts_on")), name="event_ends_after_start"),
         ]
         indexes = [models.Index(fields=["store", "-said_at"], name="events_newest_first")]
+
+    @property
+    def in_history(self) -> bool:
+        return self.superseded
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it is history, or has been asked about or settled."""
+        return self.superseded or self.follow_up in (self.FollowUp.ASKED, self.FollowUp.RESOLVED)
+
+    @property
+    def dated_at(self) -> datetime:
+        return self.said_at
 
 
 class Sentence(models.Model):

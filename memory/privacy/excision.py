@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from memory.language.quotations import LONGEST, quotation
 from memory.language.terms import content_terms
-from memory.models import Origin, ProfileFact, Source, Store, TimelineEvent, Turn
+from memory.models import Form, Origin, ProfileFact, Source, Store, TimelineEvent, Turn
 from memory.privacy.holdings import Cuts, Item
 from memory.privacy.plan import Plan
 from memory.queue import queue_upkeep
@@ -16,6 +17,9 @@ from memory.transactions import revise
 
 def carry_out(plan: Plan, marker: str = markers.FORGOTTEN) -> None:
     remove_derived(plan)
+    if plan.withholds_name:
+        plan.store.name_withheld = True
+        plan.store.save(update_fields=["name_withheld"])
     _reword_survivors(plan)
     Source.objects.filter(id__in=[source.id for source in plan.lost_sources]).delete()
     cut_turns(plan.holdings.turns, plan.cuts, marker)
@@ -67,15 +71,11 @@ def _rest_on(plan: Plan, item: Item, left: Sequence[Source], before: Sequence[So
     own = sorted(
         (s for s in left if turns[s.turn_id].role == speaker), key=lambda s: turns[s.turn_id].said_at
     )
-
-    def terms(sources: Sequence[Source]) -> set[str]:
-        return {term for s in sources for term in content_terms(s.span.of(turns[s.turn_id].text))}
-
     quotes = [quote for source in own if (quote := source.span.of(turns[source.turn_id].text))]
-    if quotes and (terms(before) - terms(left)).intersection(content_terms(item.text)):
-        item.text = f"Said “{shorten(max(quotes, key=len), 400)}”"
+    if quotes and plan.outruns(item, [source for source in before if source not in left]):
+        item.text, item.form = quotation(shorten(max(quotes, key=len), LONGEST)), Form.QUOTE
         if isinstance(item, ProfileFact):
-            said = terms(left)
+            said = plan.terms_of(left)
             item.subject = " ".join(w for w in item.subject.split() if said.issuperset(content_terms(w)))
             item.attribute = ""
     first, last = turns[own[0].turn_id], turns[own[-1].turn_id]

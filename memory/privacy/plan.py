@@ -4,14 +4,35 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from uuid import UUID
 
+from memory.language.quotations import unframed
 from memory.language.terms import content_terms
-from memory.models import Origin, PinnedMemory, ProfileFact, Sentence, Source, TimelineEvent, Turn
+from memory.models import (
+    Basis,
+    Form,
+    Origin,
+    PinnedMemory,
+    ProfileFact,
+    Sentence,
+    Source,
+    TimelineEvent,
+    Turn,
+)
 from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
-from memory.privacy.mentions import Signature, find_mentions, mentions, signature_of
+from memory.privacy.mentions import (
+    Signature,
+    find_mentions,
+    mentions,
+    quotation_mentions,
+    signature_of,
+    signature_of_quotation,
+)
 from memory.text import spans
 from memory.text.spans import Span
 
 TurnFilter = Callable[[Turn], bool]
+
+# Weighing a quotation's words takes the embedder, which is too slow where much of a store goes at once.
+_MOST_WEIGHED = 50
 
 
 class Plan:
@@ -23,6 +44,8 @@ class Plan:
         self.sentences: dict[int, Sentence] = {}
         self.lost_sources: list[Source] = []
         self.signatures: list[Signature] = []
+        self.withholds_name = False
+        """Whether the PAL is no longer to be told the name on the participant record."""
         self.staying_pins: list[PinnedMemory] = []
         """Pins that speak of the same thing. They stay, and the person is told so."""
 
@@ -56,7 +79,16 @@ class Plan:
 
     def signature(self, item: Item, keep: str = "") -> Signature:
         subject = item.subject if isinstance(item, ProfileFact) else ""
-        return signature_of(item.text, subject=subject, quotes=self.holdings.quotes_of(item), keep=keep)
+        quotes, keep = self.holdings.quotes_of(item), unframed(keep)
+        if item.form == Form.QUOTE:
+            weigh = len(self.items) <= _MOST_WEIGHED
+            return signature_of_quotation(
+                item.text, subject=subject, quotes=quotes, keep=keep, weigh_words=weigh
+            )
+        return signature_of(item.text, subject=subject, quotes=quotes, keep=keep)
+
+    def is_mentioned_by(self, item: Item) -> bool:
+        return (quotation_mentions if item.form == Form.QUOTE else mentions)(self.signatures, item.text)
 
     def take(self, item: Item, signature: Signature | None = None) -> None:
         """The item goes, and so do the words that it rests on."""
@@ -106,6 +138,15 @@ class Plan:
     def note_pins(self, about: Callable[[str], bool]) -> None:
         self.staying_pins = [pin for pin in self.store.pins.all() if about(pin.text)]
 
+    def outruns(self, item: Item, lost: Sequence[Source]) -> bool:
+        """Whether the item's text has details that only these of its sources gave."""
+        left = [source for source in self.holdings.sources_of(item) if source not in lost]
+        return not (self.terms_of(lost) - self.terms_of(left)).isdisjoint(content_terms(unframed(item.text)))
+
+    def terms_of(self, sources: Iterable[Source]) -> set[str]:
+        turns = self.holdings.turns
+        return {term for s in sources for term in content_terms(s.span.of(turns[s.turn_id].text))}
+
     def _weigh(self, item: Item) -> None:
         sources = self.holdings.sources_of(item)
         lost = [source for source in sources if self._touches(source) and not self._still_backs(source, item)]
@@ -113,7 +154,9 @@ class Plan:
             return
         speaker = item.by if isinstance(item, TimelineEvent) else "user"
         left = [s for s in sources if s not in lost and self.holdings.turns[s.turn_id].role == speaker]
-        if left or item.origin != Origin.LEARNED:
+        # It would have to be quoted from what is left, which neither a group nor an observation may be.
+        stranded = bool(item.contributor_id or item.basis == Basis.OBSERVED) and self.outruns(item, lost)
+        if (left and not stranded) or item.origin != Origin.LEARNED:
             self.lost_sources += lost
         else:
             self.items[item.id] = item
@@ -125,10 +168,11 @@ class Plan:
         turn = self.holdings.turns[source.turn_id]
         if turn.expired:
             return True
-        stated = set(content_terms(item.text))
+        stated = set(content_terms(unframed(item.text)))
         before = stated.intersection(content_terms(source.span.of(turn.text)))
         after = stated.intersection(content_terms(source.span.of(spans.blank(turn.text, self.cuts[turn.id]))))
-        return 2 * len(after) > len(before)
+        # A quotation holds the words themselves, so it cannot outlive any of them.
+        return after == before if item.form == Form.QUOTE else 2 * len(after) > len(before)
 
     def _narrowed(self, source: Source, signature: Signature) -> list[Span]:
         """A quote may say more than the item does. Where another item rests on it too, that part stays."""

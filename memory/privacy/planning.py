@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from memory.language.clauses import statements
+from memory.language.quotations import unframed
 from memory.language.references import refers_back
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
+from memory.names import gives_name
 from memory.privacy.dialogue import USER
 from memory.privacy.holdings import Cuts, Holdings, Item, lines_of
 from memory.privacy.mentions import (
@@ -36,18 +38,19 @@ def plan_item(item: Item) -> Plan:
         return _plan_summary(plan, item)
     # Forgetting an old value leaves the newer ones, though they share words with it.
     newer = plan.holdings.versions_after(item)
-    keep = " ".join(version.text for version in newer)
+    keep = " ".join(unframed(version.text) for version in newer)
     for version in (item, *plan.holdings.versions_before(item)):
         plan.signatures.append(plan.signature(version, keep))
         plan.take(version, plan.signatures[-1])
     others = [other for other in plan.holdings.items if other.id not in plan.items and other not in newer]
-    for other in [*_restating(item, others), *(o for o in others if mentions(plan.signatures, o.text))]:
+    for other in [*_restating(item, others), *filter(plan.is_mentioned_by, others)]:
         plan.take(other)
     plan.cut_mentions(plan.signatures)
     plan.spare(newer)
     plan.take_sentences(lambda sentence: mentions(plan.signatures, sentence.text))
     plan.note_pins(lambda text: mentions(plan.signatures, text))
-    return plan.complete()
+    plan.withholds_name = any(map(gives_name, plan.complete().facts))
+    return plan
 
 
 def plan_correction(item: Item, new_text: str) -> Plan:
@@ -55,7 +58,7 @@ def plan_correction(item: Item, new_text: str) -> Plan:
     plan = Plan(Holdings(home_of(item)))
     plan.signatures = [plan.signature(item, keep=new_text)]
     others = [other for other in plan.holdings.items if other.id != item.id]
-    for copy in _restating(item, [other for other in others if mentions(plan.signatures, other.text)]):
+    for copy in _restating(item, list(filter(plan.is_mentioned_by, others))):
         plan.take(copy)
     plan.cut_sources(item, plan.signatures[0])
     own = {turn_id: list(cut) for turn_id, cut in plan.cuts.items()}
@@ -91,6 +94,7 @@ def plan_spoken(store: Store, subject: str, *, said_at: datetime, request: Turn 
         spoken = [turn for turn in turns if turn.role == "user"] or turns
         return all(map(earlier, spoken)) if spoken else item.confirmed_at <= said_at
 
+    plan.withholds_name = not subject
     if subject:
         plan.signatures = [signature_of_subject(subject)]
         _take_topic(plan, subject, earlier, known_before)
@@ -171,9 +175,9 @@ def _plan_summary(plan: Plan, event: TimelineEvent) -> Plan:
 
 def _take_topic(plan: Plan, topic: str, allowed: TurnFilter, may_go: Callable[[Item], bool]) -> None:
     items = [item for item in plan.holdings.items if may_go(item)]
-    on_topic = match_texts([topic], [item.text for item in items])
-    going = [i for i, hit in zip(items, on_topic, strict=True) if hit or mentions(plan.signatures, i.text)]
-    details = [item for item in items if gives_detail(topic, item.text)]
+    on_topic = match_texts([topic], [unframed(item.text) for item in items])
+    going = [i for i, hit in zip(items, on_topic, strict=True) if hit or plan.is_mentioned_by(i)]
+    details = [item for item in items if _gives_detail(topic, item)]
     plan.signatures += [plan.signature(item) for item in details]
     going += [item for item in details if item not in going]
     # "My ex" was perhaps named, and is then spoken of by name alone.
@@ -184,7 +188,10 @@ def _take_topic(plan: Plan, topic: str, allowed: TurnFilter, may_go: Callable[[I
             plan.signatures.append(signature_of_subject(name))
     said = (turn.text for turn in plan.holdings.turns.values() if turn.role == USER and allowed(turn))
     plan.signatures += map(signature_of_subject, sorted(names_of(topic, said)))
-    going += [item for item in items if item not in going and mentions(plan.signatures, item.text)]
+    going += [item for item in items if item not in going and plan.is_mentioned_by(item)]
+    plan.withholds_name |= _is_own_name(topic, plan.store) or any(
+        isinstance(item, ProfileFact) and gives_name(item) for item in going
+    )
     for item in going:
         plan.take(item)
     for turns in plan.holdings.conversations.values():
@@ -198,6 +205,30 @@ def _take_topic(plan: Plan, topic: str, allowed: TurnFilter, may_go: Callable[[I
     for sentence, hit in zip(sentences, hits, strict=True):
         if hit or mentions(plan.signatures, sentence.text):
             plan.sentences[sentence.id] = sentence
+
+
+def _gives_detail(subject: str, item: Item) -> bool:
+    """A quotation is not worded as a note is, so its attribute has to say which detail it gives."""
+    if isinstance(item, ProfileFact) and not item.subject and item.attribute:
+        attribute = "name" if gives_name(item) else item.attribute
+        if subject.strip().casefold() == f"my {attribute}" or (
+            attribute == "name" and _asks_for_name(subject)
+        ):
+            return True
+    return gives_detail(subject, item.text)
+
+
+def _asks_for_name(subject: str) -> bool:
+    return gives_detail(subject, "Name is") or content_terms(subject) == content_terms("nickname")
+
+
+def _is_own_name(subject: str, store: Store) -> bool:
+    """Whether the subject is "my name", or the name on the participant record itself."""
+    said, name = (
+        set(content_terms(subject)),
+        content_terms(store.participant.name if store.participant else ""),
+    )
+    return _asks_for_name(subject) or (not said.isdisjoint(name) and said <= {*name, "name", "call"})
 
 
 def _spare_what_follows(plan: Plan, request: Turn) -> None:
@@ -222,12 +253,14 @@ def _sentences_within(plan: Plan, allowed: TurnFilter) -> list[Sentence]:
 
 def _restating(item: Item, others: Sequence[Item]) -> list[Item]:
     """The items that say the same in other words. Only those that share a word are embedded to see."""
-    terms = set(content_terms(item.text))
+    text = unframed(item.text)
+    terms = set(content_terms(text))
     subject = getattr(item, "subject", "")
     near = [
         other
         for other in others
-        if getattr(other, "subject", subject) == subject and not terms.isdisjoint(content_terms(other.text))
+        if getattr(other, "subject", subject) == subject
+        and not terms.isdisjoint(content_terms(unframed(other.text)))
     ]
-    same = similar(item.text, [other.text for other in near]) if near else []
+    same = similar(text, [unframed(other.text) for other in near]) if near else []
     return [other for other, hit in zip(near, same, strict=True) if hit or other.text == item.text]

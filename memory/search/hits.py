@@ -85,7 +85,7 @@ def _load(store: Store, ranking: Ranking, rows: dict[UUID | int, int], at: datet
         score = round(float(ranking.total[row]), 4)
         parts = {name: round(float(values[row]), 4) + 0 for name, values in ranking.parts.items()}
         if fact := facts.get(id):
-            yield Hit("fact", fact.text, score, fact.confirmed_at, parts, fact=fact)
+            yield Hit("fact", fact.text, score, fact.dated_at, parts, fact=fact)
         elif event := events.get(id):
             yield Hit("event", event.text, score, event.said_at, parts, event=event)
         elif near := turns.get(id):

@@ -12,7 +12,9 @@ from memory.text.cleaning import storable
 from memory.zones import zone_named
 
 FORMAT = "throughline.store"
-VERSION = 1
+VERSION = 2
+# Every field that version 2 added has a default, which is what version 1 meant.
+READABLE_VERSIONS = (1, 2)
 LISTS = ("pins", "conversations", "turns", "facts", "events")
 
 
@@ -72,6 +74,9 @@ class Store(BaseModel):
     consented_at: Moment | None = None
     consent_given_by: Name = ""
     off_limits: Annotated[list[Name], Field(max_length=limits.TOPICS)] = []
+    name_withheld: bool = False
+    rejected_observations: list[list[Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]]] = []
+    """For each, the hashes by which it is refused if it is proposed again."""
 
     @model_validator(mode="after")
     def has_one_owner(self) -> Self:
@@ -128,6 +133,9 @@ class Item(BaseModel):
     """Names the item within this document only."""
     text: Words
     origin: Literal["learned", "stated", "corrected", "imported"]
+    basis: Literal["said", "agreed", "observed"] = "said"
+    form: Literal["note", "quote"] = "note"
+    confirmed_by: Literal["", "person", "developer"] = ""
     salience: Salience
     conversation_id: PublicId | None = None
     shared_with: Tag | None = None

@@ -80,6 +80,7 @@ def _head(store: Store) -> document.Store:
         group_tag=store.group_tag or None,
         pauses=[_record(document.Pause, pause) for pause in store.pauses.order_by("started_at")],
         off_limits=[topic.topic for topic in store.topics.all()],
+        rejected_observations=[rejection.digests for rejection in store.rejections.order_by("id")],
     )
 
 

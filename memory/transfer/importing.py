@@ -73,7 +73,10 @@ def _restore_controls(store: Store, head: document.Store) -> None:
     store.paused, store.timezone = head.paused, head.timezone
     if not store.consented_at:
         store.consented_at, store.consent_given_by = head.consented_at, head.consent_given_by
+    store.name_withheld |= head.name_withheld
     store.save()
+    for digests in head.rejected_observations:
+        store.rejections.get_or_create(digests=digests)
     for pause in head.pauses:
         if pause.ended_at:
             store.pauses.get_or_create(started_at=pause.started_at, ended_at=pause.ended_at)

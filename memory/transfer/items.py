@@ -43,6 +43,8 @@ class _Restorer:
         values |= {
             name: mask_text(values[name]) for name in ("text", "subject", "attribute") if name in values
         }
+        if store.is_group and saved.form == "quote":
+            raise Refused("A group holds notes, never a member's own words.", field="form")
         contributor = speaker if store.is_group else None
         # A group's export and its members' hold the same items, and both may be imported.
         twin = {

@@ -27,8 +27,8 @@ class Export:
             raise Refused(
                 f'This is not a store export: its "format" should be "{document.FORMAT}".', field="format"
             )
-        if head.get("version") != document.VERSION:
-            raise Refused(f"This release reads exports of version {document.VERSION} only.", field="version")
+        if head.get("version") not in document.READABLE_VERSIONS:
+            raise Refused(f"This release reads exports up to version {document.VERSION}.", field="version")
         self.store = _validated(document.Store, json.dumps(head.get("store")), "store")
         self._lists = lists
 

@@ -5,10 +5,14 @@ from typing import Any
 
 from django.db.models import Count, Max
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 
+from memory.actions.forgetting import withhold_name
+from memory.actors import PERSON
 from memory.models import Conversation, ProfileFact, Store
+from memory.names import recorded_name
 from portal.center.beliefs import Belief, Section, load_beliefs, personal
-from portal.center.gate import CenterRequest, center_view, show
+from portal.center.gate import CenterRequest, center_view, done, show
 from portal.center.timeline import agenda_of
 
 AGENDA = 2
@@ -31,6 +35,12 @@ def about(request: CenterRequest, store: Store) -> HttpResponse:
     )
 
 
+@center_view("POST")
+def do_not_use_name(request: CenterRequest, store: Store) -> HttpResponse:
+    withhold_name(store, actor=PERSON)
+    return done(request, _("That name will not be used."), "about")
+
+
 def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
     role, facts = store.pal.role, personal(beliefs, "fact")
     by_key: dict[str, list[Belief]] = {section.key: [] for section in role.sections}
@@ -42,7 +52,9 @@ def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
         if belief.item.contributor_id:
             by_group.setdefault(belief.group_tag, []).append(belief)
     titles = {key: role.section(key).own_title or role.section(key).title for key in by_key}
+    served = (belief.item for belief in facts if belief.current and not belief.overridden)
     return {
+        "recorded_name": recorded_name(store, served),
         "sections": [Section(titles[key], found) for key, found in by_key.items() if found],
         "groups": [Section(tag, found) for tag, found in sorted(by_group.items())],
         "past": [belief for belief in facts if not belief.current],

@@ -11,7 +11,7 @@ from django.db.models.functions import Substr
 from django.utils import timezone
 
 from memory import followups
-from memory.models import ProfileFact, Source, Store, TimelineEvent
+from memory.models import Basis, Form, ProfileFact, Source, Store, TimelineEvent
 from memory.privacy.holdings import Item
 from portal.center.access import own_events, own_facts
 
@@ -52,6 +52,11 @@ class Belief:
     @property
     def is_summary(self) -> bool:
         return isinstance(self.item, TimelineEvent) and self.item.kind in TimelineEvent.SUMMARY_KINDS
+
+    @property
+    def is_quotation(self) -> bool:
+        """Whether its text is the speaker's own words, which then need not be shown again as its source."""
+        return self.item.form == Form.QUOTE and self.item.basis == Basis.SAID
 
     @property
     def day(self) -> date:

@@ -17,6 +17,7 @@ PLAIN_REFUSALS = {
         "Save again to use your words."
     ),
     "not_current": _("This has changed again since you opened it. Close this to see the latest."),
+    "moved_on": _("This has changed since you opened the page, so it was left as it is."),
     "off_limits": _("That is about something that is never remembered here, so it cannot be saved."),
     "invalid": _("There are no words here to keep. Passwords and card numbers are never kept."),
 }

@@ -9,8 +9,10 @@ from django.utils.translation import gettext as _
 
 from memory.actions.forgetting import forget_item
 from memory.actions.items import Reason, correct_event, correct_fact, dismiss_follow_up
+from memory.actions.reviewing import confirm_item, reject_observation
 from memory.actors import PERSON
-from memory.models import ProfileFact, Store, TimelineEvent
+from memory.language.quotations import as_note
+from memory.models import Basis, ProfileFact, Store, TimelineEvent
 from memory.privacy.holdings import Item
 from memory.privacy.planning import plan_item
 from portal.center.access import Gone, access_event, access_item
@@ -63,6 +65,24 @@ def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
 
 
 @center_view("POST")
+def confirm(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
+    item = access_item(store, **which)
+    if item.in_history or item.basis != Basis.OBSERVED:
+        return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(item))
+    confirm_item(item, actor=PERSON)
+    return done(request, _("Marked as right."), page_of(item))
+
+
+@center_view("POST")
+def reject(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
+    item = access_item(store, **which)
+    if item.basis != Basis.OBSERVED:
+        return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(item))
+    reject_observation(item, actor=PERSON)
+    return done(request, _("Removed. Your own words are still there."), page_of(item))
+
+
+@center_view("POST")
 def do_not_ask(request: CenterRequest, store: Store, event_id: UUID) -> HttpResponse:
     event = access_event(store, event_id)
     if event.follow_up:
@@ -71,7 +91,7 @@ def do_not_ask(request: CenterRequest, store: Store, event_id: UUID) -> HttpResp
 
 
 def _correction_form(request: CenterRequest, item: Item) -> CorrectionForm:
-    initial: dict[str, Any] = {"text": item.text, "version": item.version}
+    initial: dict[str, Any] = {"text": as_note(item.text), "version": item.version}
     if isinstance(item, TimelineEvent) and item.kind not in TimelineEvent.SUMMARY_KINDS:
         return bind(DatedCorrectionForm, request, initial=initial | {"day": item.starts_on})
     return bind(CorrectionForm, request, initial=initial)
@@ -79,8 +99,11 @@ def _correction_form(request: CenterRequest, item: Item) -> CorrectionForm:
 
 def _wording(item: Item, reason: Reason) -> dict[str, str]:
     """Saving again cannot help where another edit has made the item history."""
-    replaced = item.ended if isinstance(item, ProfileFact) else item.superseded
-    return {"edit_conflict": str(PLAIN_REFUSALS["not_current"])} if replaced and reason == "changed" else {}
+    return (
+        {"edit_conflict": str(PLAIN_REFUSALS["not_current"])}
+        if item.in_history and reason == "changed"
+        else {}
+    )
 
 
 def _correct(item: Item, reason: Reason, given: dict[str, Any]) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory.models import Conversation, Delivery, Store
+from memory.models import Basis, Conversation, Delivery, Store
+from memory.privacy.holdings import Item
 from memory.text.markers import has_words
 from portal.center.access import own_events, own_facts
 
@@ -14,6 +15,7 @@ class Line:
     kind: str
     text: str = ""
     """Empty for something that has since been forgotten."""
+    observed: bool = False
 
 
 @dataclass
@@ -35,10 +37,11 @@ def told_in(store: Store, conversation: Conversation) -> tuple[Told, Told]:
     }
     pins = list(store.pins.all())
     turns = store.turns.filter(id__in=wanted["turn"])
+    items: list[Item] = [*own_facts(store).filter(id__in=wanted["fact"]), *own_events(store).filter(id__in=wanted["event"])]
+    observed = {item.id for item in items if item.basis == Basis.OBSERVED}
     texts: dict[Any, str] = {
         **{pin.id: pin.text for pin in pins},
-        **dict(own_facts(store).filter(id__in=wanted["fact"]).values_list("id", "text")),
-        **dict(own_events(store).filter(id__in=wanted["event"]).values_list("id", "text")),
+        **{item.id: item.text for item in items},
         **{turn.id: turn.served_text for turn in turns if has_words(turn.served_text)},
     }
     hidden = {pin.id for pin in pins if pin.hidden}
@@ -52,7 +55,7 @@ def told_in(store: Store, conversation: Conversation) -> tuple[Told, Told]:
             elif store_id != store.id and item_id not in texts:
                 found.of_groups += 1
             else:
-                found.lines.append(Line(kind, texts.get(item_id, "")))
+                found.lines.append(Line(kind, texts.get(item_id, ""), item_id in observed))
         return found
 
     first = [each for each in deliveries if each.way == Delivery.Way.CONTEXT]

@@ -22,6 +22,8 @@ def actions_on(kind: str) -> list[URLPattern]:
     return [
         path(f"{one}/wrong", items.correct, {"reason": "wrong"}, name=f"{kind}_wrong"),
         path(f"{one}/changed", items.correct, {"reason": "changed"}, name=f"{kind}_changed"),
+        path(f"{one}/confirm", items.confirm, name=f"{kind}_confirm"),
+        path(f"{one}/reject", items.reject, name=f"{kind}_reject"),
         path(f"{one}/forget", items.forget, name=f"{kind}_forget"),
         path(f"{one}/never", topics.add, name=f"{kind}_never"),
     ]
@@ -31,6 +33,7 @@ of_a_store = [
     *actions_on("fact"),
     *actions_on("event"),
     path("events/<uuid:event_id>/do-not-ask", items.do_not_ask, name="do_not_ask"),
+    path("name/withhold", about.do_not_use_name, name="name_withhold"),
     path("timeline", timeline.timeline, name="timeline"),
     path("search", search.find, name="search"),
     path("notes", notes.notes, name="notes"),

@@ -3,10 +3,11 @@
 import pytest
 
 from tests.support.api import Api
+from tests.support.learner import learner
 from tests.support.model_server import model
 from tests.support.traces import Traces
 
-__all__ = ["acme", "anna", "model", "rival"]
+__all__ = ["acme", "anna", "learner", "model", "rival"]
 
 
 @pytest.fixture

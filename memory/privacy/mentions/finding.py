@@ -16,7 +16,7 @@ from memory.text.spans import Span, blank
 
 Transform = Callable[[str], str]
 
-_SHORT_ANSWER = 3
+SHORT_ANSWER = 3
 
 
 @dataclass(frozen=True)
@@ -147,4 +147,4 @@ def _leans(said: list[_Clause], position: int) -> bool:
         return True
     before = said[position - 1]
     answers = before.line != clause.line and before.text.endswith("?") and not changes_subject(clause.text)
-    return answers and len(content_terms(clause.text[:200])) <= _SHORT_ANSWER
+    return answers and len(content_terms(clause.text[:200])) <= SHORT_ANSWER

@@ -79,13 +79,17 @@ class Evidence:
             item["about"] = " to ".join(map(str, days))
         if hit.turn:
             item["by"] = _SPEAKERS[hit.turn.role]
+        elif (learned := hit.fact or hit.event) and learned.basis != "said":
+            item["basis"] = learned.basis
+        if hit.event and hit.event.by == "assistant":
+            item["by"] = _SPEAKERS[hit.event.by]
         item["text"] = hit.text
         # A short turn may mean nothing without the question before it, and a question without its answer.
         if hit.before and len(hit.text) < 120 and hit.before.id not in present:
             item["previous"] = glimpse(hit.before, NEIGHBOUR_CHARACTERS, end=True)
         if (
             hit.after
-            and item["by"] == "pal"
+            and item.get("by") == "pal"
             and hit.text.rstrip().endswith("?")
             and hit.after.id not in present
         ):

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from memory.access import Power, access_conversation_of
-from memory.models import Delivery, Origin, PinnedMemory, ProfileFact, TimelineEvent, Turn
+from memory.models import Basis, Delivery, Origin, PinnedMemory, ProfileFact, TimelineEvent, Turn
 from memory.text.markers import has_words
 from portal.console.store.gate import Visit, store_view
 from portal.paging import paginate
@@ -21,6 +21,7 @@ class Handed:
     text: str
     """As it reads today. Empty once it is gone."""
     corrected: bool = False
+    observed: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,4 +82,4 @@ def _handed(kind: str, item: Any, delivery: Delivery) -> Handed:
     if kind == "turn":
         return Handed(kind, item.served_text if has_words(item.served_text) else "")
     corrected = kind != "pin" and item.origin == Origin.CORRECTED and item.received_at > delivery.created_at
-    return Handed(kind, item.text, corrected)
+    return Handed(kind, item.text, corrected, kind != "pin" and item.basis == Basis.OBSERVED)

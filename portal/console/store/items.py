@@ -14,6 +14,8 @@ from memory import limits
 from memory.access import Power, access_event, access_fact
 from memory.actions.forgetting import forget_item
 from memory.actions.items import correct_event, correct_fact, dismiss_follow_up, remember_event, remember_fact
+from memory.actions.reviewing import confirm_item, reject_observation
+from memory.language.quotations import as_note
 from memory.models import ProfileFact, Store, TimelineEvent
 from memory.privacy.holdings import Item
 from memory.privacy.planning import plan_item
@@ -73,7 +75,7 @@ class CorrectionForm(VersionedForm, DatedForm):
     reason = forms.ChoiceField(label=gettext_lazy("Why"), choices=reason_choices, widget=forms.RadioSelect)
 
     def __init__(self, *data: Any, item: Item) -> None:
-        initial: dict[str, Any] = {"text": item.text, "version": item.version, "reason": "wrong"}
+        initial: dict[str, Any] = {"text": as_note(item.text), "version": item.version, "reason": "wrong"}
         dated = isinstance(item, TimelineEvent) and item.kind not in TimelineEvent.SUMMARY_KINDS
         if isinstance(item, TimelineEvent):
             # A one-day event is then moved by changing one field.
@@ -165,6 +167,22 @@ def forget(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse
         return redirect(back)
     preview = preview_of(plan_item(item), visit.store)
     return visit.render(request, "forget", title=_("Forget this?"), back=back, preview=preview)
+
+
+@store_view(post=Power.RUN)
+def confirm(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+    item, back = _item(request, visit, **named)
+    confirm_item(item, actor=visit.actor)
+    messages.success(request, _("Confirmed."))
+    return redirect(back)
+
+
+@store_view(post=Power.RUN)
+def reject(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+    item, back = _item(request, visit, **named)
+    reject_observation(item, actor=visit.actor)
+    messages.success(request, _("The observation is removed. The transcript is unchanged."))
+    return redirect(back)
 
 
 @store_view(post=Power.RUN)

@@ -124,3 +124,10 @@ def test_mistakes_are_named(call, monkeypatch):
     assert list(use(call, "search").json()["fields"]) == ["query"]
     monkeypatch.setattr(tool_calls, "CALLS_A_MINUTE", 0)
     assert use(call, "search", query="bees").status_code == 429
+
+
+@pytest.mark.parametrize(("fact", "old"), [("Does not keep bees", "Keeps bees"), ("Lives in York", "Lives in Hull")])
+def test_a_remembered_fact_replaces_the_one_that_it_contradicts(anna, fact, old):
+    ok(anna.api.post(f"{anna.url}/profile", {"text": old}))
+    ok(use(anna.start(), "remember", fact=fact))
+    assert {each["text"]: each["current"] for each in anna.facts(history=True)} == {old: False, fact: True}
