@@ -94,9 +94,7 @@ def _describe(ledger: Ledger, fact: ProfileFact, new: NewFact, evidence: Evidenc
     if not fact.ended:
         fact.valid_until = evidence.last_said + timedelta(days=new.lasts_days) if new.lasts_days else None
     pins = [row for row in ledger.reading.known.values() if isinstance(row, PinnedMemory)]
-    fact.contradicts = ledger.known(new.contradicts_pin, PinnedMemory) or opposing_pin(
-        pins, new.text
-    )
+    fact.contradicts = ledger.known(new.contradicts_pin, PinnedMemory) or opposing_pin(pins, new.text)
 
 
 def _reinforce(ledger: Ledger, fact: ProfileFact, evidence: Evidence, basis: str) -> ProfileFact:

@@ -1,5 +1,6 @@
 """Remembering something at once, and correcting what is remembered."""
 
+import re
 from datetime import date, datetime
 from typing import Any, Literal, TypeVar
 
@@ -11,7 +12,7 @@ from memory.actions.forgetting import lock_item
 from memory.actions.pins import opposing_pin
 from memory.actors import Actor
 from memory.errors import Conflict, OverLimit, Refused
-from memory.language.conflicts import contradicts
+from memory.language.conflicts import contradicts, read_claim
 from memory.language.quotations import as_note, own_words
 from memory.language.terms import content_terms
 from memory.models import (
@@ -194,9 +195,14 @@ def dismiss_follow_up(event: TimelineEvent, *, actor: Actor) -> TimelineEvent:
 
 
 def _rules_out(text: str, old: ProfileFact) -> bool:
-    # A quotation may say only "she" of its subject, and two sisters may live in different towns.
+    # A quotation may say only "she" of its subject.
     same_subject = set(content_terms(old.subject)) <= set(content_terms(text))
-    return same_subject and contradicts(text, own_words(old.text))
+    if not same_subject or not contradicts(text, own_words(old.text)):
+        return False
+    # Sister Ana and sister Bea may live in different towns.
+    relation = read_claim(text).about
+    names = re.findall(rf"(?i:\b{re.escape(relation)}),? (\w+)", f"{text}\n{old.text}") if relation else []
+    return len(set(filter(str.istitle, names))) < 2
 
 
 def _writable(store: Store) -> Store:

@@ -37,7 +37,10 @@ def told_in(store: Store, conversation: Conversation) -> tuple[Told, Told]:
     }
     pins = list(store.pins.all())
     turns = store.turns.filter(id__in=wanted["turn"])
-    items: list[Item] = [*own_facts(store).filter(id__in=wanted["fact"]), *own_events(store).filter(id__in=wanted["event"])]
+    items: list[Item] = [
+        *own_facts(store).filter(id__in=wanted["fact"]),
+        *own_events(store).filter(id__in=wanted["event"]),
+    ]
     observed = {item.id for item in items if item.basis == Basis.OBSERVED}
     texts: dict[Any, str] = {
         **{pin.id: pin.text for pin in pins},

@@ -11,6 +11,7 @@ from memory.models import Store
 from tests.support.api import ok
 from tests.support.browser import DESKTOP, check_page, expect_toast, open_dialog
 from tests.support.center import Visitor, link_to
+from tests.support.learner import note, observed, quote
 from tests.support.members import add_member
 
 LONG = "Llanfair" * 12
@@ -181,3 +182,31 @@ def test_an_idle_page_warns_stays_for_a_key_press_and_then_closes(enter, anna):
     page.clock.fast_forward("05:10")
     page.wait_for_url("**/center/away*")
     expect(page.locator("body")).not_to_contain_text("teapots")
+
+
+def test_an_observation_is_confirmed_or_removed_with_one_press(enter, open_page, acme, anna, learner):
+    ok(acme.put("/v2/participants", {"name": "Anna Lindqvist"}, participant_tag="anna"))
+    learner.proposes(
+        quote("My left knee gets kind of cranky on downhills.", asked="Any injuries?", section="constraints"),
+        quote("Big audition tomorrow, wish me luck.", kind="thread", follow_up=True),
+        note("Has a weak grip", "Your grip is weak.", "It is.", basis="agreed"),
+        observed("Adds numerators and denominators", "2/5"),
+        observed("Guesses at times tables", "Maybe 7?"),
+    )
+    knee = ("P: Any injuries?", "My left knee gets kind of cranky on downhills.")
+    anna.talk(
+        *knee, "P: Your grip is weak.", "It is.", "2/5", "Maybe 7?", "Big audition tomorrow, wish me luck."
+    )
+    console = open_page(add_member(acme.account, "developer"))
+    console.goto(f"/console/stores/{anna.id}")
+    check_page(console)
+    page = enter(phone=True)
+    check_page(page)
+
+    console.locator("li", has_text="Adds numerators").get_by_role("button", name="Confirm").click()
+    expect_toast(console, "Confirmed")
+    page.locator(".belief", has_text="Guesses").get_by_role("button", name="No, remove it").click()
+    expect_toast(page, "Removed")
+    expect(page.get_by_text("Guesses at times tables")).to_have_count(0)
+    page.get_by_role("button", name="That’s right").click()
+    expect(page.get_by_text("You marked it as right")).to_be_visible()

@@ -38,7 +38,7 @@ def test_a_name_that_was_set_is_in_the_context_and_the_center_at_no_extra_query(
     "forget",
     [
         lambda anna: anna.talk("Forget my name."),
-        lambda anna: anna.talk("Please forget my first name, would you?"),
+        lambda anna: anna.talk("Could you forget my real name?"),
         lambda anna: (state(anna, "Goes by Immy"), anna.forget("Immy")),
         lambda anna: ok(anna.api.post(f"{anna.url}/reset")),
         lambda anna: Visitor(anna).send("/name/withhold"),

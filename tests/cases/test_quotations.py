@@ -134,14 +134,14 @@ def test_sharing_our_frame_or_the_pals_question_is_no_mention(anna, learner, tra
     asked = "How was your weekend?"
     for at, words in (
         (MONDAY, "I crashed my moped into a hedge outside the chapel."),
-        (FRIDAY, "We got a raise each."),
+        (FRIDAY, "The town team lost by nine points again."),
     ):
-        learner.proposes(quote(words, asked=asked), note("Asked for a raise", "Hello"))
+        learner.proposes(quote(words, asked=asked), note("Asked the team", "Hello"))
         anna.talk("Hello", f"P: {asked}", words, at=at)
     anna.forget("moped")
-    anna.forget("Asked for")
+    anna.forget("Asked the")
     assert traces.of("moped") == []
-    assert texts(anna.facts()) == [f"When asked “{asked}”: “We got a raise each.”"]
+    assert texts(anna.facts()) == [f"When asked “{asked}”: “The town team lost by nine points again.”"]
 
 
 def test_forgetting_a_bare_answer_takes_what_the_question_was_about(anna, learner, traces):

@@ -1,12 +1,14 @@
 """Record what this release stores, for later releases to open.
 
-    python -m tests.releases.record
+    python -m tests.releases.record [VERSION]
 
-It writes a folder named after the version: a backup, an export, and the API's answers about them.
+It writes a folder named after the version, by default the project's:
+a backup, an export, and the API's answers about them.
 Never change a released version's folder.
 """
 
 import json
+import sys
 import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,15 +48,48 @@ def hand_over(service, day):
     return ask(service, "POST", "/v2/conversations", call)
 
 
+def lesson():
+    """An export with an item of each basis and form, since which of them a learner makes will vary."""
+    at, call = "2024-11-04T16:00:00Z", {"conversation_id": "lesson"}
+    items = {
+        "My knee gets cranky downhill.": {"text": "“My knee gets cranky downhill.”", "form": "quote"},
+        "Yes, the evening class.": {"text": "Attends the evening class", "basis": "agreed"},
+        "2/5": {"text": "Adds numerators and denominators", "basis": "observed"},
+        "Maybe 7?": {"text": "Guesses at times tables", "basis": "observed"},
+    }
+    times = dict.fromkeys(
+        ("started_at", "ended_at", "received_at", "said_at", "confirmed_at", "valid_from"), at
+    )
+    turns, facts = [], []
+    for position, (words, item) in enumerate(items.items()):
+        place = call | {"position": position}
+        turns.append(times | place | {"role": "user", "text": words, "learned": True})
+        learned = {"ref": f"f{position}", "origin": "learned", "salience": 0.5, "section": "background"}
+        facts.append(times | call | learned | item | {"sources": [place | {"start": 0, "end": len(words)}]})
+    return {
+        "format": "throughline.store",
+        "version": 2,
+        "store": {"pal_id": "guide", "participant": {"tag": "anna"}, "name_withheld": True},
+        "conversations": [times | call | {"next_position": len(turns)}],
+        "turns": turns,
+        "facts": facts,
+    }
+
+
 def fill(service):
     """Something of each kind that a store holds. Gives the store's path."""
     # With no retention period, so that the record reads the same in any year.
     ask(service, "POST", "/v2/pals", {"pal_id": "guide", "transcript_days": None})
+    ask(service, "PUT", "/v2/participants?participant_tag=anna", {"name": "Anna"})
+    ask(service, "POST", "/v2/memory-stores/import", lesson())
     (store_id,) = {hand_over(service, day)["memory_store_id"] for day in TALKS}
     store = f"/v2/memory-stores/{store_id}"
     settle(service)
     facts = ask(service, "GET", f"{store}/profile")["data"]
-    viola, teapots = (next(f["fact_id"] for f in facts if word in f["text"]) for word in ("viola", "teapots"))
+    words = ("viola", "teapots", "numerators", "Guesses")
+    viola, teapots, right, wrong = (next(f["fact_id"] for f in facts if word in f["text"]) for word in words)
+    ask(service, "POST", f"{store}/profile/{right}/confirm")
+    ask(service, "POST", f"{store}/profile/{wrong}/reject")
     ask(service, "PATCH", f"{store}/profile/{viola}", {"text": "Plays the violin", "reason": "wrong"})
     ask(service, "DELETE", f"{store}/profile/{teapots}")
     ask(service, "DELETE", "/v2/conversations/2026-01-12")
@@ -68,7 +103,7 @@ def fill(service):
 
 def main():
     version = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"]
-    folder = Path(__file__).with_name(version)
+    folder = Path(__file__).with_name(sys.argv[1] if sys.argv[1:] else version)
     folder.mkdir()
     with TemporaryDirectory() as scratch, Service(scratch) as service:
         store = fill(service)

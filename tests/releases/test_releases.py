@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.releases.record import FRIDAY, ask, hand_over, settle
+from tests.releases.record import FRIDAY, TALKS, ask, hand_over, settle
 from tests.support.api import ok, work
 from tests.support.service import Service
 
@@ -45,11 +45,32 @@ def test_its_database_gives_the_same_answers_and_goes_on_working(release, tmp_pa
     with service:
         assert hand_over(service, "2026-01-12")["status"] == "deleted"
         hand_over(service, "2025-06-02")
-        ask(service, "POST", "/v2/conversations/2025-06-02/reprocess")
-        settle(service)
-        export = str(ask(service, "GET", f"{store}/export"))
-        assert "library" in export
-        assert "teapots" not in export
+        learn_afresh(service, store)
+
+
+def learn_afresh(service, store):
+    """Today's learner words the same turns differently. It must undo nothing, and double nothing."""
+
+    def listed(route, word):
+        items = ask(service, "GET", f"{store}/{route}?at={FRIDAY}&limit=200")["data"]
+        return [
+            i for i in items if word in i["text"].lower() and i.get("kind") not in ("conversation", "rollup")
+        ]
+
+    (meeting,) = listed("timeline", "board meeting")
+    ask(service, "PATCH", f"{store}/timeline/{meeting['event_id']}", {"follow_up": "resolved"})
+    for day in sorted(TALKS.keys() - {"2026-01-12"}):
+        ask(service, "POST", f"/v2/conversations/{day}/reprocess")
+    settle(service)
+    for word in ("walnuts", "violin", "library", "porto"):
+        assert len(listed("profile", word)) == 1, word
+    assert [event["follow_up"] for event in listed("timeline", "board meeting")] == ["resolved"]
+    context = ask(service, "GET", f"{store}/context?at={FRIDAY}")["text"]
+    assert "viola" not in context
+    assert "at the bakery" not in context
+    export = str(ask(service, "GET", f"{store}/export"))
+    assert "teapots" not in export
+    assert "tortoise" not in export
 
 
 @each_release
@@ -58,9 +79,10 @@ def test_its_export_is_imported_whole(release, acme):
     imported = ok(acme.post("/v2/memory-stores/import", json.loads((release / "export.json").read_text())))
     work()
 
-    def content(answer):
+    def content(answer, shape):
         items = answer.get("data") or answer["pinned_memories"]
         kept = ("text", "memory", "topic", "content", "current", "starts_on", "follow_up", "said_at")
+        kept += tuple(name for name in ("basis", "form", "confirmed") if f"'{name}':" in str(shape))
         return sorted(
             str([[item.get(name) for name in kept], [source["quote"] for source in item.get("sources", ())]])
             for item in items
@@ -71,4 +93,4 @@ def test_its_export_is_imported_whole(release, acme):
     for path, answer in recorded["answers"].items():
         if path.endswith("/messages") or (path.startswith(store) and not path.endswith("/audit")):
             now = acme.get(path.replace(store, f"/v2/memory-stores/{imported['memory_store_id']}"))
-            assert content(ok(now)) == content(answer), path
+            assert content(ok(now), answer) == content(answer, answer), path

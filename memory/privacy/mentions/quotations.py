@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from memory.language.clauses import sentences
 from memory.language.quotations import lead_of, own_words
+from memory.language.references import refers_back
 from memory.language.terms import content_terms
-from memory.privacy.dialogue import USER, refers_back
+from memory.privacy.dialogue import USER
 from memory.privacy.mentions.finding import SHORT_ANSWER, find_mentions, mentions
 from memory.privacy.mentions.notes import read_note
 from memory.privacy.mentions.signatures import Signature, signature_of

@@ -95,7 +95,7 @@ def test_a_damaged_export_is_refused_with_its_cause_and_nothing_is_saved(rival, 
     fact = history["facts"][0]
     lost = [{"conversation_id": "january", "position": 9, "start": 0, "end": 4}]
     damage = {
-        "version 1": history | {"version": 2},
+        "version 2": history | {"version": 3},
         "format": {"hello": "world"},
         "JSON object": [history],
         "turns must be a list": history | {"turns": {}},

@@ -126,7 +126,9 @@ def test_mistakes_are_named(call, monkeypatch):
     assert use(call, "search", query="bees").status_code == 429
 
 
-@pytest.mark.parametrize(("fact", "old"), [("Does not keep bees", "Keeps bees"), ("Lives in York", "Lives in Hull")])
+@pytest.mark.parametrize(
+    ("fact", "old"), [("Does not keep bees", "Keeps bees"), ("Lives in York", "Lives in Hull")]
+)
 def test_a_remembered_fact_replaces_the_one_that_it_contradicts(anna, fact, old):
     ok(anna.api.post(f"{anna.url}/profile", {"text": old}))
     ok(use(anna.start(), "remember", fact=fact))
