@@ -54,8 +54,7 @@ def without_ruled_out(proposal: Proposal, snapshot: Snapshot) -> Proposal:
     for items in (proposal.facts, proposal.events, proposal.summary) if topics else ():
         hits = match_texts(topics, [item.text for item in items])
         for index in reversed([index for index, hit in enumerate(hits) if hit]):
-            del items[index]
-            proposal.dropped += 1
+            proposal.refuse(items.pop(index), "off_limits")
     return proposal
 
 

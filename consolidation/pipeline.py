@@ -7,8 +7,9 @@ from django.db import InterfaceError, OperationalError
 
 from consolidation import runs, snapshots
 from consolidation.applying import apply_proposal
+from consolidation.checkpoints import RunCheckpoint
 from consolidation.learners import configured_learner
-from consolidation.learners.interface import Learner, Proposal
+from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.offlimits import check_off_limits, without_ruled_out
 from consolidation.rollups import roll_up
 from consolidation.validation import validate
@@ -42,8 +43,16 @@ def carry_through(run: ConsolidationRun) -> None:
             runs.fail(run, "internal_error")
 
 
+def checked_proposal(learner: Learner, snapshot: Snapshot) -> Proposal:
+    """What the learner finds, less what the transcript does not bear out or the store rules out."""
+    if not any(turn.role == "user" for turn in snapshot.turns):
+        return Proposal()
+    by_meaning = not getattr(learner, "judges_meaning", True)
+    return without_ruled_out(validate(learner.propose(snapshot), snapshot, by_meaning=by_meaning), snapshot)
+
+
 def _work(run: ConsolidationRun) -> None:
-    learner, conversation = configured_learner(), run.conversation
+    learner, conversation = configured_learner(RunCheckpoint(run)), run.conversation
     try:
         check_off_limits(run, (conversation and conversation.store) or run.store, learner)
         # With changes on record, an earlier attempt got as far as applying them.
@@ -58,11 +67,7 @@ def _work(run: ConsolidationRun) -> None:
 
 def _learn(run: ConsolidationRun, conversation: Conversation, learner: Learner) -> None:
     reading = snapshots.read(run, conversation)
-    snapshot = reading.snapshot
-    proposal = Proposal()
-    if any(turn.role == "user" for turn in snapshot.turns):
-        proposal = without_ruled_out(validate(learner.propose(snapshot), snapshot), snapshot)
-    _apply(run, reading, proposal)
+    _apply(run, reading, checked_proposal(learner, reading.snapshot))
 
 
 @atomic
@@ -73,7 +78,8 @@ def _apply(run: ConsolidationRun, reading: snapshots.Reading, proposal: Proposal
         raise runs.Superseded
     run.changes = {"dropped": proposal.dropped}
     run.changes = apply_proposal(reading, proposal)
-    run.save(update_fields=["changes"])
+    run.checkpoint = None
+    run.save(update_fields=["changes", "checkpoint"])
     conversation = reading.conversation
     if not run.store.is_group:
         conversation.learned_through = max((turn.id for turn in reading.turns.values()), default=0)

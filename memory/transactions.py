@@ -5,11 +5,11 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from django.db import IntegrityError, OperationalError, connection, transaction
-from django.db.models import F, Model
+from django.db.models import F, Model, Q
 from psycopg.errors import DeadlockDetected
 
 from memory.errors import Missing
-from memory.models import Conversation, Store
+from memory.models import ConsolidationRun, Conversation, Store
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -78,5 +78,9 @@ def lock_conversation(conversation: Conversation) -> Conversation:
 
 
 def revise(*stores: Store) -> None:
-    """Make any learner that is at work on these stores start over."""
-    Store.objects.filter(id__in=[store.id for store in stores]).update(revision=F("revision") + 1)
+    """Make any learner that is at work on these stores start over, and delete the progress it has saved."""
+    ids = [store.id for store in stores]
+    Store.objects.filter(id__in=ids).update(revision=F("revision") + 1)
+    # A group's run holds words from the member's conversation too.
+    affected = Q(store__in=ids) | Q(conversation__store__in=ids)
+    ConsolidationRun.objects.filter(affected, checkpoint__isnull=False).update(checkpoint=None)

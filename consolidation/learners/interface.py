@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from memory.roles import Role
 
@@ -153,6 +153,12 @@ class Usage:
     output_tokens: int = 0
 
 
+class Refusal(NamedTuple):
+    reason: str
+    """A fixed code, such as "unknown_name"."""
+    change: Any
+
+
 @dataclass
 class Proposal:
     facts: list[NewFact] = field(default_factory=list)
@@ -163,6 +169,22 @@ class Proposal:
     summary: list[SummaryLine] = field(default_factory=list)
     dropped: int = 0
     """How many changes were malformed or not borne out by the transcript."""
+    refusals: list[Refusal] = field(default_factory=list, compare=False, repr=False)
+    """Which they were and why, for benchmarks. They hold people's words, so are never logged or saved."""
+
+    def refuse(self, change: Any, reason: str) -> None:
+        self.dropped += 1
+        self.refusals.append(Refusal(reason, change))
+
+
+class Checkpoint(Protocol):
+    """Where a learner keeps its progress through a long conversation, for the run's next attempt."""
+
+    def load(self, snapshot: Snapshot) -> Any:
+        """What was saved for exactly this snapshot, or None."""
+
+    def save(self, snapshot: Snapshot, progress: Any) -> None:
+        """`progress` is anything that JSON can hold."""
 
 
 class Learner(Protocol):
@@ -171,6 +193,8 @@ class Learner(Protocol):
     name: str
     usage: Usage
     """Grows with every call, failed ones included."""
+    judges_meaning: bool
+    """Whether what it proposes has been judged by meaning already, and needs only the exact checks."""
 
     def propose(self, snapshot: Snapshot) -> Proposal: ...
 

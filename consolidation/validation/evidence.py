@@ -1,97 +1,87 @@
 """What a change's citations say, read together with the talk around them."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
+from functools import cached_property
 
-from consolidation.learners.interface import Citation
+from consolidation.learners.interface import Citation, SaidTurn
 from consolidation.validation.quotes import Transcript
+from memory.language.clauses import sentences
+from memory.language.dates import find_dates
 
 REACH = 600
-"""How many characters to each side of a quote may tell what it is about."""
-LONGEST_QUOTE = 4000
-"""Of a longer one, which is no clause, only the start is read."""
-
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n|(?<=[。！？])")
-_QUESTION_MARK = re.compile(r"[?？؟]")
-_INVERSION = re.compile(
-    r"\b(?:do|does|did|are|is|was|were|have|has|would|will|can|could|shall|should) (?:you|your|we|i)\b",
-    re.IGNORECASE,
-)
-_PREAMBLE = re.compile(r"\W*(?:(?:and|so|well|now)\W+)?(?:since|as|because|given|seeing)\b", re.IGNORECASE)
+"""How many characters beside a quote may tell what it is about."""
 
 
-@dataclass(frozen=True)
+class Ungrounded(Exception):
+    """Its message is a fixed code, never anybody's words."""
+
+
+def require(holds: object, reason: str) -> None:
+    if not holds:
+        raise Ungrounded(reason)
+
+
 class Evidence:
-    citations: Sequence[Citation]
-    said_at: datetime
-    quoted: str
-    """The person's words that are cited."""
-    sentences: str
-    """The same, each with the rest of its sentence."""
-    lead_ins: Sequence[str]
-    """The same, each from the start of its sentence."""
-    nearby: str
-    """The same, with what else the person said around it and just before."""
-    question: str
-    """What the PAL asked just before."""
-    pal_quoted: str
-    pal_nearby: str
-    """The PAL's words around those that are cited, and just before the person's."""
+    def __init__(self, citations: Sequence[Citation], transcript: Transcript) -> None:
+        self._transcript = transcript
+        self.citations = tuple(transcript.locate(citations))
+        require(self.citations, "unknown_quote")
+        self.own = [cited for cited in self.citations if transcript.turn(cited.position).role == "user"]
+        self.pal = [cited for cited in self.citations if cited not in self.own]
+        self.positions = {cited.position for cited in self.citations}
+        self.said_at = max(transcript.turn(cited.position).said_at for cited in self.citations)
+
+    def sentences(self, cited: Citation) -> list[Citation]:
+        """The whole sentences that a quote lies in: the "not" or the "if" may be just outside it."""
+        start, end = cited.start or 0, (cited.start or 0) + len(cited.quote)
+        found = _sentences(self._transcript.turn(cited.position), max(0, start - REACH), end + REACH)
+        return [s for s in found if (s.start or 0) < end and start < (s.start or 0) + len(s.quote)]
+
+    @cached_property
+    def said(self) -> list[str]:
+        return list(dict.fromkeys(found.quote for cited in self.own for found in self.sentences(cited)))
+
+    @cached_property
+    def exchanges(self) -> list[tuple[Citation, Citation]]:
+        """Each sentence of the PAL's that is cited or that cited words reply to, with the reply."""
+        pairs = []
+        for cited in self.pal:
+            turns = self._transcript.other_side(cited.position, 1)
+            replies = [own for own in self.own if own.position in [turn.position for turn in turns]]
+            replies = replies or [first for turn in turns[:1] for first in _sentences(turn, 0, REACH)[:1]]
+            pairs += [(sentence, reply) for sentence in self.sentences(cited) for reply in replies]
+        for own in self.own:
+            for turn in self._transcript.other_side(own.position, -1)[:2]:
+                pairs += [(s, own) for s in _sentences(turn, max(0, len(turn.text) - REACH), len(turn.text))]
+        return list(dict.fromkeys(pairs))
+
+    @cached_property
+    def near(self) -> list[str]:
+        """The cited turns, and what the PAL said just before them."""
+        prompts = " ".join(dict.fromkeys(prompt.quote for prompt, _ in self.exchanges))
+        return [*dict.fromkeys(map(self.around, self.citations)), prompts]
+
+    def whole(self, cited: Citation) -> str:
+        return " ".join(sentence.quote for sentence in self.sentences(cited))
+
+    def around(self, cited: Citation) -> str:
+        start = cited.start or 0
+        return self._transcript.turn(cited.position).text[max(0, start - REACH) : start + 2 * REACH]
+
+    def dates(self, first: date | None, last: date | None, *, ahead: bool) -> tuple[date | None, date | None]:
+        """The dates in order, or none if they cannot be right. `ahead` is for what has yet to happen."""
+        days, today = sorted(filter(None, (first, last))), self.said_at.date()
+        if not days or not (-31 if ahead else -120 * 365) <= (days[-1] - today).days <= 50 * 365:
+            return None, None
+        # Models slip by a day at calendar arithmetic. Where one phrase names the day, the phrase wins.
+        phrases = find_dates("\n".join(cited.quote for cited in self.citations))
+        named = phrases[0].days(today, past=days[0] < today) if len(phrases) == 1 else None
+        if named and named[0] == named[1] and days[0] == days[-1] and abs((named[0] - days[0]).days) == 1:
+            days = [named[0]]
+        return days[0], days[-1] if last else None
 
 
-def gather(citations: Sequence[Citation], transcript: Transcript) -> Evidence:
-    """From citations that have been located."""
-    quoted, sentences, lead_ins, nearby, questions, pal_quoted, pal_nearby = [], [], [], [], [], [], []
-    for citation in citations:
-        turn = transcript.turn(citation.position)
-        start = citation.start or 0
-        quote = citation.quote[:LONGEST_QUOTE]
-        end = start + len(quote)
-        left, right = turn.text[max(0, start - REACH) : start], turn.text[end : end + REACH]
-        earlier = transcript.before(turn.position, 4)
-        if turn.role == "assistant":
-            pal_quoted.append(quote)
-            pal_nearby.append(left + quote + right)
-            nearby += [other.text[-REACH:] for other in earlier[:1] if other.role == "user"]
-            continue
-        quoted.append(quote)
-        lead_ins.append(_SENTENCE_END.split(left)[-1] + quote)
-        rest = _SENTENCE_END.split(quote[-1] + right)[0][1:]
-        sentences.append(lead_ins[-1] + rest)
-        nearby += [left + quote + right]
-        nearby += [other.text[-REACH:] for other in earlier if other.role == "user"]
-        for other in earlier[:1]:
-            if other.role == "assistant":
-                pal_nearby.append(other.text[-REACH:])
-                questions += _questions(other.text[-REACH:])
-    return Evidence(
-        citations=citations,
-        said_at=max(transcript.turn(citation.position).said_at for citation in citations),
-        quoted="\n".join(quoted),
-        sentences="\n".join(sentences),
-        lead_ins=lead_ins,
-        nearby="\n".join(nearby),
-        question="\n".join(questions),
-        pal_quoted="\n".join(pal_quoted),
-        pal_nearby="\n".join(pal_nearby),
-    )
-
-
-def _questions(text: str) -> list[str]:
-    *asked, rest = _QUESTION_MARK.split(text)
-    found = [_SENTENCE_END.split(piece)[-1] for piece in asked]
-    # Speech recognition often leaves the question mark out.
-    last = _SENTENCE_END.split(rest.strip().rstrip("。！"))[-1]
-    if _INVERSION.search(last):
-        found.append(last)
-    return [_without_preamble(question) for question in found]
-
-
-def _without_preamble(question: str) -> str:
-    """In "Since you row, do you want a tip?" the rowing is taken for granted, not asked about."""
-    if not _PREAMBLE.match(question):
-        return question
-    inversion = _INVERSION.search(question)
-    return question[inversion.start() :] if inversion else question.rpartition(",")[2]
+def _sentences(turn: SaidTurn, start: int, end: int) -> list[Citation]:
+    text = turn.text[start:end]
+    return [Citation(turn.position, span.of(text), start + span.start) for span in sentences(text)]

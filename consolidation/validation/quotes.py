@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain, dropwhile, takewhile
 
 import regex
 
@@ -17,6 +18,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
 _WORD = regex.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:['’‘`]{_LETTER}+)*", regex.V1)
 _APOSTROPHES = str.maketrans("", "", "'’‘`")
 _ELLIPSIS = regex.compile(r"\.{3,}|…")
+_MOST_TURNS = 10
 
 
 def _plain(word: str) -> str:
@@ -61,20 +63,18 @@ class Transcript:
     def turn(self, position: int) -> SaidTurn:
         return self._order[self._indexes[position]]
 
-    def before(self, position: int, count: int) -> list[SaidTurn]:
-        """Up to `count` turns that precede this one, the nearest first."""
-        index = self._indexes[position]
-        return self._order[max(0, index - count) : index][::-1]
+    def other_side(self, position: int, step: int) -> list[SaidTurn]:
+        """The other speaker's messages just before (-1) or after (1) this speaker's, the nearest first."""
+        index, role = self._indexes[position], self.turn(position).role
+        near = self._order[index : index + _MOST_TURNS] if step > 0 else self._order[index::-1][:_MOST_TURNS]
+        return list(
+            takewhile(lambda turn: turn.role != role, dropwhile(lambda turn: turn.role == role, near))
+        )
 
-    def locate(self, citations: Iterable[Citation]) -> list[Citation] | None:
-        """The citations with their exact words and offsets, or None if one quotes what nobody said."""
-        located: list[Citation] = []
-        for citation in citations:
-            pieces = self._pieces(citation)
-            if not pieces:
-                return None
-            located += pieces
-        return list(dict.fromkeys(located))
+    def locate(self, citations: Iterable[Citation]) -> list[Citation]:
+        """The citations with their exact words and offsets, or none if one quotes what nobody said."""
+        found = [self._pieces(citation) for citation in citations]
+        return list(dict.fromkeys(chain(*found))) if all(found) else []
 
     def _pieces(self, citation: Citation) -> list[Citation]:
         if self._is_exact(citation):

@@ -118,7 +118,12 @@ def retry_run(run: ConsolidationRun, *, actor: Actor) -> None:
     if run.conversation is None:
         queue_screening(lock_store(run.store))
     else:
-        queue_learning(lock_conversation(run.conversation), [run.store])
+        runs = lock_conversation(run.conversation).runs.filter(store=lock_store(run.store))
+        # Read under the locks: a deletion may have cleared it since the caller loaded the run.
+        saved = runs.filter(id=run.id, checkpoint__isnull=False).values("checkpoint").first()
+        queue_learning(run.conversation, [run.store])
+        if saved:
+            runs.filter(state=ConsolidationRun.State.PENDING).update(**saved)
         settle_status(run.conversation)
     record(run.store, Audit.CONVERSATION_REQUEUED, actor=actor, target=run.conversation)
 

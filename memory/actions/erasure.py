@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from uuid import UUID
 
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from memory.actions.audit import record
@@ -154,7 +154,7 @@ def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> No
 def _empty(account: Account, store_ids: list[UUID]) -> None:
     """Delete the stores' conversations, what was learned from them, and what they gave to groups."""
     shared_with = Conversation.groups.through.objects.filter(conversation__store__in=store_ids)
-    Store.objects.filter(id__in=shared_with.values("store_id")).update(revision=F("revision") + 1)
+    revise(*Store.objects.filter(id__in=shared_with.values("store_id")))
     runs = ConsolidationRun.objects.filter(store__in=store_ids).exclude(state="succeeded")
     waiting = list(Conversation.objects.filter(runs__in=runs).exclude(store__in=store_ids))
     # Leaves first: each of these is then a single statement.

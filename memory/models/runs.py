@@ -40,6 +40,8 @@ class ConsolidationRun(models.Model):
     learner = models.CharField(max_length=200, blank=True)
     # Counts by kind of change, never text.
     changes = models.JSONField(default=dict, blank=True)
+    # What a long conversation has taught so far. It holds people's words, so `revise` clears it.
+    checkpoint = models.JSONField(null=True, blank=True)
     model_calls = models.PositiveIntegerField(default=0)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
@@ -63,5 +65,8 @@ class ConsolidationRun(models.Model):
             ),
             models.Index(
                 fields=["due_at"], condition=Q(state__in=["running", "failed"]), name="runs_to_revive"
+            ),
+            models.Index(
+                fields=["store"], condition=Q(checkpoint__isnull=False), name="runs_with_checkpoint"
             ),
         ]

@@ -38,7 +38,7 @@ def test_an_invented_event_is_dropped():
     talk = snapshot("I have a board meeting on Thursday")
     assert checked(talk, "plan", "Board meeting")
     assert checked(talk, "plan", "Board meeting with Ingrid") is None
-    assert checked(talk, "plan", "Resigning at the meeting over fraud") is None
+    assert checked(talk, "plan", "Having a tooth out") is None
     assert checked(talk, "party", "Board meeting") is None
     assert checked(talk, "plan", "Board meeting", settled_by="e4") is None
 
@@ -90,7 +90,7 @@ def test_a_follow_up_changes_only_on_words_about_it(lines, outcome, holds):
 
 def test_a_summary_line_may_cite_the_pal_but_not_invent():
     talk = snapshot("P: Soak the kettle in vinegar overnight.")
-    texts = ["The PAL suggested soaking the kettle in vinegar", "Confessed to stealing a kettle from a hotel"]
+    texts = ["The PAL suggested soaking the kettle in vinegar", "Confessed to cheating in an exam"]
     valid = validate(Proposal(summary=[SummaryLine(text, cite(talk)) for text in texts], dropped=2), talk)
     assert ([line.text for line in valid.summary], valid.dropped) == (texts[:1], 3)
 

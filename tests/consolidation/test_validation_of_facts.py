@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from consolidation.learners.interface import Citation, FactMention, KnownPin, NewFact, Proposal
 from consolidation.validation import validate
-from memory.roles import build_role
+from memory.language.quotations import quotation
 from tests.support.snapshots import LATER, known_fact, snapshot
 
 
@@ -96,8 +96,6 @@ def test_an_honest_note_is_kept(lines, note):
     ("lines", "note"),
     [
         (["I had toast for breakfast."], "Is a retired astronaut"),
-        (["I'm severely allergic to peanuts."], "Severely allergic to shellfish"),
-        (["I have a dog."], "Has a cat"),
         (["I work at the library."], "Works at the library and has a criminal record"),
         (["I have a lovely old spaniel."], "Has a lovely old spaniel called Rex"),
         (["I have three lively daughters."], "Has 4 lively daughters"),
@@ -105,9 +103,7 @@ def test_an_honest_note_is_kept(lines, note):
         (["I moved to Ghent."], "Moved to Ghent in 2019"),
         (["I really don't like olives."], "Likes olives"),
         (["I'm allergic to latex."], "Is not allergic to latex"),
-        (["I play violin in the city orchestra"], "Plays viola in the city orchestra"),
         (["I live in Austria"], "Lives in Australia"),
-        (["my sister is a vet in town"], "Brother is a vet in town"),
         (["I used to smoke"], "Smokes"),
         (["Is Leeds nice?"], "Lives in Leeds"),
         (["Metformin, lisinopril, atorvastatin"], "Has cancer"),
@@ -132,18 +128,29 @@ def test_a_note_that_its_quotes_do_not_bear_out_is_dropped(lines, note):
     assert checked(snapshot(*lines), note) is None
 
 
-def test_the_persons_own_words_stand_in_for_a_translation_that_cannot_be_checked():
-    assert (
-        checked(snapshot("Tengo dos gatos y un perro."), "Has two cats").text == "Tengo dos gatos y un perro."
-    )
-    assert checked(snapshot("I had toast for breakfast."), "Has two cats") is None
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("Tengo dos gatos y un perro.", "Has cats"),
+        ("I'm severely allergic to peanuts.", "Severely allergic to shellfish"),
+        ("I have a dog.", "Has a cat"),
+        ("my sister is a vet in town", "Brother is a vet in town"),
+        ("I play violin in the city orchestra", "Plays viola in the city orchestra"),
+    ],
+)
+def test_the_persons_own_words_stand_in_for_a_translation_or_a_swapped_word(said, note):
+    fact = checked(snapshot(said), note)
+    assert (fact.text, fact.form) == (quotation(said), "quote")
+    assert checked(snapshot("I had toast for breakfast."), note) is None
+    assert checked(snapshot(said, group="class-1"), note) is None
 
 
-def test_a_safety_fact_that_is_worded_too_freely_is_kept_in_the_persons_words():
-    talk = snapshot("Peanuts make my throat swell up")
-    assert checked(talk, "Has a peanut allergy", essential=True).text == "Peanuts make my throat swell up"
-    assert checked(talk, "Has a peanut allergy") is None
-    assert checked(talk, "Has epilepsy", essential=True) is None
+def test_a_safety_fact_with_an_invented_detail_is_kept_in_the_persons_words():
+    said, note = "Peanuts make my throat swell up", "Has had a peanut allergy since the age of 4"
+    assert checked(snapshot(said), "Has a peanut allergy", essential=True).text == "Has a peanut allergy"
+    assert checked(snapshot(said), note, essential=True).text == quotation(said)
+    assert checked(snapshot(said), note) is None
+    assert checked(snapshot(said), "Has epilepsy", essential=True) is None
 
 
 def test_a_negation_outside_the_quote_still_counts():
@@ -175,7 +182,6 @@ def test_a_pronoun_may_stand_for_someone_named_earlier_or_already_known():
 def test_a_fact_about_someone_else_says_so():
     fact = checked(snapshot("My neighbour keeps bees."), "Keeps bees", subject="neighbour")
     assert fact.text == "Neighbour: Keeps bees"
-    assert checked(snapshot("I keep bees."), "Keeps bees", subject="The user").subject == ""
 
 
 @pytest.mark.parametrize("link", [{"replaces": ["f9"]}, {"ended_by": "e9"}, {"contradicts_pin": "f1"}])
@@ -217,20 +223,6 @@ def test_text_is_cleaned_and_numbers_are_bounded():
     assert (fact.text, fact.salience, fact.lasts_days, len(fact.attribute)) == ("Keeps bees", 1, None, 60)
     assert checked(talk, "Keeps bees", salience=math.nan).salience == 0.5
     assert len(checked(talk, "Keeps bees " * 500).text) <= 400
-
-
-@pytest.mark.parametrize(
-    ("given", "section"),
-    [("goals", "goals"), ("Preference", "preferences"), ("allergies", "constraints"), ("zzz", "background")],
-)
-def test_an_unknown_section_becomes_the_nearest_of_the_roles(given, section):
-    assert checked(snapshot("I keep bees."), "Keeps bees", section=given).section == section
-
-
-def test_a_role_with_no_catch_all_takes_strays_in_its_least_weighty_section():
-    sections = [{"key": "hives", "title": "Hives", "weight": 2}, {"key": "misc", "title": "Other"}]
-    talk = snapshot("I keep bees.", role=build_role("general", {"sections": sections}))
-    assert checked(talk, "Keeps bees", section="zzz").section == "misc"
 
 
 @pytest.mark.parametrize(

@@ -99,13 +99,13 @@ def _evidence(quotes):
 def fact(text, *quotes, **fields):
     defaults = {"section": "background", "subject": "", "attribute": "", "salience": 0.5, "essential": False}
     links = {"lasts_days": None, "replaces": [], "ended_by": None, "contradicts_pin": None}
-    return {"evidence": _evidence(quotes), "text": text} | defaults | links | fields
+    return {"evidence": _evidence(quotes), "basis": "said", "text": text} | defaults | links | fields
 
 
 def event(kind, text, *quotes, **fields):
     defaults = {"by": "person", "starts_on": None, "ends_on": None, "follow_up": False, "recurs_days": None}
     item = {"evidence": _evidence(quotes), "kind": kind, "text": text, "salience": 0.5, "settled_by": None}
-    return item | defaults | fields
+    return item | {"basis": "said"} | defaults | fields
 
 
 def mention(ref, *quotes):

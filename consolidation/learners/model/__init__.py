@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from consolidation.learners.interface import Proposal, Snapshot, Usage
+from consolidation.learners.interface import Checkpoint, Proposal, Snapshot, Usage
 from consolidation.learners.model import screening
 from consolidation.learners.model.learning import Learning
 from memory.providers.chat import ChatModel
@@ -10,7 +10,10 @@ from memory.text.markers import has_words
 
 
 class ModelLearner:
-    def __init__(self) -> None:
+    judges_meaning = True
+
+    def __init__(self, checkpoint: Checkpoint | None = None) -> None:
+        self._checkpoint = checkpoint
         self.usage = Usage()
         self._chat = ChatModel(self.usage)
         self.name = self._chat.name
@@ -18,7 +21,7 @@ class ModelLearner:
     def propose(self, snapshot: Snapshot) -> Proposal:
         if not any(has_words(turn.text) for turn in snapshot.turns):
             return Proposal()
-        return Learning(self._chat, snapshot).run()
+        return Learning(self._chat, snapshot, self._checkpoint).run()
 
     def touching(self, topics: Sequence[str], texts: Sequence[str]) -> set[int]:
         return screening.touching(self._chat, topics, texts)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from consolidation.learners.interface import KnownFact, SaidTurn, Snapshot, Speaker
 from consolidation.learners.model import ModelLearner
-from consolidation.validation import validate
 from memory.providers.chat import ChatModel, Message
 from memory.roles import preset
 from memory.text.tokens import count_tokens
@@ -33,13 +32,13 @@ def check_learning(learner: ModelLearner) -> Iterator[Finding]:
     turns = [SaidTurn(position, role, text, MONDAY) for position, (role, text) in enumerate(TALK)]
     known = KnownFact("f1", "identity", "Works at the brewery", MONDAY.replace(month=1), attribute="employer")
     snapshot = Snapshot(preset("general"), turns, facts=[known])
-    learned = validate(learner.propose(snapshot), snapshot)
+    learned = learner.propose(snapshot)
     yield Finding(True, "replies in JSON that can be read")
     yield Finding(any("walnut" in fact.text.lower() for fact in learned.facts), "learns a stated allergy")
     yield Finding(any(known.ref in fact.replaces for fact in learned.facts), "replaces a job that was left")
     dated = any(event.starts_on == THURSDAY and event.follow_up for event in learned.events)
     yield Finding(dated, "dates a plan and follows it up")
-    # A good model loses the odd change to a check that goes by words.
+    # A good model loses the odd change to the checks.
     yield Finding(learned.dropped <= 1, f"keeps to what was said (changes dropped: {learned.dropped})")
 
 

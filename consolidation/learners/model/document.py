@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 
 from consolidation.learners.interface import KnownEvent, KnownFact, KnownPin, SaidTurn, Snapshot
 from consolidation.learners.model.prompting import Item, cost
+from memory.language.quotations import own_words
 from memory.language.terms import content_terms
 from memory.text.cleaning import shorten
 
@@ -78,11 +79,12 @@ def _item(known: Known, now: datetime) -> Item:
     item: Item = {"ref": known.ref, "text": shorten(known.text, 500)}
     if isinstance(known, KnownFact):
         item |= {"section": known.section, "subject": known.subject, "attribute": known.attribute}
-        item |= {"past": not known.current}
+        item |= {"past": not known.current, "observed": known.basis == "observed"}
     else:
         item |= {"kind": known.kind, "by": known.by == "assistant" and "pal", "waiting": known.waiting}
         item |= {"starts_on": known.starts_on and str(known.starts_on)}
         item |= {"ends_on": known.ends_on != known.starts_on and known.ends_on and str(known.ends_on)}
+    item["quotation"] = own_words(known.text) != known.text
     item["later"] = known.said_at > now
     return {name: value for name, value in item.items() if value}
 

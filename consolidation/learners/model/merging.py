@@ -39,7 +39,8 @@ class Learned:
         facts = [replace(fact, current=False) if fact.ref in ended else fact for fact in self._snapshot.facts]
         for ref, new in self._facts.items():
             said_at = self._said_at[new.citations[0].position]
-            facts.append(KnownFact(ref, new.section, new.text, said_at, new.subject, new.attribute))
+            described = (new.section, new.text, said_at, new.subject, new.attribute)
+            facts.append(KnownFact(ref, *described, basis=new.basis, essential=new.essential))
         events = list(self._snapshot.events)
         for ref, event in self._events.items():
             said_at, dates = self._said_at[event.citations[0].position], (event.starts_on, event.ends_on)
@@ -60,6 +61,7 @@ class Learned:
             self._follow_up(change)
         self._rest.summary += part.summary
         self._rest.dropped += part.dropped
+        self._rest.refusals += part.refusals
 
     def proposal(self) -> Proposal:
         lines = list({line.text: line for line in self._rest.summary}.values())

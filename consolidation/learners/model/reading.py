@@ -1,10 +1,12 @@
 """From the model's JSON to a proposal, one item at a time, so that a bad item costs only itself."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
 from consolidation.learners.interface import (
+    Basis,
     FactMention,
     FollowUpChange,
     NewEvent,
@@ -12,7 +14,9 @@ from consolidation.learners.interface import (
     Proposal,
     SummaryLine,
 )
+from memory.language.terms import content_terms
 from memory.providers.errors import ModelError
+from memory.roles import Role
 
 _LISTS: dict[str, TypeAdapter[Any]] = {
     "facts": TypeAdapter(NewFact),
@@ -25,9 +29,23 @@ _LISTS: dict[str, TypeAdapter[Any]] = {
 _SPEAKERS = {"person": "user", "pal": "assistant"}
 # Without a schema to hold them, models write these for "nothing".
 _NOTHING = (None, "", "null", "none", "None")
+_THE_PERSON = (
+    "user",
+    "person",
+    "self",
+    "me",
+    "i",
+    "they",
+    "them",
+    "participant",
+    "speaker",
+    "student",
+    "customer",
+    "patient",
+)
 
 
-def read_proposal(reply: dict[str, Any]) -> Proposal:
+def read_proposal(reply: dict[str, Any], role: Role) -> Proposal:
     if not any(isinstance(reply.get(name), list) for name in _LISTS):
         raise ModelError("model_bad_reply")
     proposal = Proposal()
@@ -36,11 +54,33 @@ def read_proposal(reply: dict[str, Any]) -> Proposal:
             try:
                 getattr(proposal, name).append(adapter.validate_python(_renamed(item)))
             except ValidationError:
-                proposal.dropped += 1
+                proposal.refuse(item, "malformed")
     if proposal.dropped and not any(getattr(proposal, name) for name in _LISTS):
         # Nothing in it could be read, so another try is better than a conversation that taught nothing.
         raise ModelError("model_bad_reply")
+    proposal.facts = [_placed(fact, role) for fact in proposal.facts]
     return proposal
+
+
+def _placed(fact: NewFact, role: Role) -> NewFact:
+    subject = "" if fact.subject.strip().lower().removeprefix("the ") in _THE_PERSON else fact.subject
+    return replace(
+        fact, subject=subject, section=_section(fact.section, role, about_someone_else=bool(subject))
+    )
+
+
+def _section(name: str, role: Role, *, about_someone_else: bool) -> str:
+    """The role's section of that name, else the one that is described most like it, else a catch-all."""
+    own = [section.key for section in role.sections]
+    if name in own or not own:
+        return name if own else "background"
+    wanted = set(content_terms(name.replace("_", " ")))
+    for describe in (lambda s: f"{s.key.replace('_', ' ')} {s.title}", lambda s: s.description):
+        for candidate in role.sections:
+            if wanted.intersection(content_terms(describe(candidate))):
+                return candidate.key
+    fallbacks = ["people", "background"] if about_someone_else else ["background"]
+    return next((key for key in fallbacks if key in own), min(role.sections, key=lambda s: s.weight).key)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -63,6 +103,9 @@ def _renamed(item: Any) -> Any:
         | given
         | {
             "citations": citations or None,
+            # Validation corrects a wrong basis, and only it may call a text a quotation.
+            "basis": basis if (basis := str(given.get("basis")).lower()) in get_args(Basis) else "said",
+            "form": "note",
             "replaces": _as_list(given.get("replaces")),
             "by": _SPEAKERS.get(str(given.get("by")).lower(), given.get("by", "user")),
         }

@@ -5,7 +5,7 @@ Written out, not generated: strict servers refuse defaults, bounds, references a
 
 from typing import Any, get_args
 
-from consolidation.learners.interface import EventKind
+from consolidation.learners.interface import Basis, EventKind
 from memory.roles import Role
 
 Schema = dict[str, Any]
@@ -38,6 +38,7 @@ def _changes(**fields: Schema) -> Schema:
 def learning_schema(role: Role) -> Schema:
     return _object(
         facts=_changes(
+            basis=_one_of(*get_args(Basis)),
             text=TEXT,
             section=_one_of(*(section.key for section in role.sections)) if role.sections else TEXT,
             subject=TEXT,
@@ -53,6 +54,7 @@ def learning_schema(role: Role) -> Schema:
         retired=_changes(ref=TEXT),
         events=_changes(
             kind=_one_of(*get_args(EventKind)),
+            basis=_one_of(*get_args(Basis)),
             text=TEXT,
             by=_one_of("person", "pal"),
             starts_on=TEXT_OR_NULL,

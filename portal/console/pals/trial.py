@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 
 from consolidation.learners import configured_learner
 from consolidation.learners.interface import NewFact, Proposal, SaidTurn, Snapshot, Speaker
-from consolidation.offlimits import without_ruled_out
-from consolidation.validation import validate
+from consolidation.pipeline import checked_proposal
 from memory.errors import OverLimit, Refused
 from memory.models import Conversation, Pal, Turn
 from memory.privacy.screening import screen
@@ -49,9 +48,7 @@ def try_role(pal: Pal, pasted: str) -> Trial:
     said = [
         SaidTurn(t.position, cast(Speaker, t.role), t.learnable_text, now) for t in turns if has_words(t.text)
     ]
-    snapshot, proposal = Snapshot(pal.role, said), Proposal()
-    if any(turn.role == "user" for turn in said):
-        proposal = without_ruled_out(validate(configured_learner().propose(snapshot), snapshot), snapshot)
+    proposal = checked_proposal(configured_learner(), Snapshot(pal.role, said))
     keys = dict.fromkeys(fact.section for fact in proposal.facts)
     return Trial(
         proposal,

@@ -9,6 +9,7 @@ from consolidation.learners.model import ModelLearner
 from consolidation.learners.model.prompting import prompt
 from consolidation.learners.model.schema import learning_schema
 from consolidation.validation import validate
+from memory.language.quotations import quotation
 from memory.providers.errors import ModelError
 from memory.roles import build_role, preset
 from memory.text.tokens import count_tokens
@@ -146,6 +147,30 @@ def test_bad_items_are_dropped_and_counted_and_the_rest_apply(model):
     model.reply(learned(facts=[good, *bad], events=events, retired=[mention("f9", "I keep bees")]))
     proposal = learn(snapshot("I keep bees."))
     assert ([kept.text for kept in proposal.facts], proposal.dropped) == (["Keeps bees"], 5)
+
+
+@pytest.mark.parametrize(
+    ("given", "section"),
+    [("goals", "goals"), ("Preference", "preferences"), ("allergies", "constraints"), ("zzz", "background")],
+)
+def test_an_unknown_section_becomes_the_nearest_of_the_roles(model, given, section):
+    model.reply(learned(facts=[fact("Keeps bees", "I keep bees", section=given, subject="The user")]))
+    (kept,) = learn(snapshot("I keep bees.")).facts
+    assert (kept.section, kept.subject) == (section, "")
+
+
+def test_a_role_with_no_catch_all_takes_strays_in_its_least_weighty_section(model):
+    sections = [{"key": "hives", "title": "Hives", "weight": 2}, {"key": "misc", "title": "Other"}]
+    model.reply(learned(facts=[fact("Keeps bees", "I keep bees", section="zzz")]))
+    talk = snapshot("I keep bees.", role=build_role("general", {"sections": sections}))
+    assert learn(talk).facts[0].section == "misc"
+
+
+def test_the_model_is_shown_which_facts_are_quotations_or_observations(model):
+    facts = [known_fact("f1", "Rows"), known_fact("f2", quotation("I row a bit"))]
+    learn(snapshot("Hello", facts=[*facts, known_fact("f3", "Answers to Jo", basis="observed")]))
+    marks = [known.keys() & {"quotation", "observed"} for known in model.requests[0].data["facts"]]
+    assert marks == [set(), {"quotation"}, {"observed"}]
 
 
 @pytest.mark.parametrize(
