@@ -53,7 +53,9 @@ class Grounds:
         require(own or not is_foreign(*said) or is_foreign(note), "translated")
         from_pal = max((len(borrowed & terms(prompt.quote)) for prompt, _ in evidence.exchanges), default=0)
         if has_substance(*said) and from_pal < max(1, len(own)):
-            if (own and 2 * len(borrowed) < len(claim)) or self.about(note, *said):
+            if (own and 2 * len(borrowed) < len(claim)) or self.about(
+                note, *said, *(c.quote for c in evidence.own)
+            ):
                 return "observed" if observed else "said", ()
             # "Less waffle" has nothing in common with "Wants shorter answers" but the PAL's manner.
             if _is_approach(item) and self.about(_MANNER, note) and self.about(_MANNER, *said, least=ALLUDES):
