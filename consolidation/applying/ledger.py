@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
 
 
 def firmer(basis: str, other: str) -> str:
-    return min(basis, other, key=[Basis.SAID, Basis.AGREED, Basis.OBSERVED].index)
+    return min(basis, other, key=["said", "agreed", "observed"].index)
 
 
 def likeness(first: str, second: str) -> float:

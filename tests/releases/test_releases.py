@@ -7,6 +7,7 @@ import pytest
 
 from tests.releases.record import FRIDAY, TALKS, ask, hand_over, settle
 from tests.support.api import ok, work
+from tests.support.learner import quote
 from tests.support.service import Service
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
@@ -94,3 +95,20 @@ def test_its_export_is_imported_whole(release, acme):
         if path.endswith("/messages") or (path.startswith(store) and not path.endswith("/audit")):
             now = acme.get(path.replace(store, f"/v2/memory-stores/{imported['memory_store_id']}"))
             assert content(ok(now), answer) == content(answer, answer), path
+
+
+def test_notes_of_the_first_release_give_way_to_quotations_unless_one_is_over(acme, learner):
+    ok(acme.post("/v2/memory-stores/import", json.loads((RELEASES[0] / "export.json").read_text())))
+    quoted = {
+        "2025-01-06": "I work at the bakery. I'm allergic to walnuts.",
+        "2025-06-02": "I left the bakery, I work at the library now.",
+    }
+    for day, words in quoted.items():
+        learner.proposes(quote(words))
+        ok(acme.post(f"/v2/conversations/{day}/reprocess"))
+        work()
+    anna = acme.person("anna")
+    kept = {"Is allergic to walnuts", "Plays the violin", "Sister Zoë lives in Porto"}
+    assert {fact["text"] for fact in anna.facts()} == {*kept, f"“{quoted['2025-06-02']}”"}
+    assert anna.fact("Works at the bakery", history=True)["replaced_by"] == anna.fact("library")["fact_id"]
+    assert anna.events("bakery") == []

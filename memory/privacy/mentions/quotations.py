@@ -42,7 +42,8 @@ def quotation_mentions(signatures: Sequence[Signature], text: str) -> bool:
 
 def _statements(text: str) -> list[str]:
     """The sentences, each joined to the one that it leans on. The question counts if the answer needs it."""
-    words, found = own_words(text), []
+    words = own_words(text)
+    found: list[str] = []
     for sentence in (span.of(words) for span in sentences(words)):
         leans = refers_back(sentence) or len(content_terms(sentence)) <= SHORT_ANSWER
         if found and refers_back(sentence):
