@@ -24,6 +24,7 @@ from memory.language.quotations import quotation
 
 class ScriptedLearner:
     name = "scripted"
+    judges_meaning = True
 
     def __init__(self):
         self.usage, self.changes = Usage(), ()
@@ -45,8 +46,8 @@ class ScriptedLearner:
 @pytest.fixture
 def learner(monkeypatch):
     scripted = ScriptedLearner()
-    monkeypatch.setattr(pipeline, "configured_learner", lambda: scripted)
-    monkeypatch.setattr(pipeline, "validate", lambda proposal, snapshot: proposal)
+    monkeypatch.setattr(pipeline, "configured_learner", lambda *_: scripted)
+    monkeypatch.setattr(pipeline, "validate", lambda proposal, *_, **__: proposal)
     return scripted
 
 
