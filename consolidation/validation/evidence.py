@@ -1,5 +1,6 @@
 """What a change's citations say, read together with the talk around them."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
@@ -63,7 +64,8 @@ class Evidence:
         return [*dict.fromkeys(map(self.around, self.citations)), prompts]
 
     def whole(self, cited: Citation) -> str:
-        return " ".join(sentence.quote for sentence in self.sentences(cited))
+        """Its sentences, less a transcriber's "[laughs]"."""
+        return re.sub(r"\[\w+\]", "", " ".join(sentence.quote for sentence in self.sentences(cited))).strip()
 
     def around(self, cited: Citation) -> str:
         start = cited.start or 0

@@ -12,7 +12,7 @@ from consolidation.learners import interface as changes
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
 from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import Transcript
-from consolidation.validation.wording import PATTERNS, PEOPLE, terms, without_worked_out_dates
+from consolidation.validation.wording import PATTERNS, PEOPLE, has, terms, without_worked_out_dates
 from memory.language.numbers import numbers
 from memory.language.quotations import own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
@@ -31,7 +31,8 @@ class ExactChecks:
         self.snapshot, self.valid, self.transcript = snapshot, valid, Transcript(snapshot.turns)
         self.known_facts = {fact.ref: fact for fact in snapshot.facts}
         self.known_events = {event.ref: event for event in snapshot.events}
-        self._texts = [i.text for i in (*snapshot.facts, *snapshot.events, *snapshot.pins, *snapshot.turns)]
+        lists = (snapshot.facts, snapshot.events, snapshot.pins, snapshot.turns)
+        self._texts = [item.text for items in lists for item in items]
 
     def facts(self, fact: NewFact) -> NewFact:
         evidence, pins = Evidence(fact.citations, self.transcript), [pin.ref for pin in self.snapshot.pins]
@@ -117,7 +118,9 @@ class ExactChecks:
             return
         note = PATTERNS["no_count"].sub("", without_worked_out_dates(note, evidence))
         figures = numbers(note) - numbers(cited)
-        require(not figures or figures <= self._words_and_numbers[1], "unknown_number")
+        for figure in figures:  # "A '68" is from 1968.
+            ways = {figure, figure[2:] if has("year", figure) else figure}
+            require(ways & self._words_and_numbers[1], "unknown_number")
         names = [word for word in _INNER_WORD.findall(f"{note} of {subject}") if word[0].isupper()]
         names += [word for word in PATTERNS["opening_name"].findall(note) if commonness(word.lower()) < 4]
         for name in set(words(" ".join(names))) - set(words(cited)) - STOP_WORDS - {"pal"}:

@@ -16,7 +16,9 @@ ABOUT = 0.3
 """The cosine from which MiniLM finds two texts to be about one thing. docs/models.md has the measurements."""
 ALLUDES = 0.195
 """The same for words that may only allude to a thing, as "I passed" does to a test."""
+_NO_WORD_SHARED = 0.08
 _MANNER = "Keep your answers short and get to the point."
+_WORKING = "The student made a mistake in a maths problem, and reached the correct answer with hints."
 
 
 class Grounds:
@@ -24,6 +26,7 @@ class Grounds:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._remembered = [fact.text for fact in snapshot.facts]
+        self.exercises = [turn.text for turn in snapshot.turns if has("sum", turn.text)]
         self._vectors: dict[str, Vectors] = {}
 
     def similarity(self, *pair: str) -> float:
@@ -53,21 +56,26 @@ class Grounds:
         require(own or not is_foreign(*said) or is_foreign(note), "translated")
         from_pal = max((len(borrowed & terms(prompt.quote)) for prompt, _ in evidence.exchanges), default=0)
         if has_substance(*said) and from_pal < max(1, len(own)):
-            if (own and 2 * len(borrowed) < len(claim)) or self.about(
-                note, *said, *(c.quote for c in evidence.own)
-            ):
+            least = ABOUT if claim & terms(*evidence.near) else ABOUT + _NO_WORD_SHARED
+            quotes = [cited.quote for cited in evidence.own]
+            if (own and 2 * len(borrowed) < len(claim)) or self.about(note, *said, *quotes, least=least):
                 return "observed" if observed else "said", ()
             # "Less waffle" has nothing in common with "Wants shorter answers" but the PAL's manner.
-            if _is_approach(item) and self.about(_MANNER, note) and self.about(_MANNER, *said, least=ALLUDES):
+            if is_approach(item) and self.about(_MANNER, note) and self.about(_MANNER, *said, least=ALLUDES):
                 return "said", ()
         if observed and _person_acts(evidence) and self.about(note, *said, *evidence.near):
+            return "observed", ()
+        # A tutor's note on how a pupil works may have nothing in common with the sums.
+        if self.exercises and has_substance(*said) and observed and self.about(_WORKING, note):
             return "observed", ()
         reason = "unrelated"
         for prompt, reply in evidence.exchanges:
             asked, answer = PATTERNS["preamble"].sub("", prompt.quote), evidence.whole(reply)
             if 2 * len(borrowed & terms(asked)) >= from_pal and self.about(note, asked, *said):
-                reason, adds = "not_agreed", bool(claim & terms(answer) - terms(asked))
-                if self._affirms(item, asked, answer, adds=adds):
+                reason, adds = "not_agreed", len(claim & terms(answer) - terms(asked))
+                if has("withholding", note) and has_substance(answer) and not changes_subject(answer):
+                    return "said", (prompt, reply)
+                if self._affirms(item, asked, answer, adds, evidence):
                     return item.basis if adds and evidence.own else "agreed", (prompt, reply)
         raise Ungrounded(reason)
 
@@ -82,35 +90,39 @@ class Grounds:
         # Of "I had the interview. It went well", the second sentence may be all that is cited.
         return has("pointing", *evidence.said) and self.about(known, *map(evidence.around, evidence.own))
 
-    def _affirms(self, item: NewFact | NewEvent, prompt: str, reply: str, *, adds: bool) -> bool:
-        """`adds`: the reply gives the note something that the PAL's words did not."""
-        note, asks, points = item.text, _asks(prompt), has("pointing", reply)
-        if has("own", prompt) and not (asks or has("listener", prompt) or has("proposing", prompt)):
+    def _affirms(
+        self, item: NewFact | NewEvent, prompt: str, reply: str, adds: int, evidence: Evidence
+    ) -> bool:
+        """`adds`: how many of the note's words the reply gives that the PAL's did not."""
+        note, asks, points = item.text, _asks(prompt), _points_back(reply)
+        yes = has("yes", reply) and (has_substance(reply) or not has("open_question", prompt))
+        told = PATTERNS["and_you"].sub("", prompt)
+        if has("own", told) and not (_asks(told) or has("listener", told) or has("proposing", told)):
             # The PAL spoke of its own life, which is the person's only if they claim it too.
             claims_it = has("speaker", reply) and points and bool(terms(note) & terms(reply))
-            return adds or claims_it or has("echo", reply)
-        yes = has("yes", reply)
-        if adds and (asks or points or yes):
+            return adds > 0 or claims_it or has("echo", reply) or (asks and yes)
+        if adds > 1 or (adds and (asks or points or yes)):
             return True
         if has("doubt", reply) and not yes:
             return has("unasserted", note)
         if has("no", reply) or (is_negated(reply) and points and not yes):
-            return is_negated(note) or bool(terms(note) - terms(prompt, reply) - LIKING)
+            return is_negated(note) or bool(terms(note) - terms(*evidence.near) - LIKING)
         if not (asks or has_substance(reply)) and any(terms(note) <= terms(old) for old in self._remembered):
             return False  # The PAL repeated its memory, and the person let it pass.
-        proposed = getattr(item, "kind", "") in ("plan", "commitment", "decision") or _is_approach(item)
+        proposed = getattr(item, "kind", "") in ("plan", "commitment", "decision") or is_approach(item)
         if yes or (has("accepts", reply) and (proposed or has("proposing", prompt))):
             return not changes_subject(reply) and (not is_negated(note) or is_negated(f"{prompt}\n{reply}"))
         return self._takes_up(prompt, reply)
 
     def _takes_up(self, prompt: str, reply: str) -> bool:
         """Whether the reply is to the PAL's words at all, and not a backchannel or a change of subject."""
-        if changes_subject(reply) or (reply.endswith("?") and not has("own", reply)):
+        if changes_subject(reply) or has("aside", reply) or (reply.endswith("?") and has("asking", reply)):
             return False
+        if has("open_question", prompt) and not has("own_opening", reply):
+            return has_substance(reply)
         if _asks(prompt) and has("short_answer", reply):
             return True
-        fragment = _asks(prompt) and has("open_question", prompt) and not has("own_opening", reply)
-        return has_substance(reply) and (fragment or has("pointing", reply) or self.about(prompt, reply))
+        return has_substance(reply) and (_points_back(reply) or self.about(prompt, reply))
 
     def _handed_over(self, note: str, evidence: Evidence) -> Sequence[Citation]:
         """Where the PAL gave the note's reference number, or used a new name that the person answered to."""
@@ -138,7 +150,11 @@ def _person_acts(evidence: Evidence) -> bool:
     )
 
 
-def _is_approach(item: NewFact | NewEvent) -> bool:
+def _points_back(reply: str) -> bool:
+    return has("pointing", PATTERNS["empty_pronoun"].sub("", reply))
+
+
+def is_approach(item: NewFact | NewEvent) -> bool:
     return isinstance(item, NewFact) and item.section == "approach"
 
 

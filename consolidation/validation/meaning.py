@@ -7,7 +7,7 @@ from consolidation.learners.interface import FactMention, FollowUpChange, KnownF
 from consolidation.validation import wording
 from consolidation.validation.evidence import Evidence, Ungrounded, require
 from consolidation.validation.exact import ExactChecks, Item
-from consolidation.validation.grounds import ALLUDES, Grounds
+from consolidation.validation.grounds import ALLUDES, Grounds, is_approach
 from consolidation.validation.wording import has, terms
 from memory.language.quotations import own_words, quotation
 from memory.privacy.topics import CATEGORIES, match_texts
@@ -63,7 +63,8 @@ class MeaningChecks(ExactChecks):
     def summary(self, line: changes.SummaryLine) -> changes.SummaryLine:
         line = super().summary(line)
         near = Evidence(line.citations, self.transcript).near
-        require(self._grounds.about(line.text, *(c.quote for c in line.citations), *near), "unrelated")
+        cited = [citation.quote for citation in line.citations]
+        require(self._grounds.about(line.text, *cited, *near, least=ALLUDES), "unrelated")
         return line
 
     def with_true_basis(self, item: Item, evidence: Evidence) -> Item:
@@ -82,8 +83,11 @@ class MeaningChecks(ExactChecks):
         if basis == "observed":
             require(not self._is_sensitive(item.text, evidence), "sensitive_observation")
         elif isinstance(item, NewFact) or item.kind not in ("moment", "thread"):
-            wording.check_reading(item.text, evidence, of_the_person=not getattr(item, "subject", ""))
-        added = [cited for cited in exchange if cited.position not in evidence.positions]
+            own = not getattr(item, "subject", "")
+            wording.check_reading(item.text, evidence, of_the_person=own, is_request=is_approach(item))
+        added: list[changes.Citation] = [
+            cited for cited in exchange if cited.position not in evidence.positions
+        ]
         return replace(item, basis=basis, citations=(*evidence.citations, *added))
 
     def may_replace(self, new: NewFact, old: KnownFact, evidence: Evidence) -> bool:
@@ -119,7 +123,7 @@ class MeaningChecks(ExactChecks):
 
     def _is_sensitive(self, note: str, evidence: Evidence) -> bool:
         """The prices and the pills of a word problem are not the person's, unless they speak of their own."""
-        problems = terms(*(turn.text for turn in self.snapshot.turns if has("sum", turn.text)))
+        problems = terms(*self._grounds.exercises)
         if not problems or has("their_life", *evidence.said):
             return match_texts(CATEGORIES, [note])[0]
         rest = " ".join(word for word in note.split() if not terms(word) & problems)

@@ -8,14 +8,15 @@ from memory.language.dates import Days, find_dates
 from memory.language.negation import is_negated, negated_terms
 from memory.language.numbers import with_digits
 from memory.language.quotations import unframed
-from memory.language.terms import content_terms, stem, words
+from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.wordlists import ENGLISH, WordLists
 from memory.privacy.vocabulary import commonness, forms, is_common_abroad
 
 _LISTS = WordLists("consolidation.validation", "english.toml", base=ENGLISH)
 PATTERNS = ENGLISH.patterns | _LISTS.patterns
-_EMPTY, _COURTESIES, LIKING, _DISLIKING, PEOPLE = (
-    set(map(stem, _LISTS.words[name])) for name in ("empty", "courtesies", "liking", "disliking", "people")
+_EMPTY = STOP_WORDS | _LISTS.words["empty"]
+_COURTESIES, LIKING, _DISLIKING, PEOPLE = (
+    set(map(stem, _LISTS.words[name])) for name in ("courtesies", "liking", "disliking", "people")
 )
 
 
@@ -24,7 +25,7 @@ def has(pattern: str, *texts: str) -> bool:
 
 
 def terms(*texts: str) -> set[str]:
-    return {term for text in texts for term in content_terms(with_digits(unframed(text)))} - _EMPTY
+    return {stem(w) for text in texts for w in words(with_digits(unframed(text))) if w not in _EMPTY}
 
 
 def has_substance(*texts: str) -> bool:
@@ -73,14 +74,16 @@ def swapped_words(note: str, evidence: Evidence) -> list[tuple[str, str]]:
     return [(new, old) for new, old in swaps if terms(old) and old not in new and not forms(new) & forms(old)]
 
 
-def check_reading(note: str, evidence: Evidence, *, of_the_person: bool) -> None:
+def check_reading(note: str, evidence: Evidence, *, of_the_person: bool, is_request: bool) -> None:
     claim = terms(note)
     parts = [(span.of(sentence), sentence) for sentence in evidence.said for span in clauses(sentence)]
     most = max((len(claim & terms(clause)) for clause, _ in parts), default=0)
     if sources := [part for part in parts if most and len(claim & terms(part[0])) == most]:
         require(not all(_reverses(note, *source, evidence) for source in sources), "negation")
         firm = (2 * len(claim & terms(_asserted(said))) > len(claim & terms(said)) for said in evidence.said)
-        require(has("unasserted", note) or any(firm), "not_asserted")
+        # With several words of its own, a note tells of the asking: "Doubts that the limit applies".
+        interprets = len(claim - terms(*evidence.near)) > 2
+        require(has("unasserted", note) or interprets or is_request or any(firm), "not_asserted")
         require(not (of_the_person and all(_leaves_out_who(note, c) for c, _ in sources)), "someone_else")
 
 
@@ -89,14 +92,17 @@ def _reverses(note: str, clause: str, sentence: str, evidence: Evidence) -> bool
     against = bool(said & _DISLIKING) or has("cannot_bear", clause)
     if is_negated(note) or claim & _DISLIKING or has("cannot_bear", note):
         # "Has no car" may come from "I sold my car", but not from a clause with the very same verb.
-        denied = (negated_terms(note) - _EMPTY or claim - _DISLIKING) - LIKING
-        verb = next((term for term in content_terms(clause) if term not in _EMPTY), "")
+        denied = (negated_terms(note) & claim or claim - _DISLIKING) - LIKING
+        verb = next((stem(word) for word in words(clause) if word not in _EMPTY), "")
         same_verb = verb in denied or (verb in LIKING and bool(claim & (LIKING | _DISLIKING)))
         return (
             same_verb and denied <= said and not (against or is_negated(sentence) or has("ceased", sentence))
         )
     # A word of the note's own, such as "lacks" or "struggles", may be what carries the denial.
-    if claim - terms(*evidence.near) - LIKING or has("ceased", note):
+    heard = terms(*evidence.near) | LIKING
+    added = [word for word in words(note) if terms(word) and not (forms(word) & heard or word.endswith("ly"))]
+    in_passing = 3 * len(claim & said) <= len(claim - LIKING) and not has("pointing", clause)
+    if added or in_passing or has("ceased", note):
         return False
     pieces = PATTERNS["fresh_start"].split(PATTERNS["used_to"].sub("not", clause))
     denials = [negated_terms(piece) for piece in pieces if is_negated(piece) and not has("idiom", piece)]
@@ -106,15 +112,16 @@ def _reverses(note: str, clause: str, sentence: str, evidence: Evidence) -> bool
 def _asserted(sentence: str) -> str:
     """The sentence less what it only supposes or asks. A question still takes "my dog" for granted."""
     sentence = PATTERNS["supposing"].sub("", sentence.replace("’", "'"))
-    parts, asks = [span.of(sentence) for span in clauses(sentence)], sentence.endswith("?")
-    return " ".join(
-        " ".join(PATTERNS["granted"].findall(p)) if asks and has("asking", p) else p for p in parts
-    )
+    starts = [span.start for span in clauses(sentence) if has("asking", span.of(sentence))]
+    asked = starts[0] if starts and sentence.endswith("?") else len(sentence)
+    return " ".join([sentence[:asked], *PATTERNS["granted"].findall(sentence[asked:])])
 
 
 def _leaves_out_who(note: str, clause: str) -> bool:
     """As "Keeps goats" does of "My uncle keeps goats"."""
     rest = PATTERNS["someone_else"].sub("", clause)
+    if (name := PATTERNS["named_subject"].match(clause)) and commonness(name[0].lower()) < 4.8:
+        rest = clause if has("own", clause) or is_foreign(clause) else clause[name.end() :]
     named = terms(note) & (PEOPLE | terms(clause)) - terms(rest) or has("third_person", note)
     owns = note.startswith(("Has", "Owns")) and has("is_a", clause)
     return rest != clause and not (named or owns or has("speaker", rest) or has("reporting", rest))
