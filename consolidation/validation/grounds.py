@@ -18,7 +18,7 @@ ALLUDES = 0.195
 """The same for words that may only allude to a thing, as "I passed" does to a test."""
 _NO_WORD_SHARED = 0.08
 _MANNER = "Keep your answers short and get to the point."
-_WORKING = "The student made a mistake in a maths problem, and reached the correct answer with hints."
+_WORKING = ("The student made a mistake in a maths problem.", "An example and guiding questions helped.")
 
 
 class Grounds:
@@ -56,8 +56,8 @@ class Grounds:
         require(own or not is_foreign(*said) or is_foreign(note), "translated")
         from_pal = max((len(borrowed & terms(prompt.quote)) for prompt, _ in evidence.exchanges), default=0)
         if has_substance(*said) and from_pal < max(1, len(own)):
-            least = ABOUT if claim & terms(*evidence.near) else ABOUT + _NO_WORD_SHARED
-            quotes = [cited.quote for cited in evidence.own]
+            least = ABOUT if claim & terms(*evidence.near) - LIKING else ABOUT + _NO_WORD_SHARED
+            quotes = [*(cited.quote for cited in evidence.own), *map(evidence.around, evidence.own)]
             if (own and 2 * len(borrowed) < len(claim)) or self.about(note, *said, *quotes, least=least):
                 return "observed" if observed else "said", ()
             # "Less waffle" has nothing in common with "Wants shorter answers" but the PAL's manner.
@@ -66,12 +66,15 @@ class Grounds:
         if observed and _person_acts(evidence) and self.about(note, *said, *evidence.near):
             return "observed", ()
         # A tutor's note on how a pupil works may have nothing in common with the sums.
-        if self.exercises and has_substance(*said) and observed and self.about(_WORKING, note):
+        if self.exercises and has_substance(*said) and observed and self.about(note, *_WORKING):
             return "observed", ()
         reason = "unrelated"
         for prompt, reply in evidence.exchanges:
             asked, answer = PATTERNS["preamble"].sub("", prompt.quote), evidence.whole(reply)
-            if 2 * len(borrowed & terms(asked)) >= from_pal and self.about(note, asked, *said):
+            source = 2 * len(borrowed & terms(asked)) >= from_pal and self.about(note, asked, *said)
+            # In "I have tickets. Will you come?" the question that is answered holds none of the plan.
+            invites = isinstance(item, NewEvent) and _asks(asked) and has("proposing", asked)
+            if source or (invites and self.about(note, evidence.around(prompt))):
                 reason, adds = "not_agreed", len(claim & terms(answer) - terms(asked))
                 if has("withholding", note) and has_substance(answer) and not changes_subject(answer):
                     return "said", (prompt, reply)
@@ -99,7 +102,7 @@ class Grounds:
         told = PATTERNS["and_you"].sub("", prompt)
         if has("own", told) and not (_asks(told) or has("listener", told) or has("proposing", told)):
             # The PAL spoke of its own life, which is the person's only if they claim it too.
-            claims_it = has("speaker", reply) and points and bool(terms(note) & terms(reply))
+            claims_it = has("speaker", reply) and points and (is_negated(note) or bool(terms(note) & terms(reply)))
             return adds > 0 or claims_it or has("echo", reply) or (asks and yes)
         if adds > 1 or (adds and (asks or points or yes)):
             return True
@@ -112,7 +115,8 @@ class Grounds:
         proposed = getattr(item, "kind", "") in ("plan", "commitment", "decision") or is_approach(item)
         if yes or (has("accepts", reply) and (proposed or has("proposing", prompt))):
             return not changes_subject(reply) and (not is_negated(note) or is_negated(f"{prompt}\n{reply}"))
-        return self._takes_up(prompt, reply)
+        # A guess needs more than a reply that is about it.
+        return (asks or not has("guessing", prompt)) and self._takes_up(prompt, reply)
 
     def _takes_up(self, prompt: str, reply: str) -> bool:
         """Whether the reply is to the PAL's words at all, and not a backchannel or a change of subject."""

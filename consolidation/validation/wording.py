@@ -82,7 +82,7 @@ def check_reading(note: str, evidence: Evidence, *, of_the_person: bool, is_requ
         require(not all(_reverses(note, *source, evidence) for source in sources), "negation")
         firm = (2 * len(claim & terms(_asserted(said))) > len(claim & terms(said)) for said in evidence.said)
         # With several words of its own, a note tells of the asking: "Doubts that the limit applies".
-        interprets = len(claim - terms(*evidence.near)) > 2
+        interprets = len(claim - terms(*evidence.near)) > 1
         require(has("unasserted", note) or interprets or is_request or any(firm), "not_asserted")
         require(not (of_the_person and all(_leaves_out_who(note, c) for c, _ in sources)), "someone_else")
 
@@ -101,6 +101,8 @@ def _reverses(note: str, clause: str, sentence: str, evidence: Evidence) -> bool
     # A word of the note's own, such as "lacks" or "struggles", may be what carries the denial.
     heard = terms(*evidence.near) | LIKING
     added = [word for word in words(note) if terms(word) and not (forms(word) & heard or word.endswith("ly"))]
+    if words(note)[0].endswith("s") and terms(words(note)[0]) & said:
+        added = []  # Its verb is the person's own, as in "Drinks alcohol" from "I don't drink".
     in_passing = 3 * len(claim & said) <= len(claim - LIKING) and not has("pointing", clause)
     if added or in_passing or has("ceased", note):
         return False
