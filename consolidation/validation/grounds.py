@@ -102,7 +102,9 @@ class Grounds:
         told = PATTERNS["and_you"].sub("", prompt)
         if has("own", told) and not (_asks(told) or has("listener", told) or has("proposing", told)):
             # The PAL spoke of its own life, which is the person's only if they claim it too.
-            claims_it = has("speaker", reply) and points and (is_negated(note) or bool(terms(note) & terms(reply)))
+            claims_it = (
+                has("speaker", reply) and points and (is_negated(note) or bool(terms(note) & terms(reply)))
+            )
             return adds > 0 or claims_it or has("echo", reply) or (asks and yes)
         if adds > 1 or (adds and (asks or points or yes)):
             return True
