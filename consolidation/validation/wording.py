@@ -1,6 +1,6 @@
 """Reading English words: what a note claims, and whether it has the person's words but not their meaning."""
 
-from itertools import pairwise, product
+from itertools import product
 
 from consolidation.validation.evidence import Evidence, require
 from memory.language.clauses import clauses
@@ -63,15 +63,15 @@ def only_repeats(known: str, said: str) -> bool:
 def swapped_words(note: str, evidence: Evidence) -> list[tuple[str, str]]:
     """The note's word and the one that was said in its place, where the two differ in nothing else."""
     differing = terms(note) - terms(*evidence.near), terms(*evidence.said) - terms(note)
-    pairs = (
-        product(pairwise(["my", *words(note)]), pairwise(words(" ".join(evidence.said))))
-        if differing[0]
-        else ()
-    )
-    swaps = [
-        (a[1], b[1]) for a, b in pairs if stem(a[0]) == stem(b[0]) and (terms(a[1]), terms(b[1])) == differing
-    ]
-    return [(new, old) for new, old in swaps if terms(old) and old not in new and not forms(new) & forms(old)]
+
+    def slots(text: str, wanted: set[str]) -> dict[tuple[str, str], str]:
+        padded = ["my", *words(text), ""]
+        triples = zip(padded, padded[1:], padded[2:], strict=False) if wanted else ()
+        return {(stem(before), after): word for before, word, after in triples if terms(word) == wanted}
+
+    new, old = slots(note, differing[0]), slots(" ".join(evidence.said), differing[1])
+    swaps = [(new[slot], old[slot]) for slot in new.keys() & old.keys()]
+    return [(word, said) for word, said in swaps if said not in word and not forms(word) & forms(said)]
 
 
 def check_reading(note: str, evidence: Evidence, *, of_the_person: bool, is_request: bool) -> None:
