@@ -47,7 +47,7 @@ def checked_proposal(learner: Learner, snapshot: Snapshot) -> Proposal:
     """What the learner finds, less what the transcript does not bear out or the store rules out."""
     if not any(turn.role == "user" for turn in snapshot.turns):
         return Proposal()
-    by_meaning = not getattr(learner, "judges_meaning", True)
+    by_meaning = not learner.judges_meaning
     return without_ruled_out(validate(learner.propose(snapshot), snapshot, by_meaning=by_meaning), snapshot)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from memory.language.topics import join_sentences
 from memory.models import Sentence, TimelineEvent
 from memory.search.index import index_items
 
@@ -21,7 +22,7 @@ def rewrite_summaries(event_ids: Iterable[UUID]) -> None:
     kept: list[TimelineEvent] = []
     empty: list[TimelineEvent] = []
     for event in TimelineEvent.objects.filter(id__in=list(event_ids)).prefetch_related("sentences"):
-        event.text = " ".join(sentence.text for sentence in event.sentences.all())
+        event.text = join_sentences(sentence.text for sentence in event.sentences.all())
         (kept if event.text else empty).append(event)
     TimelineEvent.objects.filter(id__in=[event.id for event in empty]).delete()
     TimelineEvent.objects.bulk_update(kept, ["text"])

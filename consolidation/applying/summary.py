@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from consolidation.applying.ledger import Evidence, Ledger, likeness
 from consolidation.learners.interface import SummaryLine
+from memory.language.terms import content_terms
 from memory.models import ProfileFact, Sentence, Source, TimelineEvent
 from memory.privacy.holdings import Item
 from memory.summaries import remove_sentences, rewrite_summaries
@@ -11,7 +12,7 @@ from memory.summaries import remove_sentences, rewrite_summaries
 Kind = TimelineEvent.Kind
 
 # A sentence that shares less of its wording with an item than this is about something else.
-_ABOUT = 0.2
+_ABOUT = 0.3
 
 
 def apply_summary(ledger: Ledger, lines: Sequence[SummaryLine]) -> None:
@@ -65,5 +66,6 @@ def _subject_of(ledger: Ledger, line: SummaryLine, evidence: Evidence) -> Item |
         if item.id in ledger.reading.sources
         and any(cited.meets(source) for cited in evidence.cited for source in ledger.sources(item))
     ]
+    terms = set(content_terms(line.text))
     best = max(near, key=lambda item: likeness(item.text, line.text), default=None)
-    return best if best and likeness(best.text, line.text) >= _ABOUT else None
+    return best if best and len(terms & set(content_terms(best.text))) >= _ABOUT * len(terms) > 0 else None

@@ -15,6 +15,7 @@ from memory.context.marking import item_text, marked, may_have_aged, source_mark
 from memory.context.wording import WORDS, inert, quoted
 from memory.language.conflicts import contradicts
 from memory.language.terms import content_terms
+from memory.language.topics import join_sentences
 from memory.models import Form, PinnedMemory, Store, Turn
 from memory.names import recorded_name
 from memory.text.cleaning import clean, shorten
@@ -110,7 +111,7 @@ def summary_lines(
             label, heading, texts = wording.period(first.period, first.starts_on), "earlier", texts[:most]
         else:
             label, heading = wording.day(first.starts_on, at.date()), "recent"
-        yield Line(HEADINGS[heading], f"{label}: {' '.join(texts)}", "event", event_id, store.id, place)
+        yield Line(HEADINGS[heading], f"{label}: {join_sentences(texts)}", "event", event_id, store.id, place)
 
 
 def unprocessed_lines(

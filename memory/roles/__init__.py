@@ -45,6 +45,10 @@ class Role:
     """None keeps transcripts until they are deleted; 0 keeps none once it is learned from."""
     memory_days: int | None
 
+    @property
+    def keys(self) -> list[str]:
+        return [section.key for section in self.sections]
+
     def section(self, key: str) -> Section:
         """The role's section, else the common one: facts outlive a change of role."""
         for section in (*self.sections, *preset("general").sections):

@@ -49,8 +49,8 @@ class Memory:
         snapshot = Snapshot(preset("general"), turns, self.known(KnownFact), self.known(KnownEvent))
         began = time.process_time()
         proposal = BuiltInLearner().propose(snapshot)
+        proposal = validate(proposal, snapshot, by_meaning=False)
         self.seconds.append(time.process_time() - began)
-        proposal = validate(proposal, snapshot)
         self._apply(proposal, at)
         citing = [*proposal.facts, *proposal.events, *proposal.reinforced]
         return {citation.position for change in citing for citation in change.citations}

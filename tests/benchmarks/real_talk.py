@@ -25,6 +25,7 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from memory.language.terms import STOP_WORDS
 from tests.benchmarks import bench
 
 PROPORTION = {"msc": 15, "realtalk": 2, "annomi": 8, "mathdial": 4}
@@ -71,13 +72,15 @@ def learn(api, person):
     return items
 
 
-def reference_facts_found(person, items):
-    from memory.language.terms import content_terms
+def content_words(text):
+    """Each by its first five letters."""
+    return {word[:5] for word in re.findall(r"[a-z0-9']+", text.lower()) if word not in STOP_WORDS}
 
-    texts = [item["text"] for item in items if item.get("kind") != "conversation"]
-    kept = {term for text in texts for term in content_terms(text)}
-    wanted = [set(content_terms(fact)) for fact in person["reference"]]
-    return [len(terms & kept) >= 0.6 * len(terms) for terms in wanted if terms]
+
+def reference_facts_found(person, items):
+    kept = content_words(" ".join(item["text"] for item in items if item.get("kind") != "conversation"))
+    wanted = map(content_words, person["reference"])
+    return [len(words & kept) >= 0.6 * len(words) for words in wanted if words]
 
 
 def transcript(person):
@@ -101,6 +104,7 @@ def describe(item):
         tags = ["FOLLOW-UP" if item["follow_up"] else "event", item["kind"], f"said {item['said_at'][:10]}"]
         tags += [f"about {item['starts_on']} to {item['ends_on']}"] if item["starts_on"] else []
         tags += ["the PAL's own"] if item["by"] == "assistant" else []
+    tags += [item["basis"]] if item.get("basis", "said") != "said" else []
     return f"[{', '.join(tags)}] {item['text']}"
 
 

@@ -5,20 +5,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.support.api import MONDAY, ok
+from tests.support.api import MONDAY, ok, under
 
 WEDNESDAY, FRIDAY, SATURDAY = (f"2026-03-{day:02}T10:00:00Z" for day in (4, 6, 7))
 JUNE = "2026-06-08T10:00:00Z"
-
-
-def person_of(acme, role):
-    acme.pal(role, role=role)
-    return acme.person("anna", role)
-
-
-def under(heading, text):
-    """The lines of a context under the heading that starts so."""
-    return text.partition(f"## {heading}")[2].partition("\n\n")[0].lower()
 
 
 PLANS = pytest.mark.parametrize(
@@ -124,7 +114,7 @@ def test_a_context_leads_with_three_follow_ups_at_most(anna):
 def test_a_tutor_keeps_the_explanation_that_worked_and_what_needs_practice(
     acme, explained, said, worked, practice
 ):
-    anna = person_of(acme, "tutor")
+    anna = acme.person_of("tutor")
     anna.talk(explained, said, at=MONDAY)
     assert worked in anna.text(JUNE)
     assert practice in anna.text(WEDNESDAY)
@@ -139,7 +129,7 @@ def test_a_tutor_keeps_the_explanation_that_worked_and_what_needs_practice(
     ],
 )
 def test_a_patients_surgery_is_past_and_their_hope_is_open(acme, said, past, hope):
-    anna = person_of(acme, "patient_education")
+    anna = acme.person_of("patient_education")
     anna.talk(said, at=MONDAY)
     lines = under("Follow up", anna.text("2026-03-14T10:00:00Z")).splitlines()
     assert any(past in line and "now past" in line for line in lines)
@@ -151,7 +141,7 @@ def test_a_patients_surgery_is_past_and_their_hope_is_open(acme, said, past, hop
     [("I don't have a screwdriver.", "screwdriver"), ("thing is i haven't got a ladder", "ladder")],
 )
 def test_support_holds_a_constraint(acme, said, word):
-    anna = person_of(acme, "support")
+    anna = acme.person_of("support")
     anna.talk(said, at=MONDAY)
     assert word in under("Constraints", anna.text(WEDNESDAY))
 
@@ -164,7 +154,7 @@ def test_support_holds_a_constraint(acme, said, word):
     ],
 )
 def test_a_coach_follows_up_on_the_obstacle_as_well_as_the_goal(acme, said, goal, obstacle):
-    anna = person_of(acme, "coach")
+    anna = acme.person_of("coach")
     anna.talk(said, at=MONDAY)
     leading = under("Follow up", anna.text("2026-03-11T10:00:00Z"))
     assert goal in leading
@@ -172,7 +162,7 @@ def test_a_coach_follows_up_on_the_obstacle_as_well_as_the_goal(acme, said, goal
 
 
 def test_an_ongoing_goal_comes_due_again(acme):
-    anna = person_of(acme, "coach")
+    anna = acme.person_of("coach")
     anna.talk("I want to meditate every evening.", at=MONDAY)
     assert anna.follow_ups("2026-03-09T10:00:00Z")
     anna.talk("P: How is the evening meditation going?", "Fine.", at="2026-03-09T10:00:00Z")
@@ -188,7 +178,7 @@ def test_an_ongoing_goal_comes_due_again(acme):
     ],
 )
 def test_sales_opens_at_the_blocker(acme, said, word):
-    anna = person_of(acme, "sales")
+    anna = acme.person_of("sales")
     anna.talk("We have forty agents.", said, at=MONDAY)
     assert word in anna.follow_ups(FRIDAY)[0]
 
@@ -203,7 +193,7 @@ def test_sales_opens_at_the_blocker(acme, said, word):
 def test_each_role_keeps_what_it_needs_of_the_same_chat(acme, said, school, sport):
     kept = {}
     for role in ("tutor", "coach"):
-        anna = person_of(acme, role)
+        anna = acme.person_of(role)
         anna.talk(said, at=MONDAY)
         text = anna.text(WEDNESDAY).lower()
         kept[role] = (school in text, sport in text)

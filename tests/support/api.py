@@ -31,6 +31,11 @@ def work():
         pass
 
 
+def under(heading, text):
+    """The lines of a context under the heading that starts so."""
+    return text.partition(f"## {heading}")[2].partition("\n\n")[0].lower()
+
+
 class Api:
     """A client with a key."""
 
@@ -72,6 +77,11 @@ class Api:
 
     def person(self, tag="anna", pal="guide"):
         return Memory(self, pal, participant_tag=tag)
+
+    def person_of(self, role):
+        """Someone who talks to a new PAL of that preset, which is named after it."""
+        self.pal(role, role=role)
+        return self.person("anna", role)
 
     def group(self, tag, pal="guide"):
         return Memory(self, pal, group_tag=tag)

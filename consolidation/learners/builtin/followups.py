@@ -1,311 +1,153 @@
-"""What became of the follow-ups that were waiting: asked about, settled, moved, or only mentioned."""
+"""Finding which open follow-up the PAL asks about, or the person gives news of."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
 
-from consolidation.learners.builtin import wording
-from consolidation.learners.builtin.dates import Days, find_dates
-from consolidation.learners.builtin.lexicon import LISTS, WORDS, says, topic_terms, topic_words
-from consolidation.learners.builtin.notes import Clause, Note
-from consolidation.learners.builtin.similarity import Similarity
-from consolidation.learners.builtin.speech import spelled_out
+from consolidation.learners.builtin.classifier import Meanings
+from consolidation.learners.builtin.english import WORDS, is_past, says, topic_terms
+from consolidation.learners.builtin.exchanges import AGREED_TO, pal_score
+from consolidation.learners.builtin.findings import Finding, quoting
+from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import FollowUpChange, KnownEvent
+from memory.language.quotations import unframed
 
-_PARAPHRASE = 0.42
-_EXPECTED_PARAPHRASE = 0.3
-_SHARED_WORD = 0.12
-_OUTCOME_SALIENCE = 0.55
-_FRESH_DAYS = 14
-_MOST_EMBEDDED = 40
-_OCCASIONS = topic_terms(" ".join(WORDS["occasions"]))
-_FRAMING = topic_terms(" ".join(WORDS["framing"]))
-_SYNONYMS = [topic_terms(group) for group in LISTS.data["same_occasions"]]
-_POINTS_BACK = re.compile(r"(?:it|that|they|he|she|all|everything)\b", re.IGNORECASE)
-
-
-def subject_terms(text: str) -> set[str]:
-    terms = topic_terms(text) - _FRAMING
-    return {
-        min(group) if (group := next((group for group in _SYNONYMS if term in group), None)) else term
-        for term in terms
-    }
-
-
-def same_matter(event: str, said: str) -> bool:
-    """Whether the words speak of the event: "the meeting" may be "Board meeting", "a staff meeting" not."""
-    wanted, found = subject_terms(event), subject_terms(said)
-    shared = wanted & found
-    if not shared:
-        return False
-    if len(shared) >= 2 or shared == wanted:
-        return True
-    if shared & _OCCASIONS:
-        return not _is_another(shared, said, wanted)
-    if (found - wanted) & _OCCASIONS and wanted & _OCCASIONS:
-        return False
-    return len(wanted) <= 3 and len(found) <= 3
-
-
-def _is_another(shared: set[str], said: str, wanted: set[str]) -> bool:
-    words = said.lower().split()
-    for index, word in enumerate(words[1:], start=1):
-        if subject_terms(word) & shared:
-            before = words[index - 1]
-            return before in ("a", "an", "another") or (
-                bool(subject_terms(before) - wanted) and len(wanted) > 1
-            )
-    return False
-
-
-@dataclass
-class Outcomes:
-    changes: list[FollowUpChange] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    """How things went, where the person's words make sense only beside the event."""
-    spent: set[Clause] = field(default_factory=set)
-    """Clauses that speak of a waiting event, and so open no follow-up of their own."""
+# Closeness is the cosine of two texts, plus up to 0.3 for the words that they share.
+_ASKED_FROM = 0.45
+_SETTLED_FROM = 0.55
+_REPEATED_FROM = 0.75
+_FEW = 3
+"""Among more follow-ups than this, one is bound to be somewhat like any words, so a word must be shared."""
+_OPENING_SENTENCES = 6
+"""News comes first, so these are compared with the follow-ups even if they do not sound like any."""
+_DAY_NAMES = topic_terms(" ".join(WORDS["weekdays"] | WORDS["months"]))
 
 
 class FollowUps:
-    def __init__(self, events: Sequence[KnownEvent], similarity: Similarity) -> None:
-        self._waiting = [event for event in events if event.waiting]
-        self._similarity = similarity
-        self._embedded = 0
+    def __init__(self, events: Sequence[KnownEvent], meanings: Meanings) -> None:
+        self._events, self._meanings = events, meanings
+        self._terms = cache(lambda text: topic_terms(text) - _DAY_NAMES)
+        self._replies: dict[Unit, KnownEvent] = {}
+        self.changes: list[FollowUpChange] = []
 
-    def outcomes(self, clauses: Sequence[Clause]) -> Outcomes:
-        """From the clauses of both speakers, in order."""
-        outcomes = Outcomes()
-        changes: dict[tuple[str, bool], FollowUpChange] = {}
-        topic: list[KnownEvent] = []
-        topic_until = -1
-        order = {
-            position: index
-            for index, position in enumerate(dict.fromkeys(clause.citation.position for clause in clauses))
-        }
-        just_asked = False
-        for clause in clauses if self._waiting else ():
-            turn = order[clause.citation.position]
-            if clause.speaker == "assistant":
-                if raised := self._raised(clause):
-                    topic, topic_until, just_asked = raised, turn + 1, True
-                    for event in raised:
-                        if _is_due(event, clause.said_at.date()):
-                            changes.setdefault(
-                                (event.ref, True), FollowUpChange(event.ref, "asked", [clause.citation])
-                            )
+    def note_questions(self, own: Sequence[Unit], pal: Sequence[Unit]) -> None:
+        for sentence in (sentence for sentence in pal if sentence.asks):
+            event = _best(self._closeness(sentence.bare, self._waiting(sentence)), _ASKED_FROM)
+            if event and pal_score(sentence, "asks_outcome", self._meanings) >= 0.3:
+                self.changes.append(FollowUpChange(event.ref, "asked", [sentence.citation]))
+                self._replies |= {unit: event for unit in own if unit.question is sentence}
+
+    def outcomes(self, own: Sequence[Unit]) -> Iterator[tuple[Finding, KnownEvent]]:
+        """The passages that settle a follow-up, each with that follow-up."""
+        settled: set[KnownEvent] = set()
+        for passage in _passages(own):
+            head = max(passage, key=lambda unit: unit.score("outcome", "cancelled"))
+            waiting = [event for event in self._waiting(head) if event not in settled]
+            finding = quoting("outcome", passage, head) if waiting else None
+            if finding is None or not (event := self._told_of(finding, waiting)):
                 continue
-            if clause.unreal:
+            unsolved = (event.kind == "thread" or event.by == "assistant") and says("unsolved", finding.gist)
+            if unsolved or any("yet" in unit.words for unit in passage):
+                self.changes.append(FollowUpChange(event.ref, "mentioned", finding.citations))
                 continue
-            named = self._spoken_of(clause)
-            implied = (
-                topic
-                if not named and turn <= topic_until and _continues(clause, just_asked=just_asked)
-                else []
-            )
-            for event in named or implied:
-                change = _change(
-                    event, clause, answering=event in topic and turn <= topic_until, named=bool(named)
-                )
-                if change is None:
-                    continue
-                earlier = changes.get((event.ref, False))
-                if (
-                    earlier is None
-                    or change.outcome == "moved"
-                    or (
-                        earlier.outcome == "mentioned"
-                        and change.outcome == "resolved"
-                        and (named or not says("still_open", spelled_out(earlier.citations[0].quote)))
-                    )
-                ):
-                    changes[event.ref, False] = change
-                    if change.outcome == "resolved":
-                        outcomes.notes += _how_it_went(event, clause, named=bool(named))
-                if change.outcome != "resolved" or not _is_another_time(event, clause):
-                    outcomes.spent.add(clause)
-            if named:
-                topic, topic_until = named, turn
-            just_asked = just_asked and not topic_words(clause.text) and not implied
-        outcomes.changes = list(changes.values())
-        return outcomes
+            self.changes.append(FollowUpChange(event.ref, "resolved", finding.citations))
+            settled.add(event)
+            finding.kind = "cancelled" if _is_ahead(event, head) else "outcome"
+            matter = self._terms(_matter(event))
+            if 2 * len(matter & self._terms(finding.gist)) <= len(matter):
+                finding.say_what_about(_matter(event))
+            yield finding, event
 
-    def _earlier_than(self, clause: Clause) -> list[KnownEvent]:
-        return [event for event in self._waiting if event.said_at <= clause.said_at]
-
-    def _raised(self, clause: Clause) -> list[KnownEvent]:
-        if (
-            not clause.asks
-            and not says("raises", clause.text)
-            and not re.search(r"\b(?:last time|you (?:mentioned|said|had|told))", clause.text, re.IGNORECASE)
-        ):
-            return []
-        waiting = self._earlier_than(clause)
-        named = [event for event in waiting if same_matter(event.text, clause.text)]
-        if named or says("how_it_went", clause.text):
-            return named or self._paraphrased(waiting, clause)
-        about = subject_terms(clause.text)
-        return self._paraphrased([event for event in waiting if about & subject_terms(event.text)], clause)
-
-    def _spoken_of(self, clause: Clause) -> list[KnownEvent]:
-        waiting = self._earlier_than(clause)
-        named = [event for event in waiting if same_matter(event.text, clause.text)]
-        if named or clause.asks or not says("verdict", clause.text):
-            return named
-        today, about = clause.said_at.date(), subject_terms(clause.text)
-        likely = [
-            event
-            for event in waiting
-            if (_has_just_been(event, today) if event.starts_on else about & subject_terms(event.text))
-        ]
-        return self._paraphrased(likely, clause)
-
-    def _paraphrased(self, waiting: list[KnownEvent], clause: Clause) -> list[KnownEvent]:
-        today = clause.said_at.date()
-        days = [phrase.days(today, past=True) for phrase in find_dates(clause.text)]
-        on_that_day = [
-            event for event in waiting if event.starts_on and (event.starts_on, event.starts_on) in days
-        ]
-        if (
-            clause.speaker == "assistant"
-            and len(on_that_day) == 1
-            and not subject_terms(clause.text) & _OCCASIONS
-        ):
-            return on_that_day
-        self._embedded += bool(waiting)
-        if self._embedded > _MOST_EMBEDDED:
-            return []
-        recent = sorted(waiting, key=lambda event: event.said_at)[-_MOST_EMBEDDED:]
-        others = [
-            event
-            for event in recent
-            if not subject_terms(event.text) & subject_terms(clause.text) & _OCCASIONS
-        ]
-        scored = [
-            (
-                self._similarity.between(event.text, " ".join(topic_words(clause.text)))
-                + _SHARED_WORD * bool(subject_terms(event.text) & subject_terms(clause.text)),
-                event,
-            )
-            for event in others
-        ]
-        score, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
-        is_expected = best is not None and clause.speaker == "assistant" and _has_just_been(best, today)
-        return [best] if best and score >= (_EXPECTED_PARAPHRASE if is_expected else _PARAPHRASE) else []
-
-
-def _has_just_been(event: KnownEvent, today: date) -> bool:
-    return event.starts_on is not None and 0 <= (today - event.starts_on).days <= _FRESH_DAYS
-
-
-def _is_due(event: KnownEvent, today: date) -> bool:
-    """ "Ready for Thursday?" on Wednesday does not use up Friday's "How did it go?"."""
-    if event.starts_on is None or event.kind == "thread":
+    def absorbs(self, finding: Finding) -> bool:
+        """Whether a plan is one that is open already. If it has a new date, the follow-up moves."""
+        waiting = [event for event in self._waiting(finding.head) if event.by == finding.by]
+        asked_about, moved = self._asked_about(finding), finding.kind == "moved"
+        closeness = self._closeness(finding.gist, waiting)
+        event = asked_about or _best(closeness, _ASKED_FROM if moved else _REPEATED_FROM)
+        event = event or (waiting[0] if moved and not finding.complete and len(waiting) == 1 else None)
+        if event and finding.days in (None, (event.starts_on, event.ends_on)):
+            self.changes.append(FollowUpChange(event.ref, "mentioned", finding.citations))
+        elif event and finding.days and (moved or asked_about or not event.ends_on):
+            self.changes.append(FollowUpChange(event.ref, "moved", finding.citations, *finding.days))
+        else:
+            # The same words with another date are as likely to be another occasion.
+            return False
         return True
-    return event.starts_on < today
 
-
-def _is_ongoing_goal(event: KnownEvent) -> bool:
-    """One good week does not settle "Runs on Tuesday mornings"."""
-    is_stuck = says("obstacle", event.text) or says("blocker", spelled_out(event.text))
-    return (
-        event.kind == "thread"
-        and not is_stuck
-        and (says("pursued", event.text) or says("routine", event.text))
-    )
-
-
-def _continues(clause: Clause, *, just_asked: bool) -> bool:
-    if clause.asks:
-        return False
-    return (
-        just_asked
-        or bool(_POINTS_BACK.match(clause.text))
-        or (clause.statement is None and bool(find_dates(clause.text)))
-    )
-
-
-def _coming_days(clause: Clause) -> Days | None:
-    today = clause.said_at.date()
-    phrases = [phrase for phrase in find_dates(clause.text) if phrase.preposition not in ("from", "since")]
-    past = (
-        clause.statement is not None
-        and clause.statement.tense == "past"
-        and not says("put_off", clause.text)
-        and not says("preparing", clause.text)
-    )
-    days = phrases[-1].days(today, past=past) if phrases else None
-    return days if days and days[1] >= today and not (past and days[0] <= today) else None
-
-
-def _is_another_time(event: KnownEvent, clause: Clause) -> bool:
-    return (
-        _coming_days(clause) is not None
-        and event.starts_on is not None
-        and not says("called_off", clause.text)
-    )
-
-
-def _change(event: KnownEvent, clause: Clause, *, answering: bool, named: bool) -> FollowUpChange | None:
-    said, cited = spelled_out(clause.citation.quote), [clause.citation]
-    mentioned = FollowUpChange(event.ref, "mentioned", cited)
-    today = clause.said_at.date()
-    if (
-        says("called_off", said)
-        and not says("put_off", said)
-        and not clause.asks
-        and not re.search(r"not (?:been )?cancel", said)
-    ):
-        return FollowUpChange(event.ref, "resolved", cited)
-    if _is_ongoing_goal(event):
-        return mentioned
-    coming = _coming_days(clause)
-    if coming and event.kind != "thread":
-        if event.starts_on and coming[0] <= event.starts_on <= coming[1]:
-            return mentioned
-        has_passed = event.starts_on is not None and (event.ends_on or event.starts_on) < today
-        is_new_one = re.search(r"\b(?:another|next one|again)\b", said) or (
-            has_passed and re.search(r"\bhave an?\b", said)
-        )
-        if is_new_one and not says("put_off", said):
-            return None
-        return FollowUpChange(event.ref, "moved", cited, coming[0], coming[1])
-    if clause.asks or (says("still_open", said) and not says("settled", said)) or says("not_yet", said):
-        return mentioned
-    if (event.starts_on and event.starts_on > today and event.kind == "plan") or (
-        says("put_off", said) and event.kind == "plan"
-    ):
-        return mentioned
-    is_past = (
-        clause.statement is not None and clause.statement.tense == "past" and not says("preparing", said)
-    )
-    if event.kind == "thread":
-        is_over = says("settled", said) and not (
-            clause.statement and clause.statement.negated and clause.statement.perfect
-        )
-        is_over = is_over or (answering and not named and bool(re.match(r"(?i)\W*(?:yes|yeah|yep)", said)))
-    else:
-        is_over = is_past or says("settled", said) or (answering and not says("evasion", said))
-    return FollowUpChange(event.ref, "resolved", cited) if is_over else mentioned
-
-
-def _how_it_went(event: KnownEvent, clause: Clause, *, named: bool) -> list[Note]:
-    statement = clause.statement
-    has_been = event.starts_on is not None and event.starts_on <= clause.said_at.date()
-    days = (event.starts_on, event.ends_on or event.starts_on) if event.starts_on and has_been else None
-    if named and statement and statement.who != "pronoun":
-        return [
-            Note(
-                "moment",
-                wording.note(statement),
-                clause,
-                days=statement.days or days,
-                salience=_OUTCOME_SALIENCE,
-            )
+    def later_news(self, finding: Finding) -> str | None:
+        """The event that tells how a plan went, if a later conversation was learned from first."""
+        later = [
+            e for e in self._events if e.said_at > finding.head.said_at and not e.waiting and e.kind != "plan"
         ]
-    if len(clause.text.split()) < 2 or len(event.text.split()) > 6:
-        return []
-    told = wording.note(statement) if statement and statement.who == "self" else clause.text
-    text = f"{event.text}: {told[0].lower()}{told[1:]}"
-    return [Note("moment", wording.sentence(text), clause, days=days, salience=_OUTCOME_SALIENCE)]
+        news = _best(self._closeness(finding.gist, later), _REPEATED_FROM - 0.1)
+        return news and news.ref
+
+    def _told_of(self, finding: Finding, waiting: Sequence[KnownEvent]) -> KnownEvent | None:
+        head, said = finding.head, [word for unit in finding.units for word in unit.words]
+        called_off = head.score("cancelled", "ending") + 0.5 * says("change_of_mind", finding.gist)
+        if head.score("moved") > 0.3 or (head.score("plan", "commitment") > 0.5 > called_off):
+            return None
+        news = max(u.score("outcome", "cancelled") + 0.5 * u.score("event", "ending") for u in finding.units)
+        # A bare verb in the past, such as "I failed", can only be news.
+        news = max(news, 0.3) if len(topic_terms(finding.gist)) == 1 and is_past(said[-1]) else news
+        if event := self._asked_about(finding):
+            answers = news > 0.2 or says("verdict", finding.units[0].bare) or "yet" in said
+            return event if (called_off > 0.15 if _is_ahead(event, head) else answers) else None
+        opens = head.sentence <= _OPENING_SENTENCES
+        happened = max(news, called_off) > 0.3 or any(map(is_past, said))
+        signs = {e: called_off for e in waiting if _is_ahead(e, head) and called_off > 0.15}
+        due = (
+            e for e in waiting if not _is_ahead(e, head) and (happened or e.ends_on or e.by == "assistant")
+        )
+        signs |= dict.fromkeys(due, max(news, called_off))
+        if not signs or not (opens or news > 0.5):
+            return None
+        # "I passed!" names no occasion of its own, so it is about the one thing that was awaited.
+        (first, sign), lone = next(iter(signs.items())), len(signs) == 1 and opens
+        awaited = first.ends_on or first.by == "assistant"
+        unnamed = len(head.terms) <= 2 and not says("own_occasion", head.bare) and sign > 0.12
+        allowance = 0.08 + 0.28 * bool(unnamed and awaited) if lone else -0.04 * min(len(signs), 8)
+        closeness = self._closeness(finding.gist, list(signs))
+        # A matter with no day could be settled at any time, so only words that are about it will do.
+        closeness = {e: c for e, c in closeness.items() if c >= 0.35 or e.ends_on or e.by == "assistant"}
+        return _best({e: closeness[e] + 0.4 * min(signs[e], 1) + allowance for e in closeness}, _SETTLED_FROM)
+
+    def _asked_about(self, finding: Finding) -> KnownEvent | None:
+        return next(filter(None, map(self._replies.get, finding.units)), None)
+
+    def _waiting(self, unit: Unit) -> list[KnownEvent]:
+        return [event for event in self._events if event.waiting and event.said_at <= unit.said_at]
+
+    def _closeness(self, text: str, events: Sequence[KnownEvent]) -> dict[KnownEvent, float]:
+        terms, shared = self._terms(text), {}
+        for event in events:
+            known = self._terms(_matter(event))
+            shared[event] = len(terms & known) / max(1, min(len(terms), len(known)))
+        compared = sorted(
+            (e for e in events if shared[e] > 0.3 or len(events) <= _FEW), key=shared.__getitem__
+        )
+        return {e: self._meanings.likeness(text, _matter(e)) + 0.3 * shared[e] for e in compared[-_FEW:]}
+
+
+def _matter(event: KnownEvent) -> str:
+    return unframed(event.text.removeprefix(AGREED_TO))
+
+
+def _passages(units: Sequence[Unit]) -> Iterator[list[Unit]]:
+    """A turn's statements: whole if it is short, and otherwise a sentence at a time."""
+    statements = (unit for unit in units if not unit.asks and unit.score("fiction", "exercise") < 0.9)
+    for _, run in groupby(statements, lambda unit: unit.citation.position):
+        turn = list(run)
+        is_short = turn[-1].sentence - turn[0].sentence < 2 and sum(len(unit.text) for unit in turn) < 100
+        yield from (
+            [turn] if is_short else (list(part) for _, part in groupby(turn, lambda unit: unit.sentence))
+        )
+
+
+def _is_ahead(event: KnownEvent, unit: Unit) -> bool:
+    """Whether it is a plan that cannot have taken place yet. A promise can be kept early."""
+    return event.kind == "plan" and event.starts_on is not None and event.starts_on > unit.said_at.date()
+
+
+def _best(scores: dict[KnownEvent, float], least: float) -> KnownEvent | None:
+    return max((event for event in scores if scores[event] >= least), key=scores.__getitem__, default=None)

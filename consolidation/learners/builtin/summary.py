@@ -1,93 +1,96 @@
-"""A few lines on what a conversation was about."""
+"""Saying what a conversation was about, by the noun phrases that stand out in it."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from consolidation.learners.builtin import wording
-from consolidation.learners.builtin.dates import find_dates, without_dates
-from consolidation.learners.builtin.lexicon import WORDS, rewrites, says, topic_terms, topic_words
-from consolidation.learners.builtin.notes import Clause, Note
+from consolidation.learners.builtin.english import WORDS, is_topical, parts_of_speech, topic_terms, verb_of
+from consolidation.learners.builtin.exchanges import problem_set
+from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import SummaryLine
+from memory.language.quotations import quoted
+from memory.language.topics import topic_sentence
+from memory.privacy.vocabulary import commonness
 from memory.text.cleaning import shorten
 
-_MOST_LINES = 4
-_MOST_REQUESTS = 2
-_MOST_WEIGHED = 12
-_LONGEST_LINE = 140
+_WORD = re.compile(r"[^\W_][\w'’&-]*|[^\w\s]")
+_BEFORE_A_NOUN = (WORDS["determiners"] | WORDS["prepositions"]) - {"to", "that", "this", "like"}
+_DAYS = WORDS["weekdays"] | {f"{day}s" for day in WORDS["weekdays"]} | WORDS["months"]
+_NO_TOPIC = WORDS["number_words"] | WORDS["abbreviations"] | _DAYS
+_ARTICLES = {"my": "their ", "our": "their ", "a": "a ", "an": "an ", "the": "the "}
 
 
-def summarise(
-    clauses: Sequence[Clause], notes: Sequence[Note], wanted: Callable[[str], bool]
-) -> list[SummaryLine]:
-    # Rules, plans and passing states have their own place and their own end, which a summary would outlast.
-    passing = {
-        note.clause
-        for note in notes
-        if note.kind == "rule" or note.lasts_days or (note.follow_up and note.days)
-    }
-    lasting = [
-        note
-        for note in notes
-        if note.clause not in passing and note.clause.speaker == "user" and not note.only_ends
+def summarise(own: Sequence[Unit], pal: Sequence[Unit], told: Sequence[Unit]) -> list[SummaryLine]:
+    """`told` are the person's units whose subjects may be named."""
+    if problem := problem_set(own):
+        words = quoted(shorten(" ".join(sentence.text for sentence in problem), 240))
+        return [SummaryLine(f"Worked on the problem {words}", [unit.citation for unit in problem], 0.4)]
+    scores = _scores(told, own, pal)
+    # A topic far weaker than the leading one was only touched on.
+    least = max(scores.values(), default=0) / 10
+    chosen: list[tuple[str, Unit]] = []
+    for phrase, unit in sorted(scores, key=scores.__getitem__, reverse=True)[:40]:
+        is_new = all(topic_terms(phrase).isdisjoint(topic_terms(other)) for other, _ in chosen)
+        if is_new and scores[phrase, unit] >= least and len(chosen) < min(3 + len(own) // 25, 6):
+            chosen.append((phrase, unit))
+    chosen.sort(key=lambda topic: topic[1].place)
+    return [
+        SummaryLine(topic_sentence(phrase), [unit.citation], 0.3 + 0.3 * unit.worth)
+        for phrase, unit in chosen
     ]
-    others = [
-        clause
-        for clause in clauses
-        if clause not in passing and not clause.unreal and _stands_undated(clause)
-    ]
-    requests = [_request(clause) for clause in others if clause.asks and _has_topic(clause)][:_MOST_WEIGHED]
-    lines = _distinct([line for line in requests if wanted(line.text)], _MOST_REQUESTS)
-    told = [_told(note) for note in sorted(lasting, key=lambda note: -note.salience)[:_MOST_WEIGHED]]
-    lines = _distinct([*lines, *told], _MOST_LINES)
-    if not lines:
-        remarks = [
-            _remark(clause) for clause in others if clause.statement and len(topic_words(clause.text)) >= 3
-        ]
-        lines = _distinct([line for line in remarks[:_MOST_WEIGHED] if wanted(line.text)], 1)
-    return sorted(lines, key=lambda line: (line.citations[0].position, line.citations[0].start or 0))
 
 
-def _stands_undated(clause: Clause) -> bool:
-    """Whether it is still whole with its dates left out, as "the play is" is not."""
-    dated = find_dates(clause.text)
-    if not clause.asks:
-        return not dated
-    return not any(clause.text[: phrase.start].endswith((" is ", " are ", " was ")) for phrase in dated)
+def _scores(told: Sequence[Unit], own: Sequence[Unit], pal: Sequence[Unit]) -> dict[tuple[str, Unit], float]:
+    """A phrase stands out if it is rare, comes up often, is taken up by the PAL, and is part of a fact."""
+    spread = Counter(term for unit in (*own, *pal) for term in unit.terms)
+    echoed = {term for sentence in pal for term in sentence.terms}
+    scores = {}
+    for unit in told:
+        # Words that were worth keeping are about something, even where no noun can be made out.
+        fallback = unit.words[-1:] if unit.worth > 0.8 and len(told) < 3 else []
+        for phrase in list(_noun_phrases(unit.bare)) or fallback:
+            last = phrase.split()[-1]
+            # Alone, "watch" is as likely a verb, and a word that no list has is as likely a slip.
+            doubtful = last.islower() and ((phrase == last == verb_of(last)) or not commonness(last))
+            for term in topic_terms(last) if len(told) <= 3 or not doubtful else ():
+                returns = min(spread[term], 12) * (1.5 if term in echoed else 1)
+                rarity = min(6.7 - commonness(last.lower()), 3) + 0.3 * phrase.count(" ")
+                scores[phrase, unit] = rarity * returns * (0.3 + unit.worth)
+    return scores
 
 
-def _has_topic(clause: Clause) -> bool:
-    about = set(topic_words(clause.text)) - WORDS["talk_nouns"] - WORDS["asking_words"]
-    return bool(about) and not says("small_talk", clause.text)
+def _noun_phrases(text: str) -> Iterator[str]:
+    run: list[str] = []
+    before = previous = ""
+    for word in [*_WORD.findall(text), "."]:
+        if _may_join(word, previous, run, before):
+            before = before if run else previous
+            run.append(word)
+        else:
+            while run and run[-1].islower() and "ADJ" in parts_of_speech(run[-1]):
+                run.pop()
+            if 0 < len(run) <= 3:
+                yield _ARTICLES.get(before, "") + " ".join(run)
+            run = []
+        previous = word.lower()
 
 
-def _request(clause: Clause) -> SummaryLine:
-    text = without_dates(clause.text, find_dates(clause.text), clause.said_at.date())
-    template, parts = next(rewrites("requests", text), ("Asked: “{topic}”", {"topic": text}))
-    line = template.format(topic=shorten(parts["topic"], _LONGEST_LINE))
-    return SummaryLine(line if "“" in template else wording.sentence(line), [clause.citation], 0.45)
-
-
-def _told(note: Note) -> SummaryLine:
-    statement = note.clause.statement
-    is_plain = (
-        statement is not None
-        and len(note.citations) == 1
-        and statement.tense != "past"
-        and note.kind != "name"
-    )
-    text = wording.reported(statement) if statement and is_plain else note.text
-    return SummaryLine(shorten(text, _LONGEST_LINE), note.citations, round(note.salience, 2))
-
-
-def _remark(clause: Clause) -> SummaryLine:
-    return SummaryLine(f"Said: “{shorten(clause.text, _LONGEST_LINE)}”", [clause.citation], 0.3)
-
-
-def _distinct(lines: Sequence[SummaryLine], most: int) -> list[SummaryLine]:
-    kept: list[SummaryLine] = []
-    covered: set[str] = set()
-    for line in lines:
-        terms = topic_terms(line.text) - {"ask", "say"}
-        if len(kept) < most and len(terms - covered) > len(terms) / 2:
-            kept.append(line)
-            covered |= terms
-    return kept
+def _may_join(word: str, previous: str, run: Sequence[str], before: str) -> bool:
+    """Whether the word can be part of the noun phrase `run`, which comes after the word `before`."""
+    lower = word.lower()
+    classes = parts_of_speech(lower)
+    if not word[0].isalpha() or not is_topical(lower) or lower in _NO_TOPIC or re.search("['’]", word):
+        return False
+    if word[0].isupper() and previous[-1:].isalnum():
+        return True
+    if not classes:
+        # A word that is in no dictionary is jargon, unless it is short or drawn out, as chat shorthand is.
+        return len(word) > 4 and not re.search(r"(.)\1\1", word)
+    if "VERB" not in classes:
+        return bool({"NOUN", "ADJ"} & classes)
+    # A word that can be a verb is taken for one, unless what comes before it calls for a noun.
+    if run:
+        return "NOUN" in classes and verb_of(lower) == lower and before in _BEFORE_A_NOUN
+    is_object = verb_of(previous) and previous not in WORDS["auxiliaries"]
+    is_pastime = lower.endswith("ing") and previous in WORDS["liking"] | WORDS["disliking"]
+    return is_pastime or ("NOUN" in classes and bool(previous in _BEFORE_A_NOUN or is_object))

@@ -7,14 +7,16 @@ from memory.language.terms import STOP_WORDS
 from memory.privacy.wording import MENTIONS, listed
 
 _NAME = r"(?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]{1,20}))\b(?!['’](?:m|ve|d|ll)\b)"
+# A note opens with its verb or with "the user". A quotation says "I" or "my", anywhere in it.
+_SPEAKER = r"^(?:(?:the )?(?:user|person)(?:'s)? )?|\b(?:i|we|my) ?(?:also |just |still )?"
 
 
 def gives_detail(subject: str, note: str) -> bool:
-    """Whether the note gives the detail that the subject asks for, as "Works as a welder" does "my job"."""
+    """Whether the item gives the detail that the subject asks for, as "Works as a welder" does "my job"."""
     asked = re.sub(r"\A(?:my|our) ", "", subject.strip().lower())
     return any(
         re.fullmatch(names, asked)
-        and re.match(rf"(?:(?:the )?(?:user|person)(?:'s)? )?(?:{wording})\b", note, re.IGNORECASE)
+        and re.search(rf"(?:{_SPEAKER})(?:{wording})\b", note.replace("’", "'"), re.IGNORECASE)
         for names, wording in MENTIONS.data["details"].items()
     )
 

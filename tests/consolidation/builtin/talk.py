@@ -25,7 +25,7 @@ def snapshot(*lines, role="general", at=MONDAY, **known):
 
 def learn(*lines, **parts):
     taken = snapshot(*lines, **parts)
-    return validate(BuiltInLearner().propose(taken), taken)
+    return validate(BuiltInLearner().propose(taken), taken, by_meaning=False)
 
 
 def propose(*lines, **parts):

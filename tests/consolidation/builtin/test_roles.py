@@ -1,6 +1,6 @@
 import pytest
 
-from consolidation.learners.builtin import similarity
+from consolidation.learners.builtin import classifier
 from memory.providers.embedder import LocalEmbedder
 from memory.roles import PRESET_NAMES, build_role, preset
 from tests.consolidation.builtin.talk import everything, learn, propose, texts
@@ -12,15 +12,16 @@ CHATS = [
 
 
 @pytest.mark.parametrize(("said", "schoolwork", "sport"), CHATS)
-@pytest.mark.parametrize("has_embedder", [True, False])
-def test_a_tutor_and_a_coach_keep_different_things(
-    said, schoolwork, sport, has_embedder, monkeypatch, tmp_path
-):
-    if not has_embedder:
-        monkeypatch.setattr(similarity, "local_embedder", lambda: LocalEmbedder("missing/model", tmp_path))
+def test_a_tutor_and_a_coach_keep_different_things(said, schoolwork, sport):
     tutor, coach = (everything(learn(said, role=role)) for role in ("tutor", "coach"))
     assert (schoolwork in tutor, sport in tutor) == (True, False)
     assert (schoolwork in coach, sport in coach) == (False, True)
+
+
+def test_with_no_embedder_plain_statements_are_still_learned(monkeypatch, tmp_path):
+    monkeypatch.setattr(classifier, "local_embedder", lambda: LocalEmbedder("missing/model", tmp_path))
+    proposal = learn("hello", "I live in Leeds. I have a board meeting on Thursday.", role="coach")
+    assert texts([*proposal.facts, *proposal.events]) == ["Lives in Leeds", "Board meeting"]
 
 
 @pytest.mark.parametrize("role", PRESET_NAMES)

@@ -1,1 +1,0 @@
-"""The word lists and tables of the built-in learner."""

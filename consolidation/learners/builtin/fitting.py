@@ -1,0 +1,86 @@
+"""Fitting the classifiers to the sentences in training/. It has no random step."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from consolidation.learners.builtin.classifier import NOT_KEPT, WEIGHT_UNIT, WEIGHTS, word_features
+from consolidation.learners.builtin.units import tidied, without_opening
+from memory.providers.embedder import Vectors, local_embedder
+
+_MOST_FEATURES = 1400
+_VECTOR_SCALE = 4.5
+"""A unit vector's numbers are small beside the words' ones and zeros."""
+_DECAY = 5.5
+_ALSO_THE_PALS = ("chatter", "vague", "preference", "people", "habit", "experience", "goal", "plan", "event")
+_STEPS = 200
+
+
+class Example(NamedTuple):
+    label: str
+    text: str
+    question: str = ""
+
+
+def read_examples() -> dict[str, list[Example]]:
+    """By the name of the classifier that they teach."""
+    found: dict[str, list[Example]] = {"person": [], "leaning": [], "pal": [], "group": []}
+    for path in sorted(WEIGHTS.with_name("training").glob("*.txt")):
+        name = path.stem if path.stem in found else "person"
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if not line or line.startswith("#"):
+                continue
+            label, _, said = line.partition(": ")
+            question, _, text = tidied(said).rpartition(" || ")
+            text = text if question else without_opening(text) or text
+            found[name].append(Example(label.rstrip("~"), text, question))
+            if name == "person" and not question and label not in NOT_KEPT:
+                found["leaning"].append(Example("leans" if label.endswith("~") else "stands", text))
+    # A PAL chats about much that it neither promises nor advises, and talks much as a person does.
+    idle = [
+        example for example in found["person"] if example.label in _ALSO_THE_PALS and not example.question
+    ]
+    found["pal"] += [Example("other", example.text) for example in idle[::8]]
+    return found
+
+
+def fit(examples: Sequence[Example], vectors: Vectors) -> dict[str, str]:
+    """Multinomial logistic regression, by Adam on all the examples at once."""
+    present = [word_features(example.text, example.question) for example in examples]
+    counts = Counter(feature for features in present for feature in features if "|" not in feature)
+    common = sorted((name for name in counts if counts[name] >= 5), key=lambda name: (-counts[name], name))
+    features = common[:_MOST_FEATURES]
+    inputs = np.array([[True, *(name in own for name in features)] for own in present], np.float64)
+    inputs = np.hstack([inputs, vectors * _VECTOR_SCALE])
+    labels = sorted({example.label for example in examples})
+    wanted = np.array([[example.label == label for label in labels] for example in examples], np.float64)
+    # A rare label's examples count for more, or the weight decay would all but silence it.
+    emphasis = wanted @ wanted.sum(axis=0) ** -0.5
+    emphasis = (emphasis / emphasis.mean())[:, None]
+    decay = _DECAY * (len(examples) / 10_000) ** 0.5
+    weights, mean, spread = np.zeros((3, inputs.shape[1], len(labels)))
+    for step in range(1, _STEPS + 1):
+        logits = inputs @ weights
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        slope = inputs.T @ (emphasis * (odds / odds.sum(axis=1, keepdims=True) - wanted)) + decay * weights
+        mean, spread = 0.9 * mean + 0.1 * slope, 0.99 * spread + 0.01 * slope**2
+        weights -= 0.1 * (1 - step / _STEPS) * mean / (np.sqrt(spread / (1 - 0.99**step)) + 1e-8)
+    weights[1 + len(features) :] *= _VECTOR_SCALE
+    rows = np.rint(weights.T / WEIGHT_UNIT).astype(int)
+    return {"features": "|".join(features)} | {
+        label: " ".join(map(str, row)) for label, row in zip(labels, rows, strict=True)
+    }
+
+
+def embed(examples: Sequence[Example]) -> Vectors:
+    return local_embedder().embed([f"{example.question} {example.text}".strip() for example in examples])
+
+
+def fit_all() -> Path:
+    fitted = {name: fit(examples, embed(examples)) for name, examples in read_examples().items()}
+    WEIGHTS.write_text(json.dumps(fitted, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    return WEIGHTS

@@ -1,0 +1,26 @@
+"""A summary's topics. Each is a sentence of its own, so that it can be forgotten without the others."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+_OPENING = "Talked about "
+
+
+def topic_sentence(topic: str) -> str:
+    return f"{_OPENING}{topic}."
+
+
+def join_sentences(sentences: Iterable[str]) -> str:
+    """As one text, with each run of topics as "Talked about A, B and C"."""
+    parts = []
+    for are_topics, run in groupby(sentences, key=_is_topic):
+        if are_topics:
+            *others, last = (sentence.removeprefix(_OPENING).removesuffix(".") for sentence in run)
+            parts.append(topic_sentence(f"{', '.join(others)} and {last}" if others else last))
+        else:
+            parts += run
+    return " ".join(parts)
+
+
+def _is_topic(sentence: str) -> bool:
+    return sentence.startswith(_OPENING) and len(sentence.split()) <= 6 and " and " not in sentence
