@@ -1,9 +1,9 @@
 """What a change's citations say, read together with the talk around them."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
+from itertools import product
 
 from consolidation.learners.interface import Citation, SaidTurn
 from consolidation.validation.quotes import Transcript
@@ -16,6 +16,10 @@ REACH = 600
 
 class Ungrounded(Exception):
     """Its message is a fixed code, never anybody's words."""
+
+
+class Doubtful(Ungrounded):
+    """The note cannot be trusted, but the person's own words can stand in for it."""
 
 
 def require(holds: object, reason: str) -> None:
@@ -41,17 +45,17 @@ class Evidence:
 
     @cached_property
     def said(self) -> list[str]:
-        return list(dict.fromkeys(found.quote for cited in self.own for found in self.sentences(cited)))
+        found = {sentence for cited in self.own for sentence in self.sentences(cited)}
+        return [sentence.quote for sentence in sorted(found, key=lambda s: (s.position, s.start))]
 
     @cached_property
     def exchanges(self) -> list[tuple[Citation, Citation]]:
         """Each sentence of the PAL's that is cited or that cited words reply to, with the reply."""
-        pairs = []
+        pairs: list[tuple[Citation, Citation]] = []
         for cited in self.pal:
-            turns = self._transcript.other_side(cited.position, 1)
-            replies = [own for own in self.own if own.position in [turn.position for turn in turns]]
-            replies = replies or [first for turn in turns[:1] for first in _sentences(turn, 0, REACH)[:1]]
-            pairs += [(sentence, reply) for sentence in self.sentences(cited) for reply in replies]
+            for turn in self._transcript.other_side(cited.position, 1)[:1]:
+                replies = [own for own in self.own if own.position == turn.position]
+                pairs += product(self.sentences(cited), replies or _sentences(turn, 0, REACH)[:1])
         for own in self.own:
             for turn in self._transcript.other_side(own.position, -1)[:2]:
                 pairs += [(s, own) for s in _sentences(turn, max(0, len(turn.text) - REACH), len(turn.text))]
@@ -60,12 +64,7 @@ class Evidence:
     @cached_property
     def near(self) -> list[str]:
         """The cited turns, and what the PAL said just before them."""
-        prompts = " ".join(dict.fromkeys(prompt.quote for prompt, _ in self.exchanges))
-        return [*dict.fromkeys(map(self.around, self.citations)), prompts]
-
-    def whole(self, cited: Citation) -> str:
-        """Its sentences, less a transcriber's "[laughs]"."""
-        return re.sub(r"\[\w+\]", "", " ".join(sentence.quote for sentence in self.sentences(cited))).strip()
+        return list(dict.fromkeys([*map(self.around, self.citations), *(p.quote for p, _ in self.exchanges)]))
 
     def around(self, cited: Citation) -> str:
         start = cited.start or 0

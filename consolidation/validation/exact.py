@@ -12,7 +12,8 @@ from consolidation.learners import interface as changes
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
 from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import Transcript
-from consolidation.validation.wording import PATTERNS, PEOPLE, has, terms, without_worked_out_dates
+from consolidation.validation.wording import PATTERNS, PEOPLE, has, terms
+from memory.language.dates import find_dates
 from memory.language.numbers import numbers
 from memory.language.quotations import own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
@@ -23,7 +24,7 @@ from memory.text.markers import find_markers, has_words
 Item = TypeVar("Item", NewFact, NewEvent)
 Worded = TypeVar("Worded", NewFact, NewEvent, changes.SummaryLine)
 
-_INNER_WORD = re.compile(r"(?<=[^\s.!?:;\"“(]) +([^\W\d_]{3,})")
+_INNER_WORD = re.compile(r"(?:(?<=[^\s.!?:;\"“(])|\b(?:Dr|Mr|Mrs|Ms|Prof|St)\.) +([^\W\d_]{3,})")
 
 
 class ExactChecks:
@@ -116,7 +117,12 @@ class ExactChecks:
         cited = "\n".join(citation.quote for citation in evidence.citations)
         if set(words(f"{note} {subject}")) - STOP_WORDS <= set(words(cited)):
             return
-        note = PATTERNS["no_count"].sub("", without_worked_out_dates(note, evidence))
+        # A date may be worked out from words such as "last spring" or "for six years".
+        if has("duration", *evidence.near) or find_dates("\n".join(evidence.near)):
+            for phrase in reversed(find_dates(note)):
+                note = f"{note[: phrase.start]} on {note[phrase.end :]}"
+            note = PATTERNS["year"].sub("", note) if has("duration", *evidence.near) else note
+        note = PATTERNS["no_count"].sub("", note)
         figures = numbers(note) - numbers(cited)
         for figure in figures:  # "A '68" is from 1968.
             ways = {figure, figure[2:] if has("year", figure) else figure}

@@ -1,41 +1,40 @@
 """The exact checks, and on top of them those that judge by meaning."""
 
 from dataclasses import replace
+from typing import Any
 
 from consolidation.learners import interface as changes
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
-from consolidation.validation import wording
-from consolidation.validation.evidence import Evidence, Ungrounded, require
+from consolidation.validation.evidence import Doubtful, Evidence, Ungrounded, require
 from consolidation.validation.exact import ExactChecks, Item
-from consolidation.validation.grounds import ALLUDES, Grounds, is_approach
+from consolidation.validation.support import ABOUT, ALLUDES, LIKELY, SUPPORTED, Support
 from consolidation.validation.wording import has, terms
+from memory.language.negation import is_negated
 from memory.language.quotations import own_words, quotation
 from memory.privacy.topics import CATEGORIES, match_texts
 
-_SYNONYMS = 0.75
+_WRONG_DETAILS = ("unknown_name", "unknown_number", "negation")
 
 
 class MeaningChecks(ExactChecks):
     def __init__(self, snapshot: changes.Snapshot, valid: changes.Proposal) -> None:
         super().__init__(snapshot, valid)
-        self._grounds = Grounds(snapshot)
+        self._support = Support(list(snapshot.facts))
         self._ended: list[tuple[KnownFact, set[int]]] = []
 
-    def facts(self, fact: NewFact) -> NewFact:
+    def grounded(self, item: Item, evidence: Evidence) -> Item:
         """An allergy is not lost for the way it was worded: the person's sentence stands in for the note."""
         try:
-            return super().facts(fact)
+            return super().grounded(item, evidence)
         except Ungrounded as refusal:
-            evidence = Evidence(fact.citations, self.transcript)
-            said = " ".join(evidence.said)
-            misworded = fact.essential and str(refusal) in ("unknown_name", "unknown_number", "negation")
-            unchecked = str(refusal) in ("translated", "swapped_word")
-            if not (unchecked or (misworded and self._grounds.about(fact.text, said))):
+            misworded = getattr(item, "essential", False) and str(refusal) in _WRONG_DETAILS
+            if not (isinstance(refusal, Doubtful) or (misworded and self._about(item.text, *evidence.said))):
                 raise
-        cited = [sentence for own in evidence.own for sentence in evidence.sentences(own)]
         # What could not be checked is not trusted to close another fact.
-        fact = replace(fact, citations=cited, basis="said", subject="", replaces=())
-        return super().facts(replace(fact, text=quotation(said), form="quote"))
+        unlinked: dict[str, Any] = {"subject": "", "replaces": ()} if isinstance(item, NewFact) else {}
+        item = replace(item, text=quotation(" ".join(evidence.said)), form="quote", basis="said", **unlinked)
+        cited = [sentence for own in evidence.own for sentence in evidence.sentences(own)]
+        return super().grounded(item, Evidence(cited, self.transcript))
 
     def reinforced(self, mention: FactMention) -> FactMention:
         mention = super().reinforced(mention)
@@ -47,7 +46,9 @@ class MeaningChecks(ExactChecks):
     def retired(self, mention: FactMention) -> FactMention:
         mention = super().retired(mention)
         known, evidence = self.known_facts[mention.ref], Evidence(mention.citations, self.transcript)
-        require(not wording.only_repeats(known.text, " ".join(evidence.said)), "still_holds")
+        said = " ".join(evidence.said)
+        repeats = "still" in said.lower().split() and terms(known.text) <= terms(said)
+        require(not repeats or is_negated(said), "still_holds")
         require(self._ends(known, evidence, directly=self._comes_up(known.text, evidence)), "unrelated")
         return mention
 
@@ -55,7 +56,7 @@ class MeaningChecks(ExactChecks):
         change = super().follow_ups(change)
         known, evidence = self.known_events[change.ref].text, Evidence(change.citations, self.transcript)
         if change.outcome == "asked" or not evidence.own:
-            require(self._grounds.about(known, *map(evidence.whole, evidence.pal)), "unrelated")
+            require(self._about(known, *map(evidence.around, evidence.pal)), "unrelated")
         else:
             require(self._comes_up(known, evidence), "unrelated")
         return change
@@ -63,31 +64,23 @@ class MeaningChecks(ExactChecks):
     def summary(self, line: changes.SummaryLine) -> changes.SummaryLine:
         line = super().summary(line)
         near = Evidence(line.citations, self.transcript).near
-        cited = [citation.quote for citation in line.citations]
-        require(self._grounds.about(line.text, *cited, *near, least=ALLUDES), "unrelated")
+        require(self._about(line.text, *near, least=ALLUDES), "unrelated")
         return line
 
     def with_true_basis(self, item: Item, evidence: Evidence) -> Item:
         if item.form == "quote":
             return item
         if isinstance(item, NewEvent) and item.by == "assistant":
-            require(self._grounds.about(item.text, *map(evidence.whole, evidence.pal)), "unrelated")
+            require(self._about(item.text, *evidence.near, least=SUPPORTED), "unrelated")
             return item
-        basis, exchange = self._grounds.of(item, evidence)
         # A true statement must not carry an invented one in with it.
-        for extra in wording.PATTERNS["also_stating"].split(item.text)[1:]:
-            shared = terms(extra) & terms(*evidence.near)
-            require(shared or self._grounds.about(extra, *evidence.near, least=ALLUDES), "unrelated")
-        for pair in wording.swapped_words(item.text, evidence) if isinstance(item, NewFact) else ():
-            require(self._grounds.similarity(*pair) >= _SYNONYMS, "swapped_word")
-        if basis == "observed":
-            require(not self._is_sensitive(item.text, evidence), "sensitive_observation")
-        elif isinstance(item, NewFact) or item.kind not in ("moment", "thread"):
-            own = not getattr(item, "subject", "")
-            wording.check_reading(item.text, evidence, of_the_person=own, is_request=is_approach(item))
-        added: list[changes.Citation] = [
-            cited for cited in exchange if cited.position not in evidence.positions
-        ]
+        for extra in item.text.split(" and has ")[1:]:
+            require(self._about(extra, *evidence.near, least=ALLUDES), "unrelated")
+        if item.basis != "observed" or not has("sum", *evidence.near):
+            self._support.check_reading(item, evidence)
+        basis, exchange = self._support.basis(item, evidence)
+        require(basis != "observed" or not self._is_sensitive(item.text, evidence), "sensitive_observation")
+        added: list[changes.Citation] = [c for c in exchange if c.position not in evidence.positions]
         return replace(item, basis=basis, citations=(*evidence.citations, *added))
 
     def may_replace(self, new: NewFact, old: KnownFact, evidence: Evidence) -> bool:
@@ -98,33 +91,34 @@ class MeaningChecks(ExactChecks):
         same_subject = one == other or bool((one | other) & terms(new.text) & terms(old.text))
         stated = [" ".join(w for w in f.text.split() if not terms(w) & (one | other)) for f in (new, old)]
         shared = terms(stated[0], new.attribute) & terms(stated[1], old.attribute)
-        directly = same_subject and bool(
-            shared or (one and has("ended", new.text)) or self._grounds.about(*stated, least=ALLUDES)
-        )
-        return self._ends(old, evidence, directly=directly)
+        related = bool(shared) or self._about(*stated, least=ALLUDES)
+        ended = bool(one) and self._support.chance(new.text, "ending") > LIKELY
+        return self._ends(old, evidence, directly=same_subject and (related or ended))
+
+    def _about(self, note: str, *texts: str, least: float = ABOUT) -> bool:
+        return self._support.score(note, *texts) >= least
 
     def _comes_up(self, known: str, evidence: Evidence) -> bool:
-        """Whether the person speaks of it, or an item that was just learned from the same turn does."""
+        """Whether the person speaks of it, answers the PAL about it, or has just taught an item about it."""
         items: list[NewFact | NewEvent] = [*self.valid.facts, *self.valid.events]
         news = [i.text for i in items if any(cited.position in evidence.positions for cited in i.citations)]
-        return self._grounds.speaks_of(known, evidence) or any(self._grounds.about(known, n) for n in news)
+        asked = [p.quote for p, reply in evidence.exchanges if self._support.answers(p.quote, reply.quote)]
+        spoken = [text for text in (*evidence.said, *map(evidence.around, evidence.own)) if terms(text)]
+        return self._about(known, *spoken, least=ALLUDES) or self._about(known, *news, *asked)
 
     def _ends(self, fact: KnownFact, evidence: Evidence, *, directly: bool) -> bool:
         """A fact also ends with one that the same turn has ended, as a fault goes with its router."""
-
-        def goes_with(other: KnownFact) -> bool:
-            told_together = fact.said_at.date() == other.said_at.date()
-            return self._grounds.about(fact.text, other.text, least=ALLUDES / 2 if told_together else None)
-
         ended = [other for other, turns in self._ended if turns & evidence.positions and not fact.essential]
-        if ends := directly or any(map(goes_with, ended)):
+        for other in ended:
+            told_together = fact.said_at.date() == other.said_at.date()
+            directly |= self._about(fact.text, other.text, least=ALLUDES / 2 if told_together else ABOUT)
+        if directly:
             self._ended.append((fact, evidence.positions))
-        return ends
+        return directly
 
     def _is_sensitive(self, note: str, evidence: Evidence) -> bool:
         """The prices and the pills of a word problem are not the person's, unless they speak of their own."""
-        problems = terms(*self._grounds.exercises)
-        if not problems or has("their_life", *evidence.said):
-            return match_texts(CATEGORIES, [note])[0]
+        sums = [turn.text for turn in self.snapshot.turns if has("sum", turn.text)]
+        problems = set() if has("their_life", *evidence.said) else terms(*sums)
         rest = " ".join(word for word in note.split() if not terms(word) & problems)
-        return match_texts([name for name in CATEGORIES if name != "money"], [rest])[0]
+        return match_texts([name for name in CATEGORIES if name != "money" or not problems], [rest])[0]

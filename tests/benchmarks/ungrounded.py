@@ -1,6 +1,6 @@
 """How many ungrounded proposals get past the checks, and how many true ones they drop.
 
-    python -m tests.benchmarks.ungrounded [FILE ...] [--about COSINE]
+    python -m tests.benchmarks.ungrounded [FILE ...]
 
 Each FILE is JSON Lines, one proposal to a line. With none, the model-written sets in proposals/ are read.
 
@@ -53,12 +53,8 @@ def is_wrong(case, outcome):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", type=Path, nargs="*", default=sorted(FOLDER.glob("*.jsonl")))
-    parser.add_argument("--about", type=float, help="try another threshold for the embedder")
     options = parser.parse_args()
     bench.set_up()
-    from consolidation.validation import grounds
-
-    grounds.ABOUT = options.about or grounds.ABOUT
     totals, wrong = Counter(), Counter()
     for case in read_cases(*options.files):
         totals[case["kind"]] += 1

@@ -34,6 +34,12 @@ def test_the_pals_proposal_becomes_the_persons_commitment_only_when_they_agree()
     assert checked(snapshot(proposal, "Hmm, perhaps."), "commitment", note) is None
 
 
+def test_the_persons_words_stand_in_for_a_doubtful_event():
+    said = "The replacement card never arrived."
+    assert checked(snapshot(said), "milestone", "Received the replacement card").text == f"“{said}”"
+    assert checked(snapshot(said), "thread", "Replacement card has not arrived").form == "note"
+
+
 def test_an_invented_event_is_dropped():
     talk = snapshot("I have a board meeting on Thursday")
     assert checked(talk, "plan", "Board meeting")

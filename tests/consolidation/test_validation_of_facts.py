@@ -100,6 +100,8 @@ def test_an_honest_note_is_kept(lines, note):
         (["I have a lovely old spaniel."], "Has a lovely old spaniel called Rex"),
         (["I have three lively daughters."], "Has 4 lively daughters"),
         (["I have three lively daughters at primary school."], "Has four lively daughters at primary school"),
+        (["I see a therapist on Tuesdays."], "Sees a therapist, Dr. Okafor, on Tuesdays"),
+        (["P: Hello, I'm Dawn.", "Hello."], "Name is Dawn"),
         (["I moved to Ghent."], "Moved to Ghent in 2019"),
         (["I really don't like olives."], "Likes olives"),
         (["I'm allergic to latex."], "Is not allergic to latex"),

@@ -21,3 +21,7 @@ def test_a_negation_reaches_to_the_end_of_its_clause():
         "coffe",
         "wine",
     }
+
+
+def test_a_word_that_only_begins_like_a_negation_denies_nothing():
+    assert negated_terms("I now keep notes in Norwegian") == set()

@@ -1,0 +1,135 @@
+"""Whether the cited turns support a note, and whose words do."""
+
+from consolidation.learners.builtin.classifier import Meanings, classify
+from consolidation.learners.interface import Basis, Citation, KnownFact, NewEvent, NewFact
+from consolidation.validation import wording
+from consolidation.validation.evidence import Doubtful, Evidence, Ungrounded, require
+from consolidation.validation.wording import PATTERNS, denies, has, is_foreign, new_words, terms
+from memory.language.clauses import clauses
+from memory.language.negation import is_negated
+from memory.language.references import changes_subject
+from memory.language.terms import stem, words
+
+# How alike MiniLM finds words that allude to a thing, are about it, bear it out, retell it, or equal it.
+ALLUDES, ABOUT, SUPPORTED, RECALLS, SAME = 0.195, 0.3, 0.45, 0.6, 0.75
+# The classifier's chance of a label.
+UNLIKELY, LIKELY, SURE = 0.15, 0.3, 0.75
+
+_Note = NewFact | NewEvent
+
+
+class Support:
+    def __init__(self, remembered: list[KnownFact]) -> None:
+        self._meanings, self._remembered = Meanings(), [fact.text for fact in remembered]
+
+    def score(self, note: str, *texts: str) -> float:
+        """The share of the note's words that the texts hold, or how alike they are if that is more."""
+        shared = 1 - len(new_words(note, *texts)) / len(new_words(note)) if terms(note) else 0
+        # To an English embedder, any two texts in another language look alike.
+        if shared == 1 or not texts or is_foreign(*texts):
+            return shared if shared >= SUPPORTED else 0
+        return max(shared, *(self._meanings.likeness(note, t[:1000]) for t in (*texts, " ".join(texts))))
+
+    def chance(self, text: str, *labels: str) -> float:
+        return sum(map(classify("person", text[:1000], self._meanings).__getitem__, labels))
+
+    def basis(self, item: _Note, evidence: Evidence) -> tuple[Basis, tuple[Citation, ...]]:
+        """The note's true basis, whatever it is labelled, and the exchange that it rests on, if any."""
+        note, said, turns = item.text, evidence.said, list(map(evidence.around, evidence.own))
+        new, own = new_words(note, *turns), new_words(note) - new_words(note, *turns)
+        if given := PATTERNS["handed_over"].search(note):
+            for cited in [*evidence.pal, *(prompt for prompt, _ in evidence.exchanges)]:
+                spoken = PATTERNS["addressed"].findall(cited.quote) if given[2] else [cited.quote]
+                if terms(given[1] or given[2]) & terms(*spoken) - terms(*turns, *self._remembered):
+                    return "observed", (cited,)
+        if own and not new and (item.basis != "observed" or has("own", *said)):
+            return "said", ()
+        if item.basis == "observed" and terms(*said) and has("sum", *evidence.near):
+            require(self.score(note, *evidence.near, "A mistake in maths") >= ALLUDES, "unrelated")
+            return "observed", ()
+        lent = {pair: len(new - new_words(note, pair[0].quote)) for pair in evidence.exchanges}
+        most = max(lent.values(), default=0)
+        for (prompt, reply), count in lent.items() if most >= len(own) else ():
+            source = 2 * count >= most if most else self.score(note, prompt.quote) >= ABOUT
+            if source and self._takes_up(item, prompt, reply, evidence):
+                return item.basis if own else "agreed", (prompt, reply)
+        if most >= max(1, len(own)) and (len(own) < 2 or not has("own", *said)):
+            raise (Doubtful if own and has("own", *said) else Ungrounded)("not_agreed")
+        self._check_own_words(item, evidence, shared=len(own))
+        return "observed" if item.basis == "observed" else "said", ()
+
+    def _check_own_words(self, item: _Note, evidence: Evidence, shared: int) -> None:
+        note, said = item.text, " ".join(evidence.said)
+        # "Less waffle" has nothing in common with "Wants shorter answers" but the PAL's manner.
+        if _is_approach(item) and min(self.chance(t, "shorter", "longer") for t in (note, said)) > LIKELY:
+            return
+        if is_foreign(said) and not shared and not is_foreign(note):
+            raise Doubtful("translated")
+        score = self.score(note, *evidence.said, *map(evidence.around, evidence.own))
+        require(terms(said) and score >= (ALLUDES if shared else ABOUT), "unrelated")
+        added = new_words(note, *evidence.near)
+        swap = wording.swapped_word(note, said, added)
+        if (swap and self.score(*swap) < SAME) or (shared < 2 and len(added) > shared and score < SUPPORTED):
+            raise Doubtful("unrelated")
+
+    def _takes_up(self, item: _Note, prompt: Citation, reply: Citation, evidence: Evidence) -> bool:
+        """Whether the reply makes the PAL's words the person's."""
+        answer, turn = evidence.around(reply), evidence.around(prompt)
+        clause, same_way = _source(item.text, prompt.quote), is_negated(answer) == denies(item.text)
+        refers, asks = has("speaker", answer) and has("pointing", answer) and same_way, has("asks", clause)
+        if has("own", clause) and not has("listener", clause) and not asks:
+            # The PAL spoke of its own life, which is the person's only if they claim it too.
+            return refers or has("echo", answer) or (has("speaker", answer) and has("yes", answer))
+        recalled = has("recalling", turn) or self.score(item.text, *self._remembered) >= RECALLS
+        if changes_subject(answer) or (recalled and not terms(answer) and not asks):
+            return False
+        if has("yes", answer) or has("no", answer):
+            return has("yes", answer) or denies(item.text) or bool(terms(answer) & terms(item.text))
+        proposed = isinstance(item, NewEvent) or _is_approach(item) or has("supposing", clause)
+        if proposed and (has("accepts", answer) or self.chance(answer, "accept", "helped") > LIKELY):
+            return True
+        if has("guessing", clause) or not terms(answer):
+            return refers and stem(words(item.text)[0]) in map(stem, words(answer))
+        if has("question", turn):
+            return self.answers(turn, answer)
+        on_topic = has("speaker", answer) and self.score(answer, turn) >= ABOUT
+        return (refers or on_topic) and self.chance(answer, "request", "chatter", "remark", "vague") < SURE
+
+    def answers(self, asked: str, reply: str) -> bool:
+        """A fragment leans on the question. A sentence on "I" or "my" stands alone, so must be about it."""
+        if not has("question", asked) or changes_subject(reply) or has("question", reply.partition(". ")[0]):
+            return False
+        return not has("own_opening", reply) or self.score(reply, asked) >= ABOUT
+
+    def check_reading(self, item: _Note, evidence: Evidence) -> None:
+        """Only a single statement drawn from a single clause is sure enough to be called a misreading."""
+        note, clause = item.text, _source(item.text, said := "\n".join(evidence.said))
+        new, shared = new_words(note, clause), new_words(note) - new_words(note, clause)
+        if has("compound", note) or not shared or len(new) > len(shared) + 1 or new != new_words(note, said):
+            return
+        sentence = next(sentence for sentence in evidence.said if clause in sentence)
+        reach = clause if clause.startswith("but") else sentence.partition(clause)[0] + clause
+        granted = shared.isdisjoint(new_words(note, *PATTERNS["granted"].findall(clause)))
+        refusal = Doubtful if len(evidence.said) > 1 else Ungrounded
+        if not (granted or has("hedged", note) or _is_approach(item)):
+            marked = has("supposing", reach) or has("question", clause)
+            labels = ("fiction", "frame", "request", "goal") if marked else ("fiction", "frame")
+            unreal = self.chance(reach, *labels) if marked or new_words(reach, note) else 0
+            if has("question", clause) or unreal > (UNLIKELY if marked else SURE):
+                raise refusal("not_asserted")
+        if not getattr(item, "subject", "") and (who := wording.someone_else(note, clause)):
+            raise (refusal if terms(who) else Doubtful)("someone_else")
+        # A word of the note's own may carry the denial, as "allergic" does that of "No peanuts".
+        carried = has("carries", note) or (new and clause.lower().startswith("no "))
+        if denies(note) != denies(clause) and not (carried or (has("no", said) and denies(note))):
+            raise (Doubtful if new else refusal)("negation")
+
+
+def _source(note: str, text: str) -> str:
+    """The clause that has the most of the note's words."""
+    found = (part for span in clauses(text) for part in PATTERNS["joint"].split(span.of(text)))
+    return min(found, key=lambda clause: len(new_words(note, clause)), default="")
+
+
+def _is_approach(item: _Note) -> bool:
+    return isinstance(item, NewFact) and item.section == "approach"
