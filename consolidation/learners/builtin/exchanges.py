@@ -92,7 +92,11 @@ class Exchanges:
         says_yes = affirms and len(unit.words) < 3 and not is_negated(unit.text)
         for sentence in reversed(_telling(unit)):
             days = None if is_recurring(sentence.bare) else sentence.days(past=False)
-            clear = not says("open_question", sentence.bare) and "that" not in sentence.words[:7] and not english.points_back(sentence.bare)
+            clear = (
+                not says("open_question", sentence.bare)
+                and "that" not in sentence.words[:7]
+                and not english.points_back(sentence.bare)
+            )
             proposes = clear and (accepts or (says_yes and sentence.asks)) and (days or self._role.keep)
             if proposes and pal_score(sentence, "advice", self._meanings) > 0.75:
                 finding = _agreed("commitment", AGREED_TO, [sentence], unit)

@@ -65,7 +65,9 @@ def _score(unit: Unit, odds: dict[str, float], meanings: Meanings) -> None:
 
 def kind_of(unit: Unit) -> str:
     """The likeliest kind of thing worth keeping, where the grammar does not rule it out."""
-    kinds = defaultdict(float, {kind: p for kind, p in unit.scores.items() if kind not in (*NOT_KEPT, *STYLES)})
+    kinds = defaultdict(
+        float, {kind: p for kind, p in unit.scores.items() if kind not in (*NOT_KEPT, *STYLES)}
+    )
     prompt = " ".join(sentence.text for sentence in unit.prompt[-2:])
     if style := _style_asked_for(unit):
         return style

@@ -64,7 +64,9 @@ class Draft:
 
     def _is_wanted(self, finding: Finding) -> bool:
         # However much else was said, a plan with a day is worth asking about.
-        short_by = (min(self._bar, 0.8) if finding.days and finding.kind == "plan" else self._bar) - finding.merit
+        short_by = (
+            min(self._bar, 0.8) if finding.days and finding.kind == "plan" else self._bar
+        ) - finding.merit
         passes = short_by <= 0 or (short_by <= _FOR_THE_ROLE and self._filing.is_its_work(finding))
         return finding.complete and passes and self._filing.wants(finding)
 

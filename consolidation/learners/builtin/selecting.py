@@ -104,7 +104,9 @@ def _finding(units: Sequence[Unit], index: int, meanings: Meanings) -> Finding:
     # amount, or follow the explanation that is kept beside them.
     counted = kind in ("habit", "health") and numbers(unit.bare) and not points_back(unit.bare)
     explained = kind == "struggle" and index and units[index - 1].score("helped") > 0.4
-    finding.complete = bool(counted or explained or len(unit.terms) > (1 if finding.days or kind == "problem" else 4))
+    finding.complete = bool(
+        counted or explained or len(unit.terms) > (1 if finding.days or kind == "problem" else 4)
+    )
     return finding
 
 
@@ -163,7 +165,11 @@ def _belong_together(earlier: Finding, finding: Finding) -> bool:
         return False
     if not set(earlier.units).isdisjoint(finding.units):
         return not earlier.attribute
-    if earlier.is_event != finding.is_event or "passing" in kinds or earlier.head.prompt is not finding.head.prompt:
+    if (
+        earlier.is_event != finding.is_event
+        or "passing" in kinds
+        or earlier.head.prompt is not finding.head.prompt
+    ):
         return False
     # A doubtful remark reads better beside its neighbour than as an item of its own.
     weaker, stronger = sorted((earlier, finding), key=lambda one: one.merit)

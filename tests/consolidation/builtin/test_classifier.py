@@ -34,5 +34,7 @@ def test_fitting_again_gives_the_shipped_weights():
 def test_the_shipped_weights_fit_their_sentences_as_they_are_read_today(name):
     sample, meanings = EXAMPLES[name][:: len(EXAMPLES[name]) // 100], Meanings()
     scores = [classify(name, example.text, meanings, example.question) for example in sample]
-    right = [max(found, key=found.get) == example.label for found, example in zip(scores, sample, strict=True)]
+    right = [
+        max(found, key=found.get) == example.label for found, example in zip(scores, sample, strict=True)
+    ]
     assert np.mean(right) > 0.7

@@ -48,9 +48,9 @@ def test_an_answer_that_means_nothing_alone_keeps_its_question(question, answer)
 
 
 def test_words_that_point_back_are_quoted_with_what_they_point_to_or_not_at_all():
-    assert texts(learn("I restore old radios, mostly Bakelite. I've been doing it since I was nine.").facts) == [
-        "“I restore old radios, mostly Bakelite. I've been doing it since I was nine.”"
-    ]
+    assert texts(
+        learn("I restore old radios, mostly Bakelite. I've been doing it since I was nine.").facts
+    ) == ["“I restore old radios, mostly Bakelite. I've been doing it since I was nine.”"]
     assert learn("PAL: Nice weather.", "I've always wanted to do that.").facts == []
 
 

@@ -30,7 +30,9 @@ def plans(*lines, **parts):
     ],
 )
 def test_a_plan_in_passing_is_dated_and_followed_up(line, text, day):
-    assert [(text in kept.lower(), starts_on) for kept, starts_on in plans(line)] == [(True, date(2024, 3, day))]
+    assert [(text in kept.lower(), starts_on) for kept, starts_on in plans(line)] == [
+        (True, date(2024, 3, day))
+    ]
 
 
 @pytest.mark.parametrize(

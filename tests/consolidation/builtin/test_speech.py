@@ -19,7 +19,8 @@ def test_fillers_and_stutters_are_taken_out(said, kept):
 
 
 @pytest.mark.parametrize(
-    "said", ["I re-read Duran Duran's story", "it was so-so, 10-100 at most", "I like her", "she had had enough"]
+    "said",
+    ["I re-read Duran Duran's story", "it was so-so, 10-100 at most", "I like her", "she had had enough"],
 )
 def test_what_only_looks_like_a_stutter_stays(said):
     assert tidied(said) == said
@@ -27,6 +28,8 @@ def test_what_only_looks_like_a_stutter_stays(said):
 
 def test_a_quotation_is_two_sentences_at_most_and_never_too_long():
     rambling = " ".join(f"I have loved her {thing} for years, which she knows." for thing in ["soup"] * 9)
-    proposal = learn(f"My aunt, who runs a cafe, is called Ines. {rambling}", "I love " + "very " * 70 + "old maps")
+    proposal = learn(
+        f"My aunt, who runs a cafe, is called Ines. {rambling}", "I love " + "very " * 70 + "old maps"
+    )
     assert proposal.facts
     assert all(len(fact.text) <= LONGEST and fact.text.count(".") <= 2 for fact in proposal.facts)
