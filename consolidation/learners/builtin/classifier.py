@@ -1,7 +1,7 @@
 """Small linear classifiers on a text's vector and its commonest words. training/README.md has the labels."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -39,6 +39,12 @@ def _vector(text: str) -> Vectors | None:
         return local_embedder().embed([text])[0]
     except EmbedderUnavailable:
         return None
+
+
+@lru_cache(maxsize=1000)
+def fixed_vector(description: str) -> Vectors:
+    """For the product's or a developer's words, which unlike a person's may stay in the process."""
+    return local_embedder().embed([description])[0]
 
 
 def word_features(text: str, question: str) -> set[str]:

@@ -1,12 +1,10 @@
 """What a role wants of the findings, and under which of its sections each fact goes."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from consolidation.learners.builtin.classifier import Meanings
+from consolidation.learners.builtin.classifier import Meanings, fixed_vector
 from consolidation.learners.builtin.english import topic_terms
 from consolidation.learners.builtin.findings import Finding
-from memory.providers.embedder import Vectors, local_embedder
 from memory.roles import PRESET_NAMES, Role, preset
 
 _KINDS_UNDER = {
@@ -77,10 +75,4 @@ class Filing:
         vector = self._meanings.vector(finding.gist) if descriptions else None
         if vector is None:
             return float(any(topic_terms(finding.gist) & topic_terms(line) for line in descriptions))
-        return max(float(vector @ _vector_of(line)) for line in descriptions)
-
-
-@lru_cache(maxsize=1000)
-def _vector_of(description: str) -> Vectors:
-    """A role's descriptions are the developer's words, so they may stay in the process."""
-    return local_embedder().embed([description])[0]
+        return max(float(vector @ fixed_vector(line)) for line in descriptions)

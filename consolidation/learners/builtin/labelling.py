@@ -61,6 +61,7 @@ def _score(unit: Unit, odds: dict[str, float], meanings: Meanings) -> None:
         unit.scores = {label: score / total for label, score in scores.items()}
         if unit.score("chatter", "vague", "remark", "request") > _PLAINLY_IDLE and not unit.has("brevity"):
             break
+        unit.vector = meanings.vector(f"{asked} {text}".strip())
 
 
 def kind_of(unit: Unit) -> str:

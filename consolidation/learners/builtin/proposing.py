@@ -41,7 +41,7 @@ class Draft:
         self._snapshot, self._own, self._filing = snapshot, own, filing
         self._known = KnownFacts(snapshot.facts, meanings)
         self._follow_ups = FollowUps(snapshot.events, meanings)
-        self._bar = least_merit(own, snapshot.role)
+        self._bar = least_merit(own, snapshot)
         self._new: dict[str, NewFact] = {}
         self._proposal = Proposal(follow_ups=self._follow_ups.changes)
 
@@ -87,7 +87,7 @@ class Draft:
             finding.say_what_about(re.sub(r"\d[\d.]*", "…", with_digits(own_words(rivals[0].text))))
         if rivals or self._is_wanted(finding):
             self._record_fact(finding, rivals)
-            coaches = self._snapshot.role.section("goals").weight >= 1.5
+            coaches = self._snapshot.role.section("goals").weight >= 1.5 and self._filing.is_its_work(finding)
             if (
                 finding.kind == "goal"
                 and finding.merit > self._bar + 0.1

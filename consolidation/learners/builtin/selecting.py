@@ -10,8 +10,8 @@ from consolidation.learners.builtin.english import points_back, says, topic_term
 from consolidation.learners.builtin.findings import Finding, noted, quoting
 from consolidation.learners.builtin.labelling import AHEAD, CONSEQUENTIAL, STYLES, kind_of
 from consolidation.learners.builtin.units import Unit
+from consolidation.learners.interface import Snapshot
 from memory.language.numbers import numbers
-from memory.roles import Role
 
 _CONSIDERED_FROM = 0.2
 _DOUBTFUL = 0.9
@@ -24,13 +24,15 @@ _STYLE_NOTES = {
 }
 
 
-def least_merit(units: Sequence[Unit], role: Role) -> float:
+def least_merit(units: Sequence[Unit], snapshot: Snapshot) -> float:
     """A few words are mostly said to be remembered. In a long, idle chat, most of what is said is trivia.
 
-    Raising these gives fewer items, and a larger share of good ones.
+    The more that is known already, the less a doubtful item adds. Raising these gives fewer items, and a larger share of good ones.
     """
     told = len({unit.bare for unit in units if unit.worth > _CONSIDERED_FROM})
-    return float(np.interp(told, [2, 7, 15, 24], [LOWEST_BAR, 0.68, 0.68, 0.85 if role.keep else 1.12]))
+    crowd = 2 + (told - 2) * (1 + min(len(snapshot.facts), 40) / 20)
+    highest = 0.88 if snapshot.role.keep else 1.12
+    return float(np.interp(crowd, [2, 7, 15, 24], [LOWEST_BAR, 0.68, 0.72, highest]))
 
 
 def select(units: Sequence[Unit], meanings: Meanings) -> list[Finding]:
@@ -77,7 +79,9 @@ def _merit(finding: Finding, meanings: Meanings) -> float:
     faults = [
         not answers and not any(unit.has("first_person") for unit in own) and finding.kind != "problem",
         answers and not any(unit.terms for unit in own),
-        *[any(unit.has("second_person") for unit in own) and head.score("problem", "plan") < 0.5] * 3,
+        *[any(unit.has("second_person") for unit in own) and head.score("problem", "plan") < 0.5] * 5,
+        # A wrong guess at these misleads more than a dull fact does.
+        *[finding.kind in ("problem", "cancelled", "outcome", "ending") and head.score(finding.kind) < 0.4] * 2,
     ]
     # A plain statement is not made up merely because it is unusual.
     likely = max(unit.worth for unit in own) + 0.5 * head.score("fiction") * (finding.form == "note")

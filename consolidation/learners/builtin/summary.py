@@ -1,9 +1,10 @@
-"""Saying what a conversation was about, by the noun phrases that stand out in it."""
+"""Saying what a conversation was about, by its broad subjects and the noun phrases that stand out in it."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from consolidation.learners.builtin.classifier import fixed_vector
 from consolidation.learners.builtin.english import WORDS, is_topical, parts_of_speech, topic_terms, verb_of
 from consolidation.learners.builtin.exchanges import problem_set
 from consolidation.learners.builtin.units import Unit
@@ -13,6 +14,7 @@ from memory.language.topics import topic_sentence
 from memory.privacy.vocabulary import commonness
 from memory.text.cleaning import shorten
 
+_CHANCE_LIKENESS = 0.3
 _WORD = re.compile(r"[^\W_][\w'’&-]*|[^\w\s]")
 _BEFORE_A_NOUN = (WORDS["determiners"] | WORDS["prepositions"]) - {"to", "that", "this", "like"}
 _DAYS = WORDS["weekdays"] | {f"{day}s" for day in WORDS["weekdays"]} | WORDS["months"]
@@ -25,24 +27,43 @@ def summarise(own: Sequence[Unit], pal: Sequence[Unit], told: Sequence[Unit]) ->
     if problem := problem_set(own):
         words = quoted(shorten(" ".join(sentence.text for sentence in problem), 240))
         return [SummaryLine(f"Worked on the problem {words}", [unit.citation for unit in problem], 0.4)]
-    scores = _scores(told, own, pal)
-    # A topic far weaker than the leading one was only touched on.
-    least = max(scores.values(), default=0) / 10
-    chosen: list[tuple[str, Unit]] = []
+    spread = Counter(term for unit in (*own, *pal) for term in unit.terms)
+    most = min(3 + len(own) // 25, 5)
+    chosen = _subjects(told)[:most]
+    # Beside a subject, a phrase is named only if the talk kept coming back to it.
+    recurrence = 4 if len(chosen) > 1 else 2 if chosen else 0
+    scores = _scores(told, pal, spread)
+    # A phrase far weaker than the leading one was only touched on.
+    least = max(scores.values(), default=0) / (2 if chosen else 10)
     for phrase, unit in sorted(scores, key=scores.__getitem__, reverse=True)[:40]:
-        is_new = all(topic_terms(phrase).isdisjoint(topic_terms(other)) for other, _ in chosen)
-        if is_new and scores[phrase, unit] >= least and len(chosen) < min(3 + len(own) // 25, 6):
-            chosen.append((phrase, unit))
-    chosen.sort(key=lambda topic: topic[1].place)
+        terms = topic_terms(phrase)
+        is_new = all(terms.isdisjoint(topic_terms(other)) for other, _ in chosen)
+        stands_out = scores[phrase, unit] >= least and max(map(spread.__getitem__, terms)) >= recurrence
+        if is_new and stands_out and len(chosen) < most + (recurrence == 4):
+            chosen.append((phrase, [unit]))
+    chosen.sort(key=lambda topic: topic[1][0].place)
     return [
-        SummaryLine(topic_sentence(phrase), [unit.citation], 0.3 + 0.3 * unit.worth)
-        for phrase, unit in chosen
+        SummaryLine(topic_sentence(topic), [unit.citation for unit in units], 0.3 + 0.3 * units[0].worth)
+        for topic, units in chosen
     ]
 
 
-def _scores(told: Sequence[Unit], own: Sequence[Unit], pal: Sequence[Unit]) -> dict[tuple[str, Unit], float]:
+def _subjects(told: Sequence[Unit]) -> list[tuple[str, list[Unit]]]:
+    """The broad subjects that several sentences are nearest to in meaning, the most talked of first."""
+    under: dict[str, list[Unit]] = {}
+    weights: dict[str, float] = {}
+    for unit in told:
+        if unit.vector is not None and unit.terms:
+            fit, subject = max((float(unit.vector @ fixed_vector(name)), name) for name in WORDS["subjects"])
+            if fit > _CHANCE_LIKENESS:
+                under.setdefault(subject, []).append(unit)
+                weights[subject] = weights.get(subject, 0) + min(fit - _CHANCE_LIKENESS, 0.2)
+    talked_of = sorted((name for name in under if weights[name] >= 0.27), key=lambda name: -weights[name])
+    return [(subject, under[subject][:5]) for subject in talked_of]
+
+
+def _scores(told: Sequence[Unit], pal: Sequence[Unit], spread: Counter[str]) -> dict[tuple[str, Unit], float]:
     """A phrase stands out if it is rare, comes up often, is taken up by the PAL, and is part of a fact."""
-    spread = Counter(term for unit in (*own, *pal) for term in unit.terms)
     echoed = {term for sentence in pal for term in sentence.terms}
     scores = {}
     for unit in told:
@@ -52,6 +73,8 @@ def _scores(told: Sequence[Unit], own: Sequence[Unit], pal: Sequence[Unit]) -> d
             last = phrase.split()[-1]
             # Alone, "watch" is as likely a verb, and a word that no list has is as likely a slip.
             doubtful = last.islower() and ((phrase == last == verb_of(last)) or not commonness(last))
+            # "The help" and "the end" could be said of any talk.
+            doubtful |= commonness(last) > 4.7 and phrase.removeprefix("the ").removeprefix("a ") == last
             for term in topic_terms(last) if len(told) <= 3 or not doubtful else ():
                 returns = min(spread[term], 12) * (1.5 if term in echoed else 1)
                 rarity = min(6.7 - commonness(last.lower()), 3) + 0.3 * phrase.count(" ")

@@ -13,6 +13,7 @@ from consolidation.learners.interface import Citation, SaidTurn
 from memory.language.clauses import clauses, sentences
 from memory.language.dates import find_dates
 from memory.language.terms import STOP_WORDS
+from memory.providers.embedder import Vectors
 from memory.text.cleaning import one_line
 from memory.text.markers import find_markers
 from memory.text.spans import Span, merge
@@ -41,6 +42,8 @@ class Unit:
     opens_reply: bool = False
     """Nothing with a subject of its own has been said since the PAL spoke."""
     scores: dict[str, float] = field(default_factory=dict)
+    vector: Vectors | None = None
+    """None for words that were idle enough to be passed over without one."""
 
     @cached_property
     def bare(self) -> str:
