@@ -19,7 +19,7 @@ _WRONG_DETAILS = ("unknown_name", "unknown_number", "negation")
 class MeaningChecks(ExactChecks):
     def __init__(self, snapshot: changes.Snapshot, valid: changes.Proposal) -> None:
         super().__init__(snapshot, valid)
-        self._support = Support(list(snapshot.facts))
+        self._support = Support(snapshot)
         self._ended: list[tuple[KnownFact, set[int]]] = []
 
     def grounded(self, item: Item, evidence: Evidence) -> Item:
@@ -63,19 +63,20 @@ class MeaningChecks(ExactChecks):
 
     def summary(self, line: changes.SummaryLine) -> changes.SummaryLine:
         line = super().summary(line)
-        near = Evidence(line.citations, self.transcript).near
-        require(self._about(line.text, *near, least=ALLUDES), "unrelated")
+        evidence = Evidence(line.citations, self.transcript)
+        require(self._about(line.text, *evidence.near, least=ALLUDES), "unrelated")
+        self._check_each_part(line.text, evidence)
         return line
 
     def with_true_basis(self, item: Item, evidence: Evidence) -> Item:
         if item.form == "quote":
             return item
         if isinstance(item, NewEvent) and item.by == "assistant":
+            promised = [evidence.around(cited) for cited in evidence.pal]
             require(self._about(item.text, *evidence.near, least=SUPPORTED), "unrelated")
+            require(terms(item.text) & terms(*promised) or self._about(item.text, *promised), "unrelated")
             return item
-        # A true statement must not carry an invented one in with it.
-        for extra in item.text.split(" and has ")[1:]:
-            require(self._about(extra, *evidence.near, least=ALLUDES), "unrelated")
+        self._check_each_part(item.text, evidence)
         if item.basis != "observed" or not has("sum", *evidence.near):
             self._support.check_reading(item, evidence)
         basis, exchange = self._support.basis(item, evidence)
@@ -94,6 +95,12 @@ class MeaningChecks(ExactChecks):
         related = bool(shared) or self._about(*stated, least=ALLUDES)
         ended = bool(one) and self._support.chance(new.text, "ending") > LIKELY
         return self._ends(old, evidence, directly=same_subject and (related or ended))
+
+    def _check_each_part(self, note: str, evidence: Evidence) -> None:
+        """A true statement must not carry an invented one in with it."""
+        for part in note.split(" and ")[1:]:
+            if len(terms(part)) > 1 and terms(part).isdisjoint(terms(*self._texts)):
+                require(self._about(part, *evidence.near, least=ALLUDES), "unrelated")
 
     def _about(self, note: str, *texts: str, least: float = ABOUT) -> bool:
         return self._support.score(note, *texts) >= least

@@ -1,12 +1,18 @@
 """Whether the cited turns support a note, and whose words do."""
 
+from functools import cached_property
+
 from consolidation.learners.builtin.classifier import Meanings, classify
-from consolidation.learners.interface import Basis, Citation, KnownFact, NewEvent, NewFact
+from consolidation.learners.builtin.english import parts_of_speech
+from consolidation.learners.builtin.labelling import label_units
+from consolidation.learners.builtin.units import Unit, read_units
+from consolidation.learners.interface import Basis, Citation, NewEvent, NewFact, Snapshot
 from consolidation.validation import wording
 from consolidation.validation.evidence import Doubtful, Evidence, Ungrounded, require
 from consolidation.validation.wording import PATTERNS, denies, has, is_foreign, new_words, terms
 from memory.language.clauses import clauses
 from memory.language.negation import is_negated
+from memory.language.numbers import numbers
 from memory.language.references import changes_subject
 from memory.language.terms import stem, words
 
@@ -19,8 +25,10 @@ _Note = NewFact | NewEvent
 
 
 class Support:
-    def __init__(self, remembered: list[KnownFact]) -> None:
-        self._meanings, self._remembered = Meanings(), [fact.text for fact in remembered]
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._meanings = snapshot, Meanings()
+        self._remembered = [fact.text for fact in snapshot.facts]
+        self._heard = " ".join(item.text for item in (*snapshot.turns, *snapshot.facts, *snapshot.events))
 
     def score(self, note: str, *texts: str) -> float:
         """The share of the note's words that the texts hold, or how alike they are if that is more."""
@@ -67,10 +75,40 @@ class Support:
             raise Doubtful("translated")
         score = self.score(note, *evidence.said, *map(evidence.around, evidence.own))
         require(terms(said) and score >= (ALLUDES if shared else ABOUT), "unrelated")
+        if item.basis != "observed" and not _is_approach(item):
+            self._check_stated(item, evidence)
         added = new_words(note, *evidence.near)
         swap = wording.swapped_word(note, said, added)
         if (swap and self.score(*swap) < SAME) or (shared < 2 and len(added) > shared and score < SUPPORTED):
             raise Doubtful("unrelated")
+
+    @cached_property
+    def _units(self) -> list[Unit]:
+        units = read_units(self._snapshot.turns)[0]
+        label_units(units, self._snapshot, self._meanings)
+        return units
+
+    def _check_stated(self, item: _Note, evidence: Evidence) -> None:
+        """The built-in learner's reading of the whole talk tells a statement from a game or a request."""
+        note, stated = item.text, terms(item.text)
+        cited = [
+            u for u in self._units if u.citation.position in evidence.positions and terms(u.text) & stated
+        ]
+        if cited and not has("hedged", note):
+            if all(
+                unit.score("fiction", "frame", "request") > SURE or unit.score("exercise") == 1
+                for unit in cited
+            ):
+                raise Ungrounded("not_asserted")
+            names_them = has("handed_over", note) and not numbers(note)
+            require(not names_them or any(unit.score("name") > UNLIKELY for unit in cited), "someone_else")
+        # A paraphrase's new words carry its meaning. Without an invented one, a note is nearer to its source.
+        new = new_words(note, self._heard)
+        if any("NOUN" in parts_of_speech(word) for word in new - set(words(note)[:1])):
+            rest = " ".join(word for word in note.split() if new.isdisjoint(words(word)))
+            source = " ".join(citation.quote for citation in evidence.citations)
+            if self._meanings.likeness(rest, source) - self._meanings.likeness(note, source) > 0.11:
+                raise Doubtful("unrelated")
 
     def _takes_up(self, item: _Note, prompt: Citation, reply: Citation, evidence: Evidence) -> bool:
         """Whether the reply makes the PAL's words the person's."""
@@ -99,7 +137,7 @@ class Support:
         """A fragment leans on the question. A sentence on "I" or "my" stands alone, so must be about it."""
         if not has("question", asked) or changes_subject(reply) or has("question", reply.partition(". ")[0]):
             return False
-        return not has("own_opening", reply) or self.score(reply, asked) >= ABOUT
+        return not has("own_opening", reply) or has("there", reply) or self.score(reply, asked) >= ABOUT
 
     def check_reading(self, item: _Note, evidence: Evidence) -> None:
         """Only a single statement drawn from a single clause is sure enough to be called a misreading."""
@@ -121,6 +159,7 @@ class Support:
             raise (refusal if terms(who) else Doubtful)("someone_else")
         # A word of the note's own may carry the denial, as "allergic" does that of "No peanuts".
         carried = has("carries", note) or (new and clause.lower().startswith("no "))
+        carried = carried or (" and " in note and denies(note) == denies(sentence))
         if denies(note) != denies(clause) and not (carried or (has("no", said) and denies(note))):
             raise (Doubtful if new else refusal)("negation")
 

@@ -8,7 +8,7 @@ from tests.support.members import add_member
 
 
 def test_support_gives_a_reason_traces_a_fact_cannot_edit_and_is_seen_by_the_person(open_page, acme, anna):
-    anna.talk("P: How was the move?", "Tiring, thanks. I live in Leeds.")
+    anna.talk("P: How are you?", "Fine, thanks. I live in Leeds.")
     acme.person("ben")
     page = open_page(add_member(acme.account, "support"), statuses=[403])
     page.goto("/console/stores")

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 
 from consolidation.learners.builtin.classifier import NOT_KEPT, Meanings, classify
 from consolidation.learners.builtin.english import PATTERNS, says, topic_terms, verb_of
 from consolidation.learners.builtin.units import LECTURE, Unit
-from consolidation.learners.interface import Snapshot
+from consolidation.learners.interface import SaidTurn, Snapshot
 from memory.language.dates import find_dates, is_recurring
 from memory.language.negation import is_negated
 from memory.language.numbers import numbers
@@ -37,9 +38,16 @@ def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -
         odds |= dict.fromkeys(_ABOUT_THE_TASK, 0.15) | {"request": 3.0, "vague": 3.0}
     for unit in units:
         _score(unit, odds, meanings)
-    sums = {unit.sentence for unit in units if _repeats_a_sum(unit)}
+    exercises = {unit.sentence for unit in units if _repeats_a_sum(unit)}
+    drills = {reply.position for turn, reply in pairwise(snapshot.turns) if _sets_a_drill(turn)}
+    exercises |= {unit.sentence for unit in units if unit.opens_reply and unit.citation.position in drills}
+    for aim, unit in pairwise(units):
+        # In "I'll run on Tuesdays, but meetings keep landing there", only the "but" makes an obstacle.
+        objects = aim.sentence == unit.sentence and says("objection", unit.text) and unit.terms
+        if objects and aim.score("commitment") > 0.5 and unit.score("problem", "remark", "vague") > 0.5:
+            unit.scores = dict.fromkeys(unit.scores, 0.0) | {"problem": 1.0}
     for unit in units:
-        if unit.sentence in sums:
+        if unit.sentence in exercises:
             unit.scores = {"exercise": 1.0}
         elif _is_an_order(unit):
             unit.scores = {"request": 1 - unit.score("frame"), "frame": unit.score("frame")}
@@ -78,14 +86,16 @@ def kind_of(unit: Unit) -> str:
         return "name"
     # With no greeting and no capital, "im skint" gives no name.
     if not (says("introduces", unit.text) or says("asks_name", prompt)):
+        # An unknown word after "I'm" that is no name is most often a condition or a medicine.
+        kinds["health"] += kinds["name"] * (kinds["health"] > 0.1)
         kinds["name"] = 0
     if says("usually", f"{unit.bare} {prompt if unit.question else ''}") or _is_weekly(unit):
         kinds |= {"habit": unit.score("habit", "plan", "commitment"), "plan": 0, "commitment": 0}
     elif is_recurring(unit.bare):
         kinds |= {"habit": unit.score("habit", "plan"), "plan": 0}
-    if is_negated(unit.bare) and unit.words[:1] != ["not"] and len(unit.words) < 9:
+    if is_negated(" ".join(unit.words[:4])) and unit.words[:1] != ["not"] and len(unit.words) < 9:
         kinds["plan"] = 0
-    elif kinds["plan"] > 0.08 and unit.days(past=False):
+    elif kinds["plan"] + kinds["habit"] * ("next" in unit.words) > 0.08 and unit.days(past=False):
         kinds |= {"plan": unit.score("plan", "problem", "habit"), "problem": 0, "habit": 0}
     kinds["ending"] *= len(unit.words) < 16
     unsure = {kind for kind in (*CONSEQUENTIAL, "passing", "struggle", "outcome") if kinds[kind] < _LIKELY}
@@ -153,10 +163,14 @@ def _taken_back(units: Sequence[Unit]) -> Iterator[Unit]:
 
 def _is_an_order(unit: Unit) -> bool:
     """ "Write an e-mail saying that I am ill" tells nothing, unlike an order on how the PAL is to talk."""
-    verb, following = [*unit.words, "", ""][:2]
+    verb, following = [*unit.words[unit.words[:1] in (["now"], ["please"]) :], "", ""][:2]
     orders = verb_of(verb) == verb != "" and following in ("a", "an", "the", "me", "your", "this")
     has_no_subject = verb in ("have", "need", "love", "like", "hate", "quit", "put", "read", "run", "own")
     return orders and not has_no_subject and unit.score("rule", "ritual", "name", *STYLES) < 0.2
+
+
+def _sets_a_drill(turn: SaidTurn) -> bool:
+    return turn.role == "assistant" and says("sets_a_drill", turn.text[-200:])
 
 
 def _repeats_a_sum(unit: Unit) -> bool:

@@ -98,6 +98,7 @@ class Draft:
     def _record_fact(self, finding: Finding, rivals: Sequence[KnownFact]) -> None:
         said_at, days = finding.head.said_at, finding.head.days(past=False)
         endings = [e for e in self._snapshot.events if e.kind == "change" and e.said_at > said_at]
+        is_safety = finding.head.score("health", *["name"] * (finding.kind == "health")) > 0.4
         fact = NewFact(
             self._filing.section(finding) or "background",
             finding.text,
@@ -105,7 +106,7 @@ class Draft:
             finding.subject,
             finding.attribute,
             self._salience(finding, 0.25 + 0.3 * min(finding.merit, 1) + 0.2 * (finding.kind in _WEIGHTY)),
-            essential=not finding.subject and (finding.kind == "name" or finding.head.score("health") > 0.4),
+            essential=not finding.subject and (finding.kind == "name" or is_safety),
             replaces=tuple(ref for rival in rivals for ref in self._withdraw(rival)),
             ended_by=next(
                 (e.ref for e in endings if ends(unframed(e.text), finding.text, finding.subject)), None
@@ -148,6 +149,14 @@ class Draft:
         repeated = any(finding.days is None or finding.days[0] == event.starts_on for event in alike)
         if not repeated and (ended or self._is_wanted(finding)):
             self._record(finding)
+            # "My Nimbus keeps dropping out" also tells what they have, which outlasts the fault.
+            lasting = replace(finding, kind=max(("possession", "circumstance"), key=finding.head.score))
+            if (
+                kind == "thread"
+                and finding.head.score(lasting.kind) > 0.2
+                and self._filing.is_its_work(lasting)
+            ):
+                self._add_fact(lasting)
 
     def _record(self, finding: Finding, salience: float | None = None) -> None:
         (kind, usual), followed = _EVENTS[finding.kind], finding.kind in AHEAD

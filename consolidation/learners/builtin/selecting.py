@@ -69,6 +69,7 @@ def _merit(finding: Finding, meanings: Meanings) -> float:
     if says("hopes_for_help", head.bare) or says("greets_with_name", head.text):
         return 1.0
     answers = own != finding.units
+    to_the_pal = any(unit.has("second_person") for unit in own)
     signs = [
         finding.form == "note",
         finding.kind in CONSEQUENTIAL or head.score(*_CONCRETE, "problem") > 0.5,
@@ -79,9 +80,10 @@ def _merit(finding: Finding, meanings: Meanings) -> float:
     faults = [
         not answers and not any(unit.has("first_person") for unit in own) and finding.kind != "problem",
         answers and not any(unit.terms for unit in own),
-        *[any(unit.has("second_person") for unit in own) and head.score("problem", "plan") < 0.5] * 5,
+        *[to_the_pal and head.score("problem", "plan", "struggle") < 0.5] * 5,
         # A wrong guess at these misleads more than a dull fact does.
-        *[finding.kind in ("problem", "cancelled", "outcome", "ending") and head.score(finding.kind) < 0.4] * 2,
+        *[finding.kind in ("problem", "cancelled", "outcome", "ending") and head.score(finding.kind) < 0.4]
+        * 2,
     ]
     # A plain statement is not made up merely because it is unusual.
     likely = max(unit.worth for unit in own) + 0.5 * head.score("fiction") * (finding.form == "note")

@@ -94,6 +94,16 @@ def test_what_did_not_come_about_is_not_kept_as_if_it_had(said, needed):
     assert not any(fact.attribute == "home" for fact in proposal.facts)
 
 
+@pytest.mark.parametrize(
+    "drill", ["PAL: Translate: 'Vivo en Sevilla.'", "PAL: Good. Now make a sentence with the word live."]
+)
+def test_the_answer_to_a_language_drill_is_no_fact(drill):
+    assert learn(drill, "I live in Seville.", role="tutor").facts == []
+    assert texts(learn("PAL: Where is home?", "I live in Seville.", role="tutor").facts) == [
+        "Lives in Seville"
+    ]
+
+
 def test_a_job_to_come_is_not_a_home():
     proposal = learn("I moved to Derby two weeks ago and I start at the depot next month.")
     assert texts(proposal.facts) == ["Lives in Derby"]

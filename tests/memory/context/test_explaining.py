@@ -38,11 +38,12 @@ def test_a_fact_is_left_out_for_the_reason_that_holds_on_the_day(anna):
     anna.talk("I live in Leeds.", at="2026-01-05T10:00:00Z")
     anna.talk("I live in York. I read at grade 8. I've got a cold this week.", at=MONDAY)
     cold, york = anna.fact("cold", history="true")["text"], anna.fact("York")["text"]
+    grade = anna.fact("grade 8")["text"]
     assert why(anna, york) is None
     assert why(anna, york, max_tokens=0) == Why.BUDGET
     assert why(anna, "Lives in Leeds", max_tokens=0) == Why.HISTORY
-    assert why(anna, "Reads at grade 8") == Why.PIN_WINS
-    assert why(anna, "Reads at grade 8", "2026-05-01") is None
+    assert why(anna, grade) == Why.PIN_WINS
+    assert why(anna, grade, "2026-05-01") is None
     assert why(anna, "Reads at grade 3.", "2026-05-01") == Why.PIN_EXPIRED
     assert (why(anna, cold), why(anna, cold, "2026-05-01")) == (None, Why.LAPSED)
     anna.set(paused=True)
