@@ -82,10 +82,10 @@ def _candidates(store: Store, conversation: Conversation, query: Query, vector: 
         earlier &= _is_near(ranking.similarity, ranking.coverage)
     if not earlier.any():
         return []
-    best = ranking.total[earlier].max()
-    rows = np.flatnonzero(earlier & (ranking.total >= min(best, SHARE_OF_BEST * best)))
-    hits = hits_in_order(store, ranking, rows, query.at, expected=CANDIDATES)
+    hits = hits_in_order(store, ranking, np.flatnonzero(earlier), query.at, expected=CANDIDATES)
+    # A summary is never recalled, so it must not set the score that the others have to come near.
     found = list(islice((hit for hit in hits if not _is_summary(hit)), CANDIDATES))
+    found = [hit for hit in found if hit.score >= min(found[0].score, SHARE_OF_BEST * found[0].score)]
     return found if calibrated else _confirmed(found, query.text)
 
 

@@ -51,7 +51,7 @@ class Filing:
             return self.is_its_work(finding)
         others = [line for name in PRESET_NAMES for line in preset(name).keep if line not in self._work]
         elsewhere, here = self._fit(finding, others), self._fit(finding, self._work)
-        return elsewhere < max(_FITS, here + _ELSEWHERE * (1.5 if here >= _FITS - 0.05 else 1))
+        return here >= _FITS - 0.03 or elsewhere < max(_FITS, here + _ELSEWHERE)
 
     def is_its_work(self, finding: Finding) -> bool:
         """Whether the role names this among the things that it keeps above all."""

@@ -166,7 +166,7 @@ def _is_an_order(unit: Unit) -> bool:
     verb, following = [*unit.words[unit.words[:1] in (["now"], ["please"]) :], "", ""][:2]
     orders = verb_of(verb) == verb != "" and following in ("a", "an", "the", "me", "your", "this")
     has_no_subject = verb in ("have", "need", "love", "like", "hate", "quit", "put", "read", "run", "own")
-    return orders and not has_no_subject and unit.score("rule", "ritual", "name", *STYLES) < 0.2
+    return orders and not has_no_subject and unit.score("rule", "ritual", "name", *STYLES) < 0.3
 
 
 def _sets_a_drill(turn: SaidTurn) -> bool:

@@ -87,7 +87,7 @@ class Draft:
             finding.say_what_about(re.sub(r"\d[\d.]*", "…", with_digits(own_words(rivals[0].text))))
         if rivals or self._is_wanted(finding):
             self._record_fact(finding, rivals)
-            coaches = self._snapshot.role.section("goals").weight >= 1.5 and self._filing.is_its_work(finding)
+            coaches = self._snapshot.role.section("goals").weight >= 1.5
             if (
                 finding.kind == "goal"
                 and finding.merit > self._bar + 0.1

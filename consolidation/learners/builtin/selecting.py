@@ -27,7 +27,8 @@ _STYLE_NOTES = {
 def least_merit(units: Sequence[Unit], snapshot: Snapshot) -> float:
     """A few words are mostly said to be remembered. In a long, idle chat, most of what is said is trivia.
 
-    The more that is known already, the less a doubtful item adds. Raising these gives fewer items, and a larger share of good ones.
+    The more that is known already, the less a doubtful item adds.
+    Raising these gives fewer items, and a larger share of good ones.
     """
     told = len({unit.bare for unit in units if unit.worth > _CONSIDERED_FROM})
     crowd = 2 + (told - 2) * (1 + min(len(snapshot.facts), 40) / 20)
