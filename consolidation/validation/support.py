@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from consolidation.learners.builtin.classifier import Meanings, classify
-from consolidation.learners.builtin.english import parts_of_speech
+from consolidation.learners.builtin.english import is_topical, parts_of_speech, verb_of
 from consolidation.learners.builtin.labelling import label_units
 from consolidation.learners.builtin.units import Unit, read_units
 from consolidation.learners.interface import Basis, Citation, NewEvent, NewFact, Snapshot
@@ -50,6 +50,8 @@ class Support:
                 spoken = PATTERNS["addressed"].findall(cited.quote) if given[2] else [cited.quote]
                 if terms(given[1] or given[2]) & terms(*spoken) - terms(*turns, *self._remembered):
                     return "observed", (cited,)
+        if item.basis != "observed":
+            self._check_stated(item, evidence)
         if own and not new and (item.basis != "observed" or has("own", *said)):
             return "said", ()
         if item.basis == "observed" and terms(*said) and has("sum", *evidence.near):
@@ -66,17 +68,19 @@ class Support:
         self._check_own_words(item, evidence, shared=len(own))
         return "observed" if item.basis == "observed" else "said", ()
 
+    def _both_ask_for_a_length(self, item: _Note, evidence: Evidence) -> bool:
+        """ "Less waffle" has nothing in common with "Wants shorter answers" but the PAL's manner."""
+        texts = (item.text, " ".join(evidence.said))
+        return _is_approach(item) and min(self.chance(text, "shorter", "longer") for text in texts) > LIKELY
+
     def _check_own_words(self, item: _Note, evidence: Evidence, shared: int) -> None:
         note, said = item.text, " ".join(evidence.said)
-        # "Less waffle" has nothing in common with "Wants shorter answers" but the PAL's manner.
-        if _is_approach(item) and min(self.chance(t, "shorter", "longer") for t in (note, said)) > LIKELY:
+        if self._both_ask_for_a_length(item, evidence):
             return
         if is_foreign(said) and not shared and not is_foreign(note):
             raise Doubtful("translated")
         score = self.score(note, *evidence.said, *map(evidence.around, evidence.own))
         require(terms(said) and score >= (ALLUDES if shared else ABOUT), "unrelated")
-        if item.basis != "observed" and not _is_approach(item):
-            self._check_stated(item, evidence)
         added = new_words(note, *evidence.near)
         swap = wording.swapped_word(note, said, added)
         if (swap and self.score(*swap) < SAME) or (shared < 2 and len(added) > shared and score < SUPPORTED):
@@ -89,26 +93,32 @@ class Support:
         return units
 
     def _check_stated(self, item: _Note, evidence: Evidence) -> None:
-        """The built-in learner's reading of the whole talk tells a statement from a game or a request."""
+        """The built-in learner's reading of the whole talk finds games, drills and borrowed texts."""
         note, stated = item.text, terms(item.text)
         cited = [
             u for u in self._units if u.citation.position in evidence.positions and terms(u.text) & stated
         ]
-        if cited and not has("hedged", note):
-            if all(
-                unit.score("fiction", "frame", "request") > SURE or unit.score("exercise") == 1
-                for unit in cited
-            ):
-                raise Ungrounded("not_asserted")
+        if cited and not (has("hedged", note) or _is_approach(item) or item.basis == "agreed"):
+            require(any(unit.score("fiction", "exercise") < 1 for unit in cited), "not_asserted")
             names_them = has("handed_over", note) and not numbers(note)
             require(not names_them or any(unit.score("name") > UNLIKELY for unit in cited), "someone_else")
-        # A paraphrase's new words carry its meaning. Without an invented one, a note is nearer to its source.
-        new = new_words(note, self._heard)
-        if any("NOUN" in parts_of_speech(word) for word in new - set(words(note)[:1])):
-            rest = " ".join(word for word in note.split() if new.isdisjoint(words(word)))
-            source = " ".join(citation.quote for citation in evidence.citations)
-            if self._meanings.likeness(rest, source) - self._meanings.likeness(note, source) > 0.11:
-                raise Doubtful("unrelated")
+        if terms(*evidence.said) and self._adds_a_detail(item, evidence):
+            on_topic = cited or self.score(note, *evidence.said) >= ABOUT
+            raise (Doubtful if on_topic else Ungrounded)("unrelated")
+
+    def _adds_a_detail(self, item: _Note, evidence: Evidence) -> bool:
+        """A paraphrase's new words bring a note nearer to its source, and invented ones take it away."""
+        note, source = item.text, " ".join(citation.quote for citation in evidence.citations)
+        new = set(filter(is_topical, new_words(note, self._heard)))
+        nouns = [word for word in new - set(words(note)[:1]) if "NOUN" in parts_of_speech(word)]
+        if not nouns or self._both_ask_for_a_length(item, evidence):
+            return False
+        rest = " ".join(word for word in note.split() if new.isdisjoint(words(word)))
+        likeness = self._meanings.likeness(note, source)
+        mostly_new = len(new) > 1 and len(new_words(note)) < len(new) + 2 and likeness < RECALLS
+        return mostly_new or (
+            self._meanings.likeness(rest, source) - likeness > 0.11 and not _is_approach(item)
+        )
 
     def _takes_up(self, item: _Note, prompt: Citation, reply: Citation, evidence: Evidence) -> bool:
         """Whether the reply makes the PAL's words the person's."""
@@ -119,7 +129,7 @@ class Support:
             # The PAL spoke of its own life, which is the person's only if they claim it too.
             return refers or has("echo", answer) or (has("speaker", answer) and has("yes", answer))
         recalled = has("recalling", turn) or self.score(item.text, *self._remembered) >= RECALLS
-        if changes_subject(answer) or (recalled and not terms(answer) and not asks):
+        if changes_subject(answer) or has("unsure", answer) or (recalled and not terms(answer) and not asks):
             return False
         if has("yes", answer) or has("no", answer):
             return has("yes", answer) or denies(item.text) or bool(terms(answer) & terms(item.text))
@@ -155,8 +165,19 @@ class Support:
             unreal = self.chance(reach, *labels) if marked or new_words(reach, note) else 0
             if has("question", clause) or unreal > (UNLIKELY if marked else SURE):
                 raise refusal("not_asserted")
-        if not getattr(item, "subject", "") and (who := wording.someone_else(note, clause)):
+        subject = getattr(item, "subject", "")
+        if not subject and (who := wording.someone_else(note, clause)):
             raise (refusal if terms(who) else Doubtful)("someone_else")
+        # Nobody says "I takes", so a verb that is copied in that form had another subject.
+        verb = words(note)[0]
+        if (
+            verb.endswith("s")
+            and len(verb) > 3
+            and verb_of(verb)
+            and verb in words(clause)[1:]
+            and not subject
+        ):
+            raise Doubtful("someone_else")
         # A word of the note's own may carry the denial, as "allergic" does that of "No peanuts".
         carried = has("carries", note) or (new and clause.lower().startswith("no "))
         carried = carried or (" and " in note and denies(note) == denies(sentence))

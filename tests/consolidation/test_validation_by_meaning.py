@@ -60,7 +60,6 @@ def test_the_exact_checks_mind_who_spoke_and_trust_what_was_judged(no_embedding)
     ]
 
 
-def test_a_note_in_the_persons_own_words_costs_no_embedding(no_embedding):
-    facts = [NewFact("constraints", "Left knee gets cranky", [ANSWER])]
-    facts += [NewFact("constraints", quotation(KNEE), [ANSWER], form="quote")]
-    assert len(validate(Proposal(facts=facts), snapshot(*LINES)).facts) == 2
+def test_a_quotation_costs_no_embedding(no_embedding):
+    facts = [NewFact("constraints", quotation(KNEE), [ANSWER], form="quote")]
+    assert len(validate(Proposal(facts=facts), snapshot(*LINES)).facts) == 1

@@ -40,7 +40,8 @@ def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -
         _score(unit, odds, meanings)
     exercises = {unit.sentence for unit in units if _repeats_a_sum(unit)}
     drills = {reply.position for turn, reply in pairwise(snapshot.turns) if _sets_a_drill(turn)}
-    exercises |= {unit.sentence for unit in units if unit.opens_reply and unit.citation.position in drills}
+    replies = [unit for unit in units if unit.citation.position in drills and unit.score("helped") < _LIKELY]
+    exercises |= {unit.sentence for unit in replies}
     for aim, unit in pairwise(units):
         # In "I'll run on Tuesdays, but meetings keep landing there", only the "but" makes an obstacle.
         objects = aim.sentence == unit.sentence and says("objection", unit.text) and unit.terms
