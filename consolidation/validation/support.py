@@ -99,7 +99,7 @@ class Support:
             u for u in self._units if u.citation.position in evidence.positions and terms(u.text) & stated
         ]
         if cited and not (has("hedged", note) or _is_approach(item) or item.basis == "agreed"):
-            require(any(unit.score("fiction", "exercise") < 1 for unit in cited), "not_asserted")
+            require(any(unit.score("fiction") < 1 for unit in cited), "not_asserted")
             names_them = has("handed_over", note) and not numbers(note)
             require(not names_them or any(unit.score("name") > UNLIKELY for unit in cited), "someone_else")
         if terms(*evidence.said) and self._adds_a_detail(item, evidence):
@@ -117,7 +117,7 @@ class Support:
         likeness = self._meanings.likeness(note, source)
         mostly_new = len(new) > 1 and len(new_words(note)) < len(new) + 2 and likeness < RECALLS
         return mostly_new or (
-            self._meanings.likeness(rest, source) - likeness > 0.11 and not _is_approach(item)
+            self._meanings.likeness(rest, source) - likeness > 0.07 and not _is_approach(item)
         )
 
     def _takes_up(self, item: _Note, prompt: Citation, reply: Citation, evidence: Evidence) -> bool:

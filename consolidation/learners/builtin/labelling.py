@@ -20,6 +20,8 @@ CONSEQUENTIAL = ("name", "rule", "ritual", "amount", "ending", "cancelled", "mov
 """Kinds that revise memory or steer the PAL. Each is an item of its own, and never a mere best guess."""
 
 _LIKELY = 0.3
+_TURNS_OF_A_GAME = 6
+"""For so many turns after the last words that sounded like make-believe."""
 _AHEAD_FROM = 0.5
 _PLAINLY_IDLE = 0.8
 """A unit that is idle talk this surely, by its words alone, is not worth the time that a vector takes."""
@@ -39,9 +41,6 @@ def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -
     for unit in units:
         _score(unit, odds, meanings)
     exercises = {unit.sentence for unit in units if _repeats_a_sum(unit)}
-    drills = {reply.position for turn, reply in pairwise(snapshot.turns) if _sets_a_drill(turn)}
-    replies = [unit for unit in units if unit.citation.position in drills and unit.score("helped") < _LIKELY]
-    exercises |= {unit.sentence for unit in replies}
     for aim, unit in pairwise(units):
         # In "I'll run on Tuesdays, but meetings keep landing there", only the "but" makes an obstacle.
         objects = aim.sentence == unit.sentence and says("objection", unit.text) and unit.terms
@@ -55,7 +54,9 @@ def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -
         elif unit.asks and "my" in unit.words and unit.days(past=False):
             # "Can you help me prepare for my test on Friday?" asks, and tells of a plan too.
             unit.scores = dict.fromkeys(unit.scores, 0.0) | {"plan": 1.0}
-    for unit in [*_in_a_frame(units), *_under_another_name(units, snapshot), *_taken_back(units)]:
+    drills = {reply.position for turn, reply in pairwise(snapshot.turns) if _sets_a_drill(turn)}
+    drilled = [unit for unit in units if unit.citation.position in drills and unit.score("helped") < _LIKELY]
+    for unit in [*drilled, *_in_a_frame(units), *_under_another_name(units, snapshot), *_taken_back(units)]:
         unit.scores = {"fiction": 1.0}
 
 
@@ -123,19 +124,24 @@ def _is_weekly(unit: Unit) -> bool:
 
 
 def _in_a_frame(units: Sequence[Unit]) -> Iterator[Unit]:
-    """A game lasts until the person leaves it. A text handed over fills the rest of its turn, or the next."""
-    playing, handed_over_in = False, None
+    """A game lasts until it is left or peters out. A text handed over fills its turn, or the next."""
+    playing, handed_over_in, last_move = False, None, 0
     for index, unit in enumerate(units):
-        playing = playing and not says("out_of_character", unit.text)
+        last_move = unit.citation.position if unit.score("fiction", "frame") > _LIKELY else last_move
+        lasts = unit.citation.position - last_move <= _TURNS_OF_A_GAME
+        playing = playing and lasts and not says("out_of_character", unit.text)
         frame, supposes = unit.score("frame"), unit.words[:1] in (["imagine"], ["suppose"])
         if playing or unit.citation.position == handed_over_in:
             yield unit
         elif says("opens_a_game", unit.bare) or (frame > _LIKELY and says("make_believe", unit.text)):
-            playing = True
+            playing, last_move = True, unit.citation.position
         elif supposes or frame > (0.2 - unit.text.endswith(":") if says("handed_text", unit.text) else 0.6):
             following = units[index + 1 : index + 9]
             yield from (later for later in following if later.sentence == unit.sentence)
-            later_on = [unit] if supposes else [u for u in following if u.sentence > unit.sentence]
+            begun = (
+                supposes or ": " in unit.text or any(later.sentence == unit.sentence for later in following)
+            )
+            later_on = [unit] if begun else [u for u in following if u.sentence > unit.sentence]
             handed_over_in = later_on[0].citation.position if later_on else None
 
 
