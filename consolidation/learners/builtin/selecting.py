@@ -33,7 +33,7 @@ def least_merit(units: Sequence[Unit], snapshot: Snapshot) -> float:
     told = len({unit.bare for unit in units if unit.worth > _CONSIDERED_FROM})
     crowd = 2 + (told - 2) * (1 + min(len(snapshot.facts), 40) / 20)
     highest = 0.88 if snapshot.role.keep else 1.12
-    return float(np.interp(crowd, [2, 7, 15, 24], [LOWEST_BAR, 0.68, 0.72, highest]))
+    return float(np.interp(crowd, [2, 7, 15, 24], [LOWEST_BAR, 0.66, 0.66, highest]))
 
 
 def select(units: Sequence[Unit], meanings: Meanings) -> list[Finding]:
