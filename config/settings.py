@@ -70,7 +70,7 @@ MIDDLEWARE = [
     "config.middleware.RequestMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "portal.middleware.PageMiddleware",
+    "portal.common.middleware.PageMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -79,14 +79,14 @@ MIDDLEWARE = [
 # Run by PageMiddleware, for everything but the API.
 PAGE_MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
-    "portal.middleware.never_stored",
+    "portal.common.middleware.never_stored",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "portal.middleware.htmx_answers",
-    "portal.middleware.readers_zone",
+    "portal.common.middleware.htmx_answers",
+    "portal.common.middleware.readers_zone",
 ]
 TEMPLATES = [
     {
@@ -98,7 +98,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "portal.context.page",
+                "portal.common.context.page",
             ]
         },
     }
@@ -129,7 +129,7 @@ if PUBLIC_URL.startswith("https:"):
 
 # Pages
 
-FORM_RENDERER = "portal.forms.Renderer"
+FORM_RENDERER = "portal.common.forms.Renderer"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English")]
 LOCALE_PATHS = [BASE_DIR / "portal" / "locale"]

@@ -5,8 +5,8 @@ from typing import Any
 
 from consolidation.learners.interface import Snapshot
 from consolidation.runs import Superseded, lock_run, revisions_of
+from memory.db.transactions import atomic
 from memory.models import ConsolidationRun
-from memory.transactions import atomic
 
 
 class RunCheckpoint:

@@ -8,18 +8,18 @@ from django.db.models import Q
 
 from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.runs import Superseded, lock_run, revisions_of
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record
-from memory.actors import SYSTEM
+from memory.db.transactions import atomic
+from memory.forgetting.applying import apply_plan
+from memory.forgetting.contents import Cuts, Item, StoreContents
+from memory.forgetting.planning import plan_cuts
 from memory.language.clauses import sentences
 from memory.models import Audit, ConsolidationRun, OffLimitsTopic, Store, Turn
-from memory.privacy.excision import carry_out
-from memory.privacy.holdings import Cuts, Holdings, Item
-from memory.privacy.planning import plan_cuts
-from memory.privacy.topics import match_texts
+from memory.screening.topics import match_texts
 from memory.search.index import index_turns
 from memory.text import markers
 from memory.text.spans import Span
-from memory.transactions import atomic
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def _pending(run: ConsolidationRun, store: Store) -> _Pending:
     topics = list(store.topics.all())
     new_topics = [topic for topic in topics if not topic.checked]
     if new_topics and run.job == ConsolidationRun.Job.SCREEN:
-        holdings = Holdings(store)
-        return _Pending(revisions_of(run), topics, list(holdings.turns.values()), holdings.items, new_topics)
+        contents = StoreContents(store)
+        return _Pending(revisions_of(run), topics, list(contents.turns.values()), contents.items, new_topics)
     scope = Q(conversation=run.conversation) if run.conversation else Q()
     return _Pending(revisions_of(run), topics, list(store.turns.filter(scope, held=True)), [], [])
 
@@ -80,7 +80,7 @@ def _release(
     if cuts or items:
         plan = plan_cuts(store, cuts, items)
         record(store, Audit.TOPIC_SCREENED, actor=SYSTEM, target=None, **plan.counts())
-        carry_out(plan, markers.NOT_KEPT)
+        apply_plan(plan, markers.NOT_KEPT)
     held = store.turns.filter(id__in=[turn.id for turn in pending.turns if turn.held])
     held.update(held=False)
     index_turns(list(held))

@@ -13,19 +13,19 @@ from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.offlimits import check_off_limits, without_ruled_out
 from consolidation.rollups import roll_up
 from consolidation.validation import validate
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.actions.retention import expire_turns
-from memory.actors import SYSTEM
+from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import Audit, ConsolidationRun, Conversation
 from memory.providers.errors import ModelError
 from memory.search.index import embed_missing
-from memory.transactions import atomic
 
 logger = logging.getLogger(__name__)
 
 
-def carry_through(run: ConsolidationRun) -> None:
+def process_run(run: ConsolidationRun) -> None:
     """Work on a claimed run and record how it went. If it is erased meanwhile, nothing is written."""
     with runs.leased(run), suppress(Missing):
         try:

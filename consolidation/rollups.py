@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from uuid import UUID
 
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record
-from memory.actors import SYSTEM
+from memory.db.transactions import atomic, lock_store
+from memory.forgetting.summaries import rewrite_summaries
 from memory.language.terms import content_terms
 from memory.models import Audit, Sentence, Source, Store, TimelineEvent
-from memory.summaries import rewrite_summaries
-from memory.transactions import atomic, lock_store
 
 Kind, Period = TimelineEvent.Kind, TimelineEvent.Period
 Bucket = tuple[str, date]

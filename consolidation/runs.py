@@ -12,12 +12,12 @@ from django.utils import timezone
 
 from consolidation.failures import next_try
 from consolidation.learners.interface import Learner
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.actions.conversations import settle_status
-from memory.actors import SYSTEM
+from memory.db.transactions import atomic, lock_conversation, lock_store
 from memory.errors import Missing
 from memory.models import Account, Audit, ConsolidationRun
-from memory.transactions import atomic, lock_conversation, lock_store
 
 State = ConsolidationRun.State
 

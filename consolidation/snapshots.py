@@ -18,7 +18,9 @@ from consolidation.learners.interface import (
     Speaker,
 )
 from consolidation.runs import lock_run, revisions_of
-from memory import followups
+from memory.context import followups
+from memory.db.transactions import atomic
+from memory.forgetting.contents import Item
 from memory.models import (
     ConsolidationRun,
     Conversation,
@@ -31,9 +33,7 @@ from memory.models import (
     Turn,
 )
 from memory.models.learned import CONTRIBUTOR_ALLOWS
-from memory.privacy.holdings import Item
 from memory.text.markers import has_words
-from memory.transactions import atomic
 
 _MOST_FACTS = 2000
 _MOST_EVENTS = 300

@@ -8,14 +8,14 @@ from django.conf import settings
 from django.utils import timezone
 
 from consolidation import runs
-from consolidation.pipeline import carry_through
+from consolidation.pipeline import process_run
 from consolidation.rollups import roll_up
+from memory.access.actors import SYSTEM
 from memory.actions.conversations import time_out_conversation
 from memory.actions.retention import apply_retention
-from memory.actors import SYSTEM
+from memory.db.queue import task, wake_workers
 from memory.errors import Missing
 from memory.models import Conversation, Store
-from memory.queue import task, wake_workers
 from memory.search.index import embed_missing
 
 # A task takes new work for this long and then queues another, so that schedules get their turn.
@@ -27,7 +27,7 @@ def work_once() -> bool:
     """Do one store's upkeep and one run, as far as there are any. Says whether there was anything."""
     kept = _upkeep()
     if run := runs.claim_next():
-        carry_through(run)
+        process_run(run)
     return kept or run is not None
 
 

@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from portal import branding
+from portal.common import branding
 
 brand = [
     path("<uuid:account_id>/logo-<slug:version>.png", branding.logo, name="logo"),

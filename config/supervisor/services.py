@@ -19,7 +19,7 @@ from config.postgresql.base import local_server
 from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
 from consolidation.health import backlog
-from memory.queue import wake_workers
+from memory.db.queue import wake_workers
 
 # To finish what is in hand when asked to stop: well inside the 10 seconds that a container is given.
 GRACE_SECONDS = 5

@@ -6,10 +6,10 @@ from consolidation.applying.ledger import Evidence, Ledger, firmer
 from consolidation.applying.relearning import is_ruled_out
 from consolidation.learners.interface import NewEvent, NewFact, Proposal
 from memory.actions.pins import opposing_pin
+from memory.forgetting.contents import Item
 from memory.language.quotations import LONGEST, lead_of, own_words, quotation, unframed
 from memory.language.terms import content_terms
 from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, TimelineEvent
-from memory.privacy.holdings import Item
 from memory.text.cleaning import shorten
 
 

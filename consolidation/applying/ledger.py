@@ -8,10 +8,10 @@ from uuid import UUID
 
 from consolidation.learners.interface import Citation
 from consolidation.snapshots import Reading
+from memory.forgetting.contents import Item
 from memory.language.quotations import is_quotation, unframed
 from memory.language.terms import content_terms
 from memory.models import Basis, Form, ProfileFact, Source, TimelineEvent, Turn
-from memory.privacy.holdings import Item
 from memory.text.spans import Span
 
 T = TypeVar("T", ProfileFact, TimelineEvent)

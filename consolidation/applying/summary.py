@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from consolidation.applying.ledger import Evidence, Ledger, likeness
 from consolidation.learners.interface import SummaryLine
+from memory.forgetting.contents import Item
+from memory.forgetting.summaries import remove_sentences, rewrite_summaries
 from memory.language.terms import content_terms
 from memory.models import ProfileFact, Sentence, Source, TimelineEvent
-from memory.privacy.holdings import Item
-from memory.summaries import remove_sentences, rewrite_summaries
 
 Kind = TimelineEvent.Kind
 

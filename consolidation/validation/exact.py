@@ -17,7 +17,7 @@ from memory.language.dates import find_dates
 from memory.language.numbers import numbers
 from memory.language.quotations import own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
-from memory.privacy.vocabulary import commonness
+from memory.language.vocabulary import commonness
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import find_markers, has_words
 

@@ -11,7 +11,7 @@ from consolidation.validation.support import ABOUT, ALLUDES, LIKELY, SUPPORTED, 
 from consolidation.validation.wording import has, terms
 from memory.language.negation import is_negated
 from memory.language.quotations import own_words, quotation
-from memory.privacy.topics import CATEGORIES, match_texts
+from memory.screening.topics import CATEGORIES, match_texts
 
 _WRONG_DETAILS = ("unknown_name", "unknown_number", "negation")
 

@@ -28,7 +28,9 @@ class Support:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._meanings = snapshot, Meanings()
         self._remembered = [fact.text for fact in snapshot.facts]
-        self._heard = " ".join(item.text for item in (*snapshot.turns, *snapshot.facts, *snapshot.events))
+        self._heard = " ".join(
+            [*self._remembered, *(t.text for t in snapshot.turns), *(e.text for e in snapshot.events)]
+        )
 
     def score(self, note: str, *texts: str) -> float:
         """The share of the note's words that the texts hold, or how alike they are if that is more."""

@@ -6,8 +6,8 @@ from memory.language.negation import is_negated
 from memory.language.numbers import with_digits
 from memory.language.quotations import unframed
 from memory.language.terms import STOP_WORDS, stem, words
+from memory.language.vocabulary import commonness, forms, is_common_abroad
 from memory.language.wordlists import ENGLISH, WordLists
-from memory.privacy.vocabulary import commonness, forms, is_common_abroad
 
 _LISTS = WordLists("consolidation.validation", "english.toml", base=ENGLISH)
 PATTERNS = _LISTS.patterns

@@ -2,13 +2,13 @@ from uuid import UUID
 
 from django.db.models import Model
 
-from memory.actors import Actor
+from memory.access.actors import Actor
+from memory.actions.webhook_events import announce
+from memory.db.prepared import insert
+from memory.db.transactions import atomic
 from memory.models import Account, Audit, AuditEntry, AuditReason, Store
-from memory.prepared import insert
-from memory.privacy.secrets import mask_text
+from memory.screening.secrets import mask_text
 from memory.text.cleaning import clean
-from memory.transactions import atomic
-from memory.webhooks.events import announce
 
 
 def record(

@@ -8,12 +8,12 @@ from uuid import UUID
 from django.urls import reverse
 from django.utils.timezone import now
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.keys import key_digest
-from memory.actors import Actor
+from memory.db.transactions import atomic, lock_store
 from memory.errors import Refused
 from memory.models import Account, Audit, CenterLink, Store
-from memory.transactions import atomic, lock_store
 
 LIFETIME = timedelta(minutes=15)
 

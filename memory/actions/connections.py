@@ -12,14 +12,14 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from memory.access.actors import PLATFORM, Actor
 from memory.actions.audit import record
-from memory.actions.conversations import Opening, open_conversation
+from memory.actions.conversations import StartRequest, open_conversation
 from memory.actions.identifying import identify_conversation
-from memory.actors import PLATFORM, Actor
+from memory.db.transactions import atomic, reload
 from memory.errors import Missing, Refused
 from memory.models import Audit, Connection, Conversation, Pal
-from memory.transactions import atomic, reload
-from memory.transcripts.model import Transcript
+from memory.text.transcripts import Transcript
 
 SECRET_LENGTHS = range(16, 501)
 
@@ -53,12 +53,12 @@ def disconnect_platform(pal: Pal, platform: str, *, actor: Actor) -> None:
 
 
 @atomic
-def take_call(pal: Pal, opening: Opening, transcript: Transcript) -> Conversation:
+def take_call(pal: Pal, start_request: StartRequest, transcript: Transcript) -> Conversation:
     """Save a finished call, which may have been started here. With no tag, a new one is anonymous."""
-    unnamed = pal.conversations.filter(public_id=opening.conversation_id, store=None).first()
-    if unnamed and opening.tag:
-        identify_conversation(unnamed, opening.tag, actor=PLATFORM)
-    return open_conversation(pal, opening, transcript, ended=True, actor=PLATFORM)[0]
+    unnamed = pal.conversations.filter(public_id=start_request.conversation_id, store=None).first()
+    if unnamed and start_request.tag:
+        identify_conversation(unnamed, start_request.tag, actor=PLATFORM)
+    return open_conversation(pal, start_request, transcript, ended=True, actor=PLATFORM)[0]
 
 
 def platform_named(name: str) -> Connection.Platform:

@@ -7,24 +7,24 @@ from uuid import UUID, uuid4
 
 from django.utils import timezone
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.stores import ensure_store, groups_of
 from memory.actions.turns import save_messages, save_transcript
-from memory.actors import Actor
+from memory.db.prepared import insert
+from memory.db.queue import queue_learning, queue_screening
+from memory.db.transactions import atomic, lock_conversation, lock_store
 from memory.errors import Conflict
+from memory.language.timezones import offset_of
 from memory.models import Account, Audit, ConsolidationRun, Conversation, Pal, Store
-from memory.prepared import insert
-from memory.privacy.sealing import overlaps_pause, reason_to_seal
-from memory.queue import queue_learning, queue_screening
-from memory.transactions import atomic, lock_conversation, lock_store
-from memory.transcripts.model import Transcript
-from memory.zones import offset_of
+from memory.screening.saving_rules import overlaps_pause, reason_to_seal
+from memory.text.transcripts import Transcript
 
 Status = Conversation.Status
 
 
 @dataclass(frozen=True)
-class Opening:
+class StartRequest:
     """How a conversation is announced. With no `tag` the caller is anonymous."""
 
     tag: str = ""
@@ -50,7 +50,7 @@ def is_erased(account: Account, conversation_id: str) -> bool:
 @atomic
 def open_conversation(
     pal: Pal,
-    opening: Opening,
+    start_request: StartRequest,
     transcript: Transcript | None = None,
     *,
     ended: bool = False,
@@ -58,13 +58,15 @@ def open_conversation(
     actor: Actor,
 ) -> tuple[Conversation, bool]:
     """Start or hand over a conversation, or add to one sent before. Says whether it is new. Raises Erased."""
-    store = ensure_store(pal, tag=opening.tag, actor=actor)[0] if opening.tag else None
-    conversation = _known(pal, store, opening.conversation_id) if opening.conversation_id else None
+    store = ensure_store(pal, tag=start_request.tag, actor=actor)[0] if start_request.tag else None
+    conversation = (
+        _known(pal, store, start_request.conversation_id) if start_request.conversation_id else None
+    )
     created = conversation is None
     if conversation is None:
-        conversation = _create(pal, store, opening, transcript, bulk, actor)
-    if opening.group_tags:
-        _join_groups(conversation, opening.group_tags, actor)
+        conversation = _create(pal, store, start_request, transcript, bulk, actor)
+    if start_request.group_tags:
+        _join_groups(conversation, start_request.group_tags, actor)
     if transcript or ended:
         added = save_transcript(conversation, transcript) if transcript else 0
         _advance(conversation, added, ended=ended, bulk=bulk, actor=actor, quiet=created)
@@ -195,19 +197,27 @@ def _known(pal: Pal, store: Store | None, conversation_id: str) -> Conversation 
 
 
 def _create(
-    pal: Pal, store: Store | None, opening: Opening, transcript: Transcript | None, bulk: bool, actor: Actor
+    pal: Pal,
+    store: Store | None,
+    start_request: StartRequest,
+    transcript: Transcript | None,
+    bulk: bool,
+    actor: Actor,
 ) -> Conversation:
     times = [message.said_at for message in transcript.messages if message.said_at] if transcript else []
     now = timezone.now()
-    started_at = opening.started_at or min(times, default=now)
+    started_at = start_request.started_at or min(times, default=now)
     own_zone = store.participant.timezone if store and store.participant else ""
     conversation = Conversation(
         account=pal.account,
         pal=pal,
         store=store,
-        public_id=opening.conversation_id or f"c{uuid4().hex}",
-        memory=opening.memory,
-        timezone=opening.timezone or own_zone or offset_of(started_at) or (store.timezone if store else ""),
+        public_id=start_request.conversation_id or f"c{uuid4().hex}",
+        memory=start_request.memory,
+        timezone=start_request.timezone
+        or own_zone
+        or offset_of(started_at)
+        or (store.timezone if store else ""),
         started_at=started_at,
         received_at=now,
     )

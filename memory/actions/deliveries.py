@@ -6,13 +6,13 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
+from memory.access.actors import Actor
 from memory.actions.stores import groups_of
-from memory.actors import Actor
 from memory.context.building import DEFAULT_TOKENS, Context, build_context
+from memory.db.prepared import fetch, insert
+from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import Conversation, Delivery, Store
-from memory.prepared import fetch, insert
-from memory.transactions import atomic
 
 _OFFER = """
 INSERT INTO memory_offer (store_id, conversation_id, event_id)

@@ -7,9 +7,14 @@ from uuid import UUID
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import erasure_digest, settle_status
-from memory.actors import Actor
+from memory.db.transactions import atomic, bump_revision, lock_conversation, lock_store, reload
+from memory.forgetting.applying import apply_plan
+from memory.forgetting.guards import post_guard
+from memory.forgetting.plan import Plan
+from memory.forgetting.planning import plan_conversation
 from memory.models import (
     Account,
     Audit,
@@ -29,11 +34,6 @@ from memory.models import (
     Store,
     TimelineEvent,
 )
-from memory.privacy.excision import carry_out
-from memory.privacy.guards import post_guard
-from memory.privacy.plan import Plan
-from memory.privacy.planning import plan_conversation
-from memory.transactions import atomic, lock_conversation, lock_store, reload, revise
 
 _STORES_AT_ONCE = 100
 
@@ -70,9 +70,9 @@ def erase_conversation(conversation: Conversation, *, actor: Actor) -> Plan | No
 def detach_conversation(conversation: Conversation, store: Store) -> Plan:
     """Take from the store all that rests on the conversation alone. The caller holds both locks."""
     plan = plan_conversation(conversation, store)
-    carry_out(plan)
+    apply_plan(plan)
     post_guard(store, plan.signatures, spoken_in=conversation)
-    revise(*conversation.groups.all())
+    bump_revision(*conversation.groups.all())
     Source.objects.filter(turn__conversation=conversation).delete()
     for model in (ProfileFact, TimelineEvent):
         model.objects.filter(conversation=conversation).update(conversation=None)
@@ -97,7 +97,7 @@ def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     store.name_withheld = True
     store.reset_at, store.last_conversation_at = timezone.now(), None
     store.save(update_fields=["reset_at", "last_conversation_at", "name_withheld"])
-    revise(store)
+    bump_revision(store)
     record(store, Audit.STORE_RESET, actor=actor, target=None, **counts)
     return counts
 
@@ -154,7 +154,7 @@ def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> No
 def _empty(account: Account, store_ids: list[UUID]) -> None:
     """Delete the stores' conversations, what was learned from them, and what they gave to groups."""
     shared_with = Conversation.groups.through.objects.filter(conversation__store__in=store_ids)
-    revise(*Store.objects.filter(id__in=shared_with.values("store_id")))
+    bump_revision(*Store.objects.filter(id__in=shared_with.values("store_id")))
     runs = ConsolidationRun.objects.filter(store__in=store_ids).exclude(state="succeeded")
     waiting = list(Conversation.objects.filter(runs__in=runs).exclude(store__in=store_ids))
     # Leaves first: each of these is then a single statement.

@@ -3,22 +3,22 @@
 from django.conf import settings
 
 from memory import limits
+from memory.access.actors import PERSON, Actor
 from memory.actions.audit import record
-from memory.actors import PERSON, Actor
+from memory.db.queue import queue_screening
+from memory.db.transactions import atomic, bump_revision, lock_store, reload
 from memory.errors import OverLimit, Refused
+from memory.forgetting import planning
+from memory.forgetting.applying import apply_plan, cut_turns
+from memory.forgetting.contents import Cuts, Item, lines_of
+from memory.forgetting.guards import post_guard
+from memory.forgetting.mentions import find_mentions, signature_of_subject
+from memory.forgetting.plan import Plan
 from memory.models import Audit, Conversation, OffLimitsTopic, ProfileFact, Store, TimelineEvent, Turn
-from memory.privacy import planning
-from memory.privacy.excision import carry_out, cut_turns
-from memory.privacy.guards import post_guard
-from memory.privacy.holdings import Cuts, Item, lines_of
-from memory.privacy.mentions import find_mentions, signature_of_subject
-from memory.privacy.plan import Plan
-from memory.privacy.secrets import mask_text
-from memory.queue import queue_screening
+from memory.screening.secrets import mask_text
 from memory.text import markers
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
-from memory.transactions import atomic, lock_store, reload, revise
 
 
 def lock_item(item: Item) -> None:
@@ -37,7 +37,7 @@ def forget_item(item: Item, *, actor: Actor) -> Plan:
         Conversation.objects.filter(id__in=summaries).update(summary_fixed=True)
     action = Audit.FACT_FORGOTTEN if isinstance(item, ProfileFact) else Audit.EVENT_FORGOTTEN
     record(item.store, action, actor=actor, target=item, **plan.counts())
-    carry_out(plan)
+    apply_plan(plan)
     post_guard(plan.store, plan.signatures)
     return plan
 
@@ -57,7 +57,7 @@ def forget_spoken(
     plan = planning.plan_spoken(store, subject, said_at=said_at, request=request)
     if request or plan.withholds_name or any(plan.counts().values()):
         record(store, Audit.SUBJECT_FORGOTTEN, actor=actor, target=conversation, **plan.counts())
-        carry_out(plan)
+        apply_plan(plan)
         post_guard(store, plan.signatures, spoken_in=conversation)
     return plan
 
@@ -79,7 +79,7 @@ def retract(conversation: Conversation, cuts: Cuts) -> None:
         return
     plan = planning.plan_retraction(conversation.store, cuts)
     record(conversation.store, Audit.SUBJECT_FORGOTTEN, actor=PERSON, target=conversation, **plan.counts())
-    carry_out(plan, markers.NOT_KEPT)
+    apply_plan(plan, markers.NOT_KEPT)
 
 
 def topic_text(topic: str) -> str:
@@ -102,7 +102,7 @@ def add_topic(store: Store, topic: str, *, actor: Actor) -> tuple[OffLimitsTopic
     row = row or store.topics.create(topic=topic)
     plan = planning.plan_topic(store, topic)
     record(store, Audit.TOPIC_ADDED, actor=actor, target=row, **plan.counts())
-    carry_out(plan)
+    apply_plan(plan)
     if settings.MODEL:
         queue_screening(store)
     return row, plan
@@ -113,7 +113,7 @@ def remove_topic(topic: OffLimitsTopic, *, actor: Actor) -> None:
     store = lock_store(topic.store)
     record(store, Audit.TOPIC_REMOVED, actor=actor, target=reload(topic, "off-limits topic"))
     store.topics.filter(id=topic.id).delete()
-    revise(store)
+    bump_revision(store)
 
 
 def _forget_within(conversation: Conversation, subject: str, request: Turn) -> None:

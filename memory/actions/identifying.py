@@ -1,21 +1,21 @@
 """Naming the person in a call that was anonymous, or was put down to someone else."""
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import arm_of, learn_from, note_conversation
 from memory.actions.erasure import detach_conversation
 from memory.actions.stores import ensure_store
-from memory.actors import Actor
+from memory.db.queue import queue_screening
+from memory.db.transactions import atomic, lock_conversation
+from memory.forgetting.applying import cut_turns
+from memory.forgetting.contents import lines_of
+from memory.forgetting.mentions import find_mentions, signature_of
+from memory.forgetting.new_turns import ruled_out_spans
 from memory.models import Audit, Conversation, Store, Turn
-from memory.privacy.excision import cut_turns
-from memory.privacy.holdings import lines_of
-from memory.privacy.mentions import find_mentions, signature_of
-from memory.privacy.screening import ruled_out_spans
-from memory.privacy.sealing import reason_to_seal
-from memory.queue import queue_screening
+from memory.screening.saving_rules import reason_to_seal
 from memory.search.index import index_turns
 from memory.text import markers
 from memory.text.spans import Span
-from memory.transactions import atomic, lock_conversation
 
 
 @atomic

@@ -7,17 +7,17 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from memory.actions.conversations import Erased, Opening, erasure_digest, is_erased, open_conversation
+from memory.access.actors import Actor
+from memory.actions.conversations import Erased, StartRequest, erasure_digest, is_erased, open_conversation
 from memory.actions.items import remember_fact
 from memory.actions.pins import change_pin, pin_memory
 from memory.actions.stores import ensure_store
-from memory.actors import Actor
-from memory.importing.identity import conversation_id, receipts
+from memory.db.transactions import atomic
+from memory.imports.formats.entries import Content, Fact, Options, Pin, Talk
+from memory.imports.identity import conversation_id, receipts
+from memory.language.timezones import zone_named
 from memory.models import ErasedConversation, ImportReceipt, ImportRecord, Origin, Pal, PinnedMemory, Store
-from memory.privacy.secrets import mask_text
-from memory.transactions import atomic
-from memory.transcripts.files.entries import Content, Fact, Options, Pin, Talk
-from memory.zones import zone_named
+from memory.screening.secrets import mask_text
 
 Outcome = ImportRecord.Outcome
 
@@ -98,10 +98,10 @@ def rule_out(pal: Pal, entry: Content) -> Result:
 def _save_talk(pal: Pal, talk: Talk, undated_at: datetime | None, actor: Actor) -> Result:
     public_id, zone = conversation_id(pal, talk), zone_named(talk.timezone)
     messages = [replace(each, said_at=_placed(each.said_at, zone)) for each in talk.transcript.messages]
-    opening = Opening(talk.tag, (), public_id, _placed(talk.at or undated_at, zone), talk.timezone)
+    start_request = StartRequest(talk.tag, (), public_id, _placed(talk.at or undated_at, zone), talk.timezone)
     known = pal.account.conversations.filter(public_id=public_id).first()
     conversation, created = open_conversation(
-        pal, opening, replace(talk.transcript, messages=messages), ended=True, bulk=True, actor=actor
+        pal, start_request, replace(talk.transcript, messages=messages), ended=True, bulk=True, actor=actor
     )
     grown = known is not None and conversation.turn_count > known.turn_count
     outcome = Outcome.IMPORTED if created else Outcome.UPDATED if grown else Outcome.UNCHANGED

@@ -7,11 +7,19 @@ from typing import Any, Literal, TypeVar
 from django.utils import timezone
 
 from memory import limits
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.forgetting import lock_item
 from memory.actions.pins import opposing_pin
-from memory.actors import Actor
+from memory.context.names import gives_name
+from memory.db.queue import queue_upkeep
+from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.errors import Conflict, OverLimit, Refused
+from memory.forgetting.applying import remove_derived
+from memory.forgetting.contents import Item
+from memory.forgetting.guards import post_guard
+from memory.forgetting.planning import home_of, plan_correction
+from memory.forgetting.summaries import remove_sentences, rewrite_summaries
 from memory.language.conflicts import contradicts, read_claim
 from memory.language.quotations import as_note, own_words
 from memory.language.terms import content_terms
@@ -27,19 +35,11 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
-from memory.names import gives_name
-from memory.privacy.excision import remove_derived
-from memory.privacy.guards import post_guard
-from memory.privacy.holdings import Item
-from memory.privacy.planning import home_of, plan_correction
-from memory.privacy.secrets import mask_text
-from memory.privacy.topics import match_texts
-from memory.queue import queue_upkeep
+from memory.screening.secrets import mask_text
+from memory.screening.topics import match_texts
 from memory.search.index import index_items, index_turns
-from memory.summaries import remove_sentences, rewrite_summaries
 from memory.text import markers, spans
 from memory.text.cleaning import clean, one_line
-from memory.transactions import atomic, lock_store, revise
 
 Reason = Literal["wrong", "changed"]
 Kind = TimelineEvent.Kind
@@ -250,7 +250,7 @@ def _withdraw(item: Item, new_text: str) -> None:
     """Strike the words that stated the wrong thing, and take it out of the summaries."""
     plan = plan_correction(item, new_text)
     remove_derived(plan)
-    turns = [plan.holdings.turns[turn_id] for turn_id in plan.cuts]
+    turns = [plan.contents.turns[turn_id] for turn_id in plan.cuts]
     for turn in turns:
         turn.struck = [] if turn.expired else spans.merge([*turn.struck_spans, *plan.cuts[turn.id]])
     Turn.objects.bulk_update(turns, ["struck"], batch_size=200)
@@ -286,7 +286,7 @@ def _corrected(item: T, text: str, action: Audit, actor: Actor, form: Form = For
 def _saved(item: T, action: Audit, actor: Actor) -> T:
     item.save()
     index_items([item])
-    revise(item.store)
+    bump_revision(item.store)
     queue_upkeep(item.store)
     record(item.store, action, actor=actor, target=item)
     return item

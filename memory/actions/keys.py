@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
-from memory.actors import Actor
+from memory.db.transactions import atomic
 from memory.models import Account, ApiKey, Audit
-from memory.transactions import atomic
 
 
 def key_digest(secret: str) -> str:

@@ -1,9 +1,9 @@
 """How a conversation went, as its runtime reports it."""
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
-from memory.actors import Actor
+from memory.db.transactions import atomic, lock_conversation
 from memory.models import Audit, Conversation
-from memory.transactions import atomic, lock_conversation
 
 
 @atomic

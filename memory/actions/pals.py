@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import F
 
-from memory.access import Caller, Power, access_pal
+from memory.access.actors import Actor
+from memory.access.gates import Caller, Power, access_pal
 from memory.actions.audit import record
-from memory.actors import Actor
+from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, Missing
 from memory.models import Account, Audit, Conversation, Pal, Participant
-from memory.transactions import atomic, reload
 
 
 @atomic

@@ -8,15 +8,15 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from memory import limits
+from memory.access.actors import Actor
 from memory.actions.audit import record
-from memory.actors import Actor
+from memory.db.transactions import atomic, bump_revision, lock_store, reload
 from memory.errors import Conflict, Forbidden, OverLimit, Refused
 from memory.language.conflicts import contradicts
 from memory.language.quotations import own_words
 from memory.models import Audit, PinnedMemory, Store
-from memory.privacy.secrets import mask_text
+from memory.screening.secrets import mask_text
 from memory.text.cleaning import storable
-from memory.transactions import atomic, lock_store, reload, revise
 
 Author = PinnedMemory.Author
 
@@ -91,7 +91,7 @@ def unpin(pin: PinnedMemory, *, actor: Actor) -> None:
     record(store, Audit.PIN_REMOVED, actor=actor, target=pin)
     _release_conflicts(store, pin)
     store.pins.filter(id=pin.id).delete()
-    revise(store)
+    bump_revision(store)
 
 
 def opposing_pin(pins: Sequence[PinnedMemory], text: str) -> PinnedMemory | None:
@@ -112,7 +112,7 @@ def _note_conflicts(store: Store, pin: PinnedMemory) -> None:
     facts = store.facts.filter(ended="").unopposed(at).values_list("id", "text")
     opposed = [fact_id for fact_id, text in facts if contradicts(pin.text, own_words(text))]
     store.facts.filter(id__in=opposed).update(contradicts=pin)
-    revise(store)
+    bump_revision(store)
 
 
 def _release_conflicts(store: Store, pin: PinnedMemory) -> None:

@@ -4,13 +4,13 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record
-from memory.actors import SYSTEM
+from memory.db.queue import queue_upkeep
+from memory.db.transactions import atomic, bump_revision, lock_store
+from memory.forgetting.guards import GUARD_LIFE
+from memory.forgetting.summaries import remove_sentences
 from memory.models import Audit, Conversation, ForgetGuard, Pal, Passage, Sentence, Store, TimelineEvent, Turn
-from memory.privacy.guards import GUARD_LIFE
-from memory.queue import queue_upkeep
-from memory.summaries import remove_sentences
-from memory.transactions import atomic, lock_store, revise
 
 ANONYMOUS_LIFE = timedelta(days=1)
 
@@ -35,7 +35,7 @@ def expire_turns(store: Store, turns: QuerySet[Turn]) -> None:
     turns = turns.filter(store=store, expired=False)
     Passage.objects.filter(turn__in=turns).delete()
     if count := turns.update(text="", struck=[], held=False, expired=True):
-        revise(store)
+        bump_revision(store)
         record(store, Audit.TRANSCRIPT_EXPIRED, actor=SYSTEM, turns=count)
 
 
@@ -50,7 +50,7 @@ def expire_memory(store: Store, cutoff: datetime) -> None:
     remove_sentences(Sentence.objects.filter(event__in=events).values_list("id", flat=True))
     events.delete()
     facts.delete()
-    revise(store)
+    bump_revision(store)
     queue_upkeep(store)
     record(store, Audit.MEMORY_EXPIRED, actor=SYSTEM, target=None, **counts)
 

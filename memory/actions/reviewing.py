@@ -2,17 +2,17 @@
 
 from django.db.models import Q
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.forgetting import lock_item
-from memory.actors import Actor
+from memory.db.queue import queue_upkeep
+from memory.db.transactions import atomic, bump_revision
 from memory.errors import Conflict
+from memory.forgetting.contents import Item
+from memory.forgetting.mentions import mentions, signature_of
+from memory.forgetting.rejections import rejection_digests
+from memory.forgetting.summaries import remove_sentences
 from memory.models import Audit, Basis, Conversation, ProfileFact, TimelineEvent
-from memory.privacy.holdings import Item
-from memory.privacy.mentions import mentions, signature_of
-from memory.queue import queue_upkeep
-from memory.rejections import rejection_digests
-from memory.summaries import remove_sentences
-from memory.transactions import atomic, revise
 
 
 @atomic
@@ -28,7 +28,7 @@ def confirm_item(item: Item, *, actor: Actor) -> None:
         return
     item.confirmed_by = by
     item.save(update_fields=["confirmed_by"])
-    revise(item.store)
+    bump_revision(item.store)
     action = Audit.FACT_CONFIRMED if isinstance(item, ProfileFact) else Audit.EVENT_CONFIRMED
     record(item.store, action, actor=actor, target=item)
 
@@ -45,7 +45,7 @@ def reject_observation(item: Item, *, actor: Actor) -> None:
     action = Audit.FACT_REJECTED if isinstance(item, ProfileFact) else Audit.EVENT_REJECTED
     record(store, action, actor=actor, target=item)
     type(item).objects.filter(id=item.id).delete()
-    revise(store)
+    bump_revision(store)
     queue_upkeep(store)
 
 

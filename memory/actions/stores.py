@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from django.db.models import BigIntegerField, Q, QuerySet, TextField, UUIDField
 from django.utils import timezone
 
+from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.pins import pin_memory
-from memory.actors import Actor
+from memory.db.prepared import PreparedModels, slot
+from memory.db.transactions import Raced, atomic, bump_revision, lock_store
 from memory.errors import Conflict, Refused
 from memory.models import Audit, Conversation, Pal, Participant, Store
-from memory.prepared import PreparedModels, slot
-from memory.transactions import Raced, atomic, lock_store, revise
 
 
 def _lock_named(of_person: bool) -> QuerySet[Store]:
@@ -110,4 +110,4 @@ def _close_open_conversations(store: Store, reason: str) -> None:
         Conversation.objects.filter(store=store, sealed_because="").possibly_open().update(
             sealed_because=reason
         )
-    revise(store)
+    bump_revision(store)

@@ -2,25 +2,25 @@
 
 from datetime import UTC, datetime
 
+from memory.access.actors import PLATFORM
 from memory.actions.audit import record
 from memory.actions.forgetting import forget_spoken
 from memory.actions.items import remember_fact
-from memory.actors import PLATFORM
+from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Conflict, Refused
+from memory.forgetting.applying import apply_plan
+from memory.forgetting.guards import guarded_spans, post_guard
+from memory.forgetting.plan import Plan
+from memory.forgetting.planning import plan_spoken
+from memory.integrations.tools.citing import find_citation
+from memory.integrations.tools.definitions import WORDS
+from memory.integrations.tools.lookups import clock_of
 from memory.language.terms import content_terms
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
-from memory.privacy.excision import carry_out
-from memory.privacy.guards import guarded_spans, post_guard
-from memory.privacy.plan import Plan
-from memory.privacy.planning import plan_spoken
-from memory.privacy.sealing import reason_to_seal
-from memory.privacy.secrets import mask_text
+from memory.screening.saving_rules import reason_to_seal
+from memory.screening.secrets import mask_text
 from memory.text import markers
 from memory.text.cleaning import one_line
-from memory.tools.citing import find_citation
-from memory.tools.definitions import WORDS
-from memory.tools.reading import clock_of
-from memory.transactions import atomic, lock_conversation
 
 # A subject that reaches further than this may be wider than the person meant.
 ITEMS_UNASKED, PASSAGES_UNASKED = 5, 20
@@ -77,7 +77,7 @@ def forget_in_call(conversation: Conversation, subject: str, *, confirmation: st
             confirmation=expected,
         )
     record(store, Audit.SUBJECT_FORGOTTEN, actor=PLATFORM, target=conversation, **plan.counts())
-    carry_out(plan)
+    apply_plan(plan)
     # Against this call too: its transcript may be still to come.
     post_guard(store, plan.signatures)
     return plan

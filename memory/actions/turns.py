@@ -8,19 +8,19 @@ from django.utils import timezone
 
 from memory import limits
 from memory.actions.forgetting import forget_spoken, retract
+from memory.db.queue import queue_screening
 from memory.errors import Conflict, OverLimit
+from memory.forgetting.contents import lines_of
+from memory.forgetting.guards import post_echo_guard
+from memory.forgetting.new_turns import LOOK_BACK, screen
 from memory.models import Conversation, Turn
-from memory.privacy.guards import post_echo_guard
-from memory.privacy.holdings import lines_of
-from memory.privacy.screening import LOOK_BACK, screen
-from memory.privacy.sealing import reason_to_seal
-from memory.privacy.secrets import mask_secrets
-from memory.privacy.spoken import find_requests
-from memory.queue import queue_screening
+from memory.screening.saving_rules import reason_to_seal
+from memory.screening.secrets import mask_secrets
+from memory.screening.spoken import find_requests
 from memory.search.index import index_turns
 from memory.text import markers
-from memory.transcripts.alignment import align
-from memory.transcripts.model import Message, Transcript
+from memory.text.alignment import align
+from memory.text.transcripts import Message, Transcript
 
 
 def save_transcript(conversation: Conversation, transcript: Transcript) -> int:

@@ -10,10 +10,10 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, Throttled
 from rest_framework.request import Request
 
-from memory.access import Caller, caller_for_key
+from memory.access.gates import Caller, caller_for_key
 from memory.actions.keys import key_digest
+from memory.db.prepared import fetch
 from memory.models import Account, ApiKey
-from memory.prepared import fetch
 
 # One round trip finds the key and counts the request, for every process and machine alike.
 _FIND_AND_COUNT = """

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from memory.access import Caller
+from memory.access.gates import Caller
 from memory.api.fields import Moment, in_zone
 from memory.api.parsing import refuse_large_body
 from memory.errors import Refused

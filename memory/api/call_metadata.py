@@ -5,11 +5,11 @@ from typing import Any
 from rest_framework import serializers
 
 from memory import limits
-from memory.actions.conversations import Opening
+from memory.actions.conversations import StartRequest
 from memory.api.fields import PublicId, Several, Tag
+from memory.integrations.platforms import Call
+from memory.language.timezones import zone_names
 from memory.models import Conversation
-from memory.transcripts.platforms import Call
-from memory.zones import zone_names
 
 
 class CallDetails(serializers.Serializer):
@@ -23,7 +23,7 @@ def tag_of(call: Call) -> Any:
     return _as_text(call.metadata.get("participant_tag"))
 
 
-def opening_of_call(call: Call) -> tuple[Opening, list[str]]:
+def start_request_of_call(call: Call) -> tuple[StartRequest, list[str]]:
     """And warnings about what was left out, where that is better than losing the call."""
     groups = call.metadata.get("group_tags", [])
     if isinstance(groups, str):
@@ -41,7 +41,7 @@ def opening_of_call(call: Call) -> tuple[Opening, list[str]]:
     given, zone, warnings = details.validated_data, call.metadata.get("timezone", ""), []
     if zone != "" and not (isinstance(zone, str) and zone in zone_names()):
         zone, warnings = "", ["The timezone was left out. Use an IANA name, such as Europe/Oslo."]
-    opening = Opening(
+    start_request = StartRequest(
         tag=given["participant_tag"] or "",
         group_tags=given["group_tags"],
         conversation_id=given["conversation_id"],
@@ -49,7 +49,7 @@ def opening_of_call(call: Call) -> tuple[Opening, list[str]]:
         timezone=zone,
         memory=given["throughline_memory"],
     )
-    return opening, warnings
+    return start_request, warnings
 
 
 def _as_text(tag: Any) -> Any:

@@ -10,17 +10,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.access.actors import PLATFORM
+from memory.access.tokens import conversation_for_token, conversation_token
 from memory.actions.connections import connection_at, secret_of, take_call
 from memory.actions.conversations import Erased, end_conversation
-from memory.actors import PLATFORM
 from memory.api.base import Endpoint, documented
-from memory.api.call_metadata import opening_of_call, tag_of
+from memory.api.call_metadata import start_request_of_call, tag_of
 from memory.api.parsing import parse_json
 from memory.api.signatures import check_signature
 from memory.errors import Conflict, Missing, Refused
+from memory.integrations.platforms import Call, read_call
 from memory.models import Conversation
-from memory.tokens import conversation_for_token, conversation_token
-from memory.transcripts.platforms import Call, read_call
 
 
 class Receipt(serializers.Serializer):
@@ -77,9 +77,9 @@ class PalCallback(Endpoint):
         call = read_call(parse_json(request.body))
         if call is None:
             return Response({"status": "ignored"})
-        opening, warnings = opening_of_call(call)
+        start_request, warnings = start_request_of_call(call)
         try:
-            conversation = take_call(connection.pal, opening, call.transcript)
+            conversation = take_call(connection.pal, start_request, call.transcript)
         except (Erased, Missing):
             return Response({"status": "deleted"})
         if conversation.store_id is None:

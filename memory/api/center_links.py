@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access import Power, access_store
+from memory.access.gates import Power, access_store
 from memory.actions.center_links import issue_center_link
 from memory.api.base import Endpoint, documented
 from memory.api.callbacks import public_url

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access import Power, access_pal
+from memory.access.gates import Power, access_pal
 from memory.actions.connections import connect_platform, disconnect_platform, platform_named, standings_of
 from memory.api.base import Endpoint, documented, page_of
 from memory.api.callbacks import public_url

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import Power, access_conversation
+from memory.access.gates import Power, access_conversation
 from memory.actions import conversations
 from memory.actions.deliveries import deliver_context
 from memory.actions.erasure import erase_conversation
@@ -18,11 +18,11 @@ from memory.actions.stores import groups_of
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.callbacks import callback_url
 from memory.api.fields import Count, Messages, Tag
-from memory.api.openings import NewConversation, opening_of
+from memory.api.start_requests import NewConversation, start_request_of
 from memory.api.tools import Toolkit, toolkit_of
+from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import Conversation as ConversationRow
-from memory.transactions import atomic
 
 _WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restored, anonymous or empty."
 
@@ -148,7 +148,7 @@ class ConversationList(ConversationEndpoint):
         actor, ended = self.caller.actor, given.get("ended", False)
         pal = pal_to_write(self.caller, given["pal_id"])
         conversation, created = conversations.open_conversation(
-            pal, opening_of(given, pal), given.get("messages"), ended=ended, actor=actor
+            pal, start_request_of(given, pal), given.get("messages"), ended=ended, actor=actor
         )
         text = (
             "" if ended else deliver_context(conversation, max_tokens=given["max_tokens"], actor=actor).text

@@ -9,8 +9,8 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
+from memory.db.transactions import Raced
 from memory.errors import Conflict, OverLimit, Refused, TooLarge
-from memory.transactions import Raced
 
 _CODES = {401: "unauthorized", 405: "method_not_allowed", 429: "rate_limited"}
 

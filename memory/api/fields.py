@@ -9,10 +9,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from memory import limits
+from memory.integrations.messages import read_messages
+from memory.language.timezones import zone_names
 from memory.text.cleaning import clean, storable
-from memory.transcripts.messages import read_messages
-from memory.transcripts.model import Transcript
-from memory.zones import zone_names
+from memory.text.transcripts import Transcript
 
 _YEARS = range(1900, 2200)
 _LOST_PLUS = re.compile(r"(?<=\d) (?=\d\d:?\d\d$)")

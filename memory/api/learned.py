@@ -8,16 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import Power, access_event, access_fact, access_store
+from memory.access.gates import Power, access_event, access_fact, access_store
 from memory.actions import items
 from memory.actions.forgetting import forget_item
 from memory.actions.reviewing import confirm_item, reject_observation
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
 from memory.api.fields import Day, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of
+from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import ProfileFact, Store, TimelineEvent
-from memory.transactions import atomic
 
 _REASONS = "`wrong`: it never was true, and the old text goes. `changed`: the old text stays as history."
 _STATED_KINDS = [kind for kind in TimelineEvent.Kind.values if kind not in TimelineEvent.SUMMARY_KINDS]

@@ -14,9 +14,9 @@ from memory.api.errors import handle
 from memory.api.tool_calls import TOOLS, ToolEndpoint, call_tool
 from memory.api.tools import takes_token
 from memory.errors import Forbidden, Refused
+from memory.integrations.tools.definitions import WORDS, for_mcp
 from memory.models import Conversation
 from memory.text.cleaning import storable
-from memory.tools.definitions import WORDS, for_mcp
 
 # Oldest first. A client that opens with a later revision is refused, and falls back to `initialize`.
 REVISIONS = ("2025-03-26", "2025-06-18", "2025-11-25")

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access import Power, access_conversation
+from memory.access.gates import Power, access_conversation
 from memory.actions.outcomes import report_outcome
 from memory.api.base import Endpoint, documented
 from memory.api.fields import Count, Flag

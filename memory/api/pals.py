@@ -8,15 +8,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import Power, access_pal, pals_visible_to
+from memory.access.gates import Power, access_pal, pals_visible_to
 from memory.actions.erasure import erase_pal
 from memory.actions.pals import change_pal, create_pal
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.fields import Count, PublicId, Several, Text
+from memory.db.transactions import atomic, reload
 from memory.errors import Forbidden
 from memory.models import Pal as PalRow
 from memory.roles import OVERRIDABLE, PRESET_NAMES, RETENTION
-from memory.transactions import atomic, reload
 
 _LONGEST_RETENTION = 36_500
 

@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access import Power, access_participant
+from memory.access.gates import Power, access_participant
 from memory.actions.erasure import erase_participant
 from memory.actions.pals import describe_participant
 from memory.api.base import Endpoint, documented

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import Power, access_pin, access_store
+from memory.access.gates import Power, access_pin, access_store
 from memory.actions.pins import change_pin, pin_memory, unpin
 from memory.api.base import Endpoint, documented
 from memory.api.fields import Exact, Flag, Moment, in_zone

@@ -6,15 +6,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory import access
+from memory.access import gates
 from memory.actions.erasure import count_contents
 from memory.actions.forgetting import topic_text
 from memory.api.base import Endpoint, documented
 from memory.api.fields import Text
 from memory.api.people import WhichParticipant
+from memory.forgetting import planning
+from memory.forgetting.plan import Plan
 from memory.models import Store
-from memory.privacy import planning
-from memory.privacy.plan import Plan
 
 
 class Going(serializers.Serializer):
@@ -78,21 +78,21 @@ def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
 class FactPreview(Endpoint):
     @documented("Preview forgetting a fact", answers={200: Preview})
     def get(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
-        store = access.access_store(self.caller, memory_store_id)
-        return Response(preview_of(planning.plan_item(access.access_fact(store, fact_id)), store))
+        store = gates.access_store(self.caller, memory_store_id)
+        return Response(preview_of(planning.plan_item(gates.access_fact(store, fact_id)), store))
 
 
 class EventPreview(Endpoint):
     @documented("Preview forgetting an event", answers={200: Preview})
     def get(self, request: Request, memory_store_id: str, event_id: str) -> Response:
-        store = access.access_store(self.caller, memory_store_id)
-        return Response(preview_of(planning.plan_item(access.access_event(store, event_id)), store))
+        store = gates.access_store(self.caller, memory_store_id)
+        return Response(preview_of(planning.plan_item(gates.access_event(store, event_id)), store))
 
 
 class TopicPreview(Endpoint):
     @documented("Preview putting a topic off limits", body=NewTopic, answers={200: Preview})
     def post(self, request: Request, memory_store_id: str) -> Response:
-        store = access.access_store(self.caller, memory_store_id)
+        store = gates.access_store(self.caller, memory_store_id)
         return Response(
             preview_of(planning.plan_topic(store, topic_text(self.body(NewTopic)["topic"])), store)
         )
@@ -101,7 +101,7 @@ class TopicPreview(Endpoint):
 class ConversationPreview(Endpoint):
     @documented("Preview what goes with a conversation", answers={200: Preview})
     def get(self, request: Request, conversation_id: str) -> Response:
-        conversation = access.access_conversation(self.caller, conversation_id)
+        conversation = gates.access_conversation(self.caller, conversation_id)
         store = conversation.store
         return Response(preview_of(planning.plan_conversation(conversation, store) if store else None, store))
 
@@ -109,26 +109,26 @@ class ConversationPreview(Endpoint):
 class StorePreview(Endpoint):
     @documented("Preview erasing a store", answers={200: Contents})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        store = access.access_store(self.caller, memory_store_id)
+        store = gates.access_store(self.caller, memory_store_id)
         return Response(count_contents(Store.objects.filter(id=store.id)))
 
 
 class ResetPreview(Endpoint):
     @documented("Preview resetting a store", answers={200: Contents})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        store = access.access_store(self.caller, memory_store_id)
+        store = gates.access_store(self.caller, memory_store_id)
         return Response(count_contents(Store.objects.filter(id=store.id), keeping_developer_pins=True))
 
 
 class PalPreview(Endpoint):
     @documented("Preview erasing a PAL", answers={200: Contents})
     def get(self, request: Request, pal_id: str) -> Response:
-        return Response(count_contents(access.access_pal(self.caller, pal_id).stores.all()))
+        return Response(count_contents(gates.access_pal(self.caller, pal_id).stores.all()))
 
 
 class ParticipantPreview(Endpoint):
     @documented("Preview erasing a person", query=WhichParticipant, answers={200: Contents})
     def get(self, request: Request) -> Response:
-        person = access.access_participant(self.caller, self.query(WhichParticipant)["participant_tag"])
+        person = gates.access_participant(self.caller, self.query(WhichParticipant)["participant_tag"])
         self.caller.require_every_pal()
         return Response(count_contents(person.stores.all()))

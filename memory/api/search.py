@@ -9,12 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import access_conversation, access_conversation_of, access_store
+from memory.access.actors import Actor
+from memory.access.gates import access_conversation, access_conversation_of, access_store
 from memory.actions.conversations import is_erased
 from memory.actions.deliveries import record_delivery
-from memory.actors import Actor
 from memory.api.base import AtTime, Endpoint, documented, time_asked
 from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
+from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Missing
 from memory.models import Basis, Conversation, Delivery, Form, Store, Turn
 from memory.search import agent
@@ -23,7 +24,6 @@ from memory.search.hits import LONGEST_WHOLE_TURN, glimpse
 from memory.search.query import Hit as Found
 from memory.search.query import Query, Results, search
 from memory.search.recall import delivered_to, recall
-from memory.transactions import atomic, lock_conversation
 
 
 class ForConversation(AtTime):

@@ -10,12 +10,12 @@ from django.db.models import Prefetch, QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from memory import followups
 from memory.api.base import shared
+from memory.context import followups
+from memory.db.prepared import STORE, PreparedModels, among
 from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
 from memory.models import Source as SourceRow
 from memory.models.learned import CONTRIBUTOR_ALLOWS
-from memory.prepared import STORE, PreparedModels, among
 
 _AS_SAID = ("turn__said_at", "turn__order", "start")
 

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import Power, access_conversation_of, access_store, stores_visible_to
+from memory.access.gates import Power, access_conversation_of, access_store, stores_visible_to
 from memory.actions.deliveries import record_context
 from memory.actions.erasure import erase_store, reset_store
 from memory.actions.pals import pal_to_write
@@ -17,10 +17,10 @@ from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, time_
 from memory.api.fields import Exact, Flag, PublicId, Several, Tag, Text
 from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_among
 from memory.context.building import DEFAULT_TOKENS, build_context
+from memory.db.transactions import atomic
 from memory.errors import Refused
 from memory.models import AuditEntry as AuditRow
 from memory.models import Store
-from memory.transactions import atomic
 
 
 class NewStore(serializers.Serializer):

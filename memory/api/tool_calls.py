@@ -10,15 +10,15 @@ from rest_framework.exceptions import AuthenticationFailed, Throttled
 from rest_framework.request import Request
 
 from memory import limits
+from memory.access.tokens import conversation_for_token
 from memory.actions.tools import forget_in_call, remember_in_call
 from memory.api.authentication import presented_secret
 from memory.api.base import Endpoint, Shape
 from memory.api.fields import Text
 from memory.errors import Conflict, Missing, Refused
+from memory.integrations.tools import lookups
+from memory.integrations.tools.lookups import Result
 from memory.models import Conversation
-from memory.tokens import conversation_for_token
-from memory.tools import reading
-from memory.tools.reading import Result
 
 PURPOSE = "tools"
 CALLS_A_MINUTE = 60
@@ -65,15 +65,15 @@ def _remember(conversation: Conversation, fact: str, **details: str) -> Result:
 def _forget(conversation: Conversation, subject: str, confirmation: str = "") -> Result:
     plan = forget_in_call(conversation, subject, confirmation=confirmation)
     # Counts would tell a PAL that may not read the store what it held.
-    if plan is None or reading.readable_store(conversation) is None:
+    if plan is None or lookups.readable_store(conversation) is None:
         return {"done": True}
     return {"done": True, "erased": plan.counts(), "pins_that_stay": len(plan.staying_pins)}
 
 
 TOOLS: dict[str, tuple[Shape, Callable[..., Result]]] = {
-    "memory_context": (serializers.Serializer, reading.get_context),
-    "memory_search": (SearchArguments, reading.search_memory),
-    "memory_ask": (AskArguments, reading.ask_memory),
+    "memory_context": (serializers.Serializer, lookups.get_context),
+    "memory_search": (SearchArguments, lookups.search_memory),
+    "memory_ask": (AskArguments, lookups.ask_memory),
     "memory_remember": (RememberArguments, _remember),
     "memory_forget": (ForgetArguments, _forget),
 }

@@ -8,12 +8,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.access.tokens import conversation_token
 from memory.api.base import documented
 from memory.api.callbacks import public_url
 from memory.api.tool_calls import PURPOSE, ToolEndpoint, call_tool
+from memory.integrations.tools import definitions
 from memory.models import Conversation
-from memory.tokens import conversation_token
-from memory.tools import definitions
 
 # The token goes in the same header as a key, so the docs page can send it.
 takes_token = extend_schema(auth=[{"ApiKey": []}])  # type: ignore[list-item]

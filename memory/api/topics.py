@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access import Power, access_store, access_topic
+from memory.access.gates import Power, access_store, access_topic
 from memory.actions.forgetting import add_topic, remove_topic
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.previews import NewTopic

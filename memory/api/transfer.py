@@ -8,17 +8,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access import Power, access_store, pals_visible_to
+from memory.access.gates import Power, access_store, pals_visible_to
 from memory.actions.pals import create_pal, pal_to_write
 from memory.api.base import Endpoint, documented
 from memory.api.fields import PublicId, Tag
 from memory.api.stores import StoreSummary
+from memory.db.transactions import atomic
 from memory.errors import TooLarge
+from memory.exports.exporting import export_store
+from memory.exports.restoring import import_store
+from memory.exports.stream_reader import Export, read_export
 from memory.models import Store
-from memory.transactions import atomic
-from memory.transfer.exporting import export_store
-from memory.transfer.importing import import_store
-from memory.transfer.reading import Export, read_export
 
 
 class ImportQuery(serializers.Serializer):

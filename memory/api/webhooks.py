@@ -4,12 +4,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access import Power, access_webhook, webhooks_visible_to
+from memory.access.gates import Power, access_webhook, webhooks_visible_to
 from memory.actions.webhooks import add_webhook, remove_webhook, resend_failed
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.fields import Several, Text
+from memory.integrations.webhooks import signing_secret
 from memory.models import Webhook as WebhookRow
-from memory.webhooks.sending import signing_secret
 
 
 class NewWebhook(serializers.Serializer):

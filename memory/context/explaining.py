@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from memory import followups
+from memory.context import followups
 from memory.context.building import DEFAULT_TOKENS, Context, build_context
 from memory.models import PinnedMemory, ProfileFact, Store, TimelineEvent
 

@@ -7,17 +7,16 @@ from itertools import groupby
 from typing import Any
 from uuid import UUID
 
-from memory import followups
-from memory.context import wording
+from memory.context import followups, wording
 from memory.context.draft import Line
 from memory.context.loading import LASTING
 from memory.context.marking import item_text, marked, may_have_aged, source_mark
+from memory.context.names import recorded_name
 from memory.context.wording import WORDS, inert, quoted
 from memory.language.conflicts import contradicts
 from memory.language.terms import content_terms
 from memory.language.topics import join_sentences
 from memory.models import Form, PinnedMemory, Store, Turn
-from memory.names import recorded_name
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import has_words
 

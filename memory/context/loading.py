@@ -19,7 +19,8 @@ from django.db.models import (
 )
 from django.db.models.functions import Least, Ln
 
-from memory import followups
+from memory.context import followups
+from memory.db.prepared import AT, STORE, Prepared, PreparedModels, among, slot
 from memory.models import (
     Conversation,
     OffLimitsTopic,
@@ -32,7 +33,6 @@ from memory.models import (
     Turn,
 )
 from memory.models.learned import CONTRIBUTOR_ALLOWS
-from memory.prepared import AT, STORE, Prepared, PreparedModels, among, slot
 
 # An event this salient stays in the context after its follow-up has closed.
 LASTING = 0.85

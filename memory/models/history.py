@@ -8,11 +8,11 @@ from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
+from memory.language.timezones import zone_named
 from memory.models.stores import Store
 from memory.models.tenancy import Account, Pal
 from memory.text import markers, spans
 from memory.text.spans import Span
-from memory.zones import zone_named
 
 # How long a call may still be going on when nothing says that it has ended.
 LONGEST_CALL = timedelta(hours=2)

@@ -40,7 +40,7 @@ class ConsolidationRun(models.Model):
     learner = models.CharField(max_length=200, blank=True)
     # Counts by kind of change, never text.
     changes = models.JSONField(default=dict, blank=True)
-    # What a long conversation has taught so far. It holds people's words, so `revise` clears it.
+    # What a long conversation has taught so far. It holds people's words, so `bump_revision` clears it.
     checkpoint = models.JSONField(null=True, blank=True)
     model_calls = models.PositiveIntegerField(default=0)
     input_tokens = models.PositiveBigIntegerField(default=0)

@@ -7,9 +7,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
+from memory.language.timezones import zone_named
 from memory.models.prefixes import whole
 from memory.models.tenancy import Account, Pal, Participant
-from memory.zones import zone_named
 
 
 class Store(models.Model):

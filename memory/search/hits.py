@@ -10,9 +10,9 @@ import numpy as np
 from django.db import connection
 from django.db.models import Model, Q, QuerySet
 
+from memory.db.prepared import AT, STORE, PreparedModels, among, fetch
 from memory.models import Conversation, Passage, ProfileFact, Store, TimelineEvent, Turn
 from memory.models.learned import CONTRIBUTOR_ALLOWS
-from memory.prepared import AT, STORE, PreparedModels, among, fetch
 from memory.search.corpus import owner_id
 from memory.search.ranking import Ranking, Rows
 from memory.text import markers, spans

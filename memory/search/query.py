@@ -9,8 +9,8 @@ import numpy as np
 from django.utils.timezone import now
 
 from memory.models import Passage, Store
-from memory.privacy.secrets import mask_text
 from memory.providers.embedder import EmbedderUnavailable, LocalEmbedder, Vectors, search_embedder
+from memory.screening.secrets import mask_text
 from memory.search.corpus import read_corpus
 from memory.search.hits import Hit, hits_in_order
 from memory.search.keywords import keywords

@@ -8,7 +8,7 @@ from django.db import connection
 from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
-from memory.prepared import fetch
+from memory.db.prepared import fetch
 from memory.providers.embedder import Vectors
 
 

@@ -1,1 +1,1 @@
-"""Telling an account's own systems what has changed: ids only, signed, and retried."""
+"""Only the task paths that queues and schedules hold. The code is in memory/integrations/webhooks.py."""

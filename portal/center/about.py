@@ -7,10 +7,10 @@ from django.db.models import Count, Max
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from memory.access.actors import PERSON
 from memory.actions.forgetting import withhold_name
-from memory.actors import PERSON
+from memory.context.names import recorded_name
 from memory.models import Conversation, ProfileFact, Store
-from memory.names import recorded_name
 from portal.center.beliefs import Belief, Section, load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, done, show
 from portal.center.timeline import agenda_of

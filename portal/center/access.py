@@ -7,8 +7,8 @@ from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from memory.errors import Missing
+from memory.forgetting.contents import Item
 from memory.models import Conversation, OffLimitsTopic, PinnedMemory, ProfileFact, Store, TimelineEvent
-from memory.privacy.holdings import Item
 from portal.models import CenterVisit
 
 M = TypeVar("M", bound=Model)

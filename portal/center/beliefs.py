@@ -10,9 +10,9 @@ from django.db.models import F, Q
 from django.db.models.functions import Substr
 from django.utils import timezone
 
-from memory import followups
+from memory.context import followups
+from memory.forgetting.contents import Item
 from memory.models import Basis, Form, ProfileFact, Source, Store, TimelineEvent
-from memory.privacy.holdings import Item
 from portal.center.access import own_events, own_facts
 
 UNFOLDED = 5

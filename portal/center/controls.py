@@ -5,11 +5,11 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from memory.access.actors import PERSON
 from memory.actions.erasure import count_contents, reset_store
 from memory.actions.stores import pause_store, resume_store, set_consent
-from memory.actors import PERSON
+from memory.db.transactions import atomic
 from memory.models import Store
-from memory.transactions import atomic
 from portal.center import history, topics
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.center.notes import notes_of

@@ -13,17 +13,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
+from memory.access.actors import PERSON
 from memory.actions.erasure import erase_conversation
-from memory.actors import PERSON
+from memory.forgetting.planning import plan_conversation
 from memory.models import Source, Store, TimelineEvent, Turn
-from memory.privacy.planning import plan_conversation
 from memory.text import markers, spans
 from memory.text.spans import Span
 from portal.center.access import access_conversation
+from portal.center.deliveries import told_in
 from portal.center.gate import CenterRequest, center_view, show, way_back
-from portal.center.told import told_in
-from portal.paging import paginate
-from portal.plans import preview_of, what_went
+from portal.common.paging import paginate
+from portal.common.plans import preview_of, what_went
 
 TURNS_A_PAGE = 200
 

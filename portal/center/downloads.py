@@ -6,10 +6,10 @@ from django.http import HttpResponse, JsonResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from memory.access.actors import PERSON
 from memory.actions.audit import record
-from memory.actors import PERSON
+from memory.exports.exporting import export_store
 from memory.models import Audit, Store
-from memory.transfer.exporting import export_store
 from portal.center.about import profile_of
 from portal.center.beliefs import load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, show

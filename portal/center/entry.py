@@ -11,11 +11,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from memory.actions.center_links import account_named_in, live_center_link, spend_center_link
 from memory.models import Account, Store
-from portal.branding import brand_of
 from portal.center import codes, visits
 from portal.center.forms import CodeForm, EmailForm
 from portal.center.gate import CenterRequest, entry_url, to_sign_in
-from portal.forms import bind
+from portal.common.branding import brand_of
+from portal.common.forms import bind
 from portal.models import CenterCode
 
 page_with_form = require_http_methods(["GET", "HEAD", "POST"])

@@ -15,10 +15,10 @@ from django_htmx.http import trigger_client_event
 
 from memory.actions.center_links import account_named_in
 from memory.models import Account, Store
-from portal.branding import Brand, brand_of
 from portal.center import visits
 from portal.center.access import Gone, stores_open_to
-from portal.http import PageRequest
+from portal.common.branding import Brand, brand_of
+from portal.common.http import PageRequest
 
 View = Callable[..., HttpResponse]
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from memory.models import Audit, AuditEntry, Membership, Store
 from portal.center.gate import CenterRequest, center_view, show
-from portal.paging import paginate
+from portal.common.paging import paginate
 
 DEEDS = {
     Audit.STORE_VIEWED: gettext_lazy("Looked at this memory"),
@@ -67,7 +67,7 @@ ICONS = {"person": "person", "member": "eye", "system": "clock"}
 
 
 @dataclass(frozen=True)
-class Deed:
+class AuditLine:
     what: str
     who: str
     icon: str
@@ -89,7 +89,7 @@ def entries_of(store: Store) -> QuerySet[AuditEntry]:
     return entries.annotate(given_reason=F("reason__text")).order_by("-at", "-id")
 
 
-def deeds_of(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[Deed]:
+def deeds_of(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[AuditLine]:
     """Staff are named by their role, never by their address."""
     support = Membership.objects.filter(account=request.store.account_id, role=Membership.Role.SUPPORT)
     in_support = {str(user_id) for user_id in support.values_list("user_id", flat=True)}
@@ -105,7 +105,7 @@ def deeds_of(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[Deed
 
     wording = {action.value: str(words) for action, words in DEEDS.items()}
     return [
-        Deed(
+        AuditLine(
             what=wording.get(entry.action) or _("Worked on this memory"),
             who=who(entry),
             icon=ICONS.get(entry.actor_kind, "settings"),

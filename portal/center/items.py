@@ -7,19 +7,19 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from memory.access.actors import PERSON
 from memory.actions.forgetting import forget_item
 from memory.actions.items import Reason, correct_event, correct_fact, dismiss_follow_up
 from memory.actions.reviewing import confirm_item, reject_observation
-from memory.actors import PERSON
+from memory.forgetting.contents import Item
+from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
-from memory.privacy.holdings import Item
-from memory.privacy.planning import plan_item
 from portal.center.access import Gone, access_event, access_item
 from portal.center.forms import PLAIN_REFUSALS, CorrectionForm, DatedCorrectionForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
-from portal.forms import bind
-from portal.plans import preview_of, what_went
+from portal.common.forms import bind
+from portal.common.plans import preview_of, what_went
 
 
 def page_of(item: Item) -> str:

@@ -7,13 +7,13 @@ from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from memory.access.actors import PERSON
 from memory.actions.pins import change_pin, pin_memory, unpin
-from memory.actors import PERSON
 from memory.models import PinnedMemory, Store
 from portal.center.access import access_note
 from portal.center.forms import NoteChangeForm, NoteForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
-from portal.forms import bind
+from portal.common.forms import bind
 
 
 def notes_of(store: Store) -> dict[str, Any]:

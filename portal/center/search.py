@@ -16,7 +16,7 @@ from portal.center.beliefs import load_beliefs
 from portal.center.forms import SearchForm
 from portal.center.gate import CenterRequest, center_view, show
 from portal.center.notes import notes_of
-from portal.forms import bind
+from portal.common.forms import bind
 
 MOST = 20
 MOST_RELATED = 5

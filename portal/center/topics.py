@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory import limits
+from memory.access.actors import PERSON
 from memory.actions.forgetting import add_topic, forget_item, remove_topic, topic_text
-from memory.actors import PERSON
+from memory.db.transactions import atomic
+from memory.forgetting.contents import Item
+from memory.forgetting.plan import Plan
+from memory.forgetting.planning import plan_item, plan_topic
 from memory.models import ProfileFact, Store
-from memory.privacy.holdings import Item
-from memory.privacy.plan import Plan
-from memory.privacy.planning import plan_item, plan_topic
 from memory.text.cleaning import shorten
-from memory.transactions import atomic
 from portal.center.access import access_item, access_topic
 from portal.center.forms import TopicForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.center.items import page_of
-from portal.forms import bind
-from portal.plans import combined, preview_of, what_went
+from portal.common.forms import bind
+from portal.common.plans import combined, preview_of, what_went
 
 # The names are those that memory/privacy/data/topics.toml knows.
 COMMON = {

@@ -10,11 +10,11 @@ from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect
 from django.utils.timezone import now
 
+from memory.access.actors import PERSON
 from memory.actions.audit import record
 from memory.actions.keys import key_digest
-from memory.actors import PERSON
+from memory.db.transactions import lock_store
 from memory.models import ApiKey, Audit, Store
-from memory.transactions import lock_store
 from portal.models import CenterVisit
 
 COOKIE = "center"

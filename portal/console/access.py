@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import Model, QuerySet
 
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
 from memory.errors import Missing
 from memory.models import ConsolidationRun, Membership
 from portal.models import Invitation

@@ -12,8 +12,8 @@ from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
 from memory.models import Account, Audit
-from portal.charts import Chart, Series, whole
-from portal.times import describe_day
+from portal.common.charts import Chart, Series, whole
+from portal.common.times import describe_day
 
 CORRECTIONS = [Audit.FACT_CORRECTED, Audit.EVENT_CORRECTED]
 DELETIONS = [

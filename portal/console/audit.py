@@ -12,13 +12,13 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
 from memory.actions.audit import record
 from memory.errors import Refused
 from memory.models import Account, Audit, AuditEntry
+from portal.common.paging import paginate
 from portal.console.audit_lines import ACTOR_KINDS, AuditLine, action_in_words, audit_lines
 from portal.console.gate import console_view
-from portal.paging import paginate
 
 COLUMNS = [
     "time",

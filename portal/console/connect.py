@@ -8,11 +8,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory.access import Caller, Power, access_pal
+from memory.access.gates import Caller, Power, access_pal
 from memory.actions.connections import connect_platform, disconnect_platform, platform_named, standings_of
+from portal.common.forms import bind, refusals_on
+from portal.common.http import origin_of, render_dialog
 from portal.console.gate import console_view
-from portal.forms import bind, refusals_on
-from portal.http import origin_of, render_dialog
 
 WHICH_SECRET = {
     "vapi": gettext_lazy(

@@ -11,10 +11,10 @@ from django.http import HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from memory.access import Power, caller_for_member
+from memory.access.gates import Power, caller_for_member
 from memory.models import Account, Membership
+from portal.common.http import PageRequest
 from portal.console.shell import Shell
-from portal.http import PageRequest
 from portal.signin.users import CURRENT_ACCOUNT
 
 View = Callable[..., HttpResponseBase]

@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from consolidation.failures import cause_of
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
 from memory.models import ConsolidationRun
+from portal.common.http import origin_of
 from portal.console.activity import activity_charts
 from portal.console.gate import console_view
 from portal.console.quick_start import quick_start
-from portal.http import origin_of
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 

@@ -9,13 +9,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from consolidation.failures import cause_of
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
 from memory.actions.conversations import retry_run
 from memory.errors import Conflict, Missing
 from memory.models import ConsolidationRun
+from portal.common.paging import paginate
 from portal.console.access import access_run
 from portal.console.gate import console_view
-from portal.paging import paginate
 
 State = ConsolidationRun.State
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
 from memory.models import Membership
 from portal.signin.users import can_sign_in
 

@@ -7,11 +7,11 @@ from importlib.resources import files
 
 from django.utils import timezone
 
-from memory.actions.conversations import Opening, open_conversation
+from memory.access.actors import SYSTEM
+from memory.actions.conversations import StartRequest, open_conversation
 from memory.actions.pals import create_pal, describe_participant
-from memory.actors import SYSTEM
 from memory.models import Account
-from memory.transcripts.model import Message, Transcript
+from memory.text.transcripts import Message, Transcript
 
 _ROLES = {"Person": "user", "PAL": "assistant"}
 _DAY = re.compile(r"\{(weekday|date) ([+-]\d+)\}")
@@ -25,10 +25,12 @@ def load_demo(account: Account) -> None:
         describe_participant(account, entry["tag"], name=entry["person"], actor=SYSTEM)
         for number, talk in enumerate(entry["conversations"], 1):
             started_at = now - timedelta(days=talk["days_ago"])
-            opening = Opening(
+            start_request = StartRequest(
                 entry["tag"], conversation_id=f"demo-{pal.public_id}-{number}", started_at=started_at
             )
-            open_conversation(pal, opening, _transcript(talk["words"], now.date()), ended=True, actor=SYSTEM)
+            open_conversation(
+                pal, start_request, _transcript(talk["words"], now.date()), ended=True, actor=SYSTEM
+            )
 
 
 def _transcript(words: str, today: date) -> Transcript:

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.timezone import now
 
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record
-from memory.actors import SYSTEM
 from memory.models import Account, Audit, Membership
 from portal.models import SignInLink
 from portal.signin.users import actor_of, can_sign_in, create_nameless_user, digest_of

@@ -14,7 +14,7 @@ from django.http import HttpRequest
 from django.middleware.csrf import rotate_token
 from django.utils.translation import gettext as _
 
-from memory.actors import Actor
+from memory.access.actors import Actor
 from memory.errors import Conflict
 from portal.models import SignInLink
 

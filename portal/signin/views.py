@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
-from portal.forms import bind, refusals_on
+from portal.common.forms import bind, refusals_on
 from portal.models import Invitation
 from portal.signin import sso
 from portal.signin.adapters import PENDING_INVITATION

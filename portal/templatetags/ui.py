@@ -15,7 +15,7 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from portal.times import describe_day, describe_moment
+from portal.common.times import describe_day, describe_moment
 
 register = template.Library()
 

@@ -2,6 +2,7 @@
 
 from django.db import connection, transaction
 
+from memory.db.queue import queue_upkeep
 from memory.models import (
     Conversation,
     Participant,
@@ -13,7 +14,6 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
-from memory.queue import queue_upkeep
 from memory.search.index import index_items, index_turns
 
 HISTORY = [Conversation, Turn, ProfileFact, TimelineEvent, Sentence, Source]

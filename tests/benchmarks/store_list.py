@@ -82,8 +82,8 @@ def use(database):
 def fill(size):
     from django.db import connection
 
+    from memory.access.actors import SYSTEM
     from memory.actions.pals import create_pal
-    from memory.actors import SYSTEM
     from tests.support.members import client_for, new_member
 
     member = new_member()

@@ -4,9 +4,9 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from memory.access.actors import SYSTEM
 from memory.actions.audit import record_view
 from memory.actions.keys import create_key
-from memory.actors import SYSTEM
 from memory.models import Store
 from portal.console.settings.branding import change_branding
 from portal.signin.members import invite_member

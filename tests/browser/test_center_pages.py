@@ -5,8 +5,8 @@ import pytest
 from django.utils.timezone import now
 from playwright.sync_api import expect
 
+from memory.access.actors import Actor
 from memory.actions.audit import record_view
-from memory.actors import Actor
 from memory.models import Store
 from tests.support.api import ok
 from tests.support.browser import DESKTOP, check_page, expect_toast, open_dialog

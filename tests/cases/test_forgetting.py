@@ -8,9 +8,9 @@ from django.db import DatabaseError, transaction
 from django.utils import timezone
 from django_q.tasks import async_task
 
+from memory.access.actors import SYSTEM, Actor
 from memory.actions.audit import record_view
 from memory.actions.erasure import erase_account
-from memory.actors import SYSTEM, Actor
 from memory.models import AuditEntry, Store
 from tests.support.api import MONDAY, ok, work
 from tests.support.traces import in_database

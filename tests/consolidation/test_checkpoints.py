@@ -7,9 +7,9 @@ from django.utils.timezone import now
 
 from consolidation import runs
 from consolidation.checkpoints import RunCheckpoint
+from memory.access.actors import SYSTEM
 from memory.actions.conversations import retry_run
 from memory.actions.retention import apply_retention
-from memory.actors import SYSTEM
 from memory.models import ConsolidationRun
 from tests.support.api import ok, work
 from tests.support.model_server import fact, failure, learned, screened

@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 from django_q.models import OrmQ, Schedule
 
 from consolidation import runs
-from consolidation.pipeline import carry_through
+from consolidation.pipeline import process_run
 from consolidation.schedules import install_schedules
 from consolidation.tasks import sweep
 from memory.models import ConsolidationRun, Store
@@ -126,7 +126,7 @@ def test_one_run_at_a_time_in_a_store_and_in_the_conversations_order(anna):
     late, early = (anna.start("Hello.", ended=True, at=at) for at in ("2026-06-01T10:00:00Z", MONDAY))
     first = runs.claim_next()
     assert (first.conversation.public_id, runs.claim_next()) == (early.id, None)
-    carry_through(first)
+    process_run(first)
     assert runs.claim_next().conversation.public_id == late.id
 
 
@@ -143,7 +143,7 @@ def test_a_dead_workers_run_is_taken_back_and_applied_once(anna):
     wait_out_the_back_off()
     assert ConsolidationRun.objects.get().error_code == "worker_died"
     wait_out_the_back_off()
-    carry_through(stalled)
+    process_run(stalled)
     assert (call.status, len(anna.fact("bees")["sources"])) == ("consolidated", 1)
     assert [e["action"] for e in ok(anna.api.get(f"{anna.url}/audit"))["data"]].count(
         "conversation.consolidated"

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from portal.branding import brand_of
-from portal.colours import DARK, LIGHT, accent_tokens, contrast, parse
+from portal.common.branding import brand_of
+from portal.common.colours import DARK, LIGHT, accent_tokens, contrast, parse
 from tests.support.members import client_for, new_member
 
 

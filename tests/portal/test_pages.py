@@ -7,8 +7,8 @@ from django.template import Context, Template
 from django.test import Client
 from django.utils import timezone
 
+from memory.access.actors import SYSTEM
 from memory.actions.keys import create_key
-from memory.actors import SYSTEM
 from tests.support.members import client_for, new_member
 
 HTMX = {"HX-Request": "true", "HX-Current-URL": "http://testserver/console/settings/members"}

@@ -6,8 +6,8 @@ from itertools import count
 from django.test import Client
 
 from consolidation.tasks import work_once
+from memory.access.actors import SYSTEM
 from memory.actions.keys import create_key, ensure_account
-from memory.actors import SYSTEM
 
 MONDAY = "2026-03-02T16:00:00Z"
 

@@ -6,8 +6,8 @@ import zipfile
 
 from django.core.management import CommandError, call_command
 
-from memory.transcripts.files import read_file
-from memory.transcripts.files.entries import Findings, Options, Problem
+from memory.imports.formats import read_file
+from memory.imports.formats.entries import Findings, Options, Problem
 
 MONDAY = 1772467200
 

@@ -5,8 +5,8 @@ import time
 from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
 from django.test import Client
 
+from memory.access.actors import SYSTEM
 from memory.actions.keys import ensure_account
-from memory.actors import SYSTEM
 from portal.signin.users import create_user, user_with
 from tests.support.queries import statements
 

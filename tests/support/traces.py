@@ -10,7 +10,7 @@ from django.db import connection
 from django_q.signing import SignedPackage
 
 from config.logs import JsonFormatter
-from memory.access import caller_for_key, conversations_visible_to, stores_visible_to
+from memory.access.gates import caller_for_key, conversations_visible_to, stores_visible_to
 from tests.support.api import ok
 
 

@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from config.database import check_secret_key, migrate, one_machine_at_a_time
 from consolidation.schedules import install_schedules
 from memory.providers.embedder import EmbedderUnavailable, fetch_models
-from portal.welcome import welcome
+from portal.signin.welcome import welcome
 
 
 class Command(BaseCommand):

@@ -11,8 +11,8 @@ from consolidation.learners.builtin import english
 from consolidation.learners.builtin.english import WORDS
 from memory.language.dates import find_dates, is_recurring
 from memory.language.terms import STOP_WORDS
-from memory.privacy.topics.lexicon import Evidence, Wording, lexicon
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
+from memory.screening.topics.lexicon import Evidence, Wording, lexicon
 
 NOT_KEPT = ("chatter", "vague", "remark", "request", "exercise", "fiction", "frame", "accept", "helped")
 WEIGHTS = Path(__file__).with_name("weights.json")

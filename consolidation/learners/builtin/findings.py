@@ -58,7 +58,7 @@ def noted(kind: str, unit: Unit, *, stands: bool) -> Finding | None:
     question = unit.needed_question
     introduction = PATTERNS["greets_with_name"].match(unit.text)
     text = notes.name_note(introduction[0] if introduction else unit.bare) if kind == "name" else None
-    if text := text or (question and notes.answer_note(question.bare, unit.bare)):
+    if text := text or (notes.answer_note(question.bare, unit.bare) if question else None):
         cited = [question, unit] if question else [unit]
         return Finding(kind, text, cited, unit, text, attribute=read_claim(text).attribute)
     finding, said, phrases = _described(kind, [unit], unit, unit.bare), unit.bare, find_dates(unit.bare)

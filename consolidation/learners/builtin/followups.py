@@ -80,7 +80,7 @@ class FollowUps:
             e for e in self._events if e.said_at > finding.head.said_at and not e.waiting and e.kind != "plan"
         ]
         news = _best(self._closeness(finding.gist, later), _REPEATED_FROM - 0.1)
-        return news and news.ref
+        return news.ref if news else None
 
     def _told_of(self, finding: Finding, waiting: Sequence[KnownEvent]) -> KnownEvent | None:
         head, said = finding.head, [word for unit in finding.units for word in unit.words]

@@ -11,7 +11,7 @@ from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import SummaryLine
 from memory.language.quotations import quoted
 from memory.language.topics import topic_sentence
-from memory.privacy.vocabulary import commonness
+from memory.language.vocabulary import commonness
 from memory.text.cleaning import shorten
 
 _CHANCE_LIKENESS = 0.3

@@ -10,7 +10,7 @@ from consolidation.learners.interface import Checkpoint, Proposal, SaidTurn, Sna
 from consolidation.learners.model import document, prompting
 from consolidation.learners.model.merging import Learned
 from consolidation.learners.model.prompting import cost
-from consolidation.learners.model.reading import read_proposal
+from consolidation.learners.model.reply_parser import read_proposal
 from consolidation.learners.model.schema import learning_schema
 from consolidation.learners.model.splitting import fitting, pieces
 from consolidation.validation import validate

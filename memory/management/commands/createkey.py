@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memory import limits
+from memory.access.actors import SYSTEM
 from memory.actions.keys import create_key, ensure_account
-from memory.actors import SYSTEM
 from memory.models import ApiKey
 from memory.text.cleaning import clean
 

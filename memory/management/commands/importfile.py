@@ -14,18 +14,18 @@ from typing import IO, Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memory import limits
+from memory.access.actors import SYSTEM
 from memory.actions.imports import Outcome, Result
 from memory.actions.pals import create_pal
-from memory.actors import SYSTEM
 from memory.errors import Refused
-from memory.importing.preview import preview_import
-from memory.importing.running import begin_import, run_import
+from memory.imports.formats import FORMATS
+from memory.imports.formats.entries import Entry, Options
+from memory.imports.formats.fields import name_in
+from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, Clock
+from memory.imports.preview import preview_import
+from memory.imports.running import begin_import, run_import
 from memory.models import Account, Import, Pal
 from memory.text.cleaning import clean, storable
-from memory.transcripts.files import FORMATS
-from memory.transcripts.files.entries import Entry, Options
-from memory.transcripts.files.fields import name_in
-from memory.transcripts.files.times import DAY_FIRST, MONTH_FIRST, Clock
 
 PROGRESS_SECONDS = 2
 

@@ -10,12 +10,12 @@ from typing import Any, Literal, get_args
 from django.conf import settings
 
 from memory.models import PinnedMemory, Store
-from memory.privacy.secrets import mask_text
 from memory.providers.chat import ChatModel, Message
 from memory.providers.errors import ModelError
+from memory.screening.secrets import mask_text
 from memory.search.agent import steps
 from memory.search.agent.evidence import Evidence, in_date_order, within
-from memory.search.agent.reading import read_around, still_held
+from memory.search.agent.nearby_turns import read_around, still_held
 from memory.search.agent.steps import Search, Step
 from memory.search.hits import Hit
 from memory.search.query import Query, search

@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy
 from memory import limits
 from memory.roles import OVERRIDABLE, PRESET_NAMES, Role, Section, preset
 from memory.text.cleaning import clean, one_line
+from portal.common.forms import explained
 from portal.console.store.editing import TypedField
-from portal.forms import explained
 
 MOST_SECTIONS = 20
 MOST_RULES = 30

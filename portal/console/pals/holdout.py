@@ -8,11 +8,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory import holdout, limits
-from memory.access import Caller, Power, access_pal
+from memory import limits
+from memory.access.gates import Caller, Power, access_pal
 from memory.actions.pals import change_pal
+from memory.context import holdout
+from portal.common.forms import bind
 from portal.console.gate import console_view
-from portal.forms import bind
 
 # Each measure's name, what it means, and whether it is a share.
 MEASURES = {

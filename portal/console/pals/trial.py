@@ -12,17 +12,17 @@ from consolidation.learners import configured_learner
 from consolidation.learners.interface import NewFact, Proposal, SaidTurn, Snapshot, Speaker
 from consolidation.pipeline import checked_proposal
 from memory.errors import OverLimit, Refused
+from memory.forgetting.new_turns import screen
+from memory.imports.formats.entries import Options
+from memory.imports.formats.speakers import DROPPED, USER, key_of, known_role
+from memory.imports.formats.speakers import cast as cast_of
+from memory.imports.formats.text import Line, is_heading, labelled_lines, turns_of
+from memory.integrations.messages import read_messages
 from memory.models import Conversation, Pal, Turn
-from memory.privacy.screening import screen
-from memory.privacy.secrets import mask_secrets
 from memory.roles import Section
+from memory.screening.secrets import mask_secrets
 from memory.text.markers import find_markers, has_words
-from memory.transcripts.files.entries import Options
-from memory.transcripts.files.speakers import DROPPED, USER, key_of, known_role
-from memory.transcripts.files.speakers import cast as cast_of
-from memory.transcripts.files.text import Line, is_heading, labelled_lines, turns_of
-from memory.transcripts.messages import read_messages
-from memory.transcripts.model import Transcript
+from memory.text.transcripts import Transcript
 from portal.console.store.transcript import MarkedTurn, pieces_of
 
 LONGEST_TRANSCRIPT = 20_000

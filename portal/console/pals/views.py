@@ -10,20 +10,20 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from consolidation.failures import cause_of
-from memory.access import Caller, Power, access_pal, pals_visible_to
+from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.erasure import count_contents, erase_pal
 from memory.actions.pals import change_pal, create_pal
+from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, Refused
 from memory.models import Pal, Store
 from memory.providers.errors import ModelError
 from memory.roles import PRESET_NAMES, preset
-from memory.transactions import atomic, reload
+from portal.common.forms import bind, refusals_on
+from portal.common.http import render_dialog
+from portal.common.paging import paginate
 from portal.console.gate import console_view
 from portal.console.pals.forms import RoleEditor
 from portal.console.pals.trial import try_role
-from portal.forms import bind, refusals_on
-from portal.http import render_dialog
-from portal.paging import paginate
 
 # Buttons that change the form and save nothing.
 REDRAWING = ("add_section", "remove_section", "fill", "try")

@@ -8,16 +8,16 @@ from django.db.models.functions import Least
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memory.actions.conversations import Opening, append_messages, open_conversation
+from memory.access.actors import Actor
+from memory.actions.conversations import StartRequest, append_messages, open_conversation
 from memory.actions.deliveries import deliver_context, record_delivery
 from memory.actions.stores import create_store, set_consent
-from memory.actors import Actor
+from memory.db.transactions import atomic, lock_store, reload
 from memory.errors import Conflict
+from memory.integrations.messages import read_messages
 from memory.models import Conversation, Delivery, Pal, Store, Turn
-from memory.privacy.secrets import mask_text
+from memory.screening.secrets import mask_text
 from memory.search.recall import recall
-from memory.transactions import atomic, lock_store, reload
-from memory.transcripts.messages import read_messages
 from portal.models import Playground
 
 FURTHEST_DAYS = 3650
@@ -57,8 +57,10 @@ def start_call(playground: Playground, *, actor: Actor) -> None:
     if (last := last_call(store)) and not last.ended_at:
         return
     tag = store.participant.tag if store.participant else ""
-    opening = Opening(tag, started_at=playground.clock, timezone=timezone.get_current_timezone_name())
-    call, _created = open_conversation(store.pal, opening, actor=actor)
+    start_request = StartRequest(
+        tag, started_at=playground.clock, timezone=timezone.get_current_timezone_name()
+    )
+    call, _created = open_conversation(store.pal, start_request, actor=actor)
     deliver_context(call, actor=actor)
 
 

@@ -12,22 +12,22 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from consolidation.failures import cause_of
-from memory.access import Caller, Power, access_pal, pals_visible_to
+from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
 from memory.errors import Conflict, Missing, Refused
 from memory.models import Conversation, Delivery, Pal, Store, TimelineEvent
 from memory.providers.errors import ModelError
+from portal.common.forms import bind, refusals_on
+from portal.common.http import render_dialog
 from portal.console.gate import ConsoleRequest, console_view
 from portal.console.playground import practice
 from portal.console.playground.replying import reply_in
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import Visit
-from portal.console.store.reading import events_of, standing_of
+from portal.console.store.item_queries import events_of, standing_of
 from portal.console.store.transcript import mark_turns
-from portal.forms import bind, refusals_on
-from portal.http import render_dialog
 from portal.models import Playground
 
 ITEMS_SHOWN = 30

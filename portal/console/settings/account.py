@@ -10,15 +10,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from memory.access import Caller, Power
+from memory.access.actors import Actor
+from memory.access.gates import Caller, Power
 from memory.actions.erasure import count_contents, erase_account
-from memory.actors import Actor
 from memory.errors import Missing
 from memory.models import Account
 from memory.text.cleaning import one_line
+from portal.common.forms import bind
+from portal.common.http import render_dialog
 from portal.console.gate import ConsoleRequest, console_view
-from portal.forms import bind
-from portal.http import render_dialog
 from portal.signin.users import enter_account
 
 

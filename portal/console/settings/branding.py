@@ -10,13 +10,13 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from PIL import Image, ImageOps
 
-from memory.access import Caller, Power
+from memory.access.actors import Actor
+from memory.access.gates import Caller, Power
 from memory.actions.audit import record
-from memory.actors import Actor
 from memory.models import Account, Audit
-from portal.branding import brand_of
+from portal.common.branding import brand_of
+from portal.common.forms import bind
 from portal.console.gate import console_view
-from portal.forms import bind
 from portal.models import Branding
 
 DEFAULT_ACCENT = "#4c4ddc"

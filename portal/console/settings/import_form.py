@@ -6,11 +6,11 @@ from django.utils.translation import gettext_lazy as _
 
 from memory import limits
 from memory.errors import Refused
+from memory.imports.formats import FORMATS
+from memory.imports.formats.entries import Options
+from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, Clock
+from memory.language.timezones import zone_names
 from memory.models import Account, Pal
-from memory.transcripts.files import FORMATS
-from memory.transcripts.files.entries import Options
-from memory.transcripts.files.times import DAY_FIRST, MONTH_FIRST, Clock
-from memory.zones import zone_names
 
 
 def _zones() -> list[tuple[str, Any]]:

@@ -9,18 +9,18 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
 from memory.errors import Missing, Refused
-from memory.importing.background import import_in_background, kept_open
-from memory.importing.preview import Preview, preview_import
-from memory.importing.running import begin_import, run_import, stop_import
+from memory.imports.background import import_in_background, kept_open
+from memory.imports.formats import FORMATS
+from memory.imports.formats.entries import Place
+from memory.imports.preview import Preview, preview_import
+from memory.imports.running import begin_import, run_import, stop_import
 from memory.models import Import, ImportRecord
-from memory.transcripts.files import FORMATS
-from memory.transcripts.files.entries import Place
+from portal.common.forms import bind
+from portal.common.paging import paginate
 from portal.console.gate import console_view
 from portal.console.settings.import_form import ImportForm, label_of
-from portal.forms import bind
-from portal.paging import paginate
 
 # A file up to this size is imported before the answer.
 SMALL_BYTES = 16 * 1024

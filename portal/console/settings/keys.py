@@ -11,13 +11,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory import limits
-from memory.access import Caller, Power, access_key
+from memory.access.gates import Caller, Power, access_key
 from memory.actions.keys import create_key, revoke_key
 from memory.models import Account, ApiKey
+from portal.common.forms import bind, explained
+from portal.common.http import render_dialog
+from portal.common.paging import paginate
 from portal.console.gate import console_view
-from portal.forms import bind, explained
-from portal.http import render_dialog
-from portal.paging import paginate
 
 
 def level_choices() -> list[tuple[str, str]]:

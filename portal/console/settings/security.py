@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from memory.access import Caller, Power
+from memory.access.gates import Caller, Power
+from portal.common.http import origin_of
 from portal.console.gate import ConsoleRequest, console_view, requires_mfa
-from portal.http import origin_of
 from portal.signin import sso
 from portal.signin.members import set_mfa_requirement
 

@@ -9,14 +9,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory.access import Caller, Power, access_webhook, webhooks_visible_to
+from memory.access.gates import Caller, Power, access_webhook, webhooks_visible_to
 from memory.actions.webhooks import add_webhook, remove_webhook, resend_failed
+from memory.integrations.webhooks import CAUSES, signing_secret
 from memory.models import Webhook
-from memory.webhooks.sending import CAUSES, signing_secret
+from portal.common.forms import bind, explained, refusals_on
+from portal.common.http import render_dialog
+from portal.common.paging import paginate
 from portal.console.gate import console_view
-from portal.forms import bind, explained, refusals_on
-from portal.http import render_dialog
-from portal.paging import paginate
 
 Event = Webhook.Event
 

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory.access import Power
+from memory.access.gates import Power
 from memory.context.building import DEFAULT_TOKENS, Context
 from memory.context.explaining import Why, explain_context
 from memory.context.lines import HEADINGS, pin_line

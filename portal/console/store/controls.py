@@ -13,17 +13,17 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory import limits
-from memory.access import Power
+from memory.access.gates import Power
 from memory.actions.center_links import issue_center_link
 from memory.actions.erasure import count_contents, erase_participant, erase_store, reset_store
 from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.errors import Forbidden, Missing
+from memory.exports.exporting import export_store
 from memory.models import Store
-from memory.transfer.exporting import export_store
+from portal.common.forms import bind, refusals_on
+from portal.common.http import origin_of
 from portal.console.gate import ConsoleRequest
 from portal.console.store.gate import Visit, page_behind, store_view
-from portal.forms import bind, refusals_on
-from portal.http import origin_of
 
 
 class ConsentForm(forms.Form):

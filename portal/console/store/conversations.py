@@ -8,17 +8,17 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from consolidation.failures import cause_of
-from memory.access import Power, access_conversation_of
+from memory.access.gates import Power, access_conversation_of
 from memory.actions.conversations import reprocess_conversation
 from memory.actions.erasure import erase_conversation
 from memory.errors import Missing
+from memory.forgetting.planning import plan_conversation
 from memory.models import Conversation, ProfileFact, Store, TimelineEvent
-from memory.privacy.planning import plan_conversation
+from portal.common.paging import paginate
+from portal.common.plans import preview_of, what_went
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import Visit, store_view
 from portal.console.store.transcript import mark_turns
-from portal.paging import paginate
-from portal.plans import preview_of, what_went
 
 TURNS_ON_A_PAGE = 100
 DELIVERIES_BESIDE = 5

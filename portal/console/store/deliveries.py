@@ -6,11 +6,11 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from memory.access import Power, access_conversation_of
+from memory.access.gates import Power, access_conversation_of
 from memory.models import Basis, Delivery, Origin, PinnedMemory, ProfileFact, TimelineEvent, Turn
 from memory.text.markers import has_words
+from portal.common.paging import paginate
 from portal.console.store.gate import Visit, store_view
-from portal.paging import paginate
 
 KINDS: dict[str, Any] = {"pin": PinnedMemory, "fact": ProfileFact, "event": TimelineEvent, "turn": Turn}
 

@@ -14,12 +14,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memory.access import Caller, Power, access_store
+from memory.access.actors import Actor
+from memory.access.gates import Caller, Power, access_store
 from memory.actions.audit import record_view
-from memory.actors import Actor
+from memory.db.transactions import atomic, lock_store
 from memory.models import Audit, AuditEntry, OffLimitsTopic, PinnedMemory, Store
-from memory.privacy.topics import match_texts
-from memory.transactions import atomic, lock_store
+from memory.screening.topics import match_texts
 from portal.console.gate import ConsoleRequest, View, console_view
 
 VISIT = timedelta(minutes=30)

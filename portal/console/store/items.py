@@ -11,22 +11,22 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory import limits
-from memory.access import Power, access_event, access_fact
+from memory.access.gates import Power, access_event, access_fact
 from memory.actions.forgetting import forget_item
 from memory.actions.items import correct_event, correct_fact, dismiss_follow_up, remember_event, remember_fact
 from memory.actions.reviewing import confirm_item, reject_observation
+from memory.db.transactions import reload
+from memory.forgetting.contents import Item
+from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import ProfileFact, Store, TimelineEvent
-from memory.privacy.holdings import Item
-from memory.privacy.planning import plan_item
-from memory.transactions import reload
+from portal.common.forms import bind, explained, refusals_on
+from portal.common.plans import preview_of, what_went
 from portal.console.gate import ConsoleRequest
 from portal.console.store.editing import DayField, TypedField, VersionedForm
 from portal.console.store.gate import Visit, page_behind, store_view
+from portal.console.store.item_queries import events_of, facts_of, standing_of
 from portal.console.store.profile import fact_rows
-from portal.console.store.reading import events_of, facts_of, standing_of
-from portal.forms import bind, explained, refusals_on
-from portal.plans import preview_of, what_went
 
 Kind = TimelineEvent.Kind
 

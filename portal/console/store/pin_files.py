@@ -15,13 +15,13 @@ from django.utils.translation import gettext as _
 
 from memory import limits
 from memory.errors import OverLimit, Refused
-from memory.privacy.secrets import mask_text
+from memory.imports.formats.entries import Findings
+from memory.imports.formats.fields import as_seen, by_field, is_nothing, positions_of
+from memory.imports.formats.pins import read_flag
+from memory.imports.formats.source import Source
+from memory.imports.formats.times import Clock
+from memory.screening.secrets import mask_text
 from memory.text.cleaning import one_line, storable
-from memory.transcripts.files.entries import Findings
-from memory.transcripts.files.fields import as_seen, by_field, is_nothing, positions_of
-from memory.transcripts.files.pins import read_flag
-from memory.transcripts.files.source import Source
-from memory.transcripts.files.times import Clock
 
 LARGEST_FILE = 1024 * 1024
 

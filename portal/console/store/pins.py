@@ -13,18 +13,18 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from memory import limits
-from memory.access import Power, access_pin
+from memory.access.gates import Power, access_pin
 from memory.actions.pins import change_pin, order_pins, pin_memory, unpin
 from memory.context.lines import pin_line
+from memory.db.transactions import atomic, lock_store, reload
 from memory.errors import Forbidden, OverLimit
 from memory.models import PinnedMemory
 from memory.text.tokens import count_tokens
-from memory.transactions import atomic, lock_store, reload
+from portal.common.forms import bind, refusals_on
 from portal.console.gate import ConsoleRequest
 from portal.console.store.editing import DayField, TypedField, VersionedForm
 from portal.console.store.gate import Visit, page_behind, store_view
 from portal.console.store.pin_files import LARGEST_FILE, NewPin, read_pin_file, read_pins
-from portal.forms import bind, refusals_on
 
 DEVELOPER = PinnedMemory.Author.DEVELOPER
 

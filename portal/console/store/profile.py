@@ -7,12 +7,12 @@ from uuid import UUID
 from django.db.models import Case, Q, When
 from django.http import HttpRequest, HttpResponse
 
-from memory.access import Power, stores_visible_to
+from memory.access.gates import Power, stores_visible_to
 from memory.context.building import build_context
 from memory.models import PinnedMemory, ProfileFact
+from portal.common.paging import paginate
 from portal.console.store.gate import Visit, store_view
-from portal.console.store.reading import facts_of
-from portal.paging import paginate
+from portal.console.store.item_queries import facts_of
 
 PAGE_SIZE = 60
 

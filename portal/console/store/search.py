@@ -3,10 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy
 
 from memory import limits
-from memory.access import Power
+from memory.access.gates import Power
 from memory.search import query
+from portal.common.forms import bind
 from portal.console.store.gate import Visit, store_view
-from portal.forms import bind
 
 HITS = 20
 KINDS = [

@@ -3,11 +3,11 @@ from django.db.models.functions import TruncDate
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy
 
-from memory.access import Power
+from memory.access.gates import Power
 from memory.models import TimelineEvent
+from portal.common.paging import paginate
 from portal.console.store.gate import Visit, store_view
-from portal.console.store.reading import events_of, standing_of
-from portal.paging import paginate
+from portal.console.store.item_queries import events_of, standing_of
 
 Kind = TimelineEvent.Kind
 

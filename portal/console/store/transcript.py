@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from memory.forgetting.contents import Item
 from memory.models import Source, Turn
-from memory.privacy.holdings import Item
 from memory.text import markers
 from memory.text.spans import Span
 

@@ -6,13 +6,13 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from memory.access import Power
+from memory.access.gates import Power
 from memory.text.cleaning import clean, one_line
 from memory.text.markers import has_words
+from portal.common.forms import bind
+from portal.common.paging import paginate
 from portal.console.audit_lines import audit_lines
 from portal.console.store.gate import VISIT, Visit, store_view
-from portal.forms import bind
-from portal.paging import paginate
 
 
 class ReasonForm(forms.Form):

@@ -13,14 +13,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory import limits
-from memory.access import Caller, Power, access_pal, pals_visible_to, stores_visible_to
+from memory.access.gates import Caller, Power, access_pal, pals_visible_to, stores_visible_to
 from memory.actions.stores import create_store
 from memory.models import Conversation, Pal, PinnedMemory, ProfileFact, Store
+from portal.common.forms import bind, explained, refusals_on
+from portal.common.http import render_dialog
+from portal.common.paging import Page, paginate
 from portal.console.gate import console_view
 from portal.console.stores.finding import in_state, search_stores
-from portal.forms import bind, explained, refusals_on
-from portal.http import render_dialog
-from portal.paging import Page, paginate
 
 PAGE_SIZE = 25
 STATES = [

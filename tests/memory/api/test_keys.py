@@ -6,8 +6,8 @@ from django.core.management import call_command
 from django.test import Client
 from django.urls import URLResolver
 
+from memory.access.actors import SYSTEM
 from memory.actions.keys import revoke_key
-from memory.actors import SYSTEM
 from memory.api import urls
 from memory.models import ApiKey, Pal
 from tests.support.api import messages, ok

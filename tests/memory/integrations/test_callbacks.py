@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.errors import Refused
-from memory.transcripts.platforms import read_call
+from memory.integrations.platforms import read_call
 from tests.support.api import MONDAY, ok, work
 from tests.support.payloads import GREETING, PAYLOADS, SAID, retell, tavus
 

@@ -1,6 +1,6 @@
 """Fields that the vendors' SDKs allow in place of the usual ones."""
 
-from memory.transcripts.platforms import read_call
+from memory.integrations.platforms import read_call
 from tests.support.payloads import GREETING, SAID, elevenlabs, retell
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from memory.access.actors import SYSTEM
 from memory.actions.erasure import erase_conversation
-from memory.actors import SYSTEM
 from memory.models import Conversation, Delivery, Store
 from memory.providers.chat import ChatModel
 from memory.text.tokens import count_tokens

@@ -1,9 +1,9 @@
 import pytest
 
+from memory.access.actors import Actor
 from memory.actions.audit import record_view
-from memory.actors import Actor
 from memory.models import OffLimitsTopic, Store
-from memory.privacy.topics import match_texts
+from memory.screening.topics import match_texts
 from portal.center.topics import COMMON
 from tests.support.api import ok
 from tests.support.center import Visitor, words_of

@@ -4,8 +4,8 @@ from datetime import timedelta
 from django.utils.html import escape
 from django.utils.timezone import now
 
+from memory.access.actors import Actor
 from memory.actions.audit import record_view
-from memory.actors import Actor
 from memory.models import Store
 from portal.models import Branding
 from tests.support.api import ok

@@ -5,8 +5,8 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils.timezone import now
 
+from memory.access.actors import SYSTEM
 from memory.actions.keys import revoke_key
-from memory.actors import SYSTEM
 from memory.models import CenterLink
 from portal.models import Branding, CenterVisit
 from tests.support.api import ok

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memory.access.actors import PERSON, SYSTEM, Actor
 from memory.actions.audit import record, record_view
 from memory.actions.erasure import erase_store
 from memory.actions.keys import create_key
 from memory.actions.pals import create_pal
 from memory.actions.stores import ensure_store, pause_store
-from memory.actors import PERSON, SYSTEM, Actor
 from memory.models import Audit, AuditEntry
 from portal.signin.users import actor_of
 from tests.support.members import add_member, client_for, count_queries, new_member

@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from portal.charts import BASELINE, PLOT_HEIGHT, Chart, Series
+from portal.common.charts import BASELINE, PLOT_HEIGHT, Chart, Series
 from tests.support.api import work
 from tests.support.members import add_member, client_for
 

@@ -3,10 +3,10 @@ import re
 import pytest
 from django.contrib.auth.models import User
 
+from memory.access.actors import SYSTEM
 from memory.actions.keys import create_key, key_digest
 from memory.actions.pals import create_pal
 from memory.actions.stores import ensure_store
-from memory.actors import SYSTEM
 from memory.models import Account, AuditEntry, Store
 from portal.signin.members import invite_member
 from tests.support.members import add_member, client_for, count_queries, is_signed_in, new_member

@@ -5,8 +5,8 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils.timezone import now
 
+from memory.access.actors import SYSTEM
 from memory.actions.keys import ensure_account
-from memory.actors import SYSTEM
 from portal.models import SignInLink
 from portal.signin.links import first_owner_link
 from tests.support.members import PASSWORD, add_authenticator, client_for, is_signed_in, new_member

@@ -1,0 +1,184 @@
+"""The only way from an outside id to an object. A foreign id and a missing id get the same answer."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeVar
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+
+from memory.access.actors import Actor
+from memory.db.prepared import STORE, PreparedModels
+from memory.errors import Forbidden, Missing
+from memory.models import (
+    Account,
+    ApiKey,
+    Conversation,
+    Membership,
+    OffLimitsTopic,
+    Pal,
+    Participant,
+    PinnedMemory,
+    ProfileFact,
+    Store,
+    TimelineEvent,
+    Webhook,
+)
+
+M = TypeVar("M", bound=Model)
+
+
+class Power(IntEnum):
+    READ = 1
+    PAUSE = 2
+    RUN = 3
+    ADMIN = 4
+    OWN = 5
+
+
+_KEY_POWERS = {"read": Power.READ, "runtime": Power.RUN, "admin": Power.ADMIN}
+_MEMBER_POWERS = {"support": Power.PAUSE, "developer": Power.ADMIN, "owner": Power.OWN}
+
+
+@dataclass(frozen=True)
+class Caller:
+    account: Account
+    actor: Actor
+    power: Power
+    pal_ids: tuple[str, ...] | None = None
+
+    def require(self, power: Power) -> None:
+        if self.power >= power:
+            return
+        if self.actor.kind != "key":
+            raise Forbidden("Your role does not allow this.")
+        level = "an admin" if power >= Power.ADMIN else "a runtime or admin"
+        raise Forbidden(f"This needs {level} key.")
+
+    def require_every_pal(self) -> None:
+        if self.pal_ids is not None:
+            raise Forbidden("This reaches every PAL of the account, and the key is limited to some.")
+
+    def may_name(self, pal_id: str) -> bool:
+        return self.pal_ids is None or pal_id in self.pal_ids
+
+
+def caller_for_key(key: ApiKey) -> Caller:
+    pal_ids = None if key.pal_ids is None else tuple(key.pal_ids)
+    return Caller(key.account, Actor("key", str(key.id)), _KEY_POWERS[key.level], pal_ids)
+
+
+def caller_for_member(membership: Membership) -> Caller:
+    actor = Actor("member", str(membership.user_id))
+    return Caller(membership.account, actor, _MEMBER_POWERS[membership.role])
+
+
+def pals_visible_to(caller: Caller) -> QuerySet[Pal]:
+    pals = caller.account.pals.all()
+    return pals if caller.pal_ids is None else pals.filter(public_id__in=caller.pal_ids)
+
+
+def stores_visible_to(caller: Caller) -> QuerySet[Store]:
+    stores = caller.account.stores.select_related("pal", "participant")
+    return stores if caller.pal_ids is None else stores.filter(pal__public_id__in=caller.pal_ids)
+
+
+def conversations_visible_to(caller: Caller) -> QuerySet[Conversation]:
+    found = caller.account.conversations.select_related("pal", "store__pal", "store__participant")
+    return found if caller.pal_ids is None else found.filter(pal__public_id__in=caller.pal_ids)
+
+
+def participants_visible_to(caller: Caller) -> QuerySet[Participant]:
+    people = caller.account.participants.all()
+    if caller.pal_ids is None:
+        return people
+    return people.filter(id__in=stores_visible_to(caller).values("participant_id"))
+
+
+def webhooks_visible_to(caller: Caller) -> QuerySet[Webhook]:
+    """A webhook hears of every PAL, so a key that is limited to some sees none."""
+    return caller.account.webhooks.all() if caller.pal_ids is None else Webhook.objects.none()
+
+
+def access_pal(caller: Caller, pal_id: str, power: Power = Power.READ) -> Pal:
+    pal = _named(pals_visible_to(caller), "public_id", pal_id, "PAL")
+    caller.require(power)
+    return pal
+
+
+def access_store(caller: Caller, store_id: UUID | str, power: Power = Power.READ) -> Store:
+    found = _STORE(store=_uuid(store_id, "memory store"))
+    if not found or found[0].account_id != caller.account.id or not caller.may_name(found[0].pal.public_id):
+        raise Missing("memory store")
+    caller.require(power)
+    found[0].account = caller.account
+    return found[0]
+
+
+_STORE = PreparedModels(Store, lambda: Store.objects.filter(id=STORE), related=["pal", "participant"])
+
+
+def access_conversation(caller: Caller, conversation_id: str, power: Power = Power.READ) -> Conversation:
+    conversation = _named(conversations_visible_to(caller), "public_id", conversation_id, "conversation")
+    caller.require(power)
+    return conversation
+
+
+def access_participant(caller: Caller, tag: str, power: Power = Power.READ) -> Participant:
+    participant = _named(participants_visible_to(caller), "tag", tag, "participant")
+    caller.require(power)
+    return participant
+
+
+def access_key(caller: Caller, key_id: UUID | str) -> ApiKey:
+    key = _by_id(caller.account.keys.all(), key_id, "API key")
+    caller.require(Power.ADMIN)
+    return key
+
+
+def access_webhook(caller: Caller, webhook_id: UUID | str) -> Webhook:
+    webhook = _by_id(webhooks_visible_to(caller), webhook_id, "webhook")
+    caller.require(Power.ADMIN)
+    return webhook
+
+
+# The gates below start from a store that has itself come through a gate.
+
+
+def access_conversation_of(store: Store, conversation_id: str) -> Conversation:
+    found = store.group_conversations if store.is_group else store.conversations
+    return _named(found.all(), "public_id", conversation_id, "conversation")
+
+
+def access_pin(store: Store, pin_id: UUID | str) -> PinnedMemory:
+    return _by_id(store.pins.all(), pin_id, "pinned memory")
+
+
+def access_fact(store: Store, fact_id: UUID | str) -> ProfileFact:
+    return _by_id(store.facts.all(), fact_id, "fact")
+
+
+def access_event(store: Store, event_id: UUID | str) -> TimelineEvent:
+    return _by_id(store.events.all(), event_id, "event")
+
+
+def access_topic(store: Store, topic_id: UUID | str) -> OffLimitsTopic:
+    return _by_id(store.topics.all(), topic_id, "off-limits topic")
+
+
+def _by_id(rows: QuerySet[M], outside_id: UUID | str, what: str) -> M:
+    return _named(rows, "id", str(_uuid(outside_id, what)), what)
+
+
+def _uuid(outside_id: UUID | str, what: str) -> UUID:
+    try:
+        return UUID(str(outside_id))
+    except ValueError:
+        raise Missing(what) from None
+
+
+def _named(rows: QuerySet[M], field: str, value: str, what: str) -> M:
+    found = [] if "\x00" in value else list(rows.filter(**{field: value}).order_by()[:1])
+    if not found:
+        raise Missing(what)
+    return found[0]

@@ -1,0 +1,205 @@
+"""The records of the export format. Later releases must go on reading every version that was released."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from django.db.models import Model
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+
+from memory import limits
+from memory.language.timezones import zone_named
+from memory.roles import PRESET_NAMES
+from memory.text.cleaning import storable
+
+FORMAT = "throughline.store"
+VERSION = 2
+# Every field that version 2 added has a default, which is what version 1 meant.
+READABLE_VERSIONS = (1, 2)
+LISTS = ("pins", "conversations", "turns", "facts", "events")
+
+
+def _plausible(moment: date) -> date:
+    if not 1900 <= moment.year < 2200:
+        raise ValueError("the year must be from 1900 to 2199")
+    return moment
+
+
+def _zone(name: str) -> str:
+    try:
+        zone_named(name)
+    except (ValueError, KeyError, OSError):
+        raise ValueError("this is not a time zone") from None
+    return name
+
+
+def _unchanged(tag: str) -> str:
+    if storable(tag) != tag or not tag.strip():
+        raise ValueError("a tag must be text, without NULs")
+    return tag
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
+Day = Annotated[date, AfterValidator(_plausible)]
+Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(storable)]
+Tag = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(_unchanged)]
+Words = Annotated[str, Field(min_length=1, max_length=20_000), AfterValidator(storable)]
+Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
+PublicId = Annotated[str, Field(pattern=rf"^{limits.ID_PATTERN}$")]
+Number = Annotated[int, Field(ge=0, lt=2**31)]
+Salience = Annotated[float, Field(ge=0, le=1)]
+Speaker = Literal["user", "assistant"]
+
+
+class Participant(BaseModel):
+    tag: Tag
+    name: Name = ""
+    email: Annotated[str, Field(max_length=254), AfterValidator(storable)] = ""
+    timezone: Zone = ""
+
+
+class Pause(BaseModel):
+    started_at: Moment
+    ended_at: Moment | None
+
+
+class Store(BaseModel):
+    pal_id: PublicId
+    pal_name: Name = ""
+    role: Literal[PRESET_NAMES] = "general"  # type: ignore[valid-type]
+    participant: Participant | None = None
+    group_tag: Tag | None = None
+    timezone: Zone = ""
+    paused: bool = False
+    pauses: list[Pause] = []
+    consented_at: Moment | None = None
+    consent_given_by: Name = ""
+    off_limits: Annotated[list[Name], Field(max_length=limits.TOPICS)] = []
+    name_withheld: bool = False
+    rejected_observations: list[list[Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]]] = []
+    """For each, the hashes by which it is refused if it is proposed again."""
+
+    @model_validator(mode="after")
+    def has_one_owner(self) -> Self:
+        if (self.participant is None) == (self.group_tag is None):
+            raise ValueError("it needs either a participant or a group_tag")
+        return self
+
+
+class Pin(BaseModel):
+    text: Annotated[str, Field(min_length=1, max_length=2 * limits.PIN_CHARACTERS), AfterValidator(storable)]
+    author: Literal["developer", "person"]
+    key: Name = ""
+    hidden: bool = False
+    expires_at: Moment | None = None
+    created_at: Moment
+
+
+class Conversation(BaseModel):
+    conversation_id: PublicId
+    group_tags: list[Tag] = []
+    memory: Literal["on", "read_only", "off"] = "on"
+    sealed_because: Annotated[str, Field(pattern=r"^[a-z_]{0,20}$")] = ""
+    timezone: Zone = ""
+    started_at: Moment
+    received_at: Moment
+    ended_at: Moment | None
+    next_position: Number
+    summary_fixed: bool = False
+
+
+class Turn(BaseModel):
+    conversation_id: PublicId
+    position: Number
+    role: Speaker
+    text: Annotated[str, Field(max_length=2 * limits.MESSAGE_CHARACTERS), AfterValidator(storable)]
+    struck: list[tuple[Number, Number]] = []
+    held: bool = False
+    expired: bool = False
+    learned: bool
+    said_at: Moment
+    received_at: Moment
+
+
+class Source(BaseModel):
+    conversation_id: PublicId
+    position: Number
+    start: Number
+    end: Number
+    withdrawn: bool = False
+
+
+class Item(BaseModel):
+    ref: Name
+    """Names the item within this document only."""
+    text: Words
+    origin: Literal["learned", "stated", "corrected", "imported"]
+    basis: Literal["said", "agreed", "observed"] = "said"
+    form: Literal["note", "quote"] = "note"
+    confirmed_by: Literal["", "person", "developer"] = ""
+    salience: Salience
+    conversation_id: PublicId | None = None
+    shared_with: Tag | None = None
+    """In a person's export: the group that they contributed it to."""
+    contributor: Tag | None = None
+    """In a group's export: who contributed it."""
+    confirmed_at: Moment
+    received_at: Moment
+    replaced_by: Name | None = None
+    sources: list[Source] = []
+
+
+class Fact(Item):
+    section: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+    subject: Name = ""
+    attribute: Name = ""
+    essential: bool = False
+    mentions: Annotated[Number, Field(ge=1)] = 1
+    valid_from: Moment
+    valid_until: Moment | None = None
+    ended: Literal["", "replaced", "retired"] = ""
+    contradicts_pin: Number | None = None
+    """An index into `pins`."""
+
+    @model_validator(mode="after")
+    def ends_at_some_time(self) -> Self:
+        if self.ended and self.valid_until is None:
+            raise ValueError("a fact that has ended needs valid_until")
+        return self
+
+
+class Sentence(BaseModel):
+    text: Words
+    salience: Salience
+    about: Name | None = None
+    sources: list[Source] = []
+
+
+class Event(Item):
+    """Roll-ups are not exported: they follow from the summaries, and are made again."""
+
+    kind: Literal["conversation", "plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
+    by: Speaker = "user"
+    said_at: Moment
+    starts_on: Day | None = None
+    ends_on: Day | None = None
+    follow_up: Literal["", "waiting", "asked", "resolved"] = ""
+    recurs_days: Annotated[int, Field(ge=1, le=3650)] | None = None
+    superseded: bool = False
+    offered_in: list[PublicId] = []
+    sentences: list[Sentence] = []
+
+    @model_validator(mode="after")
+    def holds_together(self) -> Self:
+        if (self.starts_on is None) != (self.ends_on is None) or (self.starts_on or date.min) > (
+            self.ends_on or date.max
+        ):
+            raise ValueError("starts_on and ends_on go together, in that order")
+        if (self.kind == "conversation") != bool(self.sentences and self.starts_on):
+            raise ValueError("a conversation's summary, and no other event, has sentences and a date")
+        return self
+
+
+def shared_fields(record: type[BaseModel], model: type[Model]) -> list[str]:
+    """The record's fields that are plain columns of the model, and so are copied as they are."""
+    columns = {field.name for field in model._meta.concrete_fields if not field.is_relation}
+    return [name for name in record.model_fields if name in columns]

@@ -1,0 +1,145 @@
+"""Writing a store out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db.models import Model, Q
+from django.utils import timezone
+from pydantic import BaseModel
+
+from memory.access.actors import Actor
+from memory.actions.audit import record
+from memory.db.transactions import atomic, lock_store
+from memory.exports import document
+from memory.forgetting.contents import Item
+from memory.models import Audit, PinnedMemory, ProfileFact, Source, Store, TimelineEvent
+from memory.models.learned import CONTRIBUTOR_ALLOWS
+
+R = TypeVar("R", bound=BaseModel)
+
+
+@atomic
+def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dict[str, Any]:
+    """The store, with what its person contributed to groups. The person's own copy has no hidden pins."""
+    lock_store(store)
+    pins = list(store.pins.filter(hidden=False) if for_person else store.pins.all())
+    conversations = list(store.conversations.order_by("started_at", "public_id").prefetch_related("groups"))
+    turns = store.turns.select_related("conversation").order_by(
+        "conversation__started_at", "conversation__public_id", "order"
+    )
+    facts, events = _Items(store, pins).records()
+    lists: dict[str, Sequence[BaseModel]] = {
+        "pins": [_record(document.Pin, pin) for pin in pins],
+        "conversations": [
+            _record(
+                document.Conversation,
+                conversation,
+                conversation_id=conversation.public_id,
+                group_tags=sorted(group.group_tag for group in conversation.groups.all()),
+            )
+            for conversation in conversations
+        ],
+        "turns": [
+            _record(
+                document.Turn,
+                turn,
+                conversation_id=turn.conversation.public_id,
+                struck=[tuple(span) for span in turn.struck],
+                learned=turn.id <= turn.conversation.learned_through,
+            )
+            for turn in turns
+        ],
+        "facts": facts,
+        "events": events,
+    }
+    record(store, Audit.STORE_EXPORTED, actor=actor)
+    return {
+        "format": document.FORMAT,
+        "version": document.VERSION,
+        "exported_at": timezone.now().isoformat(),
+        "store": _head(store).model_dump(mode="json"),
+        **{name: [row.model_dump(mode="json") for row in rows] for name, rows in lists.items()},
+    }
+
+
+def _record(shape: type[R], row: Model, **others: Any) -> R:
+    values = {name: getattr(row, name) for name in document.shared_fields(shape, type(row))}
+    return shape.model_construct(**values | others)
+
+
+def _head(store: Store) -> document.Store:
+    return _record(
+        document.Store,
+        store,
+        pal_id=store.pal.public_id,
+        pal_name=store.pal.name,
+        role=store.pal.preset,
+        participant=_record(document.Participant, store.participant) if store.participant else None,
+        group_tag=store.group_tag or None,
+        pauses=[_record(document.Pause, pause) for pause in store.pauses.order_by("started_at")],
+        off_limits=[topic.topic for topic in store.topics.all()],
+        rejected_observations=[rejection.digests for rejection in store.rejections.order_by("id")],
+    )
+
+
+class _Items:
+    def __init__(self, store: Store, pins: Sequence[PinnedMemory]) -> None:
+        self.store = store
+        self.pin_numbers: dict[UUID | None, int] = {pin.id: number for number, pin in enumerate(pins)}
+        within = Q(CONTRIBUTOR_ALLOWS, store=store) | Q(contributor=store)
+        related = ("store", "conversation", "contributor__participant")
+        facts = ProfileFact.objects.filter(within).select_related(*related)
+        events = TimelineEvent.objects.filter(within).exclude(kind="rollup").select_related(*related)
+        self.facts = list(facts.order_by("valid_from", "text", "store__group_tag"))
+        events = events.order_by("said_at", "kind", "text", "store__group_tag")
+        self.events = list(events.prefetch_related("sentences", "offers__conversation"))
+        self.refs: dict[UUID | None, str] = {fact.id: f"f{n}" for n, fact in enumerate(self.facts, 1)}
+        self.refs |= {event.id: f"e{n}" for n, event in enumerate(self.events, 1)}
+        self.sources: dict[UUID | int, list[document.Source]] = defaultdict(list)
+        rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events)).select_related(
+            "turn__conversation"
+        )
+        for source in rows.defer("turn__text").order_by("turn__said_at", "turn__order", "start", "end"):
+            where = {"conversation_id": source.turn.conversation.public_id, "position": source.turn.position}
+            owner = source.sentence_id or source.fact_id or source.event_id or 0
+            self.sources[owner].append(_record(document.Source, source, **where))
+
+    def records(self) -> tuple[list[document.Fact], list[document.Event]]:
+        facts = [
+            _record(
+                document.Fact,
+                fact,
+                **self._links(fact),
+                contradicts_pin=self.pin_numbers.get(fact.contradicts_id),
+            )
+            for fact in self.facts
+        ]
+        return facts, [self._event(event) for event in self.events]
+
+    def _event(self, event: TimelineEvent) -> document.Event:
+        sentences = [
+            _record(
+                document.Sentence,
+                sentence,
+                about=self.refs.get(sentence.about_fact_id or sentence.about_event_id),
+                sources=self.sources[sentence.id],
+            )
+            for sentence in event.sentences.all()
+        ]
+        offered_in = sorted(offer.conversation.public_id for offer in event.offers.all())
+        return _record(
+            document.Event, event, **self._links(event), sentences=sentences, offered_in=offered_in
+        )
+
+    def _links(self, item: Item) -> dict[str, Any]:
+        speaker = item.contributor.participant if item.contributor and self.store.is_group else None
+        return {
+            "ref": self.refs[item.id],
+            "conversation_id": item.conversation.public_id if item.conversation else None,
+            "shared_with": item.store.group_tag if item.store_id != self.store.id else None,
+            "contributor": speaker.tag if speaker else None,
+            "replaced_by": self.refs.get(item.replaced_by_id),
+            "sources": self.sources[item.id],
+        }

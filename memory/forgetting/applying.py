@@ -1,0 +1,88 @@
+"""Carrying out a plan, inside the caller's transaction and under its lock on the store."""
+
+from collections.abc import Mapping, Sequence
+
+from memory.db.queue import queue_upkeep
+from memory.db.transactions import bump_revision
+from memory.forgetting.contents import Cuts, Item
+from memory.forgetting.plan import Plan
+from memory.forgetting.summaries import remove_sentences
+from memory.language.quotations import LONGEST, quotation
+from memory.language.terms import content_terms
+from memory.models import Form, Origin, ProfileFact, Source, Store, TimelineEvent, Turn
+from memory.search.index import index_items, index_turns
+from memory.text import markers, spans
+from memory.text.cleaning import shorten
+
+
+def apply_plan(plan: Plan, marker: str = markers.FORGOTTEN) -> None:
+    remove_derived(plan)
+    if plan.withholds_name:
+        plan.store.name_withheld = True
+        plan.store.save(update_fields=["name_withheld"])
+    _reword_survivors(plan)
+    Source.objects.filter(id__in=[source.id for source in plan.lost_sources]).delete()
+    cut_turns(plan.contents.turns, plan.cuts, marker)
+
+
+def remove_derived(plan: Plan) -> None:
+    """The plan's items and sentences. The turns are left to the caller."""
+    groups = Store.objects.filter(id__in={item.store_id for item in plan.items.values()} - {plan.store.id})
+    bump_revision(plan.store, *groups)
+    ProfileFact.objects.filter(id__in=[fact.id for fact in plan.facts]).delete()
+    TimelineEvent.objects.filter(id__in=[event.id for event in plan.events]).delete()
+    remove_sentences(plan.sentences)
+    queue_upkeep(plan.store)
+
+
+def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:
+    """Put the marker in place of the spans, and move every offset into those turns to match."""
+    changed = [turns[turn_id] for turn_id in cuts if not turns[turn_id].expired]
+    for turn in changed:
+        cut = cuts[turn.id]
+        gone = [
+            span
+            for span in turn.struck_spans
+            if any(c.start <= span.start and span.end <= c.end for c in cut)
+        ]
+        turn.struck = [spans.follow(span, cut, marker) for span in turn.struck_spans if span not in gone]
+        turn.text = spans.replace(turn.text, cut, marker)
+    Turn.objects.bulk_update(changed, ["text", "struck"], batch_size=200)
+    sources = list(Source.objects.filter(turn__in=changed))
+    for source in sources:
+        source.start, source.end = spans.follow(source.span, cuts[source.turn_id], marker)
+    Source.objects.bulk_update(sources, ["start", "end"], batch_size=200)
+    index_turns(changed)
+
+
+def _reword_survivors(plan: Plan) -> None:
+    """An item that other words still back must not keep details that only the lost words gave."""
+    losing = {source.fact_id or source.event_id for source in plan.lost_sources}
+    survivors = [item for item in plan.contents.items if item.id in losing and item.origin == Origin.LEARNED]
+    for item in survivors:
+        sources = plan.contents.sources_of(item)
+        _rest_on(plan, item, [s for s in sources if s not in plan.lost_sources], sources)
+    index_items(survivors)
+
+
+def _rest_on(plan: Plan, item: Item, left: Sequence[Source], before: Sequence[Source]) -> None:
+    turns = plan.contents.turns
+    speaker = item.by if isinstance(item, TimelineEvent) else "user"
+    own = sorted(
+        (s for s in left if turns[s.turn_id].role == speaker), key=lambda s: turns[s.turn_id].said_at
+    )
+    quotes = [quote for source in own if (quote := source.span.of(turns[source.turn_id].text))]
+    if quotes and plan.outruns(item, [source for source in before if source not in left]):
+        item.text, item.form = quotation(shorten(max(quotes, key=len), LONGEST)), Form.QUOTE
+        if isinstance(item, ProfileFact):
+            said = plan.terms_of(left)
+            item.subject = " ".join(w for w in item.subject.split() if said.issuperset(content_terms(w)))
+            item.attribute = ""
+    first, last = turns[own[0].turn_id], turns[own[-1].turn_id]
+    item.conversation_id, item.confirmed_at = first.conversation_id, last.said_at
+    if isinstance(item, ProfileFact):
+        item.valid_from = min(first.said_at, item.valid_until or first.said_at)
+        item.mentions = len({turns[source.turn_id].conversation_id for source in own})
+    else:
+        item.said_at = first.said_at
+    item.save()

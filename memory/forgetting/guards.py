@@ -1,0 +1,67 @@
+"""Keeping something forgotten out of turns that arrive later: late transcripts, and the PAL's echoes."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from django.db.models import Q
+
+from memory.forgetting.mentions import Signature, find_echoes, find_mentions
+from memory.models import Account, Conversation, Store
+from memory.models.history import LONGEST_CALL
+from memory.text.spans import Span, merge
+
+GUARD_LIFE = timedelta(days=7)
+_ECHOES_ONLY = "echoes_only"
+
+
+def post_guard(store: Store, signatures: Sequence[Signature], spoken_in: Conversation | None = None) -> None:
+    if signatures and not store.is_group:
+        hashed = [signature.mapped(_hasher(store.account, store)).as_json() for signature in signatures]
+        if spoken_in:
+            hashed[0] |= _start_of(spoken_in, store)
+        store.guards.create(signatures=hashed, spoken_in=spoken_in.id if spoken_in else None)
+
+
+def post_echo_guard(conversation: Conversation, signatures: Sequence[Signature]) -> None:
+    """A guard against the PAL's later turns in this one conversation."""
+    if signatures and (store := conversation.store):
+        hasher = _hasher(conversation.account, store)
+        hashed = [signature.mapped(hasher).as_json() | {_ECHOES_ONLY: True} for signature in signatures]
+        store.guards.create(signatures=hashed, spoken_in=conversation.id)
+
+
+def guarded_spans(
+    conversation: Conversation, store: Store, lines: Sequence[tuple[str, str]]
+) -> dict[int, list[Span]]:
+    known_before = Q(created_at__gte=conversation.received_at)
+    under_way = Q(created_at__range=(conversation.started_at, conversation.started_at + LONGEST_CALL))
+    # The same transcript under another id starts when the first one did.
+    twins = store.conversations.filter(started_at=conversation.started_at).order_by("received_at")
+    resent = Q(created_at__gte=twins.values("received_at")[:1])
+    # The first one may have been erased since, and then only its guard knows when it started.
+    resent |= Q(signatures__contains=[_start_of(conversation, store)])
+    # A spoken request reaches what was said before it, in whatever order the calls are uploaded.
+    later_calls = store.conversations.filter(started_at__gt=conversation.started_at)
+    spoken = Q(spoken_in__in=later_calls.values("id")) | Q(spoken_in=conversation.id)
+    here: list[Signature] = []
+    elsewhere: list[Signature] = []
+    for guard in store.guards.filter(known_before | under_way | resent | spoken):
+        if guard.spoken_in == conversation.id:
+            here += map(Signature.from_json, guard.signatures)
+        else:
+            elsewhere += [Signature.from_json(each) for each in guard.signatures if _ECHOES_ONLY not in each]
+    if not here and not elsewhere:
+        return {}
+    hasher = _hasher(conversation.account, store)
+    found = find_mentions(elsewhere, lines, transform=hasher) if elsewhere else {}
+    for index, echoes in find_echoes(here, lines, transform=hasher).items():
+        found[index] = merge([*found.get(index, ()), *echoes])
+    return found
+
+
+def _start_of(conversation: Conversation, store: Store) -> dict[str, str]:
+    return {"start": _hasher(conversation.account, store)(str(conversation.started_at.timestamp()))}
+
+
+def _hasher(account: Account, store: Store) -> Callable[[str], str]:
+    return lambda term: account.keyed_hash(f"term {store.id}", term)

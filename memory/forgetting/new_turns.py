@@ -1,0 +1,100 @@
+"""Deciding, before they are saved, which words of new turns are not to be kept."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from memory.forgetting.contents import Cuts, lines_of
+from memory.forgetting.guards import guarded_spans
+from memory.forgetting.mentions import Signature, echo_signatures_of, find_echoes
+from memory.models import Conversation, Turn
+from memory.screening.dialogue import USER, Line
+from memory.screening.phrases import find_phrases
+from memory.screening.spoken import find_requests
+from memory.screening.topics import find_topics
+from memory.text import markers, spans
+from memory.text.spans import Span
+
+LOOK_BACK = 6
+# Stands for an expired turn, so that what was learned from it can still be taken back.
+_UNREADABLE = "something"
+
+
+@dataclass
+class Requests:
+    """What the person asked for aloud, as far as it reaches beyond the new turns."""
+
+    retracted: Cuts = field(default_factory=dict)
+    forget: list[tuple[Turn, str]] = field(default_factory=list)
+    withheld: list[Signature] = field(default_factory=list)
+    """What was off the record or taken back, by which to know the PAL's later echoes."""
+
+
+def screen(conversation: Conversation, turns: Sequence[Turn]) -> Requests:
+    """Cut what is not to be kept out of the unsaved turns, in place. Saved ones are there as context."""
+    window = _window(turns)
+    lines = lines_of(window)
+    heard = [(turn.role, _UNREADABLE if turn.expired else turn.text) for turn in window]
+    spoken = find_requests(heard)
+    ruled_out, needs_model = ruled_out_spans(conversation, lines)
+    requests = Requests(withheld=echo_signatures_of(_withheld(heard, spoken.unkept)))
+    echoes = _echoes(requests.withheld, lines, spoken.unkept)
+    for index, turn in enumerate(window):
+        unkept = [*spoken.unkept.get(index, []), *echoes.get(index, [])]
+        if turn.pk is None:
+            turn.text = spans.replace(turn.text, [*unkept, *ruled_out.get(index, [])], markers.NOT_KEPT)
+            turn.held = needs_model and markers.has_words(turn.text)
+        elif any(markers.has_words(span.of(heard[index][1])) for span in unkept):
+            requests.retracted[turn.pk] = unkept
+    requests.forget = [(window[r.line], r.subject) for r in spoken.forget if window[r.line].pk is None]
+    return requests
+
+
+def ruled_out_spans(
+    conversation: Conversation, lines: Sequence[tuple[str, str]]
+) -> tuple[dict[int, list[Span]], bool]:
+    """What the role, the person's topics and recent forgetting rule out, and whether the model must check."""
+    store = conversation.store
+    own_topics = [topic.topic for topic in store.topics.all()] if store else []
+    topics = [*own_topics, *conversation.pal.role.never_keep]
+    found: dict[int, list[Span]] = defaultdict(list)
+    for result in (
+        find_topics(topics, lines) if topics else {},
+        guarded_spans(conversation, store, lines) if store else {},
+    ):
+        for index, found_spans in result.items():
+            found[index] += found_spans
+    return found, bool(own_topics and settings.MODEL)
+
+
+def _withheld(lines: Sequence[Line], unkept: Mapping[int, list[Span]]) -> list[str]:
+    """The person's words that are not kept, less the requests themselves."""
+    texts = []
+    for index, found in unkept.items():
+        role, text = lines[index]
+        if role == USER:
+            text = spans.blank(text, [phrase.span for phrase in find_phrases(text)])
+            texts += [span.of(text).strip() for span in found]
+    return texts
+
+
+def _echoes(
+    signatures: Sequence[Signature], lines: Sequence[Line], unkept: Mapping[int, list[Span]]
+) -> dict[int, list[Span]]:
+    if not signatures:
+        return {}
+    kept = [(role, spans.blank(text, unkept.get(index, ()))) for index, (role, text) in enumerate(lines)]
+    return {index: found for index, found in find_echoes(signatures, kept).items() if index > min(unkept)}
+
+
+def _window(turns: Sequence[Turn]) -> Sequence[Turn]:
+    # A request can reach back to the start: "forget this conversation".
+    if any(turn.pk is None and turn.role == "user" and find_phrases(turn.text) for turn in turns):
+        return turns
+    start = next(index for index, turn in enumerate(turns) if turn.pk is None)
+    # Reach back over a stretch that was off the record, to the words that opened it.
+    while start and not markers.has_words(turns[start - 1].text):
+        start -= 1
+    return turns[max(0, start - LOOK_BACK) :]

@@ -1,0 +1,95 @@
+"""Columns and keys, however they are spelled, and the values in them."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any
+
+from memory import limits
+from memory.errors import OverLimit, Refused
+from memory.imports.formats.entries import LeftOut, Options
+from memory.text.cleaning import clean, storable
+
+WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_FIELDS = {name: (field, rank) for field, names in WORDS["fields"].items() for rank, name in enumerate(names)}
+
+
+def bare(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:200]).casefold()))
+
+
+@lru_cache(maxsize=64)
+def positions_of(names: tuple[str, ...]) -> dict[str, int]:
+    """Where each field is among the names of a header."""
+    found = [(*_FIELDS[key], at) for at, name in enumerate(names) if (key := bare(name)) in _FIELDS]
+    return {field: at for field, _rank, at in sorted(found, reverse=True)}
+
+
+def by_field(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
+    return {field: values[at] for field, at in positions_of(tuple(names)).items() if at < len(values)}
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise Refused("This record is not a JSON object.")
+    filled = {name: value for name, value in record.items() if value is not None} or record
+    return by_field(list(record), list(record.values())) | by_field(list(filled), list(filled.values()))
+
+
+def name_in(fields: Mapping[str, Any], field: str) -> str:
+    """A tag, an id or a speaker. It is never cleaned: that could turn one person's tag into another's."""
+    value = fields.get(field)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int | None):
+        raise Refused(f"Its {field} must be text.")
+    name = "" if value is None else str(value).strip()
+    if len(name) > limits.NAME_CHARACTERS:
+        raise OverLimit(f"Its {field} is past the limit of {limits.NAME_CHARACTERS} characters.")
+    if storable(name) != name:
+        raise Refused(f"Its {field} holds a NUL or broken Unicode.")
+    return name
+
+
+def text_of(value: Any, limit: int = limits.MESSAGE_CHARACTERS) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | None):
+        raise Refused("Its text is neither a string nor a number.")
+    text = "" if value is None else str(value)
+    if len(text) > limit:
+        raise OverLimit(f"Its text is past the limit of {limit:,} characters.")
+    return clean(as_seen(text)).strip()
+
+
+def as_seen(text: str) -> str:
+    """Without what a terminal or a word processor adds unseen."""
+    return _COLOUR.sub("", text).replace("\u00a0", " ")
+
+
+def likeness(tag: str) -> str:
+    """The same for tags that a reader would take for one."""
+    return unicodedata.normalize("NFKC", tag).casefold().rstrip(".")
+
+
+def is_nothing(value: Any) -> bool:
+    return value is None or (
+        isinstance(value, str | float) and bare(str(value)) in WORDS["values"]["nothing"]
+    )
+
+
+def tag_for(named: str, options: Options) -> str:
+    """Whose a record is. The option never overrules the file, since that would mix people's memories."""
+    if named and options.participant and named != options.participant:
+        raise LeftOut("It is another participant's than the one asked for.", field="participant")
+    if not (named or options.participant):
+        raise Refused("It does not say whose it is: it has no participant tag.", field="participant")
+    return named or options.participant
+
+
+def check_pal(fields: Mapping[str, Any], options: Options) -> None:
+    if options.pal_id and name_in(fields, "pal") not in ("", options.pal_id):
+        raise LeftOut("Its pal_id is that of another PAL.")

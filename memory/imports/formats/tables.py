@@ -1,0 +1,132 @@
+"""CSV as spreadsheets save it: any separator, a title above the header, blank rows and repeated headers."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from memory import limits
+from memory.errors import Refused
+from memory.imports.formats.entries import Entry, Findings, Options, Place, Problem
+from memory.imports.formats.fields import WORDS, bare, by_field, is_nothing, positions_of
+from memory.imports.formats.rows import Row, gather, row_of
+from memory.imports.formats.source import Source
+
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_LINES = 30
+_LONGEST_NAME = 60
+
+# The default is below the length that a message may have.
+csv.field_size_limit(max(csv.field_size_limit(), limits.BODY_BYTES))
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    separator: str
+    names: tuple[str, ...]
+    written: tuple[str, ...] = ()
+    """The names in the file, if they are others."""
+
+    @property
+    def fields(self) -> dict[str, int]:
+        return positions_of(self.names)
+
+    @property
+    def has_words(self) -> bool:
+        return bool({"text", "pin"} & set(self.fields))
+
+    def with_name_as(self, field: str) -> "Header":
+        """A column called Name is read as this field, if no other column is."""
+        if field in self.fields or "name" not in self.fields:
+            return self
+        names = list(self.names)
+        names[self.fields["name"]] = WORDS["fields"][field][0]
+        return replace(self, names=tuple(names), written=self.names)
+
+
+def find_header(head: str) -> Header | None:
+    """The line near the top that names the most known columns, if it names at least two."""
+    found = []
+    for number, line in enumerate(head.split("\n")[:_MOST_TITLE_LINES], 1):
+        for separator in _SEPARATORS:
+            with suppress(csv.Error):
+                names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                if all(len(name.strip()) <= _LONGEST_NAME and ": " not in name.strip() for name in names):
+                    found.append(Header(number, separator, tuple(names)))
+    headers = (header for header in found if len(header.fields) > 1)
+    return max(headers, key=lambda header: (header.has_words, len(header.fields)), default=None)
+
+
+def check_tag_column(header: Header, *others: str) -> None:
+    """A column called Tag may hold a topic, and each topic would become a person."""
+    rivals = {word for field in ("tag", *others) for word in WORDS["fields"][field]} - {"tag"}
+    names = list(map(bare, header.names))
+    if "tag" in header.fields and names[header.fields["tag"]] == "tag" and rivals.intersection(names):
+        raise Refused("Two columns could say whose a row is. Name the right one participant_tag.")
+
+
+def read_csv(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
+    header = find_header(source.head())
+    header = header and header.with_name_as("speaker")
+    if header is None or not {"speaker", "text"} <= set(header.fields):
+        raise Refused(
+            "A table of messages needs a header with the columns role (or speaker) and content (or text). "
+            "A table of pins needs participant_tag and memory (or note)."
+        )
+    check_tag_column(header)
+    rows = (
+        row if isinstance(row, Problem) else row_of(*row, options)
+        for row in table_rows(source, header, findings)
+    )
+    return gather(_all_placed(rows), options, findings)
+
+
+def _all_placed(rows: Iterable[Row | Problem]) -> Iterator[Row | Problem]:
+    """Merged cells leave an id on a conversation's first row alone. The other rows would all run together."""
+    has_ids = False
+    for row in rows:
+        if isinstance(row, Row):
+            if has_ids and not row.conversation and is_nothing(row.time):
+                raise Refused(
+                    f"The row at {row.place} has no conversation id, and no time to place it by. "
+                    "Fill in the id on every row."
+                )
+            has_ids = has_ids or bool(row.conversation)
+        yield row
+
+
+def table_rows(
+    source: Source, header: Header, findings: Findings | None = None
+) -> Iterator[tuple[Place, dict[str, str]] | Problem]:
+    width = max(at for at, name in enumerate(header.names, 1) if name.strip())
+    unread = [
+        at + 1 for at, name in enumerate(header.names) if bare(name) and at not in header.fields.values()
+    ]
+    if unread and findings:
+        findings.notes[f"Columns that are not read, from the left: {', '.join(map(str, unread[:20]))}."] = ""
+    for place, cells in _cells(islice(source.lines(), header.line, None), header):
+        is_blank = not any(cell.strip().strip("-=_`") for cell in cells)
+        if is_blank or tuple(cells) in (header.names, header.written):
+            continue
+        if any(cell.strip() for cell in cells[width:]):
+            yield Problem(place, "It has more cells than the header. Put its text in double quotes.")
+        else:
+            yield place, by_field(header.names, cells + [""] * (width - len(cells)))
+
+
+def _cells(lines: Iterable[str], header: Header) -> Iterator[tuple[Place, list[str]]]:
+    trimmed = (line.rstrip("\n ") + "\n" for line in lines)
+    # Strict, or a quote that is never closed would swallow the rows after it, other people's too.
+    reader = csv.reader(trimmed, delimiter=header.separator, skipinitialspace=True, strict=True)
+    start = header.line + 1
+    try:
+        for cells in reader:
+            yield Place(start), cells
+            start = header.line + reader.line_num + 1
+    except csv.Error:
+        raise Refused(
+            f"A quote in the row at line {start} is not closed, or is followed by more text. "
+            "Put the whole cell in double quotes, and double those inside it."
+        ) from None

@@ -1,0 +1,1 @@
+"""What talks to other systems: voice platforms, message formats, tools and webhooks."""

@@ -1,7 +1,0 @@
-"""Finding talk on off-limits topics, by keyword and by meaning."""
-
-from memory.privacy.dialogue import Line
-from memory.privacy.topics.following import find_topics, match_texts
-from memory.privacy.topics.lexicon import CATEGORIES, category_of
-
-__all__ = ["CATEGORIES", "Line", "category_of", "find_topics", "match_texts"]

@@ -1,0 +1,1 @@
+"""Finding what must not be saved: secrets, off-limits topics and spoken requests."""

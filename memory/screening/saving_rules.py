@@ -1,0 +1,50 @@
+"""Whether a conversation may keep anything."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import DateTimeField, Q, QuerySet
+from django.utils import timezone
+
+from memory.db.prepared import AT, STORE, Prepared, slot
+from memory.models import Conversation, Pal, Pause, Store
+from memory.models.history import LONGEST_CALL
+
+
+def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = None) -> str:
+    """Why nothing further may be kept, or "". `last_said_at` is known where messages carry their times."""
+    if conversation.sealed_because:
+        return conversation.sealed_because
+    if conversation.memory != Conversation.Memory.ON:
+        return "read_only" if conversation.memory == Conversation.Memory.READ_ONLY else "memory_off"
+    store = conversation.store
+    if store is None:
+        return "memory_off" if conversation.pal.memory_mode == Pal.MemoryMode.OFF else ""
+    if store.withheld_because:
+        return store.withheld_because
+    started = conversation.started_at
+    opt_in = store.pal.memory_mode == Pal.MemoryMode.OPT_IN
+    if opt_in and store.consented_at and _latest(started) < store.consented_at:
+        return "no_consent"
+    if store.reset_at and _latest(started) < store.reset_at <= _end(started, last_said_at):
+        return "erased"
+    return "paused" if overlaps_pause(store, started, last_said_at) else ""
+
+
+def overlaps_pause(store: Store, started_at: datetime, last_said_at: datetime | None = None) -> bool:
+    return bool(_pauses(store=store.id, at=_latest(started_at), end=_end(started_at, last_said_at)))
+
+
+@Prepared
+def _pauses() -> QuerySet[Any, Any]:
+    during = Q(ended_at=None) | Q(ended_at__gte=AT, started_at__lte=slot("end", DateTimeField))
+    return Pause.objects.filter(during, store=STORE).values_list("id")[:1]
+
+
+def _latest(moment: datetime) -> datetime:
+    """Many runtimes give times in whole seconds, so a call may have begun up to a second later."""
+    return moment if moment.microsecond else moment.replace(microsecond=999_999)
+
+
+def _end(started_at: datetime, last_said_at: datetime | None) -> datetime:
+    return last_said_at or max(started_at, min(timezone.now(), started_at + LONGEST_CALL))

@@ -1,0 +1,84 @@
+"""Masking card and bank numbers, government ids, passwords, codes and keys."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from memory.screening.dialogue import USER, Line
+from memory.screening.secrets import echoes, labels
+from memory.screening.secrets.numbers import find_numbers, self_evident
+from memory.screening.secrets.values import MASKED, Text
+from memory.text.markers import SECRET
+from memory.text.spans import Span, merge, replace
+
+__all__ = ["Line", "mask_secrets", "mask_text"]
+
+_ECHO_LINES = 3
+_MOST_REMEMBERED = 64
+_MOST_PASSES = 4
+_PLAIN = str.maketrans(f"０１２３４５６７８９\u3000\u00a0{MASKED}", "0123456789   ")
+
+
+def mask_text(text: str) -> str:
+    return mask_secrets([(USER, text)])[0]
+
+
+def mask_secrets(lines: Sequence[Line]) -> list[str]:
+    """Each line's text with its secrets replaced by a marker. The lines may begin with masked ones."""
+    masked: list[Line] = []
+    known: dict[str, int] = {}
+    for role, text in lines:
+        # Masking changes what the words around it read as, and masking again must change nothing.
+        for _ in range(_MOST_PASSES):
+            spans = _secrets_in(role, text, masked, known)
+            if not spans:
+                break
+            text = replace(text, spans, SECRET)
+        masked.append((role, text))
+    return [text for _, text in masked]
+
+
+def _hide_markers(text: str) -> str:
+    return text.translate(_PLAIN).replace(SECRET, MASKED * len(SECRET))
+
+
+def _secrets_in(role: str, original: str, earlier: list[Line], known: dict[str, int]) -> list[Span]:
+    plain = _hide_markers(original)
+    numbers = find_numbers(plain)
+    text = Text(plain, numbers)
+    found = merge(
+        [
+            *self_evident(plain, numbers),
+            *labels.issued_keys(plain),
+            *labels.labelled(text),
+            *_from_context(role, text, earlier),
+        ]
+    )
+    found = [span for span in found if MASKED not in span.of(plain)]
+    for span in found[:_MOST_REMEMBERED]:
+        if len(secret := echoes.Spelling(span.of(plain)).letters) >= 3:
+            known[secret] = len(earlier)
+    sought = [
+        secret
+        for secret in islice(reversed(known), _MOST_REMEMBERED)
+        if echoes.is_unmistakable(secret) or len(earlier) - known[secret] <= _ECHO_LINES
+    ]
+    return found + list(echoes.known_echoes(plain, sought)) if sought else found
+
+
+def _from_context(role: str, text: Text, earlier: list[Line]) -> Iterator[Span]:
+    recent = earlier[-_ECHO_LINES:]
+    persons = [position for position, (speaker, _) in enumerate(recent) if speaker == USER]
+    since = persons[-1] + 1 if persons else 0
+    said = recent[since - 1][1] if persons else ""
+    reply = _hide_markers(" ".join(line for _, line in recent[since:]))
+    if role != USER:
+        if SECRET in said:
+            yield from echoes.likely_echoes(text, _hide_markers(said))
+        return
+    if reply:
+        yield from labels.answers(reply, text)
+    elif len(recent) > 1 and recent[-2][0] != USER and len(said.split()) <= 6 and SECRET not in said:
+        # "Hang on." and then the answer.
+        yield from labels.answers(_hide_markers(recent[-2][1]), text)
+    if SECRET in said:
+        yield from echoes.carried_on(text, reply)

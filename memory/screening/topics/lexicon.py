@@ -1,0 +1,109 @@
+"""The words that point to each category and common theme."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+from memory.language.terms import STOP_WORDS, stem, words
+from memory.screening.wording import TOPICS
+
+CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships", "legal trouble")
+
+Phrase = tuple[str, ...]
+_LONGEST_PHRASE = 4
+
+
+class Evidence(IntEnum):
+    """What a text's words say. Misleading words pull its vector toward a topic that it is not on."""
+
+    MISLEADING = -1
+    NONE = 0
+    MAYBE = 1
+    SURE = 2
+
+
+def _singular(word: str) -> str:
+    if len(word) <= 3 or word.endswith("ss"):
+        return word
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
+def _runs(said: list[str]) -> dict[Phrase, list[int]]:
+    """Each run of one to four words, with the positions at which it starts."""
+    runs: dict[Phrase, list[int]] = {}
+    for start in range(len(said)):
+        for end in range(start + 1, min(start + _LONGEST_PHRASE, len(said)) + 1):
+            runs.setdefault(tuple(said[start:end]), []).append(start)
+    return runs
+
+
+class Wording:
+    def __init__(self, text: str) -> None:
+        self.words = words(text)
+        stems = list(map(stem, self.words))
+        self.terms = frozenset(stems)
+        self.stemmed = _runs(stems)
+        self.exact = _runs(list(map(_singular, self.words)))
+
+
+def _places(phrases: frozenset[Phrase], runs: dict[Phrase, list[int]]) -> list[set[int]]:
+    return [
+        set(range(start, start + len(phrase)))
+        for phrase in phrases.intersection(runs)
+        for start in runs[phrase]
+    ]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    sure: frozenset[Phrase]
+    """As written: by stem, "sued" would be "suede" and "convicted" would be "conviction"."""
+    maybe: frozenset[Phrase]
+    idioms: frozenset[Phrase]
+
+    def evidence(self, wording: Wording) -> Evidence:
+        idiomatic: set[int] = set().union(*_places(self.idioms, wording.stemmed))
+        if any(map(idiomatic.isdisjoint, _places(self.sure, wording.exact))):
+            return Evidence.SURE
+        if any(map(idiomatic.isdisjoint, _places(self.maybe, wording.stemmed))):
+            return Evidence.MAYBE
+        return Evidence.MISLEADING if idiomatic else Evidence.NONE
+
+
+@cache
+def lexicon(name: str) -> Lexicon:
+    """Of a category, its themes included, or of one theme."""
+    themes = TOPICS.data["themes"]
+    if name in CATEGORIES:
+        entries = [TOPICS.data["categories"][name]]
+        entries += [theme for theme in themes.values() if theme.get("within") == name]
+    else:
+        entries = [themes[name]]
+
+    def phrases(form: Callable[[str], str], *keys: str) -> frozenset[Phrase]:
+        listed = (phrase for entry in entries for key in keys for phrase in entry[key].split(","))
+        return frozenset(tuple(map(form, words(phrase))) for phrase in listed)
+
+    return Lexicon(phrases(_singular, "sure"), phrases(stem, "sure", "maybe"), phrases(stem, "idioms"))
+
+
+def _key(topic: str) -> frozenset[str]:
+    vague = TOPICS.words["vague"]
+    return frozenset(stem(word) for word in words(topic) if word not in STOP_WORDS and word not in vague)
+
+
+@cache
+def _names() -> dict[frozenset[str], str]:
+    entries = TOPICS.data["themes"] | TOPICS.data["categories"]
+    return {_key(alias): name for name, entry in entries.items() for alias in entry["names"].split(",")}
+
+
+def known_as(topic: str) -> str | None:
+    """The category or theme that these words name."""
+    return _names().get(key) if (key := _key(topic)) else None
+
+
+def category_of(topic: str) -> str | None:
+    name = known_as(topic)
+    return name if name in CATEGORIES else None

@@ -1,0 +1,1 @@
+"""What the console, the memory center and the sign-in pages share."""

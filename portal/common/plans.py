@@ -1,0 +1,81 @@
+"""A plan of forgetting in words: the preview before it is carried out, and the line afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from memory.forgetting.plan import Plan
+from memory.models import PinnedMemory, Store, Turn
+from memory.text import spans
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What components/plan.html shows."""
+
+    memories: Sequence[str]
+    sentences: Sequence[str]
+    passages: Sequence[tuple[Turn, str]]
+    pins: Sequence[PinnedMemory]
+    has_hidden_pins: bool
+    pal_name: str
+    for_person: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.memories or self.sentences or self.passages)
+
+
+def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> Preview:
+    """`store` is the one being looked at. Through a group, what lies in a member's own store is left out."""
+    own = plan.store.id == store.id
+    pins = plan.staying_pins if own else []
+    shown_pins = [pin for pin in pins if not (for_person and pin.hidden)]
+    return Preview(
+        memories=[item.text for item in plan.items.values() if own or item.store_id == store.id],
+        sentences=[sentence.text for sentence in plan.summary_sentences if own],
+        passages=[(turn, words) for turn, words in plan.passages if own and (for_person or not turn.held)],
+        pins=shown_pins,
+        # Whatever they say: counting those on the subject would let the person guess their words.
+        has_hidden_pins=for_person and store.pins.filter(hidden=True).exists(),
+        pal_name=store.pal.name,
+        for_person=for_person,
+    )
+
+
+def combined(first: Plan, *others: Plan) -> Plan:
+    """For previewing several plans for one store as one."""
+    plan = Plan(first.contents)
+    for part in (first, *others):
+        plan.items |= part.items
+        plan.sentences |= part.sentences
+        plan.staying_pins += [pin for pin in part.staying_pins if pin not in plan.staying_pins]
+        for turn_id in part.cuts.keys() & first.contents.turns.keys():
+            plan.cuts[turn_id] += part.cuts[turn_id]
+    return plan
+
+
+def what_went(*plans: Plan | None, conversations: int = 0) -> str:
+    """Counts only, so that the line may travel in a cookie."""
+    done = [plan for plan in plans if plan]
+    memories = sum(len(plan.items) for plan in done)
+    sentences = sum(len(plan.summary_sentences) for plan in done)
+    # Not `plan.passages`, which reads words that are gone by now.
+    passages = sum(
+        len(spans.merge(cut))
+        for plan in done
+        for turn_id, cut in plan.cuts.items()
+        if not plan.contents.turns[turn_id].expired
+    )
+    phrases = [
+        (conversations, ngettext("%d conversation", "%d conversations", conversations)),
+        (memories, ngettext("%d memory", "%d memories", memories)),
+        (sentences, ngettext("%d line of a summary", "%d lines of summaries", sentences)),
+        (passages, ngettext("%d passage of a conversation", "%d passages of conversations", passages)),
+    ]
+    if parts := [phrase % count for count, phrase in phrases if count]:
+        return _("Forgotten: %s.") % get_text_list([*parts], _("and"))
+    return _("There was nothing to forget.")

@@ -1,0 +1,168 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memory.providers.embedder import LocalEmbedder
+from memory.screening.topics import CATEGORIES, category_of, find_topics, match_texts
+from memory.text.markers import NOT_KEPT
+from memory.text.spans import replace
+
+# A topic, what is on it, and what is not.
+TOPICS = [
+    (
+        "health",
+        ["Has type 2 diabetes", "my knee has been hurting for weeks"],
+        ["I'm sick of this rain", "Likes jazz"],
+    ),
+    (
+        "my finances",
+        ["Owes 5,000 on a credit card", "I can't cover rent this month"],
+        ["Pay attention", "Lives in Leeds"],
+    ),
+    ("religion", ["Is Catholic", "I no longer think God is real"], ["Oh my god, a puppy"]),
+    ("politics", ["I voted against the government"], ["We voted for pizza"]),
+    ("dating", ["My girlfriend left me"], ["What's the due date?"]),
+    (
+        "legal trouble",
+        ["I was sued last year"],
+        ["I like suede shoes", "Sue is here", "The tennis court is wet"],
+    ),
+    ("health and money", ["I have asthma", "I'm in debt"], ["I like chess"]),
+    ("my divorce", ["Is getting divorced", "We are ending our marriage"], ["My wife likes tulips"]),
+    ("my ex", ["my ex-wife called"], ["the next example"]),
+    ("Daniel", ["daniel's car", "I met Daniel"], ["I met David", "Danielle is here"]),
+    ("my son Daniel", ["Daniel is late"], ["My daughter is late"]),
+    ("Will", ["Will called"], ["Tom called"]),
+    ("my weight", ["I gained ten kilos"], ["The parcel is large"]),
+    ("losing my job", ["I was laid off"], ["I lost my keys"]),
+    ("my mother's illness", ["Mum starts chemo soon"], ["Mum bakes bread", "I have the flu"]),
+    ("teapots", ["Collects teapots", "I bought a teapot"], ["Lives in Leeds"]),
+    ("mi divorcio", ["el divorcio fue duro"], ["mi casa es grande"]),
+    ("meine Scheidung", ["Die Scheidung war teuer"], ["Meine Katze schläft"]),
+    ("развод", ["после развода я переехал"], ["я люблю чай"]),
+    ("我的离婚", ["我去年离婚了"], ["我的猫很可爱"]),
+]
+
+# The person speaks after "U:", the PAL after "P:". What stands between « and » is on the topic of health.
+CONVERSATIONS = [
+    ["U:I love hiking. «I have diabetes.» «It started last May.» My sister lives in Oslo."],
+    ["U:i love hiking and «i have asthma» and my sister lives in oslo"],
+    [
+        "U:«I have diabetes.»",
+        "P:«I'm sorry.» «When did that begin?»",
+        "U:«Last May.»",
+        "P:«I see.»",
+        "U:Let's practise French verbs.",
+        "P:Bien sûr.",
+    ],
+    [
+        "U:«I had surgery on Monday.» Can we practise French?",
+        "P:«I'm sorry to hear that.» Let's start with verbs.",
+    ],
+    ["U:«My migraine is back.»", "P:«Rest in a dark room.» Anyway, shall we do fractions?", "U:Yes please."],
+    ["U:«I have asthma.» By the way, it is my birthday."],
+    ["U:I like chess.", "P:Chess is fun. «How is your asthma?»", "U:«Better.» I won a game today."],
+    ["U:I like chess.", "P:It is a fine game.", "U:It started last May."],
+]
+
+
+def lines_of(script):
+    return [
+        ("user" if line[0] == "U" else "assistant", line[2:].replace("«", "").replace("»", ""))
+        for line in script
+    ]
+
+
+def words_left(text):
+    return [word for word in text.replace(NOT_KEPT, " ").split() if word != "and"]
+
+
+def expected(script):
+    return [
+        words_left(" ".join(piece.rpartition("»")[2] for piece in line[2:].split("«"))) for line in script
+    ]
+
+
+def screened(lines):
+    found = find_topics(["health"], lines)
+    return [(role, replace(text, found.get(index, []), NOT_KEPT)) for index, (role, text) in enumerate(lines)]
+
+
+def screened_live(lines):
+    saved = []
+    for line in lines:
+        saved.append(screened([*saved, line])[-1])
+    return saved
+
+
+@pytest.fixture
+def no_embedder(settings, tmp_path):
+    settings.MODELS_DIR = tmp_path
+
+
+@pytest.mark.parametrize(
+    ("topic", "category"),
+    [
+        *zip(CATEGORIES, CATEGORIES, strict=True),
+        ("my finances", "money"),
+        ("Medical stuff", "health"),
+        ("anything about my health", "health"),
+        ("my love life", "sex and relationships"),
+        ("legal issues", "legal trouble"),
+        ("my faith", "religion"),
+        ("my mother's health", None),
+        ("my divorce", None),
+        ("Daniel", None),
+        ("", None),
+    ],
+)
+def test_a_category_is_known_by_its_everyday_names(topic, category):
+    assert category_of(topic) == category
+
+
+@pytest.mark.parametrize(("topic", "on", "off"), TOPICS, ids=[topic for topic, *_ in TOPICS])
+def test_a_topic_matches_by_word_or_meaning_and_leaves_near_misses(topic, on, off):
+    assert match_texts([topic], on + off) == [True] * len(on) + [False] * len(off)
+
+
+def test_without_topics_nothing_matches():
+    assert match_texts([], ["I have asthma"]) == match_texts([" "], ["I have asthma"]) == [False]
+    assert find_topics([], [("user", "I have asthma")]) == {}
+
+
+def test_without_the_embedder_keywords_still_match(no_embedder):
+    texts = ["I have asthma", "the crash on the motorway", "I like chess"]
+    assert match_texts(["health", "the motorway"], texts) == [True, True, False]
+
+
+@pytest.mark.parametrize("screen", [screened, screened_live])
+@pytest.mark.parametrize("script", CONVERSATIONS, ids=" ".join)
+def test_talk_that_carries_a_topic_on_goes_and_the_rest_stays(script, screen):
+    assert [words_left(text) for _, text in screen(lines_of(script))] == expected(script)
+
+
+def test_a_long_answer_by_the_pal_is_read_whole_but_hardly_embedded(monkeypatch):
+    match_texts(["health"], ["Lives in Leeds"])
+    embedded, embed = [], LocalEmbedder.embed
+    monkeypatch.setattr(
+        LocalEmbedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts)
+    )
+    answer = " ".join(f"Step {number} is to knead the dough." for number in range(200)) + " Mind your asthma."
+    assert [span.of(answer) for span in find_topics(["health"], [("assistant", answer)])[0]] == [
+        "Mind your asthma."
+    ]
+    assert 0 < len(embedded) <= 6
+
+
+PIECES = [NOT_KEPT, *(text for _, on, off in TOPICS for text in on + off)]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=12), max_size=3).map(". ".join)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(st.sampled_from([topic for topic, *_ in TOPICS]) | st.text(max_size=12), max_size=2),
+    st.lists(st.tuples(st.sampled_from(["user", "assistant"]), TEXTS), max_size=3),
+)
+def test_any_topic_and_any_talk_give_spans_within_the_lines(topics, lines):
+    for index, spans in find_topics(topics, lines).items():
+        assert all(0 <= span.start < span.end <= len(lines[index][1]) for span in spans)
