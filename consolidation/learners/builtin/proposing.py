@@ -17,6 +17,7 @@ from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import FactMention, KnownFact, NewFact, Proposal, Snapshot
 from memory.language.conflicts import contradicts
 from memory.language.dates import is_recurring
+from memory.language.negation import is_negated
 from memory.language.numbers import with_digits
 from memory.language.quotations import own_words, unframed
 
@@ -68,6 +69,9 @@ class Draft:
             min(self._bar, 0.8) if finding.days and finding.kind == "plan" else self._bar
         ) - finding.merit
         passes = short_by <= 0 or (short_by <= _FOR_THE_ROLE and self._filing.is_its_work(finding))
+        # In idle chat, what only answers a question and sounds like a trouble is mostly a passing remark.
+        prompted = finding.kind == "problem" and finding.units[0].by_pal and not self._snapshot.role.keep
+        passes = passes and not (prompted and finding.head.score("problem") < 0.75)
         return finding.complete and passes and self._filing.wants(finding)
 
     def _add_fact(self, finding: Finding) -> None:
@@ -90,6 +94,7 @@ class Draft:
             coaches = self._snapshot.role.section("goals").weight >= 1.5
             if (
                 finding.kind == "goal"
+                and not is_negated(finding.head.bare)
                 and finding.merit > self._bar + 0.1
                 and (coaches or says("intends", finding.head.text))
             ):

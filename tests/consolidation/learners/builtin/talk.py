@@ -1,26 +1,19 @@
 """A conversation put through the built-in learner and validation, with no database."""
 
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from consolidation.learners.builtin import BuiltInLearner
-from consolidation.learners.interface import KnownEvent, KnownFact, SaidTurn, Snapshot
+from consolidation.learners.interface import KnownEvent, KnownFact
 from consolidation.validation import validate
-from memory.roles import preset
+from tests.support import snapshots
 
 MONDAY = datetime(2024, 3, 11, 10, tzinfo=UTC)
 WEDNESDAY, THURSDAY, FRIDAY = (MONDAY + timedelta(days=days) for days in (2, 3, 4))
 JUNE = datetime(2024, 6, 3, 10, tzinfo=UTC)
 
 
-def snapshot(*lines, role="general", at=MONDAY, **known):
-    """A line that starts with "PAL: " is the PAL's."""
-    turns = [
-        SaidTurn(
-            position, "assistant" if line.startswith("PAL: ") else "user", line.removeprefix("PAL: "), at
-        )
-        for position, line in enumerate(lines)
-    ]
-    return Snapshot(preset(role) if isinstance(role, str) else role, turns, **known)
+snapshot = partial(snapshots.snapshot, at=MONDAY)
 
 
 def learn(*lines, **parts):

@@ -27,7 +27,7 @@ PIECES = [
     *("on Friday", "tomorrow", "the 31st", "999 years ago", "ſince", "where do you live", "how did it go"),
     *(",", ".", "?", '"', "(", ":", "\n", "   ", "[secret]", "[not kept]", "陶艺", "{x}", "\\1"),
 ]
-LINE = st.tuples(st.sampled_from(["", "", "PAL: "]), st.lists(st.sampled_from(PIECES), max_size=12)).map(
+LINE = st.tuples(st.sampled_from(["", "", "P: "]), st.lists(st.sampled_from(PIECES), max_size=12)).map(
     lambda parts: parts[0] + " ".join(parts[1])
 )
 

@@ -21,14 +21,14 @@ from tests.consolidation.learners.builtin.talk import FRIDAY, learn, propose, re
     ],
 )
 def test_the_explanation_that_helped_is_kept_beside_what_needs_practice(explained, reply, aid, struggle):
-    helped, practice = learn(f"PAL: {explained}", reply, role="tutor").facts
+    helped, practice = learn(f"P: {explained}", reply, role="tutor").facts
     assert (helped.section, aid in helped.text) == ("approach", True)
     assert {citation.position for citation in helped.citations} == {0, 1}
     assert (practice.section, struggle in practice.text) == ("practice", True)
 
 
 def test_an_explanation_that_did_not_help_is_not_kept():
-    assert propose("PAL: Think of a fraction as a pizza.", "That still doesn't make sense.").facts == []
+    assert propose("P: Think of a fraction as a pizza.", "That still doesn't make sense.").facts == []
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_the_opposite_request_replaces_the_rule():
 
 
 @pytest.mark.parametrize(
-    "lines", [["Write a cover letter.", "PAL: Dear Sir…", "Make it shorter."], ["It's been too long!"]]
+    "lines", [["Write a cover letter.", "P: Dear Sir…", "Make it shorter."], ["It's been too long!"]]
 )
 def test_a_remark_on_something_else_is_no_rule(lines):
     assert propose(*lines).facts == []

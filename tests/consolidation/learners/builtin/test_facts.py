@@ -42,7 +42,7 @@ def test_a_statement_that_is_less_than_plain_is_quoted_whole(said):
     ],
 )
 def test_an_answer_that_means_nothing_alone_keeps_its_question(question, answer):
-    (fact,) = learn(f"PAL: {question}", answer).facts
+    (fact,) = learn(f"P: {question}", answer).facts
     assert fact.text == f"When asked “{question}”: “{answer}”"
     assert [citation.position for citation in fact.citations] == [0, 1]
 
@@ -51,7 +51,7 @@ def test_words_that_point_back_are_quoted_with_what_they_point_to_or_not_at_all(
     assert texts(
         learn("I restore old radios, mostly Bakelite. I've been doing it since I was nine.").facts
     ) == ["“I restore old radios, mostly Bakelite. I've been doing it since I was nine.”"]
-    assert learn("PAL: Nice weather.", "I've always wanted to do that.").facts == []
+    assert learn("P: Nice weather.", "I've always wanted to do that.").facts == []
 
 
 def test_unpunctuated_speech_gives_one_fact_for_each_thing_said():
@@ -111,7 +111,7 @@ def test_an_illness_passes_and_an_allergy_is_essential(said):
     ],
 )
 def test_a_short_answer_is_read_with_its_question(question, answer, text):
-    assert texts(learn(f"PAL: {question}", answer).facts) == [text]
+    assert texts(learn(f"P: {question}", answer).facts) == [text]
 
 
 @pytest.mark.parametrize(
@@ -119,12 +119,12 @@ def test_a_short_answer_is_read_with_its_question(question, answer, text):
     [
         ["hey", "one sec, kettle", "ok bye"],
         ["", "   "],
-        ["PAL: I adore kayaking; try it.", "Perhaps."],
-        ["PAL: Where do you live?", "I'd rather not say"],
+        ["P: I adore kayaking; try it.", "Perhaps."],
+        ["P: Where do you live?", "I'd rather not say"],
         ["If I were a pilot I'd fly daily.", "Write a story: I am a pirate."],
         ["Imagine I'm a farmer. I have 500 sheep."],
         ["in my novel i am a detective"],
-        ["Let's role play.", "PAL: Gladly.", "I am a knight and I own a dragon."],
+        ["Let's role play.", "P: Gladly.", "I am a knight and I own a dragon."],
         ["Translate this into French: I am a doctor and I live in Lyon."],
         ["Here's an email from my landlord:\nI live in Spain now."],
         ['He said "I live in Spain and I own a boat" and left.'],
@@ -154,7 +154,7 @@ def test_the_words_around_a_marker_are_still_learned():
 
 
 def test_facts_are_found_anywhere_in_a_very_long_conversation():
-    lines = ["PAL: Go on." if number % 2 else "ok" for number in range(600)]
+    lines = ["P: Go on." if number % 2 else "ok" for number in range(600)]
     lines[2], lines[598] = "I play the oboe.", "I'm allergic to latex."
     lines[300] = "The river ran past the mill. " * 900 + "I live in Leeds. " + "The wheel turned. " * 1400
     assert texts(learn(*lines).facts) == ["Plays the oboe", "Lives in Leeds", "Is allergic to latex"]

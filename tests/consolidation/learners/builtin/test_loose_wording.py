@@ -76,8 +76,8 @@ def test_a_rare_word_is_no_name(line):
     [
         (["I'm Ahmed."], "Name is Ahmed"),
         (["im tomasz by the way"], "Name is Tomasz"),
-        (["PAL: What's your name?", "im priya"], "Name is Priya"),
-        (["PAL: And how old are you?", "Fifty-six."], "Is 56 years old"),
+        (["P: What's your name?", "im priya"], "Name is Priya"),
+        (["P: And how old are you?", "Fifty-six."], "Is 56 years old"),
     ],
 )
 def test_introductions_and_short_answers(lines, text):
@@ -95,13 +95,11 @@ def test_what_did_not_come_about_is_not_kept_as_if_it_had(said, needed):
 
 
 @pytest.mark.parametrize(
-    "drill", ["PAL: Translate: 'Vivo en Sevilla.'", "PAL: Good. Now make a sentence with the word live."]
+    "drill", ["P: Translate: 'Vivo en Sevilla.'", "P: Good. Now make a sentence with the word live."]
 )
 def test_the_answer_to_a_language_drill_is_no_fact(drill):
     assert learn(drill, "I live in Seville.", role="tutor").facts == []
-    assert texts(learn("PAL: Where is home?", "I live in Seville.", role="tutor").facts) == [
-        "Lives in Seville"
-    ]
+    assert texts(learn("P: Where is home?", "I live in Seville.", role="tutor").facts) == ["Lives in Seville"]
 
 
 def test_a_job_to_come_is_not_a_home():
@@ -164,7 +162,7 @@ def test_what_is_said_in_a_roundabout_way_is_kept(said, words):
 
 
 def test_a_click_of_the_mouse_is_no_sign_of_understanding():
-    told = "PAL: Think of a title as a shop window."
+    told = "P: Think of a title as a shop window."
     assert learn(told, "Now give me one that gets more clicks.").facts == []
     assert len(learn(told, "Oh, it clicks.").facts) == 1
 

@@ -65,7 +65,7 @@ def test_leaving_something_somewhere_retires_nothing():
 
 def test_only_the_persons_own_words_reinforce_a_fact():
     known = remembered("I play the oboe.")
-    echoed = propose(*["PAL: Since you play oboe, do you want a tip?", "mm"] * 5, at=JUNE, **known)
+    echoed = propose(*["P: Since you play oboe, do you want a tip?", "mm"] * 5, at=JUNE, **known)
     restated = learn("Yeah I still play oboe.", at=JUNE, **known)
     assert (echoed.facts, echoed.reinforced) == ([], [])
     assert (restated.facts, [mention.ref for mention in restated.reinforced]) == ([], ["f0"])
@@ -73,7 +73,7 @@ def test_only_the_persons_own_words_reinforce_a_fact():
 
 def test_within_a_conversation_repeats_merge_and_the_later_statement_wins():
     facts = learn(
-        "I play oboe. I love sushi.", "PAL: Nice.", "I play the oboe. Actually no, I hate sushi."
+        "I play oboe. I love sushi.", "P: Nice.", "I play the oboe. Actually no, I hate sushi."
     ).facts
     assert texts(facts) == ["Plays oboe", "Hates sushi"]
     assert [citation.position for citation in facts[0].citations] == [0, 2]

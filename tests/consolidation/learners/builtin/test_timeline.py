@@ -85,7 +85,7 @@ def test_a_blocker_is_an_open_thread(said):
 
 
 def test_the_pals_promise_is_its_commitment():
-    (event,) = learn("PAL: Sorry about that. I'll email you a returns label by Wednesday.", "ok").events
+    (event,) = learn("P: Sorry about that. I'll email you a returns label by Wednesday.", "ok").events
     assert (event.by, event.text, event.starts_on) == (
         "assistant",
         "“I'll email you a returns label by Wednesday.”",
@@ -96,14 +96,14 @@ def test_the_pals_promise_is_its_commitment():
 @pytest.mark.parametrize(
     ("lines", "outcomes"),
     [
-        (["PAL: How did the board meeting go?"], ["asked"]),
-        (["PAL: How did the meeting go?", "fine thanks"], ["asked", "resolved"]),
-        (["PAL: How did the meeting go?", "I haven't had it yet"], ["asked", "mentioned"]),
-        (["PAL: How did the meeting go?", "It was postponed to next Monday."], ["asked", "moved"]),
+        (["P: How did the board meeting go?"], ["asked"]),
+        (["P: How did the meeting go?", "fine thanks"], ["asked", "resolved"]),
+        (["P: How did the meeting go?", "I haven't had it yet"], ["asked", "mentioned"]),
+        (["P: How did the meeting go?", "It was postponed to next Monday."], ["asked", "moved"]),
         (["the meeting went really well"], ["resolved"]),
         (["The board meeting got cancelled."], ["resolved"]),
         (["I have a staff meeting tomorrow."], []),
-        (["PAL: How was your weekend?", "Lovely."], []),
+        (["P: How was your weekend?", "Lovely."], []),
     ],
 )
 def test_a_follow_up_is_asked_resolved_or_moved(lines, outcomes):
@@ -114,7 +114,7 @@ def test_a_follow_up_is_asked_resolved_or_moved(lines, outcomes):
 
 def test_the_pal_may_ask_in_other_words():
     known = remembered("I'm getting my wisdom teeth out on the 14th")
-    proposal = learn("PAL: How are you feeling after the extraction?", at=FRIDAY, **known)
+    proposal = learn("P: How are you feeling after the extraction?", at=FRIDAY, **known)
     assert [change.outcome for change in proposal.follow_ups] == ["asked"]
 
 
@@ -133,4 +133,4 @@ def test_a_plan_that_arrives_after_its_outcome_is_already_settled():
 
 def test_a_conversation_that_taught_nothing_still_has_a_summary_unless_it_was_small_talk():
     assert texts(learn("Can you explain photosynthesis?").summary) == ["Talked about photosynthesis."]
-    assert propose("hi how are you", "PAL: Well!", "ok bye").summary == []
+    assert propose("hi how are you", "P: Well!", "ok bye").summary == []
