@@ -1,31 +1,77 @@
 """What a PAL may change from inside a conversation."""
 
+import re
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+
+from django.db import IntegrityError, connection
+from django.utils import timezone
 
 from memory.access.actors import PLATFORM
 from memory.actions.audit import record
 from memory.actions.forgetting import forget_spoken
 from memory.actions.items import remember_fact
 from memory.db.transactions import atomic, lock_conversation
-from memory.errors import Conflict, Refused
+from memory.errors import Conflict, Missing, Refused
 from memory.forgetting.applying import apply_plan
 from memory.forgetting.guards import guarded_spans, post_guard
 from memory.forgetting.plan import Plan
 from memory.forgetting.planning import plan_spoken
-from memory.integrations.tools.citing import find_citation
-from memory.integrations.tools.definitions import WORDS
-from memory.integrations.tools.lookups import clock_of
+from memory.language.clauses import sentences
 from memory.language.terms import content_terms
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
 from memory.screening.saving_rules import reason_to_seal
 from memory.screening.secrets import mask_text
 from memory.text import markers
 from memory.text.cleaning import one_line
+from memory.text.spans import Span
 
-# A subject that reaches further than this may be wider than the person meant.
-ITEMS_UNASKED, PASSAGES_UNASKED = 5, 20
-_VAGUE = frozenset(content_terms(WORDS["vague"]))
+# Forgetting more than this needs a confirmation: the subject may be wider than the person meant.
+_MOST_ITEMS, _MOST_PASSAGES = 5, 20
+# A subject made of these words alone names nothing that could be forgotten.
+_VAGUE_WORDS = """everything anything something nothing thing stuff whole entire lot rest part bit one \
+data detail info information fact memory history past previous earlier last latest recent recently today \
+ever said say told tell talk talked mention mentioned discuss discussed shared know knew known \
+remember remembered learned saved stored conversation chat call session message topic subject user \
+person people personal life please forget delete erase wipe clear remove none null \
+undefined unknown every"""
+_VAGUE = frozenset(content_terms(_VAGUE_WORDS))
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+
+
+_COUNT = """
+INSERT INTO memory_toolusage AS usage (conversation_id, minute, calls)
+VALUES (%s, date_trunc('minute', statement_timestamp()), 1)
+ON CONFLICT (conversation_id) DO UPDATE SET
+    calls = CASE WHEN usage.minute >= excluded.minute THEN usage.calls + 1 ELSE 1 END,
+    minute = greatest(usage.minute, excluded.minute)
+RETURNING calls
+"""
+
+_WORD = re.compile(r"\w+")
+# A model writes "The user keeps bees" where the person said "I keep bees".
+_FRAME = frozenset(content_terms("user person"))
+
+Citation = tuple[Turn, Span]
+
+
+def conversation_time(conversation: Conversation) -> datetime:
+    """The time now by the conversation's clock, which differs from ours if its start was backdated."""
+    return conversation.started_at + (timezone.now() - conversation.received_at)
+
+
+def count_tool_call(conversation: Conversation) -> int:
+    """Count one call towards the rate limit, and return how many there have been in this minute."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(_COUNT, [conversation.id])
+            (calls,) = cursor.fetchone()
+    except IntegrityError:
+        raise Missing("conversation") from None
+    if calls == 1:
+        # If the transcript comes only at the end, tool calls are the only sign that the call is still going.
+        Conversation.objects.filter(id=conversation.id).update(last_activity_at=timezone.now())
+    return calls
 
 
 @atomic
@@ -35,13 +81,13 @@ def remember_in_call(
     """Add a fact, and say whether the person's words for it were found in the saved turns."""
     store = _store_that_keeps(lock_conversation(conversation))
     turns = list(conversation.turns.all())
-    citation = find_citation(turns, text, quote)
-    if citation is None and _holds_back(turns):
+    citation = _find_citation(turns, text, quote)
+    if citation is None and _latest_turn_is_withheld(turns):
         raise Conflict("Some of what the person just said is not to be kept.", code="not_kept")
     if guarded_spans(conversation, store, [("user", text)]):
         raise Conflict("The person has just had this forgotten.", code="forgotten")
-    at = clock_of(conversation)
-    # As a learned fact, it goes when the words that it rests on do.
+    at = conversation_time(conversation)
+    # A cited fact counts as learned, so that it is deleted when the turn that it cites is.
     origin = Origin.LEARNED if citation else Origin.STATED
     fact = remember_fact(store, text, section=section, origin=origin, at=at, actor=PLATFORM)
     if citation:
@@ -54,7 +100,7 @@ def remember_in_call(
 
 @atomic
 def forget_in_call(conversation: Conversation, subject: str, *, confirmation: str = "") -> Plan | None:
-    """Like a spoken request, it counts even in a call that keeps nothing. None for an anonymous caller."""
+    """Forget a subject, even in a call that saves nothing. Returns None for an anonymous caller."""
     subject = mask_text(one_line(subject))
     if not markers.has_words(subject) or _VAGUE.issuperset(content_terms(subject)):
         raise Refused(
@@ -78,7 +124,7 @@ def forget_in_call(conversation: Conversation, subject: str, *, confirmation: st
         )
     record(store, Audit.SUBJECT_FORGOTTEN, actor=PLATFORM, target=conversation, **plan.counts())
     apply_plan(plan)
-    # Against this call too: its transcript may be still to come.
+    # This call's transcript may arrive later, and must not bring the subject back.
     post_guard(store, plan.signatures)
     return plan
 
@@ -86,15 +132,43 @@ def forget_in_call(conversation: Conversation, subject: str, *, confirmation: st
 def _store_that_keeps(conversation: Conversation) -> Store:
     if conversation.store is None:
         raise Conflict("The caller has not been identified, so nothing can be remembered.", code="anonymous")
-    if reason := reason_to_seal(conversation, clock_of(conversation)):
+    if reason := reason_to_seal(conversation, conversation_time(conversation)):
         raise Conflict("Nothing from this conversation is being remembered.", code=reason)
     return conversation.store
 
 
-def _holds_back(turns: list[Turn]) -> bool:
+def _latest_turn_is_withheld(turns: list[Turn]) -> bool:
     latest = next((turn for turn in reversed(turns) if turn.role == Turn.Role.USER), None)
     return latest is not None and markers.NOT_KEPT in latest.text
 
 
 def _is_wide(plan: Plan) -> bool:
-    return len(plan.items) > ITEMS_UNASKED or len(plan.passages) > PASSAGES_UNASKED
+    return len(plan.items) > _MOST_ITEMS or len(plan.passages) > _MOST_PASSAGES
+
+
+def _find_citation(turns: Sequence[Turn], fact: str, quote: str) -> Citation | None:
+    """The quote if it was said, or else the sentence that says most of the fact. Later turns come first."""
+    own = [turn for turn in reversed(turns) if turn.role == Turn.Role.USER and not turn.expired]
+    return next(_quoted(own, quote), None) or _closest(own, fact)
+
+
+def _quoted(turns: Sequence[Turn], quote: str) -> Iterator[Citation]:
+    """Word for word, in any case and punctuation."""
+    wanted = " ".join(word.casefold() for word in _WORD.findall(quote))
+    for turn in turns if content_terms(quote) else ():
+        words = list(_WORD.finditer(turn.learnable_text))
+        said = f" {' '.join(word[0].casefold() for word in words)} "
+        if (place := said.find(f" {wanted} ")) >= 0:
+            first = said.count(" ", 0, place)
+            yield turn, Span(words[first].start(), words[first + wanted.count(" ")].end())
+
+
+def _closest(turns: Sequence[Turn], fact: str) -> Citation | None:
+    stated = set(content_terms(fact)) - _FRAME
+    best, most = None, len(stated) // 2
+    for turn in turns:
+        text = turn.learnable_text
+        for span in sentences(text):
+            if (shared := len(stated.intersection(content_terms(span.of(text))))) > most:
+                best, most = (turn, span), shared
+    return best

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from memory import limits
 from memory.actions.conversations import StartRequest
 from memory.api.fields import PublicId, Several, Tag
-from memory.integrations.platforms import Call
+from memory.integrations.platforms import EndedCall
 from memory.language.timezones import zone_names
 from memory.models import Conversation
 
@@ -19,11 +19,11 @@ class CallDetails(serializers.Serializer):
     throughline_memory = serializers.ChoiceField(Conversation.Memory.values)
 
 
-def tag_of(call: Call) -> Any:
+def tag_of(call: EndedCall) -> Any:
     return _as_text(call.metadata.get("participant_tag"))
 
 
-def start_request_of_call(call: Call) -> tuple[StartRequest, list[str]]:
+def start_request_of_call(call: EndedCall) -> tuple[StartRequest, list[str]]:
     """And warnings about what was left out, where that is better than losing the call."""
     groups = call.metadata.get("group_tags", [])
     if isinstance(groups, str):

@@ -19,7 +19,7 @@ from memory.api.call_metadata import start_request_of_call, tag_of
 from memory.api.parsing import parse_json
 from memory.api.signatures import check_signature
 from memory.errors import Conflict, Missing, Refused
-from memory.integrations.platforms import Call, read_call
+from memory.integrations.platforms import EndedCall, read_call
 from memory.models import Conversation
 
 
@@ -88,7 +88,7 @@ class PalCallback(Endpoint):
         return Response(receipt | {"warnings": warnings})
 
 
-def _refuse_another_person(conversation: Conversation, call: Call) -> None:
+def _refuse_another_person(conversation: Conversation, call: EndedCall) -> None:
     """One conversation's URL, set as an agent's webhook by mistake, would gather everyone in one store."""
     person = conversation.store.participant if conversation.store else None
     if person and tag_of(call) not in (None, person.tag):

@@ -11,10 +11,10 @@ from rest_framework.response import Response
 from memory.api.base import documented
 from memory.api.callbacks import public_url
 from memory.api.errors import handle
-from memory.api.tool_calls import TOOLS, ToolEndpoint, call_tool
+from memory.api.tool_calls import ToolEndpoint, call_tool
 from memory.api.tools import takes_token
 from memory.errors import Forbidden, Refused
-from memory.integrations.tools.definitions import WORDS, for_mcp
+from memory.integrations.tools import TOOLS, WORDS, for_mcp
 from memory.models import Conversation
 from memory.text.cleaning import storable
 

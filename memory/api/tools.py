@@ -12,7 +12,7 @@ from memory.access.tokens import conversation_token
 from memory.api.base import documented
 from memory.api.callbacks import public_url
 from memory.api.tool_calls import PURPOSE, ToolEndpoint, call_tool
-from memory.integrations.tools import definitions
+from memory.integrations import tools
 from memory.models import Conversation
 
 # The token goes in the same header as a key, so the docs page can send it.
@@ -36,9 +36,9 @@ def toolkit_of(request: Request, conversation: Conversation) -> dict[str, Any] |
         "token": conversation_token(conversation, PURPOSE),
         "url": f"{api}/tools",
         "mcp_url": f"{api}/mcp",
-        "openai": definitions.for_openai(role),
-        "openai_responses": definitions.for_openai_responses(role),
-        "anthropic": definitions.for_anthropic(role),
+        "openai": tools.for_openai(role),
+        "openai_responses": tools.for_openai_responses(role),
+        "anthropic": tools.for_anthropic(role),
     }
 
 

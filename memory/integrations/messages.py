@@ -1,12 +1,11 @@
 """Reading a list of messages as OpenAI (chat and Responses), Anthropic, LiveKit or Pipecat keeps it."""
 
-from datetime import datetime
+import re
+from datetime import UTC, datetime
 from typing import Any
 
 from memory import limits
 from memory.errors import OverLimit, Refused
-from memory.integrations.markup import spoken_words
-from memory.integrations.moments import moment_of
 from memory.text.cleaning import clean
 from memory.text.transcripts import Message, Transcript
 
@@ -22,6 +21,18 @@ _WORDS_OF_PART = {
     "output_audio": "transcript",
     "audio_content": "transcript",
 }
+
+_YEARS = range(1900, 2200)
+# A smaller number is an offset into the call, and a greater one counts milliseconds.
+_LEAST_SECONDS, _MOST_SECONDS = 10**8, 10**11
+
+_PERCEPTION = re.compile(
+    r"<(?P<closes>/?)(?:user_(?:appearance|emotions|screen|screenshare|audio_analysis)"
+    r"|additional_system_instructions)(?:\s[^<>]{0,200}?)?(?P<empty>/?)>",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(r"\b(USER_SPEECH|VISUAL_SCENE):")
+_EXPRESSION = re.compile(r" ?<expr\b[^<>]{0,500}>|</expr ?>")
 
 
 def read_messages(items: Any) -> Transcript:
@@ -93,10 +104,58 @@ def _time(index: int, item: dict[str, Any]) -> datetime | None:
     name = next((name for name in ("timestamp", "created_at") if item.get(name) not in (None, "")), None)
     if name is None:
         return None
-    if moment := moment_of(item[name]):
+    if moment := parse_timestamp(item[name]):
         return moment
     raise Refused(
         f"The {name} of message {index} is not a time from 1900 to 2199. "
         "Use ISO 8601, or seconds or milliseconds since 1970.",
         field="messages",
     )
+
+
+def parse_timestamp(value: Any) -> datetime | None:
+    """From ISO 8601, or seconds or milliseconds since 1970. None for anything else."""
+    try:
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value)
+        elif isinstance(value, int | float) and value >= _LEAST_SECONDS:
+            moment = datetime.fromtimestamp(value if value < _MOST_SECONDS else value / 1000, UTC)
+        else:
+            return None
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC) if moment.year in _YEARS else None
+
+
+def time_after(start: datetime | None, seconds: Any) -> datetime | None:
+    if start is None or not isinstance(seconds, int | float) or not 0 <= seconds < _LEAST_SECONDS:
+        return None
+    return parse_timestamp(start.timestamp() + seconds)
+
+
+def spoken_words(role: str, text: str) -> str:
+    """Remove Tavus's guesses at the person's looks, mood and screen, and LiveKit's stage directions."""
+    text = _without_scenes(_without_perception(text))
+    return (_EXPRESSION.sub("", text) if role == "assistant" else text).strip()
+
+
+def _without_perception(text: str) -> str:
+    kept, depth, start = [], 0, 0
+    for tag in _PERCEPTION.finditer(text):
+        if not depth:
+            kept.append(text[start : tag.start()])
+        if not tag["empty"]:
+            depth = max(0, depth + (-1 if tag["closes"] else 1))
+        start = tag.end()
+    # An unclosed tag means that the message was cut off inside it, so the rest is not speech either.
+    return _joined(kept if depth else [*kept, text[start:]])
+
+
+def _without_scenes(text: str) -> str:
+    first, *rest = _LABEL.split(text)
+    labelled = zip(rest[::2], rest[1::2], strict=True)
+    return _joined([first, *(words for label, words in labelled if label == "USER_SPEECH")])
+
+
+def _joined(pieces: list[str]) -> str:
+    return " ".join(filter(None, map(str.strip, pieces)))

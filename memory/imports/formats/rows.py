@@ -25,7 +25,7 @@ from memory.imports.formats.entries import (
 from memory.imports.formats.fields import check_pal, is_nothing, likeness, name_in, tag_for, text_of
 from memory.imports.formats.scratch import Sorter
 from memory.imports.formats.times import Clock, UnclearDates
-from memory.integrations.markup import spoken_words
+from memory.integrations.messages import spoken_words
 from memory.language.timezones import zone_names
 from memory.text.transcripts import Message, Transcript
 

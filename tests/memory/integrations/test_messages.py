@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.errors import Refused
-from memory.integrations.markup import spoken_words
-from memory.integrations.messages import read_messages
+from memory.integrations.messages import read_messages, spoken_words
 from tests.support.api import ok
 
 SAID, REPLY, UNSAID = "I keep bees.", "How many hives?", "zeppelin"

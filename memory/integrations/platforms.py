@@ -1,0 +1,142 @@
+"""The end-of-call payloads of voice and video platforms."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from memory.errors import Refused
+from memory.integrations.messages import parse_timestamp, read_messages, time_after
+from memory.text.transcripts import Transcript
+
+# The last has personal data taken out, and is read only where there is no other.
+_RETELL_TRANSCRIPTS = (
+    "transcript_object",
+    "transcript_with_tool_calls",
+    "scrubbed_transcript_with_tool_calls",
+)
+
+
+@dataclass(frozen=True)
+class EndedCall:
+    id: Any
+    """The platform's id for the call, not yet validated."""
+    transcript: Transcript
+    started_at: datetime | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """What the developer attached to this call."""
+
+
+def read_call(payload: Any) -> EndedCall | None:
+    """The call that a platform reports as ended, or None for any other event."""
+    calls = (read(payload) for read in (_read_tavus, _read_vapi, _read_retell, _read_elevenlabs))
+    return next(filter(None, calls), None)
+
+
+def _read_tavus(payload: Any) -> EndedCall | None:
+    """Tavus's `application.transcription_ready`."""
+    entries = _dig(payload, "properties", "transcript")
+    if entries is None or payload.get("event_type") not in (None, "application.transcription_ready"):
+        return None
+    transcript = _transcript(
+        entries,
+        pal=("assistant", "pal", "replica"),
+        words="content",
+        time=lambda entry: parse_timestamp(entry.get("timestamp")),
+    )
+    return EndedCall(payload.get("conversation_id"), transcript)
+
+
+def _read_vapi(payload: Any) -> EndedCall | None:
+    """Vapi's `end-of-call-report`."""
+    report = _dig(payload, "message")
+    if _dig(report, "type") != "end-of-call-report":
+        return None
+    started_at = parse_timestamp(report.get("startedAt") or _dig(report, "call", "startedAt"))
+
+    def time(entry: dict[str, Any]) -> datetime | None:
+        return parse_timestamp(entry.get("time")) or time_after(started_at, entry.get("secondsFromStart"))
+
+    entries, words = _dig(report, "artifact", "messages"), "message"
+    if entries is None:
+        entries, words = _dig(report, "artifact", "messagesOpenAIFormatted"), "content"
+    # Not the assistant's own metadata, which every caller shares.
+    overrides = _dig(report, "call", "assistantOverrides")
+    metadata = _merged(
+        _dig(overrides, "variableValues"), _dig(overrides, "metadata"), _dig(report, "call", "metadata")
+    )
+    transcript = _transcript(entries, pal=("bot", "assistant"), words=words, time=time)
+    return EndedCall(_dig(report, "call", "id"), transcript, started_at, metadata)
+
+
+def _read_retell(payload: Any) -> EndedCall | None:
+    """Retell's `call_ended`, and `call_analyzed`, which repeats it."""
+    call = _dig(payload, "call")
+    if not isinstance(call, dict) or payload.get("event") not in ("call_ended", "call_analyzed"):
+        return None
+    started_at = parse_timestamp(call.get("start_timestamp"))
+
+    def time(entry: dict[str, Any]) -> datetime | None:
+        words = entry.get("words")
+        return time_after(started_at, _dig(words[0], "start")) if isinstance(words, list) and words else None
+
+    entries = next(filter(None, map(call.get, _RETELL_TRANSCRIPTS)), None)
+    transcript = _transcript(entries, pal=("agent",), words="content", time=time)
+    metadata = _merged(call.get("retell_llm_dynamic_variables"), call.get("metadata"))
+    return EndedCall(call.get("call_id"), transcript, started_at, metadata)
+
+
+def _read_elevenlabs(payload: Any) -> EndedCall | None:
+    """ElevenLabs's `post_call_transcription`."""
+    call = _dig(payload, "data")
+    if not isinstance(call, dict) or payload.get("type") != "post_call_transcription":
+        return None
+    started_at = parse_timestamp(_dig(call, "metadata", "start_time_unix_secs"))
+    transcript = _transcript(
+        _without_updates(call.get("transcript")),
+        pal=("agent",),
+        words="message",
+        time=lambda entry: time_after(started_at, entry.get("time_in_call_secs")),
+    )
+    given = call.get("conversation_initiation_client_data")
+    user_id = call.get("user_id") or _dig(given, "user_id")
+    metadata = _merged({"participant_tag": user_id}, _dig(given, "dynamic_variables"))
+    return EndedCall(call.get("conversation_id"), transcript, started_at, metadata)
+
+
+def _without_updates(entries: Any) -> Any:
+    """A contextual update is the developer's text, whatever its role, and may well be our own context."""
+    if not isinstance(entries, list):
+        return entries
+    return [{} if _dig(entry, "contextual_update_info") else entry for entry in entries]
+
+
+def _dig(value: Any, *path: str) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _merged(*sources: Any) -> dict[str, Any]:
+    """Merge dicts. A later value overrides an earlier one unless it is blank."""
+    pairs = (pair for source in sources if isinstance(source, dict) for pair in source.items())
+    return {name: value for name, value in pairs if value not in (None, "")}
+
+
+def _transcript(
+    entries: Any, *, pal: tuple[str, ...], words: str, time: Callable[[dict[str, Any]], datetime | None]
+) -> Transcript:
+    """`pal` names the PAL's roles. An unknown role or an unusable time must not cost the whole call."""
+    entries = [] if entries is None else entries
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise Refused("The transcript must be a list of objects.")
+
+    def message(entry: dict[str, Any]) -> dict[str, Any]:
+        role, said_at = entry.get("role"), time(entry)
+        return {
+            "role": "user" if role == "user" else "assistant" if role in pal else "system",
+            "content": entry.get(words),
+            "timestamp": said_at and said_at.isoformat(),
+        }
+
+    return read_messages(list(map(message, entries)))

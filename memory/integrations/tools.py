@@ -1,0 +1,165 @@
+"""The tools that a PAL calls in mid-conversation: their definitions, and what each does.
+
+Results are written for a model, so they are short and have no ids or scores.
+"""
+
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.resources import files
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+
+from memory.access.actors import PLATFORM
+from memory.actions.deliveries import deliver_context, record_delivery
+from memory.actions.tools import conversation_time, forget_in_call, remember_in_call
+from memory.models import Conversation, Delivery, Store
+from memory.roles import Role
+from memory.search import agent
+from memory.search.agent.evidence import NEIGHBOUR_CHARACTERS, within
+from memory.search.hits import Hit, glimpse
+from memory.search.query import Query, search
+
+WORDS = tomllib.loads((files("memory.integrations") / "tools.toml").read_text(encoding="utf-8"))
+
+Definition = dict[str, Any]
+
+ToolResult = dict[str, Any]
+
+RESULTS = 8
+RESULT_TOKENS = 1500
+# Voice platforms give up on a tool after ten seconds.
+ASK_SECONDS = 8
+# The latest turns are left out of a search: the PAL has them, and the question itself would match best.
+_TURNS_IN_VIEW = 4
+_NOTES = WORDS["notes"]
+
+
+def for_openai(role: Role) -> list[Definition]:
+    return [{"type": "function", "function": tool} for tool in _definitions(role, "parameters")]
+
+
+def for_openai_responses(role: Role) -> list[Definition]:
+    # Responses would otherwise make the optional arguments required.
+    return [{"type": "function", **tool, "strict": False} for tool in _definitions(role, "parameters")]
+
+
+def for_anthropic(role: Role) -> list[Definition]:
+    return list(_definitions(role, "input_schema"))
+
+
+def for_mcp(role: Role) -> list[Definition]:
+    tools = _definitions(role, "inputSchema", mcp=True)
+    return [tool | {"annotations": WORDS["tools"][tool["name"]]["annotations"]} for tool in tools]
+
+
+def _definitions(role: Role, schema_name: str, *, mcp: bool = False) -> Iterator[Definition]:
+    for name, tool in WORDS["tools"].items():
+        if mcp or not tool.get("mcp_only"):
+            schema = _with_sections(tool["parameters"], role)
+            yield {"name": name, "description": tool["description"], schema_name: schema}
+
+
+def _with_sections(schema: Definition, role: Role) -> Definition:
+    properties = schema["properties"]
+    if "section" not in properties:
+        return schema
+    section = properties["section"] | {"enum": [each.key for each in role.sections]}
+    return schema | {"properties": properties | {"section": section}}
+
+
+def _readable_store(conversation: Conversation) -> Store | None:
+    store = conversation.store
+    off = store is None or store.withheld_because or conversation.memory == Conversation.Memory.OFF
+    return None if off else store
+
+
+def _context(conversation: Conversation) -> ToolResult:
+    text = deliver_context(conversation, actor=PLATFORM).text
+    return {"context": text} if text else {"context": "", "note": _unavailable_note(conversation)}
+
+
+def _search(conversation: Conversation, query: str) -> ToolResult:
+    store = _readable_store(conversation)
+    if store is None:
+        return {"results": [], "note": _unavailable_note(conversation)}
+    found = search(store, Query(query, RESULTS + _TURNS_IN_VIEW, conversation_time(conversation))).hits
+    hits = within((hit for hit in found if not _in_view(hit, conversation)), RESULT_TOKENS)[:RESULTS]
+    results = _deliver(store, conversation, Delivery.Way.SEARCH, hits)
+    return {"results": results} if results else {"results": [], "note": _NOTES["nothing"]}
+
+
+def _ask(conversation: Conversation, question: str) -> ToolResult:
+    store = _readable_store(conversation)
+    if store is None:
+        return {"answer": None, "evidence": [], "note": _unavailable_note(conversation)}
+    seconds = min(ASK_SECONDS, settings.ASK_SECONDS)
+    answer = agent.ask(
+        store, question, conversation_time(conversation), max_tokens=RESULT_TOKENS, seconds=seconds
+    )
+    pins = [{"kind": "pin", "text": pin.text} for pin in answer.pins]
+    hits = _deliver(store, conversation, Delivery.Way.ASK, answer.evidence, (pin.id for pin in answer.pins))
+    result: ToolResult = {"answer": answer.text, "evidence": [*pins, *hits]}
+    return result if answer.text else result | {"note": _NOTES["no_answer" if hits else "nothing"]}
+
+
+def _remember(conversation: Conversation, fact: str, **details: str) -> ToolResult:
+    kept, cited = remember_in_call(conversation, fact, **details)
+    return {"remembered": kept.text, "cited": cited}
+
+
+def _forget(conversation: Conversation, subject: str, confirmation: str = "") -> ToolResult:
+    plan = forget_in_call(conversation, subject, confirmation=confirmation)
+    # Counts would tell a PAL that may not read the store what it held.
+    if plan is None or _readable_store(conversation) is None:
+        return {"done": True}
+    return {"done": True, "erased": plan.counts(), "pins_that_stay": len(plan.staying_pins)}
+
+
+TOOLS: dict[str, Callable[..., ToolResult]] = {
+    "memory_context": _context,
+    "memory_search": _search,
+    "memory_ask": _ask,
+    "memory_remember": _remember,
+    "memory_forget": _forget,
+}
+
+
+def _unavailable_note(conversation: Conversation) -> str:
+    return _NOTES["unavailable" if conversation.store else "anonymous"]
+
+
+def _in_view(hit: Hit, conversation: Conversation) -> bool:
+    if hit.turn is None or hit.turn.conversation_id != conversation.id:
+        return False
+    return hit.turn.order >= conversation.turn_count - _TURNS_IN_VIEW
+
+
+def _deliver(
+    store: Store, conversation: Conversation, way: str, hits: Sequence[Hit], pins: Iterable[UUID] = ()
+) -> list[ToolResult]:
+    ids: dict[str, Any] = {
+        f"{kind}s": [hit.id for hit in hits if hit.kind == kind] for kind in ("fact", "event", "turn")
+    }
+    record_delivery(store, way, conversation=conversation, actor=PLATFORM, pins=pins, **ids)
+    return [_describe_hit(hit, conversation) for hit in hits]
+
+
+def _describe_hit(hit: Hit, conversation: Conversation) -> ToolResult:
+    said_on = f"{hit.said_at.astimezone(conversation.zone):%Y-%m-%d %A}"
+    result: ToolResult = {"kind": hit.kind, "text": hit.text, "said_on": said_on}
+    if item := hit.fact or hit.event:
+        result |= {"basis": item.basis, "form": item.form} | (
+            {"confirmed": True} if item.confirmed_by else {}
+        )
+    if hit.event and hit.event.by == "assistant":
+        result["said_by"] = "you"
+    if hit.event and hit.event.starts_on:
+        result |= {"starts_on": str(hit.event.starts_on), "ends_on": str(hit.event.ends_on or "") or None}
+    if hit.turn:
+        result["said_by"] = "the person" if hit.turn.role == "user" else "you"
+    for name, turn in (("before", hit.before), ("after", hit.after)):
+        if turn:
+            result[name] = glimpse(turn, NEIGHBOUR_CHARACTERS, end=name == "before")
+    return result

@@ -1,1 +1,0 @@
-"""The tools that a PAL calls in mid-conversation."""
