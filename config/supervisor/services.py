@@ -11,13 +11,11 @@ from typing import Protocol
 
 from django import db
 from django.conf import settings
-from django.utils import timezone
-from django_q.models import OrmQ
 
-from config.cluster import heartbeat
 from config.postgresql.base import local_server
 from config.supervisor.address import Address
 from config.supervisor.processes import ProcessGroup
+from config.task_queue import any_task_waiting, heartbeat
 from consolidation.health import backlog
 from memory.db.queue import wake_workers
 
@@ -133,7 +131,7 @@ class Workers(Program):
 def _wake_for_due_runs() -> None:
     """Replace a wake-up that died with its cluster, sooner than the minutely sweep would."""
     with suppress(db.Error):
-        if backlog().due and not OrmQ.objects.filter(lock__lte=timezone.now()).exists():
+        if backlog().due and not any_task_waiting():
             wake_workers()
     # Connecting has a time limit, while a query to a server that has since frozen has none.
     db.connection.close()

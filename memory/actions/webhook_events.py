@@ -2,7 +2,7 @@
 
 from django.db.models import Model
 
-from memory.db.queue import wake
+from config.task_queue import wake
 from memory.models import Audit, AuditEntry, Conversation, Webhook, WebhookDelivery
 
 Event = Webhook.Event

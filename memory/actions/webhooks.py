@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from config.task_queue import wake
 from memory import limits
 from memory.access.actors import Actor
 from memory.access.addresses import checked_url
 from memory.actions.audit import record
 from memory.actions.webhook_events import SENDER
-from memory.db.queue import wake
 from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, OverLimit
 from memory.models import Account, Audit, Webhook, WebhookDelivery

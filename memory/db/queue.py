@@ -4,18 +4,12 @@ import logging
 from collections.abc import Callable
 from functools import wraps
 
-from django.utils import timezone
-from django_q.models import OrmQ
-from django_q.tasks import async_task
-
+from config.task_queue import wake
 from memory.models import ConsolidationRun, Conversation, Store
 
 logger = logging.getLogger(__name__)
 
 Job = ConsolidationRun.Job
-
-_MOST_ALIKE = 8
-_MOST_WAITING = 32
 
 
 def task(function: Callable[[], None]) -> Callable[[], None]:
@@ -29,14 +23,6 @@ def task(function: Callable[[], None]) -> Callable[[], None]:
             logger.exception("Task %s crashed", function.__name__)
 
     return guarded
-
-
-def wake(task_name: str) -> None:
-    # A task drains its table whoever woke it, and a schedule backs it up, so a backlog needs only a few.
-    # Those already taken do not count: a cluster that was killed leaves its own behind for an hour.
-    waiting = list(OrmQ.objects.filter(lock__lte=timezone.now())[:_MOST_WAITING])
-    if len(waiting) < _MOST_WAITING and sum(row.func() == task_name for row in waiting) < _MOST_ALIKE:
-        async_task(task_name)
 
 
 def wake_workers() -> None:

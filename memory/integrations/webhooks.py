@@ -16,9 +16,10 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError, NewConnectionError
 from urllib3.util import Url
 
+from config.task_queue import wake
 from memory.access.addresses import PrivateTarget, checked_url, permitted, resolve
 from memory.actions.webhook_events import SENDER
-from memory.db.queue import task, wake
+from memory.db.queue import task
 from memory.models import Webhook, WebhookDelivery
 
 State = WebhookDelivery.State

@@ -6,8 +6,8 @@ import pytest
 from django.http import HttpResponse
 from django.urls import path
 
-from config.cluster import hide_error_message
 from config.logs import JsonFormatter
+from config.task_queue import hide_error_message
 
 pytestmark = pytest.mark.urls("tests.config.test_logs")
 

@@ -9,9 +9,9 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ, Schedule
 
+from config.task_queue import install_schedules
 from consolidation import runs
 from consolidation.pipeline import process_run
-from consolidation.schedules import install_schedules
 from consolidation.tasks import sweep
 from memory.models import ConsolidationRun, Store
 from tests.support.api import MONDAY, ok, work

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from config.database import check_secret_key, migrate, one_machine_at_a_time
-from consolidation.schedules import install_schedules
+from config.task_queue import install_schedules
 from memory.providers.embedder import EmbedderUnavailable, fetch_models
 from portal.signin.welcome import welcome
 

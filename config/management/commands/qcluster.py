@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from config.cluster import run_cluster
+from config.task_queue import run_cluster
 
 
 class Command(BaseCommand):
