@@ -13,14 +13,14 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.urls import resolve
 
-from config import ops_urls
+from config import monitoring
 from config.errors import is_outage
 from config.logs import request_id
-from config.metrics import REQUEST_SECONDS
+from config.monitoring import REQUEST_SECONDS
 
 logger = logging.getLogger("config.requests")
 
-OPS_PATHS = {f"/{each.pattern}" for each in ops_urls.urlpatterns}
+OPS_PATHS = {f"/{each.pattern}" for each in monitoring.urlpatterns}
 PROXY_REQUEST_ID = re.compile(r"[0-9A-Fa-f-]{16,64}")
 OUTAGE = "throughline.outage"
 
@@ -51,7 +51,7 @@ class RequestMiddleware:
         try:
             if request.path_info in OPS_PATHS:
                 # Probes come by IP address over plain HTTP, so they skip the host check and the redirect.
-                request.resolver_match = resolve(request.path_info, ops_urls.__name__)
+                request.resolver_match = resolve(request.path_info, monitoring.__name__)
                 return request.resolver_match.func(request)
             response = self.get_response(request)
         except Exception as error:

@@ -2,6 +2,6 @@ from django.urls import URLPattern, URLResolver, include, path
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("v2/", include("memory.api.urls")),
-    path("", include("config.ops_urls")),
+    path("", include("config.monitoring")),
     path("", include("portal.urls")),
 ]

@@ -1,11 +1,25 @@
-"""How far behind the workers are."""
+"""How far behind the workers are, why a run failed, and when it is tried again."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from memory.models import ConsolidationRun
+from memory.providers.errors import CAUSES as MODEL_CAUSES
+
+CAUSES = {
+    "worker_died": "The worker stopped, or ran out of time, before it had finished.",
+    "internal_error": "Throughline hit an error of its own. The worker's log shows where.",
+    **{code: cause for code, (_, cause) in MODEL_CAUSES.items()},
+}
+
+# The waits between attempts. After the last, the run shows as failed.
+_QUICK = (2, 5, 15)
+# A run that failed through an outage goes on being tried, since outages pass with no one's help.
+_SLOW = (30, 60, 60, 120, 300, 600, 1800, *[3600] * 24)
+_LONGEST_WAIT = 3600
 
 
 @dataclass(frozen=True)
@@ -30,3 +44,17 @@ def backlog() -> Backlog:
     return Backlog(
         due["count"], others["running"], others["failed"], (now - (due["oldest"] or now)).total_seconds()
     )
+
+
+def cause_of(code: str) -> str:
+    return CAUSES.get(code, "")
+
+
+def next_try(code: str, attempts: int, retry_after: float | None = None) -> tuple[bool, timedelta | None]:
+    """Whether the run now counts as failed, and how long until its next attempt, if it gets one."""
+    outlook = MODEL_CAUSES[code][0] if code in MODEL_CAUSES else "reply"
+    waits = {"reply": _QUICK, "outage": _QUICK + _SLOW, "setup": ()}[outlook]
+    if attempts > len(waits):
+        return True, None
+    seconds = max(waits[attempts - 1], min(retry_after or 0, _LONGEST_WAIT))
+    return attempts > len(_QUICK), timedelta(seconds=seconds)

@@ -7,11 +7,11 @@ from django.db import InterfaceError, OperationalError
 
 from consolidation import runs, snapshots
 from consolidation.applying import apply_proposal
-from consolidation.checkpoints import RunCheckpoint
 from consolidation.learners import configured_learner
 from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.offlimits import check_off_limits, without_ruled_out
 from consolidation.rollups import roll_up
+from consolidation.runs import RunCheckpoint
 from consolidation.validation import validate
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record

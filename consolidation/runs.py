@@ -1,17 +1,19 @@
 """A run's way through the run table: claimed under a lease, then succeeded, put back or failed."""
 
+import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import Any
 from uuid import uuid4
 
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from consolidation.failures import next_try
-from consolidation.learners.interface import Learner
+from consolidation.health import next_try
+from consolidation.learners.interface import Learner, Snapshot
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.actions.conversations import settle_status
@@ -183,3 +185,31 @@ def _leave(run: ConsolidationRun, **changes: object) -> None:
     _claimed(run).update(claim=None, **changes)
     if run.conversation:
         settle_status(run.conversation)
+
+
+class RunCheckpoint:
+    """A learner's progress through a long conversation, kept on its run until the changes are applied."""
+
+    def __init__(self, run: ConsolidationRun) -> None:
+        self._run = run
+        self._row = ConsolidationRun.objects.filter(id=run.id)
+        self._revisions = revisions_of(run)
+
+    def load(self, snapshot: Snapshot) -> Any:
+        # The run was last locked to read the snapshot, so these are the snapshot's revisions.
+        self._revisions = revisions_of(self._run)
+        saved = self._row.values_list("checkpoint", flat=True).first()
+        return saved["progress"] if saved and saved["digest"] == self._digest(snapshot) else None
+
+    @atomic
+    def save(self, snapshot: Snapshot, progress: Any) -> None:
+        lock_run(self._run)
+        # Words that were forgotten while the model was reading them must not be written back.
+        if revisions_of(self._run) != self._revisions:
+            raise Superseded
+        # Each part gets its own tries, or a long conversation would use them up while getting somewhere.
+        self._run.attempts = 1
+        self._row.update(checkpoint={"digest": self._digest(snapshot), "progress": progress}, attempts=1)
+
+    def _digest(self, snapshot: Snapshot) -> str:
+        return hashlib.sha256(ascii((self._revisions, snapshot)).encode()).hexdigest()

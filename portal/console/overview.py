@@ -3,7 +3,7 @@ from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from consolidation.failures import cause_of
+from consolidation.health import cause_of
 from memory.access.gates import Caller, Power
 from memory.models import ConsolidationRun
 from portal.common.http import origin_of

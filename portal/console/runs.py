@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
-from consolidation.failures import cause_of
+from consolidation.health import cause_of
 from memory.access.gates import Caller, Power
 from memory.actions.conversations import retry_run
 from memory.errors import Conflict, Missing

@@ -4,8 +4,7 @@ import pytest
 
 from config import environment
 from config.errors import SetupError
-from config.supervisor.address import Address
-from config.supervisor.run import child_environment
+from config.supervisor import Address, child_environment
 from tests.support.service import Service
 
 

@@ -1,5 +1,5 @@
 from config.errors import SetupError
-from config.supervisor.watch import LONGEST_PAUSE, Watch
+from config.supervisor import LONGEST_PAUSE, Watchdog
 
 
 class Puppet:
@@ -10,7 +10,7 @@ class Puppet:
         self.now = 0.0
         self.alive = self.responsive = self.starts_well = True
         self.started, self.killed = [], []
-        self.watch = Watch(self, lambda: self.now)
+        self.watch = Watchdog(self, lambda: self.now)
 
     def run_for(self, seconds):
         for _ in range(seconds * 4):

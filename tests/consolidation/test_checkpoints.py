@@ -6,7 +6,7 @@ import pytest
 from django.utils.timezone import now
 
 from consolidation import runs
-from consolidation.checkpoints import RunCheckpoint
+from consolidation.runs import RunCheckpoint
 from memory.access.actors import SYSTEM
 from memory.actions.conversations import retry_run
 from memory.actions.retention import apply_retention

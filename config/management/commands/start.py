@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.supervisor.address import Address
-from config.supervisor.run import supervise
+from config.supervisor import Address, supervise
 
 
 class Command(BaseCommand):

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from consolidation.failures import cause_of
+from consolidation.health import cause_of
 from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.erasure import count_contents, erase_pal
 from memory.actions.pals import change_pal, create_pal

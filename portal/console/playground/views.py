@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from consolidation.failures import cause_of
+from consolidation.health import cause_of
 from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from consolidation.failures import cause_of
+from consolidation.health import cause_of
 from memory.access.gates import Power, access_conversation_of
 from memory.actions.conversations import reprocess_conversation
 from memory.actions.erasure import erase_conversation

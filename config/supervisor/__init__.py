@@ -1,1 +1,0 @@
-"""What `manage.py start` runs, and how it keeps it running."""
