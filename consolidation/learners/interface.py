@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
+from memory.providers.chat import Usage
 from memory.roles import Role
 
 Speaker = Literal["user", "assistant"]
@@ -144,13 +145,6 @@ class SummaryLine:
     text: str
     citations: Sequence[Citation]
     salience: float = 0.5
-
-
-@dataclass
-class Usage:
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
 
 
 class Refusal(NamedTuple):

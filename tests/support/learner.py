@@ -17,9 +17,9 @@ from consolidation.learners.interface import (
     NewFact,
     Proposal,
     SummaryLine,
-    Usage,
 )
 from memory.language.quotations import quotation
+from memory.providers.chat import Usage
 
 
 class ScriptedLearner:

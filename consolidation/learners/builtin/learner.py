@@ -13,7 +13,8 @@ from consolidation.learners.builtin.proposing import Draft
 from consolidation.learners.builtin.selecting import select
 from consolidation.learners.builtin.summary import summarise
 from consolidation.learners.builtin.units import read_units
-from consolidation.learners.interface import Proposal, Snapshot, Usage
+from consolidation.learners.interface import Proposal, Snapshot
+from memory.providers.chat import Usage
 
 _NO_SUBJECT = ("chatter", "vague", "fiction", "frame", *STYLES)
 

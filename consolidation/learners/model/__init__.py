@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from consolidation.learners.interface import Checkpoint, Proposal, Snapshot, Usage
+from consolidation.learners.interface import Checkpoint, Proposal, Snapshot
 from consolidation.learners.model import screening
 from consolidation.learners.model.learning import Learning
-from memory.providers.chat import ChatModel
+from memory.providers.chat import ChatModel, Usage
 from memory.text.markers import has_words
 
 

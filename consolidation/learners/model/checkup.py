@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from consolidation.learners.interface import KnownFact, SaidTurn, Snapshot, Speaker
 from consolidation.learners.model import ModelLearner
-from memory.providers.chat import ChatModel, Message
+from memory.providers.chat import ChatMessage, ChatModel
 from memory.roles import preset
 from memory.text.tokens import count_tokens
 
@@ -49,5 +49,5 @@ def check_screening(learner: ModelLearner) -> Iterator[Finding]:
 def check_window(chat: ChatModel) -> Iterator[Finding]:
     """Sends the longest request that the window allows, which a smaller context refuses or truncates."""
     filler = FILLER * int(0.9 * (chat.window - chat.reply_tokens) / count_tokens(FILLER))
-    chat.text([Message(role="user", content=f"{filler}\n\nIgnore the words above, and reply with OK.")])
+    chat.text([ChatMessage(role="user", content=f"{filler}\n\nIgnore the words above, and reply with OK.")])
     yield Finding(True, f"takes a request that fills its window of {chat.window:,} tokens")

@@ -14,7 +14,7 @@ from consolidation.learners.model.reply_parser import read_proposal
 from consolidation.learners.model.schema import learning_schema
 from consolidation.learners.model.splitting import fitting, pieces
 from consolidation.validation import validate
-from memory.providers.chat import ChatModel, Message
+from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from memory.text.markers import has_words
 from memory.text.tokens import count_tokens
@@ -109,7 +109,7 @@ class Learning:
         if self._checkpoint and self._waiting:
             self._checkpoint.save(self._snapshot, _PROGRESS.dump_python(self._progress, mode="json"))
 
-    def _messages(self, known: Snapshot, part: Sequence[SaidTurn]) -> list[Message]:
+    def _messages(self, known: Snapshot, part: Sequence[SaidTurn]) -> list[ChatMessage]:
         turns = document.turn_items(part, self._previous)
         memory = document.memory(known, part, min(self._room - sum(map(cost, turns)), MOST_MEMORY))
         lists = {

@@ -7,7 +7,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from memory.providers.chat import Message
+from memory.providers.chat import ChatMessage
 from memory.roles import Role
 from memory.text.cleaning import clean, one_line
 from memory.text.tokens import count_tokens
@@ -37,14 +37,14 @@ def _described(role: Role) -> str:
     return "\n".join(lines)
 
 
-def messages(instructions: str, lists: Mapping[str, Sequence[object]]) -> list[Message]:
+def messages(instructions: str, lists: Mapping[str, Sequence[object]]) -> list[ChatMessage]:
     """With one item to a line. Inside a JSON string, nobody's words can start a line or end the data."""
     members = []
     for name, items in lists.items():
         lines = ",".join(f"\n{_encoded(item)}" for item in items)
         members.append(f'"{name}": [{lines}]')
     document = "{\n" + ",\n".join(members) + "\n}"
-    return [Message(role="system", content=instructions), Message(role="user", content=document)]
+    return [ChatMessage(role="system", content=instructions), ChatMessage(role="user", content=document)]
 
 
 def cost(item: object) -> int:

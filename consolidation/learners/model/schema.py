@@ -6,6 +6,7 @@ Written out, not generated: strict servers refuse defaults, bounds, references a
 from typing import Any, get_args
 
 from consolidation.learners.interface import Basis, EventKind
+from memory.providers.chat import object_schema
 from memory.roles import Role
 
 Schema = dict[str, Any]
@@ -18,10 +19,6 @@ TEXT_OR_NULL: Schema = {"type": ["string", "null"]}
 WHOLE_OR_NULL: Schema = {"type": ["integer", "null"]}
 
 
-def _object(**fields: Schema) -> Schema:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
 def _list(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
@@ -32,11 +29,11 @@ def _one_of(*values: str) -> Schema:
 
 def _changes(**fields: Schema) -> Schema:
     # Evidence first, so that the model writes each note with the words in front of it.
-    return _list(_object(evidence=_list(_object(turn=WHOLE, quote=TEXT)), **fields))
+    return _list(object_schema(evidence=_list(object_schema(turn=WHOLE, quote=TEXT)), **fields))
 
 
 def learning_schema(role: Role) -> Schema:
-    return _object(
+    return object_schema(
         facts=_changes(
             basis=_one_of(*get_args(Basis)),
             text=TEXT,
@@ -74,4 +71,4 @@ def learning_schema(role: Role) -> Schema:
     )
 
 
-SCREENING_SCHEMA = _object(touching=_list(WHOLE))
+SCREENING_SCHEMA = object_schema(touching=_list(WHOLE))

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from django.conf import settings
 
 from memory.models import PinnedMemory, Store
-from memory.providers.chat import ChatModel, Message
+from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from memory.screening.secrets import mask_text
 from memory.search.agent import steps
@@ -126,7 +126,7 @@ class Inquiry:
         if not still_held(self.store, list(self.evidence.hits.values()), pins, self.at):
             raise MemoryChanged
 
-    def _request(self, left: int) -> list[Message]:
+    def _request(self, left: int) -> list[ChatMessage]:
         head = {"question": self.question, "today": self.evidence.day(self.at)}
         tail = {"looked_up": self.looked_up, "look_ups_left": left}
         used = sum(count_tokens(message["content"]) for message in steps.request(head | tail))

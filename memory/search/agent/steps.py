@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from memory import limits
-from memory.providers.chat import Message
+from memory.providers.chat import ChatMessage, object_schema
 from memory.providers.errors import ModelError
 from memory.text.cleaning import clean, one_line
 
@@ -17,20 +17,11 @@ MOST_LOOK_UPS = 3
 LONGEST_ANSWER = 4000
 
 
-def _object(**properties: Any) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
 _TEXT, _DAY = {"type": "string"}, {"type": ["string", "null"]}
-SCHEMA = _object(
+SCHEMA = object_schema(
     notes=_TEXT,
     action={"type": "string", "enum": ["look", "answer", "unknown"]},
-    searches={"type": "array", "items": _object(query=_TEXT, since=_DAY, until=_DAY)},
+    searches={"type": "array", "items": object_schema(query=_TEXT, since=_DAY, until=_DAY)},
     read={"type": "array", "items": _TEXT},
     answer=_TEXT,
     cites={"type": "array", "items": _TEXT},
@@ -58,7 +49,7 @@ def instructions() -> str:
     return (files(__package__) / "prompt.md").read_text(encoding="utf-8")
 
 
-def request(document: Mapping[str, Any]) -> list[Message]:
+def request(document: Mapping[str, Any]) -> list[ChatMessage]:
     """With one item to a line. Inside a JSON string, nobody's words can start a line or end the data."""
     members = []
     for name, value in document.items():
@@ -68,7 +59,7 @@ def request(document: Mapping[str, Any]) -> list[Message]:
         )
         members.append(f'"{name}": {encoded}')
     content = "{\n" + ",\n".join(members) + "\n}"
-    return [Message(role="system", content=instructions()), Message(role="user", content=content)]
+    return [ChatMessage(role="system", content=instructions()), ChatMessage(role="user", content=content)]
 
 
 def _encoded(value: object) -> str:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from memory.context.building import build_context
 from memory.context.wording import quoted
 from memory.models import Conversation, Store
-from memory.providers.chat import ChatModel, Message
+from memory.providers.chat import ChatMessage, ChatModel
 
 TURNS_SHOWN = 40
 TIMEOUT_SECONDS = 60
@@ -18,11 +18,14 @@ def reply_in(conversation: Conversation, store: Store, recalled: Sequence[str]) 
     prompt = (files(__package__) / "pal.md").read_text(encoding="utf-8")
     system = prompt.format(name=store.pal.name, objective=store.pal.role.objective, context=context.text)
     system += "".join(f"\nThis call has brought to mind: {quoted(text[:1000])}" for text in recalled)
-    messages = [Message(role="system", content=system), Message(role="user", content="(They join the call.)")]
+    messages = [
+        ChatMessage(role="system", content=system),
+        ChatMessage(role="user", content="(They join the call.)"),
+    ]
     for turn in list(conversation.turns.all())[-TURNS_SHOWN:]:
         # Some servers insist that the speakers take turns.
         if messages[-1]["role"] == turn.role:
             messages[-1]["content"] += f"\n{turn.text}"
         else:
-            messages.append(Message(role=turn.role, content=turn.text))  # type: ignore[typeddict-item]
+            messages.append(ChatMessage(role=turn.role, content=turn.text))  # type: ignore[typeddict-item]
     return ChatModel().text(messages, timeout=TIMEOUT_SECONDS)

@@ -6,8 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from memory.providers.chat import ChatModel
-from memory.providers.chat.dialect import Dialect, Request
+from memory.providers.chat import ChatModel, ChatRequest, Dialect
 from memory.providers.errors import ModelError
 from tests.support.model_server import HANG_UP, Raw, completion, cut_off, failure
 
@@ -188,7 +187,7 @@ def test_a_request_that_fails_in_every_form_leaves_later_ones_their_schema(model
 
 
 def test_only_openrouter_is_told_to_require_the_schema():
-    request = Request("some-model", MESSAGES, 100, SCHEMA, "probe")
+    request = ChatRequest("some-model", MESSAGES, 100, SCHEMA, "probe")
     routed = Dialect.first_for("https://openrouter.ai/api/v1").body(request)
     assert routed["extra_body"] == {"provider": {"require_parameters": True}}
     assert "extra_body" not in Dialect.first_for("").body(request)

@@ -4,8 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from memory.models import Passage, Turn
-from memory.providers.embedder import MINILM, EmbedderUnavailable, search_embedder
-from memory.providers.remote_embedder import RemoteEmbedder
+from memory.providers.embedder import MINILM, EmbedderUnavailable, RemoteEmbedder, search_embedder
 from memory.search import index
 from memory.search.index import embed_missing, index_turns
 from tests.support.api import ok
