@@ -19,7 +19,7 @@ from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Missing
 from memory.models import Basis, Conversation, Delivery, Form, Store, Turn
 from memory.search import agent
-from memory.search.agent.evidence import NEIGHBOUR_CHARACTERS
+from memory.search.agent import NEIGHBOUR_CHARACTERS
 from memory.search.hits import LONGEST_WHOLE_TURN, glimpse
 from memory.search.query import Hit as Found
 from memory.search.query import Query, Results, search
@@ -183,7 +183,7 @@ class Ask(Endpoint):
     def post(self, request: Request, memory_store_id: str) -> Response:
         store, given = access_store(self.caller, memory_store_id), self.body(Question)
         conversation = _conversation(store, given)
-        answer = agent.Answer("unknown")
+        answer = agent.AgentAnswer("unknown")
         if not _is_off(conversation):
             bounds = {"max_tokens": given["max_tokens"], "seconds": given.get("seconds")}
             answer = agent.ask(store, given["question"], time_asked(given, store), **bounds)

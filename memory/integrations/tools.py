@@ -17,7 +17,7 @@ from memory.actions.tools import conversation_time, forget_in_call, remember_in_
 from memory.models import Conversation, Delivery, Store
 from memory.roles import Role
 from memory.search import agent
-from memory.search.agent.evidence import NEIGHBOUR_CHARACTERS, within
+from memory.search.agent import NEIGHBOUR_CHARACTERS, hits_within
 from memory.search.hits import Hit, glimpse
 from memory.search.query import Query, search
 
@@ -85,7 +85,7 @@ def _search(conversation: Conversation, query: str) -> ToolResult:
     if store is None:
         return {"results": [], "note": _unavailable_note(conversation)}
     found = search(store, Query(query, RESULTS + _TURNS_IN_VIEW, conversation_time(conversation))).hits
-    hits = within((hit for hit in found if not _in_view(hit, conversation)), RESULT_TOKENS)[:RESULTS]
+    hits = hits_within((hit for hit in found if not _in_view(hit, conversation)), RESULT_TOKENS)[:RESULTS]
     results = _deliver(store, conversation, Delivery.Way.SEARCH, hits)
     return {"results": results} if results else {"results": [], "note": _NOTES["nothing"]}
 

@@ -1,16 +1,21 @@
 """One store's passages as arrays, read in a single scan. Nothing is kept between searches."""
 
-from collections.abc import Sequence
+import struct
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any
 from uuid import UUID
 
 import numpy as np
+from django.db import connection
 from numpy.typing import NDArray
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
 
+from memory.db.prepared import fetch
 from memory.providers.embedder import Vectors
 from memory.search.keywords import ENTRY
-from memory.search.sql import fetch_with_vectors, half_vector
 from memory.text.spans import Span
 
 HEADER = np.dtype(
@@ -88,3 +93,24 @@ def read_corpus(store_id: UUID, kinds: Sequence[int], embedder: str, vector: Vec
     return Corpus(
         np.frombuffer(headers, HEADER), np.frombuffer(terms, ENTRY), -np.frombuffer(distances, ">f8")
     )
+
+
+class HalfVector(bytes):
+    """A binary parameter, to be cast with `::halfvec`. As text, sending it takes longer than the search."""
+
+
+class _HalfVectorDumper(Dumper):
+    format = Format.BINARY
+
+    def dump(self, obj: HalfVector) -> bytes:
+        return bytes(obj)
+
+
+def half_vector(vector: Vectors) -> HalfVector:
+    return HalfVector(struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes())
+
+
+def fetch_with_vectors(sql: str, parameters: Mapping[str, Any]) -> list[Any]:
+    connection.ensure_connection()
+    connection.connection.adapters.register_dumper(HalfVector, _HalfVectorDumper)
+    return fetch(sql, parameters)

@@ -9,14 +9,11 @@ from django.db.models import QuerySet
 from memory.models import Passage, ProfileFact, TimelineEvent, Turn
 from memory.providers.embedder import Embedder, EmbedderUnavailable, Vectors, search_embedder
 from memory.search import passages
-from memory.search.corpus import pack_header
-from memory.search.keywords import keywords, pack
-from memory.search.sql import fetch_with_vectors, half_vector
-from memory.search.wording import count_details
+from memory.search.corpus import fetch_with_vectors, half_vector, pack_header
+from memory.search.keywords import count_details, keywords, pack
 from memory.text import markers, spans
 from memory.text.cleaning import one_line
 
-Kind = Passage.Kind
 Owner = Turn | ProfileFact | TimelineEvent
 BATCH = 64
 
@@ -55,15 +52,19 @@ def passages_of(owner: Owner) -> Iterator[Passage]:
         said_at=owner.confirmed_at if isinstance(owner, ProfileFact) else owner.said_at,
         about=owner.starts_on if isinstance(owner, TimelineEvent) else None,
     )
-    link = {{Kind.FACT: "fact_id", Kind.EVENT: "event_id"}.get(kind, "turn_id"): owner.id}
+    link = {{Passage.Kind.FACT: "fact_id", Passage.Kind.EVENT: "event_id"}.get(kind, "turn_id"): owner.id}
     for number, block in enumerate(passages.blocks(text)):
         # A PAL can say ten times as much as the person. Keywords alone carry all but the opening of its turn.
-        cuts = [passages.opening(text, block)] if kind == Kind.ASSISTANT else passages.statements(text, block)
+        cuts = (
+            [passages.opening(text, block)]
+            if kind == Passage.Kind.ASSISTANT
+            else passages.statements(text, block)
+        )
         if not markers.has_words(block.of(text)):
             continue
         terms = pack(keywords(block.of(text)))
         for cut in cuts:
-            details = 0 if kind == Kind.ASSISTANT else count_details(cut.of(text))
+            details = 0 if kind == Passage.Kind.ASSISTANT else count_details(cut.of(text))
             yield Passage(
                 store_id=owner.store_id,
                 kind=kind,
@@ -71,7 +72,7 @@ def passages_of(owner: Owner) -> Iterator[Passage]:
                 end=cut.end,
                 header=header(block=block, terms=terms, details=details),
                 terms=terms,
-                wants_vector=kind != Kind.ASSISTANT or number == 0,
+                wants_vector=kind != Passage.Kind.ASSISTANT or number == 0,
                 **link,
             )
             terms = b""
@@ -85,8 +86,8 @@ def _is_searchable(owner: Owner) -> bool:
 
 def _kind_of(owner: Owner) -> Passage.Kind:
     if isinstance(owner, Turn):
-        return Kind.USER if owner.role == Turn.Role.USER else Kind.ASSISTANT
-    return Kind.FACT if isinstance(owner, ProfileFact) else Kind.EVENT
+        return Passage.Kind.USER if owner.role == Turn.Role.USER else Passage.Kind.ASSISTANT
+    return Passage.Kind.FACT if isinstance(owner, ProfileFact) else Passage.Kind.EVENT
 
 
 def _indexed_text(owner: Owner) -> str:

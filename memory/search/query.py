@@ -18,9 +18,6 @@ from memory.search.periods import find_period
 from memory.search.ranking import Ranking, rank
 from memory.text.cleaning import clean, one_line
 
-__all__ = ["Hit", "Query", "Results", "search"]
-
-Kind = Passage.Kind
 # With a cosine below this and no word in common, a block has nothing to do with the query.
 UNRELATED = 0.1
 
@@ -60,7 +57,7 @@ def search(store: Store, query: Query) -> Results:
         inside = said_at >= (query.since.timestamp() - 1 if query.since else -np.inf)
         inside &= said_at <= (query.until.timestamp() + 1 if query.until else np.inf)
         # A fact's time moves on when it is said again, so only its own row can tell.
-        wanted &= inside | (ranking.headers["kind"] == Kind.FACT.value)
+        wanted &= inside | (ranking.headers["kind"] == Passage.Kind.FACT.value)
     hits = hits_in_order(store, ranking, np.flatnonzero(wanted), query.at, expected=query.limit)
     best = list(islice((hit for hit in hits if query.spans(hit.said_at)), query.limit))
     return Results(best, keywords_only=bool(np.isnan(ranking.similarity).all()))
@@ -77,7 +74,7 @@ def embed_query(text: str) -> Vectors | None:
 def rank_store(store: Store, query: Query, vector: Vectors | None) -> Ranking | None:
     """None if the store holds nothing of the kinds asked for."""
     names = {*query.kinds, *(query.roles if "turn" in query.kinds else ())}
-    kinds = [kind for kind in Kind if kind.name.lower() in names]
+    kinds = [kind for kind in Passage.Kind if kind.name.lower() in names]
     corpus = read_corpus(store.id, kinds, search_embedder().name, vector)
     if not len(corpus.headers):
         return None

@@ -17,9 +17,8 @@ from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedd
 from memory.search import passages
 from memory.search.corpus import conversation_number
 from memory.search.hits import Hit, hits_in_order
-from memory.search.keywords import keywords
+from memory.search.keywords import SMALL_TALK, keywords
 from memory.search.query import Query, embed_query, rank_store
-from memory.search.wording import SMALL_TALK
 from memory.text import spans
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
@@ -43,7 +42,7 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
     store = conversation.store
     if store is None or store.withheld_because or conversation.memory == Conversation.Memory.OFF:
         return []
-    text = _substance(one_line(clean(message)))
+    text = _without_small_talk(one_line(clean(message)))
     if not text:
         return []
     at = conversation.started_at + (timezone.now() - conversation.received_at)
@@ -66,8 +65,7 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
     return [hit for hit in chosen[:MOST] if not links.repeats(hit, delivered)]
 
 
-def _substance(message: str) -> str:
-    """The message without its sentences of pure small talk."""
+def _without_small_talk(message: str) -> str:
     said = [sentence.of(message) for sentence in sentences(message)]
     return " ".join(sentence for sentence in said if set(keywords(sentence)) - SMALL_TALK)
 
@@ -127,12 +125,14 @@ class Links:
     outdated: set[Id]
     """Turns behind a fact that has ended or that a pin contradicts, or behind a superseded event."""
 
-    def repeats(self, hit: Hit, told: set[Id]) -> bool:
-        if hit.id in told:
+    def repeats(self, hit: Hit, delivered: set[Id]) -> bool:
+        if hit.id in delivered:
             return True
         if hit.turn is None:
-            return any(id == hit.id for turn, items in self.quoted.items() if turn in told for id, _ in items)
-        known = spans.merge(span for id, span in self.quoted.get(hit.turn.id, ()) if id in told)
+            return any(
+                id == hit.id for turn, items in self.quoted.items() if turn in delivered for id, _ in items
+            )
+        known = spans.merge(span for id, span in self.quoted.get(hit.turn.id, ()) if id in delivered)
         return sum(end - start for start, end in known) >= MOSTLY * len(hit.turn.text)
 
 
