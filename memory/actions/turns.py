@@ -19,8 +19,7 @@ from memory.screening.secrets import mask_secrets
 from memory.screening.spoken import find_requests
 from memory.search.index import index_turns
 from memory.text import markers
-from memory.text.alignment import align
-from memory.text.transcripts import Message, Transcript
+from memory.text.transcripts import Message, Transcript, align
 
 
 def save_transcript(conversation: Conversation, transcript: Transcript) -> int:

@@ -1,15 +1,14 @@
 """Choosing what a PAL is handed. No model is called and nothing is written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from memory.context import lines, loading, wording
-from memory.context.draft import Draft, Line
-from memory.context.lines import HEADINGS
-from memory.context.wording import WORDS, inert, quoted
+from memory.context import lines, loading, phrasing
+from memory.context.lines import HEADINGS, ContextLine
+from memory.context.phrasing import WORDS, inert, quoted
 from memory.models import Conversation, PinnedMemory, Store
 from memory.text.tokens import count_tokens
 
@@ -17,10 +16,68 @@ DEFAULT_TOKENS = 1200
 _BRIEF_BELOW = 400
 
 
+class ContextBuilder:
+    """A context under construction: lines under headings, and what is left of the token budget."""
+
+    # So many lines in a row that do not fit, and a search for a shorter one is given up.
+    PATIENCE = 4
+
+    def __init__(self, budget: int) -> None:
+        self.left = budget
+        self.lines: dict[object, ContextLine] = {}
+        self._headings: set[str] = set()
+
+    def require(self, lines: Iterable[ContextLine]) -> None:
+        """Lines that are never cut, and so are outside the budget."""
+        for line in lines:
+            self._put(line)
+
+    def offer(self, lines: Iterable[ContextLine], share: float = 1.0) -> list[ContextLine]:
+        """Add lines, in order, within a share of what is left. A line replaces an earlier one of its item."""
+        floor, misses, added = self.left * (1 - share), 0, []
+        for line in lines:
+            earlier = self.lines.get(_key(line))
+            if earlier == line:
+                continue
+            cost = _cost(line) - (_cost(earlier) if earlier else 0)
+            if line.heading not in self._headings:
+                cost += count_tokens(line.heading) + 4
+            if self.left - cost >= floor:
+                self.left, misses = self.left - cost, 0
+                self._put(line)
+                added.append(line)
+            elif (misses := misses + 1) == self.PATIENCE:
+                break
+        return added
+
+    def render(self, opening: str, order: Sequence[str]) -> str:
+        under: dict[str, list[ContextLine]] = {heading: [] for heading in order}
+        for line in self.lines.values():
+            under.setdefault(line.heading, []).append(line)
+        sections = (
+            "\n".join([f"## {heading}", *(f"- {line.text}" for line in sorted(lines, key=lambda x: x.sort))])
+            for heading, lines in under.items()
+            if lines
+        )
+        return "\n\n".join([opening, *sections])
+
+    def _put(self, line: ContextLine) -> None:
+        self.lines[_key(line)] = line
+        self._headings.add(line.heading)
+
+
+def _key(line: ContextLine) -> object:
+    return (line.kind, line.id or line.text)
+
+
+def _cost(line: ContextLine) -> int:
+    return count_tokens(line.text) + 2
+
+
 @dataclass(frozen=True)
 class Context:
     text: str = ""
-    lines: Sequence[Line] = field(default_factory=tuple)
+    lines: Sequence[ContextLine] = field(default_factory=tuple)
     follow_up_ids: Sequence[UUID] = field(default_factory=tuple)
 
     @property
@@ -42,78 +99,80 @@ def build_context(
     pins = loading.load_pins([store, *groups], at)
     if store.withheld_because:
         pins = [pin for pin in pins if pin.author == PinnedMemory.Author.DEVELOPER]
-    rules = [Line(HEADINGS["guardrails"], inert(rule)) for rule in store.pal.role.guardrails]
-    topics = [Line(HEADINGS["off_limits"], quoted(topic)) for topic in loading.load_topics(store)]
+    rules = [ContextLine(HEADINGS["guardrails"], inert(rule)) for rule in store.pal.role.guardrails]
+    topics = [ContextLine(HEADINGS["off_limits"], quoted(topic)) for topic in loading.load_topics(store)]
     opening = _opening(store, at, max_tokens)
     # The framing comes out of the budget too, but never takes more than half of a small one.
     framing = count_tokens(opening) + sum(count_tokens(line.text) + 14 for line in rules)
-    draft = Draft(max_tokens - min(framing, max_tokens // 2))
-    draft.require([*map(lines.pin_line, pins), *rules, *topics])
-    follow_ups: list[Line] = []
+    builder = ContextBuilder(max_tokens - min(framing, max_tokens // 2))
+    builder.require([*map(lines.pin_line, pins), *rules, *topics])
+    follow_ups: list[ContextLine] = []
     if store.withheld_because:
         opening = WORDS["opening"]["withheld"]
     else:
-        follow_ups = _fill(draft, store, at, pins, conversation, groups)
-        if all(line.kind == "rule" for line in draft.lines.values()) and max_tokens >= _BRIEF_BELOW:
+        follow_ups = _fill(builder, store, at, pins, conversation, groups)
+        if all(line.kind == "rule" for line in builder.lines.values()) and max_tokens >= _BRIEF_BELOW:
             opening = WORDS["opening"]["empty"]
-    text = draft.render(opening, _order(store, draft))
+    text = builder.render(opening, _order(store, builder))
     return Context(
-        text, list(draft.lines.values()), [line.id for line in follow_ups if isinstance(line.id, UUID)]
+        text, list(builder.lines.values()), [line.id for line in follow_ups if isinstance(line.id, UUID)]
     )
 
 
 def _opening(store: Store, at: datetime, max_tokens: int) -> str:
     words = WORDS["opening"]
-    today = words["today"].format(today=wording.full_day(at.date()))
+    today = words["today"].format(today=phrasing.full_day(at.date()))
     if max_tokens < _BRIEF_BELOW:
         return f"{words['brief']} {today}"
     return f"{words['group' if store.is_group else 'person']}\n{today}"
 
 
 def _fill(
-    draft: Draft,
+    builder: ContextBuilder,
     store: Store,
     at: datetime,
     pins: Sequence[PinnedMemory],
     conversation: Conversation | None,
     groups: Sequence[Store],
-) -> list[Line]:
+) -> list[ContextLine]:
     """Spend the budget, most important first. Gives the follow-ups that got in."""
     # More rows than can fit: facts average over ten tokens, and share the budget with the timeline.
-    most = max(draft.left // 10, 40)
+    most = max(builder.left // 10, 40)
     rows = loading.load_facts(store, at, most)
     events = loading.load_events(store, at, max(40, most // 2), conversation)
     facts = list(lines.fact_lines(store, rows, at))
     essential = {row.id for row in rows if row.essential}
     sentences = [] if store.is_group else loading.load_sentences(store, at)
     agenda = lines.agenda(store, events, at, sentences)
-    draft.offer(line for line in facts if line.id in essential)
-    draft.offer(lines.name_lines(store, rows))
-    follow_ups = draft.offer(agenda.follow_ups)
-    draft.offer(lines.unprocessed_lines(store, loading.load_unprocessed(store, conversation), pins, at), 0.4)
-    draft.offer(agenda.coming_up, 0.3)
+    builder.offer(line for line in facts if line.id in essential)
+    builder.offer(lines.name_lines(store, rows))
+    follow_ups = builder.offer(agenda.follow_ups)
+    builder.offer(
+        lines.unprocessed_lines(store, loading.load_unprocessed(store, conversation), pins, at), 0.4
+    )
+    builder.offer(agenda.coming_up, 0.3)
     for group in groups:
         if not group.withheld_because:
-            draft.offer(_group_lines(group, at, most), 0.4 / len(groups))
-    draft.offer(facts, 0.5)
-    draft.offer(agenda.open_matters, 0.12)
-    draft.offer(agenda.happened, 0.2)
-    shown = _shown(draft, [*rows, *events])
-    draft.offer(lines.summary_lines(store, sentences, at, shown, most=1))
-    draft.offer(facts, 0.5)
-    draft.offer(agenda.happened, 0.4)
-    draft.offer(lines.summary_lines(store, sentences, at, _shown(draft, [*rows, *events]), most=3))
-    draft.offer(facts)
-    draft.offer([*agenda.happened, *agenda.rolled_up])
+            builder.offer(_group_lines(group, at, most), 0.4 / len(groups))
+    builder.offer(facts, 0.5)
+    builder.offer(agenda.open_matters, 0.12)
+    builder.offer(agenda.happened, 0.2)
+    shown = _shown(builder, [*rows, *events])
+    builder.offer(lines.summary_lines(store, sentences, at, shown, most=1))
+    builder.offer(facts, 0.5)
+    builder.offer(agenda.happened, 0.4)
+    builder.offer(lines.summary_lines(store, sentences, at, _shown(builder, [*rows, *events]), most=3))
+    builder.offer(facts)
+    builder.offer([*agenda.happened, *agenda.rolled_up])
     return follow_ups
 
 
-def _shown(draft: Draft, rows: Sequence[Any]) -> dict[UUID, str]:
-    ids = {line.id for line in draft.lines.values()}
+def _shown(builder: ContextBuilder, rows: Sequence[Any]) -> dict[UUID, str]:
+    ids = {line.id for line in builder.lines.values()}
     return {row.id: row.text for row in rows if row.id in ids}
 
 
-def _group_lines(group: Store, at: datetime, most: int) -> list[Line]:
+def _group_lines(group: Store, at: datetime, most: int) -> list[ContextLine]:
     agenda = lines.agenda(group, loading.load_events(group, at, most, None), at)
     facts = lines.fact_lines(group, loading.load_facts(group, at, most), at)
     heading = HEADINGS["group"].format(tag=quoted(group.group_tag))
@@ -121,10 +180,10 @@ def _group_lines(group: Store, at: datetime, most: int) -> list[Line]:
     return [replace(line, heading=heading, sort=place) for place, line in enumerate(found)]
 
 
-def _order(store: Store, draft: Draft) -> list[str]:
+def _order(store: Store, builder: ContextBuilder) -> list[str]:
     """Pins and rules, the profile, the follow-ups, then the timeline."""
     sections = [inert(section.title) for section in store.pal.role.sections]
-    others = [line.heading for line in draft.lines.values() if line.kind == "fact"]
+    others = [line.heading for line in builder.lines.values() if line.kind == "fact"]
     first = ("pins", "own_pins", "guardrails", "off_limits")
     last = ("follow_ups", "coming_up", "open_matters", "unprocessed", "events", "recent", "earlier")
     identity = inert(store.pal.role.section("identity").title)

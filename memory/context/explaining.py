@@ -43,11 +43,15 @@ def explain_context(store: Store, at: datetime, *, max_tokens: int = DEFAULT_TOK
     # Asking the builder again, instead of repeating its rules, keeps the two from drifting apart.
     servable = {line.id for line in build_context(store, at, max_tokens=_ROOM_FOR_EVERYTHING).lines}
     items = list(_items(store))
-    told = {item.text for item in items if item.id in servable and not isinstance(item, PinnedMemory)}
+    servable_texts = {
+        item.text for item in items if item.id in servable and not isinstance(item, PinnedMemory)
+    }
     left_out: dict[Why, list[Any]] = {why: [] for why in Why}
     for item in items:
         if item.id not in served:
-            left_out[Why.BUDGET if item.id in servable else _why(item, store, at, told)].append(item)
+            left_out[Why.BUDGET if item.id in servable else _why(item, store, at, servable_texts)].append(
+                item
+            )
     return Explanation(context, {why: found for why, found in left_out.items() if found})
 
 
@@ -58,14 +62,14 @@ def _items(store: Store) -> Iterator[PinnedMemory | ProfileFact | TimelineEvent]
     yield from events.order_by("-said_at", "id")
 
 
-def _why(item: Any, store: Store, at: datetime, told: Collection[str]) -> Why:
+def _why(item: Any, store: Store, at: datetime, servable_texts: Collection[str]) -> Why:
     if isinstance(item, PinnedMemory):
         return Why.WITHHELD if _in_force(item, at) else Why.PIN_EXPIRED
     if store.withheld_because:
         return Why.WITHHELD
     if item.contributor and item.contributor.withheld_because:
         return Why.SPEAKER_WITHHELD
-    return _why_fact(item, at) if isinstance(item, ProfileFact) else _why_event(item, at, told)
+    return _why_fact(item, at) if isinstance(item, ProfileFact) else _why_event(item, at, servable_texts)
 
 
 def _why_fact(fact: ProfileFact, at: datetime) -> Why:
@@ -74,7 +78,7 @@ def _why_fact(fact: ProfileFact, at: datetime) -> Why:
     return Why.PIN_WINS if fact.contradicts and _in_force(fact.contradicts, at) else Why.REPEATS
 
 
-def _why_event(event: Any, at: datetime, told: Collection[str]) -> Why:
+def _why_event(event: Any, at: datetime, servable_texts: Collection[str]) -> Why:
     if event.superseded:
         return Why.HISTORY
     if event.kind in TimelineEvent.SUMMARY_KINDS:
@@ -84,7 +88,7 @@ def _why_event(event: Any, at: datetime, told: Collection[str]) -> Why:
         return Why.SETTLED
     if state == "expired":
         return Why.STALE
-    if event.text in told:
+    if event.text in servable_texts:
         return Why.REPEATS
     if state is None:
         return Why.ROLLED_UP

@@ -4,18 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
-from memory.context import followups, wording
-from memory.context.draft import Line
+from memory.context import followups, phrasing
 from memory.context.loading import LASTING
-from memory.context.marking import item_text, marked, may_have_aged, source_mark
 from memory.context.names import recorded_name
-from memory.context.wording import WORDS, inert, quoted
+from memory.context.phrasing import WORDS, inert, item_text, marked, may_have_aged, quoted, source_mark
 from memory.language.conflicts import contradicts
+from memory.language.summary_text import join_sentences
 from memory.language.terms import content_terms
-from memory.language.topics import join_sentences
 from memory.models import Form, PinnedMemory, Store, Turn
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import has_words
@@ -28,41 +26,57 @@ MOST_ROLLED_UP = 5
 NOTABLE = 0.75
 
 
+@dataclass(frozen=True)
+class ContextLine:
+    heading: str
+    text: str
+    kind: Literal["pin", "fact", "event", "turn", "rule"] = "rule"
+    id: UUID | int | None = None
+    store_id: UUID | None = None
+    sort: float = 0.0
+    """Lines are chosen best first, and shown in this order."""
+
+
 @dataclass
 class Agenda:
-    follow_ups: list[Line] = field(default_factory=list)
-    coming_up: list[Line] = field(default_factory=list)
-    open_matters: list[Line] = field(default_factory=list)
-    happened: list[Line] = field(default_factory=list)
-    rolled_up: list[Line] = field(default_factory=list)
+    follow_ups: list[ContextLine] = field(default_factory=list)
+    coming_up: list[ContextLine] = field(default_factory=list)
+    open_matters: list[ContextLine] = field(default_factory=list)
+    happened: list[ContextLine] = field(default_factory=list)
+    rolled_up: list[ContextLine] = field(default_factory=list)
     """What happened long enough ago to be left to the roll-ups, unless there is room to spare."""
 
 
-def pin_line(pin: PinnedMemory) -> Line:
+def pin_line(pin: PinnedMemory) -> ContextLine:
     if pin.author == PinnedMemory.Author.PERSON:
-        return Line(HEADINGS["own_pins"], quoted(pin.text), "pin", pin.id, pin.store_id)
-    return Line(HEADINGS["pins"], " ".join(clean(pin.text).splitlines()), "pin", pin.id, pin.store_id)
+        return ContextLine(HEADINGS["own_pins"], quoted(pin.text), "pin", pin.id, pin.store_id)
+    return ContextLine(HEADINGS["pins"], " ".join(clean(pin.text).splitlines()), "pin", pin.id, pin.store_id)
 
 
-def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[Line]:
+def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[ContextLine]:
     role, seen = store.pal.role, set()
     for place, fact in enumerate(facts):
         # Several members of a group may have said the same thing.
         if fact.text in seen:
             continue
         seen.add(fact.text)
-        yield Line(inert(role.section(fact.section).title), _fact(fact, at), "fact", fact.id, store.id, place)
+        yield ContextLine(
+            inert(role.section(fact.section).title), _fact(fact, at), "fact", fact.id, store.id, place
+        )
 
 
-def name_lines(store: Store, facts: Sequence[Any]) -> Iterator[Line]:
+def name_lines(store: Store, facts: Sequence[Any]) -> Iterator[ContextLine]:
     if name := recorded_name(store, facts):
         text = WORDS["marks"]["recorded_name"].format(name=quoted(name))
-        yield Line(inert(store.pal.role.section("identity").title), text, sort=-1)
+        yield ContextLine(inert(store.pal.role.section("identity").title), text, sort=-1)
 
 
 def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequence[Any] = ()) -> Agenda:
     today, found, seen = at.date(), Agenda(), set()
-    detailed_from, told = _detailed_from(sentences), {sentence.about_event_id for sentence in sentences}
+    detailed_from, in_summaries = (
+        _detailed_from(sentences),
+        {sentence.about_event_id for sentence in sentences},
+    )
     due = [event for event in events if followups.is_due(event, at, event.offered)]
     # A dated plan goes stale soonest, so it comes before open matters, and those before ongoing goals.
     due.sort(key=lambda event: -event.rank - 0.3 * bool(event.ends_on) + 0.2 * bool(event.recurs_days))
@@ -74,15 +88,15 @@ def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequenc
         seen.add((event.text, event.starts_on))
         text, state = _statement(event), followups.state(event, at, event.offered)
         if event.ends_on and event.ends_on >= today and state not in (None, "resolved"):
-            when = wording.days(event.starts_on, event.ends_on, today)
-            away = wording.distance(event.starts_on, today) if event.starts_on >= today else "under way"
+            when = phrasing.days(event.starts_on, event.ends_on, today)
+            away = phrasing.distance(event.starts_on, today) if event.starts_on >= today else "under way"
             text = marked(text, _source(event, at), f"{_set_for(event, when)}, {away}")
             line = _event(store, "coming_up", event, text, event.starts_on.toordinal())
             found.coming_up.append(line)
         elif state == "waiting" and not event.ends_on:
             found.open_matters.append(_event(store, "open_matters", event, marked(text, _source(event, at))))
         elif state is None and detailed_from and _is_left_to_rollups(event, detailed_from):
-            if len(found.rolled_up) < MOST_ROLLED_UP and event.id not in told:
+            if len(found.rolled_up) < MOST_ROLLED_UP and event.id not in in_summaries:
                 found.rolled_up.append(_happened(store, event, text, state, at))
         elif state is None or _still_worth_telling(event, state, at):
             found.happened.append(_happened(store, event, text, state, at))
@@ -97,7 +111,7 @@ def summary_lines(
     shown: Mapping[UUID, str],
     *,
     most: int | None = None,
-) -> Iterator[Line]:
+) -> Iterator[ContextLine]:
     """Summaries in full and roll-ups in `most` sentences, without what `shown` says already."""
     for place, (event_id, group) in enumerate(groupby(sentences, key=lambda sentence: sentence.event_id)):
         rows = list(group)
@@ -107,21 +121,23 @@ def summary_lines(
             continue
         texts = texts or [WORDS["summaries"]["told_above"]]
         if first.period:
-            label, heading, texts = wording.period(first.period, first.starts_on), "earlier", texts[:most]
+            label, heading, texts = phrasing.period(first.period, first.starts_on), "earlier", texts[:most]
         else:
-            label, heading = wording.day(first.starts_on, at.date()), "recent"
-        yield Line(HEADINGS[heading], f"{label}: {join_sentences(texts)}", "event", event_id, store.id, place)
+            label, heading = phrasing.day(first.starts_on, at.date()), "recent"
+        yield ContextLine(
+            HEADINGS[heading], f"{label}: {join_sentences(texts)}", "event", event_id, store.id, place
+        )
 
 
 def unprocessed_lines(
     store: Store, turns: Sequence[Turn], pins: Sequence[PinnedMemory], at: datetime
-) -> list[Line]:
+) -> list[ContextLine]:
     lines = []
     for place, turn in enumerate(turns):
         text = shorten(turn.served_text, 400)
         if has_words(text) and content_terms(text) and not any(contradicts(pin.text, text) for pin in pins):
-            said = f"{wording.day(_local(turn.said_at, at), at.date())}: {quoted(text)}"
-            lines.append(Line(HEADINGS["unprocessed"], said, "turn", turn.id, store.id, -place))
+            said = f"{phrasing.day(_local(turn.said_at, at), at.date())}: {quoted(text)}"
+            lines.append(ContextLine(HEADINGS["unprocessed"], said, "turn", turn.id, store.id, -place))
     # Where not all fit, a goodbye must not push out the news before it.
     return sorted(lines, key=lambda line: len(line.text.partition(": ")[2].split()) < 5)
 
@@ -142,15 +158,15 @@ def _restates(sentence: Any, shown: Mapping[UUID, str]) -> bool:
     return item is not None and len(set(content_terms(sentence.text)) - set(content_terms(item))) <= 1
 
 
-def _event(store: Store, heading: str, event: Any, text: str, sort: float = 0.0) -> Line:
-    return Line(HEADINGS[heading], text, "event", event.id, store.id, sort)
+def _event(store: Store, heading: str, event: Any, text: str, sort: float = 0.0) -> ContextLine:
+    return ContextLine(HEADINGS[heading], text, "event", event.id, store.id, sort)
 
 
 def _fact(fact: Any, at: datetime) -> str:
     today, last_said = at.date(), _local(fact.confirmed_at, at)
     text, source = item_text(fact), source_mark(fact, _local(fact.valid_from, at), today)
     if fact.form != Form.QUOTE and (fact.valid_until or may_have_aged(text, (today - last_said).days)):
-        return marked(text, source, WORDS["marks"]["as_of"].format(when=wording.day(last_said, today)))
+        return marked(text, source, WORDS["marks"]["as_of"].format(when=phrasing.day(last_said, today)))
     return marked(text, source)
 
 
@@ -170,14 +186,14 @@ def _statement(event: Any) -> str:
 
 def _follow_up(event: Any, at: datetime) -> str:
     today = at.date()
-    when = wording.day(_local(event.confirmed_at if event.recurs_days else event.said_at, at), today)
+    when = phrasing.day(_local(event.confirmed_at if event.recurs_days else event.said_at, at), today)
     text, forms = item_text(event).rstrip("."), WORDS["follow_ups"]
     if event.by == "assistant":
         return forms["own_promise"].format(text=text, when=when)
     if event.recurs_days:
         form = "goal"
     elif event.ends_on and event.kind != "thread":
-        form, when = "past", _set_for(event, wording.days(event.starts_on, event.ends_on, today))
+        form, when = "past", _set_for(event, phrasing.days(event.starts_on, event.ends_on, today))
     else:
         form = "open"
     # "Open since" gives the day on which it was said.
@@ -195,9 +211,9 @@ def _still_worth_telling(event: Any, state: str, at: datetime) -> bool:
     )
 
 
-def _happened(store: Store, event: Any, text: str, state: str | None, at: datetime) -> Line:
+def _happened(store: Store, event: Any, text: str, state: str | None, at: datetime) -> ContextLine:
     when = event.starts_on or _local(event.said_at, at)
-    label = wording.days(when, event.ends_on, at.date())
+    label = phrasing.days(when, event.ends_on, at.date())
     said_on = _local(event.said_at, at)
     marks = [source_mark(event, None if said_on == when else said_on, at.date())]
     if state == "asked":

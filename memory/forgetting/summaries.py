@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from memory.language.topics import join_sentences
+from memory.language.summary_text import join_sentences
 from memory.models import Sentence, TimelineEvent
 from memory.search.index import index_items
 

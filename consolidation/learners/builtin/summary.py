@@ -10,7 +10,7 @@ from consolidation.learners.builtin.exchanges import problem_set
 from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import SummaryLine
 from memory.language.quotations import quoted
-from memory.language.topics import topic_sentence
+from memory.language.summary_text import topic_sentence
 from memory.language.vocabulary import commonness
 from memory.text.cleaning import shorten
 

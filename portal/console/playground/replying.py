@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from memory.context.building import build_context
-from memory.context.wording import quoted
+from memory.context.phrasing import quoted
 from memory.models import Conversation, Store
 from memory.providers.chat import ChatMessage, ChatModel
 

@@ -1,4 +1,4 @@
-"""A summary's topics. Each is a sentence of its own, so that it can be forgotten without the others."""
+"""A summary's text. Each "Talked about" is stored as its own sentence, so it can be forgotten alone."""
 
 from collections.abc import Iterable
 from itertools import groupby
