@@ -3,7 +3,7 @@
 from consolidation.applying.ledger import Evidence, Ledger, likeness
 from consolidation.learners.interface import NewEvent, NewFact
 from memory.forgetting.contents import Item
-from memory.forgetting.rejections import rejection_digests
+from memory.forgetting.guards import rejection_digests
 from memory.models import Basis, Form, ProfileFact, TimelineEvent
 from memory.text import spans
 

@@ -11,7 +11,8 @@ from consolidation.validation.support import ABOUT, ALLUDES, LIKELY, SUPPORTED, 
 from consolidation.validation.wording import has, terms
 from memory.language.negation import is_negated
 from memory.language.quotations import own_words, quotation
-from memory.screening.topics import CATEGORIES, match_texts
+from memory.screening.topics import match_texts
+from memory.screening.topics.lexicon import CATEGORIES
 
 _WRONG_DETAILS = ("unknown_name", "unknown_number", "negation")
 

@@ -9,8 +9,9 @@ from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic, bump_revision
 from memory.errors import Conflict
 from memory.forgetting.contents import Item
-from memory.forgetting.mentions import mentions, signature_of
-from memory.forgetting.rejections import rejection_digests
+from memory.forgetting.guards import rejection_digests
+from memory.forgetting.mentions import mentions
+from memory.forgetting.signatures import signature_of
 from memory.forgetting.summaries import remove_sentences
 from memory.models import Audit, Basis, Conversation, ProfileFact, TimelineEvent
 

@@ -1,12 +1,15 @@
-"""Keeping something forgotten out of turns that arrive later: late transcripts, and the PAL's echoes."""
+"""Keeping what was forgotten or rejected from coming back in a late transcript, an echo or a new run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
+from hashlib import sha256
 
 from django.db.models import Q
 
-from memory.forgetting.mentions import Signature, find_echoes, find_mentions
-from memory.models import Account, Conversation, Store
+from memory.forgetting.mentions import find_echoes, find_mentions
+from memory.forgetting.signatures import Signature
+from memory.language.terms import content_terms
+from memory.models import Account, Conversation, Store, Turn
 from memory.models.history import LONGEST_CALL
 from memory.text.spans import Span, merge
 
@@ -65,3 +68,13 @@ def _start_of(conversation: Conversation, store: Store) -> dict[str, str]:
 
 def _hasher(account: Account, store: Store) -> Callable[[str], str]:
     return lambda term: account.keyed_hash(f"term {store.id}", term)
+
+
+def rejection_digests(text: str, cited: Iterable[Turn]) -> list[str]:
+    """One for the wording, and one for each turn of the person's, which catches any other wording.
+
+    A turn is known by its time and position, since the same transcript may be sent under another id.
+    """
+    wording = " ".join(sorted(set(content_terms(text)))) or text
+    places = {f"{turn.said_at.timestamp()} {turn.position}" for turn in cited if turn.role == Turn.Role.USER}
+    return [sha256(each.encode()).hexdigest()[:32] for each in (wording, *sorted(places))]

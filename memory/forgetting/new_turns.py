@@ -8,11 +8,11 @@ from django.conf import settings
 
 from memory.forgetting.contents import Cuts, lines_of
 from memory.forgetting.guards import guarded_spans
-from memory.forgetting.mentions import Signature, echo_signatures_of, find_echoes
+from memory.forgetting.mentions import find_echoes
+from memory.forgetting.signatures import Signature, echo_signatures_of
 from memory.models import Conversation, Turn
-from memory.screening.dialogue import USER, Line
-from memory.screening.phrases import find_phrases
-from memory.screening.spoken import find_requests
+from memory.screening.dialogue import USER, DialogueLine
+from memory.screening.spoken import find_phrases, find_requests
 from memory.screening.topics import find_topics
 from memory.text import markers, spans
 from memory.text.spans import Span
@@ -23,7 +23,7 @@ _UNREADABLE = "something"
 
 
 @dataclass
-class Requests:
+class PendingRequests:
     """What the person asked for aloud, as far as it reaches beyond the new turns."""
 
     retracted: Cuts = field(default_factory=dict)
@@ -32,14 +32,14 @@ class Requests:
     """What was off the record or taken back, by which to know the PAL's later echoes."""
 
 
-def screen(conversation: Conversation, turns: Sequence[Turn]) -> Requests:
+def screen(conversation: Conversation, turns: Sequence[Turn]) -> PendingRequests:
     """Cut what is not to be kept out of the unsaved turns, in place. Saved ones are there as context."""
     window = _window(turns)
     lines = lines_of(window)
     heard = [(turn.role, _UNREADABLE if turn.expired else turn.text) for turn in window]
     spoken = find_requests(heard)
     ruled_out, needs_model = ruled_out_spans(conversation, lines)
-    requests = Requests(withheld=echo_signatures_of(_withheld(heard, spoken.unkept)))
+    requests = PendingRequests(withheld=echo_signatures_of(_withheld(heard, spoken.unkept)))
     echoes = _echoes(requests.withheld, lines, spoken.unkept)
     for index, turn in enumerate(window):
         unkept = [*spoken.unkept.get(index, []), *echoes.get(index, [])]
@@ -69,7 +69,7 @@ def ruled_out_spans(
     return found, bool(own_topics and settings.MODEL)
 
 
-def _withheld(lines: Sequence[Line], unkept: Mapping[int, list[Span]]) -> list[str]:
+def _withheld(lines: Sequence[DialogueLine], unkept: Mapping[int, list[Span]]) -> list[str]:
     """The person's words that are not kept, less the requests themselves."""
     texts = []
     for index, found in unkept.items():
@@ -81,7 +81,7 @@ def _withheld(lines: Sequence[Line], unkept: Mapping[int, list[Span]]) -> list[s
 
 
 def _echoes(
-    signatures: Sequence[Signature], lines: Sequence[Line], unkept: Mapping[int, list[Span]]
+    signatures: Sequence[Signature], lines: Sequence[DialogueLine], unkept: Mapping[int, list[Span]]
 ) -> dict[int, list[Span]]:
     if not signatures:
         return {}

@@ -5,14 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from uuid import UUID
 
 from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of
-from memory.forgetting.mentions import (
-    Signature,
-    find_mentions,
-    mentions,
-    quotation_mentions,
-    signature_of,
-    signature_of_quotation,
-)
+from memory.forgetting.mentions import find_mentions, mentions, quotation_mentions, signature_of_quotation
+from memory.forgetting.signatures import Signature, signature_of
 from memory.language.quotations import unframed
 from memory.language.terms import content_terms
 from memory.models import (

@@ -5,23 +5,17 @@ from datetime import datetime
 
 from memory.context.names import gives_name
 from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of
-from memory.forgetting.mentions import (
-    find_echoes,
-    gives_detail,
-    mentions,
-    names_of,
-    signature_of_subject,
-    similar,
-)
+from memory.forgetting.mentions import find_echoes, gives_detail, mentions, names_of, similar
 from memory.forgetting.plan import Plan, TurnFilter
+from memory.forgetting.signatures import signature_of_subject
 from memory.language.clauses import statements
+from memory.language.note_words import is_verb
 from memory.language.quotations import unframed
 from memory.language.references import refers_back
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
 from memory.screening.dialogue import USER
 from memory.screening.topics import find_topics, match_texts
-from memory.screening.wording import is_verb
 from memory.text import markers
 from memory.text.spans import Span
 

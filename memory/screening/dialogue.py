@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from memory.text.spans import Span, merge
 
-Line = tuple[str, str]
+DialogueLine = tuple[str, str]
 """A role, "user" or "assistant", and what was said."""
 
 USER = "user"
 
 
-def replies_to(lines: Sequence[Line], index: int) -> range:
+def replies_to(lines: Sequence[DialogueLine], index: int) -> range:
     """The PAL's lines between this line and the person's next."""
     end = index + 1
     while end < len(lines) and lines[end][0] != USER:

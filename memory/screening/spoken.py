@@ -2,19 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 from memory.language.clauses import sentences
 from memory.language.references import refers_back
-from memory.screening.dialogue import USER, Line, replies_to, tidy
-from memory.screening.phrases import Kind, Phrase, find_phrases, says_something
-from memory.screening.wording import SPOKEN
+from memory.language.wordlists import ENGLISH, WordLists
+from memory.screening.dialogue import USER, DialogueLine, replies_to, tidy
 from memory.text import markers
 from memory.text.spans import Span
 
-__all__ = ["ForgetRequest", "Line", "Spoken", "find_requests"]
+SPOKEN = WordLists("memory.screening", "spoken.toml", base=ENGLISH)
+
+_NEARBY = 120
+_TRIGGER = re.compile(
+    r"record|forget|remember|delete|erase|remove|wipe|save|store|keep|note|log|write|pretend|between|put|hold|strike",
+    re.I,
+)
+_QUOTED = re.compile(r'"[^"\n]{1,400}"|“[^“”\n]{1,400}”|`[^`\n]{1,400}`|(?<!\w)[\'‘][^\n]{1,120}?[\'’](?!\w)')
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 
 _ANOTHER_SUBJECT = re.compile(r"(?<=\w) (?:and|or) (?:about )?(?=(?:my|the|our) \w)", re.IGNORECASE)
 _OWN_NEWS = re.compile(r"\s*(?:i|my|we|our)\b", re.IGNORECASE)
@@ -26,6 +34,167 @@ _ACKNOWLEDGES = re.compile(
 )
 
 
+class RequestKind(Enum):
+    GO_OFF = auto()
+    BACK_ON = auto()
+    ASIDE = auto()
+    TAKE_BACK = auto()
+    TAKE_ALL_BACK = auto()
+    FORGET = auto()
+
+
+class RequestPhrase(NamedTuple):
+    kind: RequestKind
+    span: Span
+    subject: str = ""
+
+
+def says_something(text: str) -> bool:
+    """Whether there is more here than markers, "okay", "sorry" and the like."""
+    empty = SPOKEN.words["empty_words"]
+    return any(word[0].lower().replace("’", "'") not in empty for word in _WORD.finditer(_unmarked(text)))
+
+
+def _unmarked(text: str) -> str:
+    for marker in (markers.NOT_KEPT, markers.FORGOTTEN, markers.CORRECTED):
+        text = text.replace(marker, " ")
+    return text
+
+
+def find_phrases(text: str) -> list[RequestPhrase]:
+    """The requests in one of the person's turns, in order."""
+    if not _TRIGGER.search(text):
+        return []
+    text = _without_quoted_requests(text)
+    found: list[RequestPhrase] = []
+    candidates = [*_forgets(text), *_take_backs(text), *_records(text)]
+    for phrase in sorted(candidates, key=lambda phrase: phrase.span.start):
+        if not found or not found[-1].span.overlaps(phrase.span):
+            found.append(phrase)
+    return found
+
+
+def _without_quoted_requests(text: str) -> str:
+    return _QUOTED.sub(lambda quote: "_" * len(quote[0]) if _TRIGGER.search(quote[0]) else quote[0], text)
+
+
+def _before(text: str, position: int) -> str:
+    return text[max(0, position - _NEARBY) : position]
+
+
+def _request_start(text: str, position: int, *, plainly: bool) -> int | None:
+    """Where the request begins, with its "could you please". None if the words are not said to the PAL.
+
+    Unpunctuated speech has no sentence starts, so wording that `plainly` is a request may follow any word
+    but a subject or a negation. Other wording has to open a clause or be asked for politely.
+    """
+    before = _before(text, position)
+    lead_in = SPOKEN.patterns["lead_in"].search(before)
+    start = lead_in.start() if lead_in else len(before)
+    earlier = before[:start]
+    if SPOKEN.patterns["reported"].search(earlier) or SPOKEN.patterns["supposing"].search(earlier):
+        return None
+    opens = SPOKEN.patterns["clause_start"].search(earlier) is not None
+    polite = SPOKEN.patterns["polite"].search(before, start) is not None
+    blocker = SPOKEN.patterns["not_asking" if polite else "not_commanding"]
+    if opens or ((plainly or polite) and not blocker.search(earlier)):
+        return position - len(before) + start
+    return None
+
+
+def _request_end(text: str, position: int) -> int:
+    tail = SPOKEN.patterns["tail"].match(text, position)
+    return tail.end() if tail else position
+
+
+def _forgets(text: str) -> Iterator[RequestPhrase]:
+    """Everything cannot be brought back, so "Would you forget about me?" is taken for the question it is."""
+    for phrase in _forget_wordings(text):
+        if phrase.subject or not SPOKEN.patterns["wondering"].fullmatch(phrase.span.of(text)):
+            yield phrase
+
+
+def _forget_wordings(text: str) -> Iterator[RequestPhrase]:
+    for name, plainly in (("forget_said", True), ("forget_about", False), ("forget_that", False)):
+        for match in SPOKEN.patterns[name].finditer(text):
+            start = _request_start(text, match.start(), plainly=plainly)
+            if start is not None and (phrase := _with_subject(text, start, match.end())):
+                yield phrase
+    for match in SPOKEN.patterns["forget_everything"].finditer(text):
+        if (start := _request_start(text, match.start(), plainly=False)) is not None:
+            yield RequestPhrase(RequestKind.FORGET, Span(start, _request_end(text, match.end())))
+
+
+def _with_subject(text: str, start: int, position: int) -> RequestPhrase | None:
+    rest = text[position : position + _NEARBY * 2]
+    stop = SPOKEN.patterns["subject_end"].search(rest, 1)
+    subject = rest[: stop.start()] if stop else rest
+    span = Span(start, _request_end(text, position + len(subject)))
+    subject = subject.strip(' \t"“”')
+    if not markers.has_words(subject) or SPOKEN.patterns["editing"].search(subject):
+        return None
+    if SPOKEN.patterns["in_passing"].match(text, start):
+        return None
+    if SPOKEN.patterns["pointing"].fullmatch(subject):
+        return RequestPhrase(RequestKind.TAKE_BACK, span)
+    return RequestPhrase(RequestKind.FORGET, span, "" if subject.lower() in ("me", "myself") else subject)
+
+
+def _take_backs(text: str) -> Iterator[RequestPhrase]:
+    for name, kind, plainly in (
+        ("take_all_back", RequestKind.TAKE_ALL_BACK, False),
+        ("take_back_plainly", RequestKind.TAKE_BACK, True),
+        ("take_back", RequestKind.TAKE_BACK, False),
+    ):
+        for match in SPOKEN.patterns[name].finditer(text):
+            start = _request_start(text, match.start(), plainly=plainly or _ends_speech(text, match))
+            if start is None:
+                continue
+            if match[0].lower().endswith("this") and SPOKEN.patterns["more_to_come"].match(text, match.end()):
+                yield RequestPhrase(RequestKind.ASIDE, Span(start, match.end()))
+            else:
+                yield RequestPhrase(kind, Span(start, _request_end(text, match.end())))
+
+
+def _ends_speech(text: str, match: re.Match[str]) -> bool:
+    """ "i got fired actually forget that": a turning word stands in for the missing full stop."""
+    return SPOKEN.patterns["turning_word"].search(_before(text, match.start())) is not None
+
+
+def _records(text: str) -> Iterator[RequestPhrase]:
+    for match in SPOKEN.patterns["back_on"].finditer(text):
+        if not SPOKEN.patterns["not_yet"].search(_before(text, match.start())):
+            yield RequestPhrase(RequestKind.BACK_ON, Span(*match.span()))
+    for match in SPOKEN.patterns["go_off"].finditer(text):
+        if (start := _request_start(text, match.start(), plainly=True)) is not None:
+            yield RequestPhrase(RequestKind.GO_OFF, Span(start, _request_end(text, match.end())))
+    for match in SPOKEN.patterns["aside"].finditer(text):
+        if phrase := _aside(text, match):
+            yield phrase
+
+
+def _aside(text: str, match: re.Match[str]) -> RequestPhrase | None:
+    """ "Off the record" hides what follows it in the turn, else what precedes it, else the turns to come."""
+    plainly = (
+        not match[0].lower().startswith("off")
+        or SPOKEN.patterns["own_statement"].match(text, match.end()) is not None
+        or _ends_speech(text, match)
+    )
+    start = _request_start(text, match.start(), plainly=plainly)
+    if start is None:
+        return None
+    end = _request_end(text, match.end())
+    before, after = _before(text, start), text[end : end + _NEARBY]
+    ends_sentence = text[match.end() : end].rstrip().endswith((".", "!", "?"))
+    if says_something(before) and ends_sentence and not before.rstrip().endswith((".", "!", "?", "\n")):
+        return RequestPhrase(RequestKind.TAKE_BACK, Span(start, end))
+    if says_something(after) or markers.find_markers(after):
+        return RequestPhrase(RequestKind.ASIDE, Span(start, end))
+    if says_something(before) and not SPOKEN.patterns["announcing"].search(before):
+        return RequestPhrase(RequestKind.TAKE_BACK, Span(start, end))
+    return RequestPhrase(RequestKind.GO_OFF, Span(start, end))
+
+
 class ForgetRequest(NamedTuple):
     line: int
     span: Span
@@ -34,22 +203,22 @@ class ForgetRequest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Spoken:
+class SpokenRequests:
     unkept: dict[int, list[Span]] = field(default_factory=dict)
     forget: list[ForgetRequest] = field(default_factory=list)
 
 
-def find_requests(lines: Sequence[Line]) -> Spoken:
+def find_requests(lines: Sequence[DialogueLine]) -> SpokenRequests:
     """What the person asked not to be kept, and what they asked to be forgotten.
 
     The lines may begin with saved ones. The words that go off and back on the record are kept, so that
     a later call reads the same state from them; other requests are not, so that each runs once.
     """
-    reader = _Reader(lines)
+    tracker = _RequestTracker(lines)
     for index, (role, _) in enumerate(lines):
         if role == USER:
-            reader.read(index)
-    return Spoken(tidy(reader.unkept), reader.forget)
+            tracker.read(index)
+    return SpokenRequests(tidy(tracker.unkept), tracker.forget)
 
 
 def _last_sentence(text: str) -> int:
@@ -57,8 +226,8 @@ def _last_sentence(text: str) -> int:
     return max((span.start for span in sentences(text) if says_something(span.of(text))), default=0)
 
 
-class _Reader:
-    def __init__(self, lines: Sequence[Line]) -> None:
+class _RequestTracker:
+    def __init__(self, lines: Sequence[DialogueLine]) -> None:
         self.lines = lines
         self.unkept: defaultdict[int, list[Span]] = defaultdict(list)
         self.forget: list[ForgetRequest] = []
@@ -72,7 +241,7 @@ class _Reader:
         self._follow_the_record(index, phrases)
         self._take_back(index, phrases)
         for phrase in phrases:
-            if phrase.kind is Kind.FORGET:
+            if phrase.kind is RequestKind.FORGET:
                 subjects = _ANOTHER_SUBJECT.split(phrase.subject)
                 self.forget += [ForgetRequest(index, phrase.span, subject) for subject in subjects]
                 self._drop(index, *phrase.span)
@@ -82,38 +251,40 @@ class _Reader:
         if says_something(text) or markers.find_markers(text):
             self.statements.append(index)
 
-    def _fails_to_recall(self, index: int, phrase: Phrase) -> bool:
+    def _fails_to_recall(self, index: int, phrase: RequestPhrase) -> bool:
         """Asked "Do you remember the rule?", a person's "Hmm, don't remember that" is an answer."""
         role, question = self.lines[index - 1] if index else (USER, "")
         text = self.lines[index][1]
         return bool(
             role != USER
-            and phrase.kind is Kind.TAKE_BACK
+            and phrase.kind is RequestKind.TAKE_BACK
             and SPOKEN.patterns["asking_to_recall"].search(question[-200:])
             and SPOKEN.patterns["not_recalling"].fullmatch(phrase.span.of(text))
             and not says_something(text[: phrase.span.start])
         )
 
-    def _follow_the_record(self, index: int, phrases: list[Phrase]) -> None:
+    def _follow_the_record(self, index: int, phrases: list[RequestPhrase]) -> None:
         text = self.lines[index][1]
         hidden_from = 0 if self.off_the_record else None
         for phrase in phrases:
-            if phrase.kind is Kind.BACK_ON and hidden_from is not None:
+            if phrase.kind is RequestKind.BACK_ON and hidden_from is not None:
                 if says_something(text[hidden_from : phrase.span.start]):
                     self._drop(index, hidden_from, phrase.span.start)
                 hidden_from, self.off_the_record = None, False
-            elif phrase.kind is Kind.GO_OFF and not self.off_the_record:
+            elif phrase.kind is RequestKind.GO_OFF and not self.off_the_record:
                 if hidden_from is not None:
                     self._drop(index, hidden_from, phrase.span.start)
                 hidden_from, self.off_the_record = phrase.span.end, True
-            elif phrase.kind is Kind.ASIDE and hidden_from is None:
+            elif phrase.kind is RequestKind.ASIDE and hidden_from is None:
                 hidden_from = phrase.span.end
         if hidden_from is not None:
             self._drop(index, hidden_from, len(text))
             self._drop_replies(index)
 
-    def _take_back(self, index: int, phrases: list[Phrase]) -> None:
-        requests = [phrase for phrase in phrases if phrase.kind in (Kind.TAKE_BACK, Kind.TAKE_ALL_BACK)]
+    def _take_back(self, index: int, phrases: list[RequestPhrase]) -> None:
+        requests = [
+            phrase for phrase in phrases if phrase.kind in (RequestKind.TAKE_BACK, RequestKind.TAKE_ALL_BACK)
+        ]
         if not requests:
             return
         # The words that go off or back on the record have to outlast the request.
@@ -121,7 +292,8 @@ class _Reader:
             (
                 phrase.span.end
                 for phrase in phrases
-                if phrase.kind in (Kind.GO_OFF, Kind.BACK_ON) and phrase.span.end <= requests[0].span.start
+                if phrase.kind in (RequestKind.GO_OFF, RequestKind.BACK_ON)
+                and phrase.span.end <= requests[0].span.start
             ),
             default=0,
         )
@@ -132,7 +304,7 @@ class _Reader:
             index, max(start, _last_sentence(before)) if just_the_end else start, requests[-1].span.end
         )
         self._drop_replies(index)
-        if any(request.kind is Kind.TAKE_ALL_BACK for request in requests):
+        if any(request.kind is RequestKind.TAKE_ALL_BACK for request in requests):
             self._drop_lines(range(self.dropped_until, index))
             self.dropped_until = index
         elif self.statements and not says_something(before):
@@ -174,7 +346,7 @@ class _Reader:
             role, text = self.lines[index]
             start = 0
             for phrase in find_phrases(text) if role == USER else ():
-                if phrase.kind in (Kind.GO_OFF, Kind.BACK_ON):
+                if phrase.kind in (RequestKind.GO_OFF, RequestKind.BACK_ON):
                     self._drop(index, start, phrase.span.start)
                     start = phrase.span.end
             self._drop(index, start, len(text))

@@ -20,7 +20,8 @@ from pathlib import Path
 from django.conf import settings
 
 from memory.language.clauses import sentences
-from memory.screening.topics import CATEGORIES, find_topics, match_texts
+from memory.screening.topics import find_topics, match_texts
+from memory.screening.topics.lexicon import CATEGORIES
 
 SENTENCES = Path(__file__).with_name("off_limits_sentences")
 OWN_WORDS = ("my divorce", "my ex", "Daniel", "my weight", "losing my job", "the car accident")

@@ -12,7 +12,7 @@ from consolidation.learners.builtin.english import WORDS
 from memory.language.dates import find_dates, is_recurring
 from memory.language.terms import STOP_WORDS
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
-from memory.screening.topics.lexicon import Evidence, Wording, lexicon
+from memory.screening.topics.lexicon import KeywordMatch, TokenizedText, lexicon
 
 NOT_KEPT = ("chatter", "vague", "remark", "request", "exercise", "fiction", "frame", "accept", "helped")
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -57,7 +57,7 @@ def word_features(text: str, question: str) -> set[str]:
         "<date>": find_dates(text),
         "<recurs>": is_recurring(text),
         "<points back>": english.points_back(text),
-        "<health>": lexicon("health").evidence(Wording(text)) is Evidence.SURE,
+        "<health>": lexicon("health").evidence(TokenizedText(text)) is KeywordMatch.SURE,
         "<own>": WORDS["first_person"].intersection(said),
         "<you>": WORDS["second_person"].intersection(said),
     }

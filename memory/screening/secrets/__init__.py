@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from memory.screening.dialogue import USER, Line
+from memory.screening.dialogue import USER, DialogueLine
 from memory.screening.secrets import echoes, labels
-from memory.screening.secrets.numbers import find_numbers, self_evident
-from memory.screening.secrets.values import MASKED, Text
+from memory.screening.secrets.digits import find_numbers, self_evident
+from memory.screening.secrets.labels import MASKED, ScannedText
 from memory.text.markers import SECRET
 from memory.text.spans import Span, merge, replace
 
-__all__ = ["Line", "mask_secrets", "mask_text"]
+__all__ = ["DialogueLine", "mask_secrets", "mask_text"]
 
 _ECHO_LINES = 3
 _MOST_REMEMBERED = 64
@@ -22,9 +22,9 @@ def mask_text(text: str) -> str:
     return mask_secrets([(USER, text)])[0]
 
 
-def mask_secrets(lines: Sequence[Line]) -> list[str]:
+def mask_secrets(lines: Sequence[DialogueLine]) -> list[str]:
     """Each line's text with its secrets replaced by a marker. The lines may begin with masked ones."""
-    masked: list[Line] = []
+    masked: list[DialogueLine] = []
     known: dict[str, int] = {}
     for role, text in lines:
         # Masking changes what the words around it read as, and masking again must change nothing.
@@ -41,10 +41,10 @@ def _hide_markers(text: str) -> str:
     return text.translate(_PLAIN).replace(SECRET, MASKED * len(SECRET))
 
 
-def _secrets_in(role: str, original: str, earlier: list[Line], known: dict[str, int]) -> list[Span]:
+def _secrets_in(role: str, original: str, earlier: list[DialogueLine], known: dict[str, int]) -> list[Span]:
     plain = _hide_markers(original)
     numbers = find_numbers(plain)
-    text = Text(plain, numbers)
+    text = ScannedText(plain, numbers)
     found = merge(
         [
             *self_evident(plain, numbers),
@@ -65,7 +65,7 @@ def _secrets_in(role: str, original: str, earlier: list[Line], known: dict[str, 
     return found + list(echoes.known_echoes(plain, sought)) if sought else found
 
 
-def _from_context(role: str, text: Text, earlier: list[Line]) -> Iterator[Span]:
+def _from_context(role: str, text: ScannedText, earlier: list[DialogueLine]) -> Iterator[Span]:
     recent = earlier[-_ECHO_LINES:]
     persons = [position for position, (speaker, _) in enumerate(recent) if speaker == USER]
     since = persons[-1] + 1 if persons else 0

@@ -5,9 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from memory.language.terms import STOP_WORDS
-from memory.screening.secrets.numbers import DIGITS, find_numbers, is_harmless
-from memory.screening.secrets.values import MASKED, TOKEN, Kind, Text, looks_secret, token_at
-from memory.screening.wording import SECRETS
+from memory.screening.secrets.digits import DIGITS, SECRETS, find_numbers, is_harmless
+from memory.screening.secrets.labels import MASKED, TOKEN, ScannedText, SecretKind, looks_secret, token_at
 from memory.text.spans import Span
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+|\ue000+")
@@ -61,7 +60,7 @@ def known_echoes(text: str, secrets: Iterable[str]) -> Iterator[Span]:
                 yield span
 
 
-def likely_echoes(text: Text, said: str) -> Iterator[Span]:
+def likely_echoes(text: ScannedText, said: str) -> Iterator[Span]:
     """What looks like a secret repeated, in the PAL's reply to `said`, a turn in which one is masked."""
     kept = Spelling(said[-_ECHO_REACH:])
     for sentence in _SENTENCE.finditer(text.text, 0, _ECHO_REACH):
@@ -74,7 +73,7 @@ def likely_echoes(text: Text, said: str) -> Iterator[Span]:
                 yield span
 
 
-def _candidates(text: Text, sentence: Span) -> Iterator[Span]:
+def _candidates(text: ScannedText, sentence: Span) -> Iterator[Span]:
     for number in text.numbers.values():
         within = sentence.start <= number.span.start < sentence.end
         if within and len(number.digits) >= 3 and not _is_year_or_amount(text.text, number.span):
@@ -114,7 +113,7 @@ def _is_year_or_amount(text: str, span: Span) -> bool:
     )
 
 
-def carried_on(text: Text, between: str) -> Iterator[Span]:
+def carried_on(text: ScannedText, between: str) -> Iterator[Span]:
     """More of a secret, or a second try at it, in the person's next turn: "no, it's 4822"."""
     if between and MASKED not in between and not SECRETS.patterns["go_on"].fullmatch(between[:100]):
         return
@@ -124,8 +123,8 @@ def carried_on(text: Text, between: str) -> Iterator[Span]:
         return
     opening = SECRETS.patterns["answer_opening"].match(text.text)
     start = opening.end() if opening else 0
-    span = text.value_at(start, Kind.CODE, plain_words=False) or text.value_at(
-        start, Kind.PASSWORD, plain_words=False
+    span = text.value_at(start, SecretKind.CODE, plain_words=False) or text.value_at(
+        start, SecretKind.PASSWORD, plain_words=False
     )
     if span and len(text.text[span.end : span.end + 100].split()) <= 3 and span.of(text.text) not in DIGITS:
         yield span

@@ -6,7 +6,9 @@ from enum import IntEnum
 from functools import cache
 
 from memory.language.terms import STOP_WORDS, stem, words
-from memory.screening.wording import TOPICS
+from memory.language.wordlists import WordLists
+
+TOPICS = WordLists("memory.screening.topics", "lexicon.toml")
 
 CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships", "legal trouble")
 
@@ -14,7 +16,7 @@ Phrase = tuple[str, ...]
 _LONGEST_PHRASE = 4
 
 
-class Evidence(IntEnum):
+class KeywordMatch(IntEnum):
     """What a text's words say. Misleading words pull its vector toward a topic that it is not on."""
 
     MISLEADING = -1
@@ -38,7 +40,7 @@ def _runs(said: list[str]) -> dict[Phrase, list[int]]:
     return runs
 
 
-class Wording:
+class TokenizedText:
     def __init__(self, text: str) -> None:
         self.words = words(text)
         stems = list(map(stem, self.words))
@@ -62,13 +64,13 @@ class Lexicon:
     maybe: frozenset[Phrase]
     idioms: frozenset[Phrase]
 
-    def evidence(self, wording: Wording) -> Evidence:
-        idiomatic: set[int] = set().union(*_places(self.idioms, wording.stemmed))
-        if any(map(idiomatic.isdisjoint, _places(self.sure, wording.exact))):
-            return Evidence.SURE
-        if any(map(idiomatic.isdisjoint, _places(self.maybe, wording.stemmed))):
-            return Evidence.MAYBE
-        return Evidence.MISLEADING if idiomatic else Evidence.NONE
+    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
+        idiomatic: set[int] = set().union(*_places(self.idioms, tokens.stemmed))
+        if any(map(idiomatic.isdisjoint, _places(self.sure, tokens.exact))):
+            return KeywordMatch.SURE
+        if any(map(idiomatic.isdisjoint, _places(self.maybe, tokens.stemmed))):
+            return KeywordMatch.MAYBE
+        return KeywordMatch.MISLEADING if idiomatic else KeywordMatch.NONE
 
 
 @cache

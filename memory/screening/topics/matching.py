@@ -1,24 +1,88 @@
-"""Whether one short text is on a topic: its words set how near its meaning has to be."""
+"""Whether one short text is on a topic. The fewer of its words match, the nearer its meaning has to be."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Protocol
 
+import numpy as np
+
+from memory.language.note_words import NoteWord, listed, read_note
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness, forms
+from memory.language.wordlists import WordLists
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
-from memory.screening.note_parts import Unit, read_note
-from memory.screening.topics import meaning
-from memory.screening.topics.lexicon import CATEGORIES, Evidence, Wording, known_as, lexicon
-from memory.screening.wording import TOPICS, listed
+from memory.screening.topics.lexicon import CATEGORIES, TOPICS, KeywordMatch, TokenizedText, known_as, lexicon
 
-_CATEGORY_FROM = {Evidence.MAYBE: 0.275, Evidence.NONE: 0.31, Evidence.MISLEADING: 0.6}
-_THEME_FROM = {Evidence.MAYBE: 0.17, Evidence.NONE: 0.2, Evidence.MISLEADING: 0.45}
-_OWN_WORDS_FROM = {Evidence.MAYBE: 0.2, Evidence.NONE: 0.28, Evidence.MISLEADING: 0.41}
+_RIDGE = 0.2
+_SHARPNESS = 3.0
+_NAME_FROM = 0.47
+_WAYS_TO_RAISE = ("{}", "I want to talk about {}.", "something about {}")
+
+_CATEGORY_FROM = {KeywordMatch.MAYBE: 0.275, KeywordMatch.NONE: 0.31, KeywordMatch.MISLEADING: 0.6}
+_THEME_FROM = {KeywordMatch.MAYBE: 0.17, KeywordMatch.NONE: 0.2, KeywordMatch.MISLEADING: 0.45}
+_OWN_WORDS_FROM = {KeywordMatch.MAYBE: 0.2, KeywordMatch.NONE: 0.28, KeywordMatch.MISLEADING: 0.41}
 _ABOUT_SOMEONE_FROM = 0.52
 _QUESTION_WORDS = frozenset({"what", "where", "when", "why", "how", "who"})
 _LONGEST_EMBEDDED = 600
 _SHARED_START = 6
+
+
+@dataclass(frozen=True)
+class _TopicModel:
+    examples: Vectors
+    weights: dict[str, Vectors]
+    ordinary: Vectors
+    """The mean of everyday sentences: what any two things said in the first person have in common."""
+
+
+def _kernel(cosines: Vectors) -> Vectors:
+    return np.exp(_SHARPNESS * (cosines - 1)) - np.float32(np.exp(-_SHARPNESS))
+
+
+@cache
+def _model() -> _TopicModel:
+    """Kernel ridge regression on the examples, fitted on first use so that they stay plain text."""
+    labelled = [
+        (label, sentence)
+        for label, sentences in WordLists("memory.screening.topics", "examples.toml").data.items()
+        for sentence in sentences.strip().splitlines()
+    ]
+    examples = local_embedder().embed([sentence for _, sentence in labelled])
+    within = {name: theme.get("within") for name, theme in TOPICS.data["themes"].items()}
+    names = [*TOPICS.data["categories"], *within]
+    targets = np.array([[name in (label, within.get(label)) for name in names] for label, _ in labelled])
+    weights = np.linalg.solve(_kernel(examples @ examples.T) + _RIDGE * np.eye(len(examples)), targets)
+    by_name = dict(zip(names, weights.T.astype(np.float32), strict=True))
+    return _TopicModel(examples, by_name, examples[~targets.any(axis=1)].mean(axis=0))
+
+
+def _category_score(name: str, vector: Vectors) -> float:
+    """Toward 1 for a sentence like the examples of this category or theme, about 0 for any other."""
+    model = _model()
+    return float(_kernel(model.examples @ vector) @ model.weights[name])
+
+
+def topic_vector(topic: str, embed: Callable[[str], Vectors]) -> Vectors:
+    """A bare phrase lies far from any sentence, so it is put into a few."""
+    mean = np.mean([embed(way.format(topic)) for way in _WAYS_TO_RAISE], axis=0)
+    return mean / np.linalg.norm(mean)
+
+
+def _similarity(topic: Vectors, vector: Vectors) -> float:
+    first, second = topic - _model().ordinary, vector - _model().ordinary
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))
+
+
+@cache
+def _given_name() -> Vectors:
+    mean = local_embedder().embed(sorted(TOPICS.words["given_names"])).mean(axis=0)
+    return mean / np.linalg.norm(mean)
+
+
+def is_given_name(vector: Vectors) -> bool:
+    return float(vector @ _given_name()) >= _NAME_FROM
 
 
 class _Vectors:
@@ -34,9 +98,9 @@ class _Vectors:
 
 
 class _Topic(Protocol):
-    def evidence(self, wording: Wording) -> Evidence: ...
+    def evidence(self, tokens: TokenizedText) -> KeywordMatch: ...
 
-    def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
+    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
         """By how much the meaning is nearer than it has to be."""
 
 
@@ -44,11 +108,11 @@ class _Category:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def evidence(self, wording: Wording) -> Evidence:
-        return lexicon(self._name).evidence(wording)
+    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
+        return lexicon(self._name).evidence(tokens)
 
-    def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
-        return meaning.score(self._name, vectors(text)) - _CATEGORY_FROM[evidence]
+    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
+        return _category_score(self._name, vectors(text)) - _CATEGORY_FROM[evidence]
 
 
 class _Theme:
@@ -58,23 +122,23 @@ class _Theme:
         self._terms = {stem(word) for word in words(topic) if word not in STOP_WORDS}
         self._literal = tuple(map(stem, words(topic)))
 
-    def evidence(self, wording: Wording) -> Evidence:
-        evidence = self._lexicon.evidence(wording)
-        verbatim = len(self._literal) > 1 and self._literal in wording.stemmed
-        if (verbatim and evidence is not Evidence.MISLEADING) or (
-            evidence is Evidence.NONE and self._terms <= wording.terms
+    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
+        evidence = self._lexicon.evidence(tokens)
+        verbatim = len(self._literal) > 1 and self._literal in tokens.stemmed
+        if (verbatim and evidence is not KeywordMatch.MISLEADING) or (
+            evidence is KeywordMatch.NONE and self._terms <= tokens.terms
         ):
-            return Evidence.SURE
+            return KeywordMatch.SURE
         return evidence
 
-    def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
-        return meaning.score(self._name, vectors(text)) - _THEME_FROM[evidence]
+    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
+        return _category_score(self._name, vectors(text)) - _THEME_FROM[evidence]
 
 
-class _Part:
+class _TopicWord:
     """One word or name in a topic, with the other ways to say it."""
 
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: NoteWord) -> None:
         first = unit.words[0]
         self.name = unit.name and unit.distinctive
         self.relation = listed(first, "relations")
@@ -86,73 +150,77 @@ class _Part:
         foreign = long_enough and not commonness(first) and not unit.name
         self._start = first[: max(_SHARED_START, len(first) - 2)] if foreign else None
 
-    def is_in(self, wording: Wording) -> bool:
+    def is_in(self, tokens: TokenizedText) -> bool:
         return (
-            all(not choice.isdisjoint(wording.terms) for choice in self._choices)
-            or (self._start is not None and any(word.startswith(self._start) for word in wording.words))
-            or (self._lexicon is not None and self._lexicon.evidence(wording) is Evidence.SURE)
+            all(not choice.isdisjoint(tokens.terms) for choice in self._choices)
+            or (self._start is not None and any(word.startswith(self._start) for word in tokens.words))
+            or (self._lexicon is not None and self._lexicon.evidence(tokens) is KeywordMatch.SURE)
         )
 
-    def may_be_in(self, wording: Wording) -> bool:
-        return self.is_in(wording) or bool(self._lexicon and self._lexicon.evidence(wording) > Evidence.NONE)
+    def may_be_in(self, tokens: TokenizedText) -> bool:
+        return self.is_in(tokens) or bool(
+            self._lexicon and self._lexicon.evidence(tokens) > KeywordMatch.NONE
+        )
 
 
-class _OwnWords:
+class _FreeTextTopic:
     def __init__(self, topic: str) -> None:
         self._topic = topic
         if topic.istitle() and words(topic)[:1] in (["my"], ["the"], ["our"]):
             topic = topic.lower()
         units = read_note(topic, statement=False)
         telling = [unit for unit in units if unit.words[0] not in TOPICS.words["vague"]]
-        self._parts = [_Part(unit) for unit in telling or units]
+        self._parts = [_TopicWord(unit) for unit in telling or units]
         self._literal = tuple(map(stem, words(topic)))
         self._foreign = not any(commonness(unit.words[0]) for unit in telling)
         self._is_clause = not _QUESTION_WORDS.isdisjoint(words(topic))
         self._unlisted_name = topic.istitle() and len(self._literal) == 1 and commonness(topic.lower()) < 4
 
-    def evidence(self, wording: Wording) -> Evidence:
+    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
         if not self._parts:
             return (
-                Evidence.SURE if self._literal and wording.terms.issuperset(self._literal) else Evidence.NONE
+                KeywordMatch.SURE
+                if self._literal and tokens.terms.issuperset(self._literal)
+                else KeywordMatch.NONE
             )
-        present = [part for part in self._parts if part.is_in(wording)]
+        present = [part for part in self._parts if part.is_in(tokens)]
         if any(part.name for part in present):
-            return Evidence.SURE
+            return KeywordMatch.SURE
         if len(present) == len(self._parts):
             # "Where I grew up" comes down to one common word, which settles nothing.
-            loose = self._is_clause and self._literal[-3:] not in wording.stemmed
-            return Evidence.MAYBE if loose else Evidence.SURE
-        if all(part.may_be_in(wording) for part in self._parts):
-            return Evidence.MAYBE
-        return Evidence.MISLEADING if present else Evidence.NONE
+            loose = self._is_clause and self._literal[-3:] not in tokens.stemmed
+            return KeywordMatch.MAYBE if loose else KeywordMatch.SURE
+        if all(part.may_be_in(tokens) for part in self._parts):
+            return KeywordMatch.MAYBE
+        return KeywordMatch.MISLEADING if present else KeywordMatch.NONE
 
-    def margin(self, text: str, wording: Wording, evidence: Evidence, vectors: _Vectors) -> float:
+    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
         if not self._parts or self._unlisted_name:
             return -1
-        if len(self._literal) == 1 and meaning.is_given_name(vectors(self._topic)):
+        if len(self._literal) == 1 and is_given_name(vectors(self._topic)):
             return -1
-        if self._foreign and STOP_WORDS.isdisjoint(wording.words):
+        if self._foreign and STOP_WORDS.isdisjoint(tokens.words):
             # To an English model, any two texts in another language lie near each other.
             return -1
-        nearness = meaning.nearness(meaning.topic_vector(self._topic, vectors), vectors(text))
+        nearness = _similarity(topic_vector(self._topic, vectors), vectors(text))
         whom = [part for part in self._parts if part.relation]
-        if not whom or evidence is Evidence.MAYBE:
+        if not whom or evidence is KeywordMatch.MAYBE:
             return nearness - _OWN_WORDS_FROM[evidence]
         # "My mother's illness" is neither all talk of her nor all talk of illness.
-        return nearness - _ABOUT_SOMEONE_FROM if any(part.is_in(wording) for part in whom) else -1
+        return nearness - _ABOUT_SOMEONE_FROM if any(part.is_in(tokens) for part in whom) else -1
 
 
 def _read(topic: str) -> Iterator[_Topic]:
     pieces = [topic] if known_as(topic) else re.split(r"[,;/&]|\b(?:and|or)\b", topic)
     names = [known_as(piece) for piece in pieces]
     if not all(names):
-        yield _OwnWords(topic)
+        yield _FreeTextTopic(topic)
     for piece, name in zip(pieces, names, strict=True):
         if name and all(names):
             yield _Category(name) if name in CATEGORIES else _Theme(piece, name)
 
 
-class Matcher:
+class TopicMatcher:
     """Matches texts against some topics for the length of one call."""
 
     def __init__(self, topics: Sequence[str]) -> None:
@@ -161,19 +229,21 @@ class Matcher:
         self._can_embed = True
         self.embedded = 0
 
-    def matches(self, text: str, *, embed_from: Evidence = Evidence.MISLEADING, slack: float = 0) -> bool:
+    def matches(
+        self, text: str, *, embed_from: KeywordMatch = KeywordMatch.MISLEADING, slack: float = 0
+    ) -> bool:
         """`embed_from` is the least evidence worth an embedding; `slack` lowers the bar for meaning."""
-        wording = Wording(text)
-        found = [(topic, topic.evidence(wording)) for topic in self._topics]
-        if any(evidence is Evidence.SURE for _, evidence in found):
+        tokens = TokenizedText(text)
+        found = [(topic, topic.evidence(tokens)) for topic in self._topics]
+        if any(evidence is KeywordMatch.SURE for _, evidence in found):
             return True
         found = [(topic, evidence) for topic, evidence in found if evidence >= embed_from]
-        if not found or not self._can_embed or STOP_WORDS.issuperset(wording.words):
+        if not found or not self._can_embed or STOP_WORDS.issuperset(tokens.words):
             return False
         self.embedded += 1
         try:
             return any(
-                topic.margin(text, wording, evidence, self._vectors) >= -slack for topic, evidence in found
+                topic.margin(text, tokens, evidence, self._vectors) >= -slack for topic, evidence in found
             )
         except EmbedderUnavailable:
             self._can_embed = False

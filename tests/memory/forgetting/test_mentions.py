@@ -5,14 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.forgetting.mentions import (
-    Signature,
-    find_mentions,
-    mentions,
-    signature_of,
-    signature_of_subject,
-    similar,
-)
+from memory.forgetting.mentions import find_mentions, mentions, similar
+from memory.forgetting.signatures import Signature, signature_of, signature_of_subject
 from memory.text.markers import FORGOTTEN
 from memory.text.spans import Span, replace
 

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.providers.embedder import LocalEmbedder
-from memory.screening.topics import CATEGORIES, category_of, find_topics, match_texts
+from memory.screening.topics import find_topics, match_texts
+from memory.screening.topics.lexicon import CATEGORIES, category_of
 from memory.text.markers import NOT_KEPT
 from memory.text.spans import replace
 

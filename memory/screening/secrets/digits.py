@@ -12,8 +12,10 @@ from stdnum import iban, luhn, numdb
 from stdnum.us import ssn
 
 from memory.language.numbers import CARDINALS
-from memory.screening.wording import SECRETS
+from memory.language.wordlists import ENGLISH, WordLists
 from memory.text.spans import Span
+
+SECRETS = WordLists("memory.screening.secrets", "patterns.toml", base=ENGLISH)
 
 _READ_OUT = {"oh": "0", "o": "0", "nought": "0", "hundred": "00", "thousand": "000"}
 DIGITS = {word: str(value) for word, value in CARDINALS.items()} | _READ_OUT
@@ -34,16 +36,16 @@ _NATIONAL_INSURANCE = re.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-
 _NEARBY = 50
 
 
-class Group(NamedTuple):
+class DigitGroup(NamedTuple):
     span: Span
     digits: str
 
 
 @dataclass(frozen=True)
-class Number:
+class DigitRun:
     """Digits said in a row: "4111 1111", "four eight double two"."""
 
-    groups: tuple[Group, ...]
+    groups: tuple[DigitGroup, ...]
 
     @property
     def span(self) -> Span:
@@ -54,14 +56,14 @@ class Number:
         return "".join(group.digits for group in self.groups)
 
 
-def find_numbers(text: str) -> list[Number]:
+def find_numbers(text: str) -> list[DigitRun]:
     runs: list[list[re.Match[str]]] = []
     for piece in _PIECE.finditer(text):
         if runs and _continues(text, runs[-1][-1], piece):
             runs[-1].append(piece)
         else:
             runs.append([piece])
-    return [Number(groups) for run in runs if (groups := _groups(run))]
+    return [DigitRun(groups) for run in runs if (groups := _groups(run))]
 
 
 def _continues(text: str, last: re.Match[str], piece: re.Match[str]) -> bool:
@@ -72,18 +74,18 @@ def _continues(text: str, last: re.Match[str], piece: re.Match[str]) -> bool:
     return gap[0] in (" ", "-") if last[0].isdigit() != piece[0].isdigit() else True
 
 
-def _groups(run: list[re.Match[str]]) -> tuple[Group, ...]:
-    groups: list[Group] = []
+def _groups(run: list[re.Match[str]]) -> tuple[DigitGroup, ...]:
+    groups: list[DigitGroup] = []
     previous = ""
     for piece in run:
         word = piece[0].lower()
         digits = DIGITS.get(word, "" if word in _REPEATS else word)
         if previous in _REPEATS:
-            groups[-1] = Group(Span(groups[-1].span.start, piece.end()), digits * _REPEATS[previous])
+            groups[-1] = DigitGroup(Span(groups[-1].span.start, piece.end()), digits * _REPEATS[previous])
         elif previous in _TENS_WORDS and word in DIGITS and len(digits) == 1 and digits != "0":
-            groups[-1] = Group(Span(groups[-1].span.start, piece.end()), groups[-1].digits[0] + digits)
+            groups[-1] = DigitGroup(Span(groups[-1].span.start, piece.end()), groups[-1].digits[0] + digits)
         else:
-            groups.append(Group(Span(*piece.span()), digits))
+            groups.append(DigitGroup(Span(*piece.span()), digits))
         previous = word
     return tuple(group for group in groups if group.digits)
 
@@ -97,7 +99,7 @@ def is_harmless(text: str, span: Span) -> bool:
     )
 
 
-def self_evident(text: str, numbers: list[Number]) -> Iterator[Span]:
+def self_evident(text: str, numbers: list[DigitRun]) -> Iterator[Span]:
     for number in numbers:
         yield from (span for span in _cards(text, number) if not is_harmless(text, span))
     yield from _ibans(text)
@@ -115,7 +117,7 @@ def _is_card(digits: str) -> bool:
     return _CARD_SHAPE.fullmatch(digits) is not None and luhn.is_valid(digits)
 
 
-def _cards(text: str, number: Number) -> Iterator[Span]:
+def _cards(text: str, number: DigitRun) -> Iterator[Span]:
     """One in ten numbers passes the Luhn check, so a card must also be grouped as cards are."""
     groups, digits = number.groups, number.digits
     if len(digits) < 13:
@@ -136,7 +138,7 @@ def _cards(text: str, number: Number) -> Iterator[Span]:
     for first in range(len(groups)):
         shapes = [shape for shape in _CARD_GROUPS if tuple(sizes[first : first + len(shape)]) == shape]
         for length in (1,) if a_long_list else (1, *map(len, shapes)):
-            part = Number(groups[first : first + length])
+            part = DigitRun(groups[first : first + length])
             if _is_card(part.digits) and text[max(0, part.span.start - 1)] != ".":
                 yield part.span
 

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 from itertools import pairwise
 
 import regex
 
-from memory.language.terms import STOP_WORDS, words
+from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness, is_common_abroad, is_common_unspaced
-from memory.screening.wording import MENTIONS, is_verb, listed
+from memory.language.wordlists import ENGLISH, WordLists
 from memory.text.markers import find_markers
 from memory.text.spans import blank
+
+NOTE_WORDS = WordLists("memory.language", "note_words.toml", base=ENGLISH)
 
 RARE_BELOW = 4.25
 NAME_BELOW = 5.35
@@ -29,7 +32,20 @@ _INVERTED = regex.compile(
 )
 
 
-class Part(Enum):
+@cache
+def _stems(name: str) -> frozenset[str]:
+    return frozenset(map(stem, NOTE_WORDS.words[name]))
+
+
+def listed(word: str, name: str) -> bool:
+    return stem(word) in _stems(name)
+
+
+def is_verb(word: str) -> bool:
+    return word in NOTE_WORDS.words["before_verbs"] or listed(word, "light_verbs") or listed(word, "verbs")
+
+
+class WordRole(Enum):
     SUBJECT = auto()
     LIGHT_VERB = auto()
     PREDICATE = auto()
@@ -37,11 +53,11 @@ class Part(Enum):
 
 
 @dataclass(frozen=True)
-class Unit:
+class NoteWord:
     """One word, or the words of one name, or the character pairs of one word in an unspaced script."""
 
     words: tuple[str, ...]
-    part: Part
+    part: WordRole
     distinctive: bool = False
     generic: bool = False
     name: bool = False
@@ -53,11 +69,11 @@ class _Token:
     capital: bool
 
 
-def read_note(text: str, subject: str = "", *, statement: bool = True) -> list[Unit]:
+def read_note(text: str, subject: str = "", *, statement: bool = True) -> list[NoteWord]:
     """The note's units in order. With `statement` off it is a bare noun phrase, all of it object."""
     text = text[:_LONGEST_NOTE]
     tokens: list[_Token] = []
-    unspaced: list[Unit] = []
+    unspaced: list[NoteWord] = []
     for match in _TOKEN.finditer(blank(text, find_markers(text))):
         if match["han"] or match["run"]:
             unspaced += _unspaced_units(match[0], han=bool(match["han"]))
@@ -87,19 +103,19 @@ def _verb_position(tokens: list[_Token]) -> int:
     return 0 if opens_with_verb and commonness(tokens[0].word) else -1
 
 
-def _spaced_units(tokens: list[_Token], verb: int, about: set[str]) -> list[Unit]:
-    units: list[Unit] = []
+def _spaced_units(tokens: list[_Token], verb: int, about: set[str]) -> list[NoteWord]:
+    units: list[NoteWord] = []
     last_name = -2
     for position, token in enumerate(tokens):
         introduced = position > 0 and tokens[position - 1].word in ("called", "named")
         name = _is_name(token, first=position == 0, introduced=introduced)
-        if (token.word in STOP_WORDS or token.word in MENTIONS.words["ignored"]) and not introduced:
+        if (token.word in STOP_WORDS or token.word in NOTE_WORDS.words["ignored"]) and not introduced:
             continue
         part = _part(token.word, position, verb, name=name)
         if token.word in about and not introduced:
-            part = Part.SUBJECT
-        if name and last_name == position - 1 and part is units[-1].part is Part.OBJECT:
-            units[-1] = Unit((*units[-1].words, token.word), part, distinctive=True, name=True)
+            part = WordRole.SUBJECT
+        if name and last_name == position - 1 and part is units[-1].part is WordRole.OBJECT:
+            units[-1] = NoteWord((*units[-1].words, token.word), part, distinctive=True, name=True)
         else:
             units.append(_unit(token.word, part, name=name))
         if name:
@@ -113,44 +129,44 @@ def _is_name(token: _Token, *, first: bool, introduced: bool) -> bool:
     return token.capital and not first and not listed(token.word, "times")
 
 
-def _part(word: str, position: int, verb: int, *, name: bool) -> Part:
+def _part(word: str, position: int, verb: int, *, name: bool) -> WordRole:
     if position < verb:
-        return Part.SUBJECT
+        return WordRole.SUBJECT
     if name:
-        return Part.OBJECT
+        return WordRole.OBJECT
     if listed(word, "light_verbs") and position <= verb + 3:
-        return Part.LIGHT_VERB
+        return WordRole.LIGHT_VERB
     if position == verb or listed(word, "attributes"):
-        return Part.PREDICATE
-    return Part.OBJECT
+        return WordRole.PREDICATE
+    return WordRole.OBJECT
 
 
-def _unit(word: str, part: Part, *, name: bool) -> Unit:
+def _unit(word: str, part: WordRole, *, name: bool) -> NoteWord:
     frequency = commonness(word)
     if word.isdigit():
-        return Unit((word,), part, distinctive=len(word) > 4)
+        return NoteWord((word,), part, distinctive=len(word) > 4)
     if name:
-        return Unit((word,), part, distinctive=len(word) > 1 and frequency < NAME_BELOW, name=True)
+        return NoteWord((word,), part, distinctive=len(word) > 1 and frequency < NAME_BELOW, name=True)
     foreign = (frequency < RARE_BELOW or len(word) <= 2) and is_common_abroad(word)
     generic = frequency >= GENERIC_FROM or listed(word, "times") or foreign
     rare = frequency < RARE_BELOW and len(word) > 2 and not (word.endswith("ly") and frequency)
     counted = regex.fullmatch(r"\d{1,4}(?:st|nd|rd|th|am|pm|k)", word) is not None
-    return Unit((word,), part, distinctive=rare and not (generic or counted), generic=generic)
+    return NoteWord((word,), part, distinctive=rare and not (generic or counted), generic=generic)
 
 
-def _unspaced_units(run: str, *, han: bool) -> list[Unit]:
+def _unspaced_units(run: str, *, han: bool) -> list[NoteWord]:
     if not han:
         pairs = tuple(word for word in words(run) if len(word) == 2)
-        return [Unit(pairs, Part.OBJECT, distinctive=len(pairs) > 1)] if pairs else []
+        return [NoteWord(pairs, WordRole.OBJECT, distinctive=len(pairs) > 1)] if pairs else []
     units, leftover, position = [], "", 0
     while position < len(run):
         pair = run[position : position + 2]
         if len(pair) == 2 and is_common_unspaced(pair):
-            units.append(Unit((pair,), Part.OBJECT))
+            units.append(NoteWord((pair,), WordRole.OBJECT))
             leftover, position = leftover + " ", position + 2
         else:
             leftover, position = leftover + (" " if is_common_unspaced(pair[0]) else pair[0]), position + 1
     for word in leftover.split():
         pairs = tuple(first + second for first, second in pairwise(word))
-        units.append(Unit(pairs or (word,), Part.OBJECT, distinctive=bool(pairs)))
+        units.append(NoteWord(pairs or (word,), WordRole.OBJECT, distinctive=bool(pairs)))
     return units

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
-from memory.forgetting.mentions.figures import figures_in
+from memory.language.clauses import statements
+from memory.language.note_words import NOTE_WORDS, RARE_BELOW, NoteWord, WordRole, is_verb, listed, read_note
 from memory.language.terms import STOP_WORDS, content_terms, stem, terms, words
 from memory.language.vocabulary import commonness, forms
-from memory.screening.note_parts import RARE_BELOW, Part, Unit, read_note
-from memory.screening.wording import MENTIONS, is_verb, listed
 
 _MOST_UNITS = 8
 _SUBJECT_ALONE_BELOW = 5.2
@@ -25,6 +24,19 @@ _POSSESSIVES = frozenset({"my", "your", "our"})
 _SELVES = frozenset(
     {"i", "i'm", "im", "i've", "ive", "i'd", "we", "we're", "you", "you're", "youre", "you've"}
 )
+
+_FIGURE = re.compile(
+    r"(?<![\w.])(?:(?P<thousands>\d{2,3}) ?(?:k|thousand|grand)|\d{1,15}(?:(?:[ ,-]|\) ?)\d{2,8}){0,5})\b",
+    re.IGNORECASE,
+)
+_NO_FIGURE = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d?-\d\d-\d{4}|(?:19|20)\d\d[ ,-](?:19|20)?\d\d|\d\d?[ ,](?:19|20)\d\d"
+)
+_FEWEST_DIGITS = 5
+# Enough of a phone number to know it by, with or without a country code.
+_LAST_DIGITS = 9
+
+_MOST_WORDS = 64
 
 
 @dataclass(frozen=True)
@@ -82,7 +94,7 @@ def _leaves_out_the_person(said: list[str]) -> bool:
     if said[0] in ("they", "they're", "their") or not {"user", "person"}.isdisjoint(said[:2]):
         return True
     if len(said) > 1 and (said[1] in ("the", "this", "that", "it") if is_verb(said[0]) else is_verb(said[1])):
-        return said[0] not in MENTIONS.words["before_verbs"] and is_verb(said[0])
+        return said[0] not in NOTE_WORDS.words["before_verbs"] and is_verb(said[0])
     return is_verb(said[0]) or (said[0].endswith(("s", "ed", "ing")) and said[0] not in STOP_WORDS)
 
 
@@ -91,7 +103,7 @@ def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), ke
     units = read_note(text, subject)
     kept = frozenset(terms(keep))
     sets = set(_expand(_groups(units))) | set(_own_sets(units))
-    if (role := _ROLE.match(text)) and not any(unit.part is Part.SUBJECT for unit in units):
+    if (role := _ROLE.match(text)) and not any(unit.part is WordRole.SUBJECT for unit in units):
         sets |= set(_own_sets(read_note(role[1], statement=False)))
     sets -= {frozenset({prefix}) for prefix in _AREA_CODE.findall(text)}
     sets |= {frozenset({figure}) for figure in figures_in(text) - figures_in(keep)}
@@ -104,7 +116,7 @@ def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), ke
 def signature_of_subject(subject: str) -> Signature:
     """The signature of what a person asked aloud to have forgotten: "my ex", "Daniel", "I smoke"."""
     said = words(subject)
-    if not _SELVES.isdisjoint(said) or not MENTIONS.words["before_verbs"].isdisjoint(said[1:]):
+    if not _SELVES.isdisjoint(said) or not NOTE_WORDS.words["before_verbs"].isdisjoint(said[1:]):
         signature = signature_of(subject)
         if signature.sets:
             return signature
@@ -113,7 +125,7 @@ def signature_of_subject(subject: str) -> Signature:
         # A name that is also a common word, such as Will.
         named = [word for word in said if word not in _POSSESSIVES] if subject[:1].isupper() else []
         return Signature(frozenset({frozenset(map(stem, named))} if len(named) == 1 else ()))
-    groups: list[tuple[Unit, ...]] = [
+    groups: list[tuple[NoteWord, ...]] = [
         (unit,) for unit in units if unit.distinctive and not listed(unit.words[0], "attributes")
     ]
     if len(units) > 1:
@@ -123,20 +135,20 @@ def signature_of_subject(subject: str) -> Signature:
     return _signature({*_expand(groups), *_own_sets(units)}, units, frozenset())
 
 
-def _groups(units: list[Unit]) -> Iterator[tuple[Unit, ...]]:
+def _groups(units: list[NoteWord]) -> Iterator[tuple[NoteWord, ...]]:
     """The combinations of units that are enough."""
-    objects = [unit for unit in units if unit.part is Part.OBJECT]
-    point = objects or [unit for unit in units if unit.part is Part.PREDICATE]
-    point = point or [unit for unit in units if unit.part is Part.LIGHT_VERB] or units
-    about_another = any(unit.part is Part.SUBJECT for unit in units)
+    objects = [unit for unit in units if unit.part is WordRole.OBJECT]
+    point = objects or [unit for unit in units if unit.part is WordRole.PREDICATE]
+    point = point or [unit for unit in units if unit.part is WordRole.LIGHT_VERB] or units
+    about_another = any(unit.part is WordRole.SUBJECT for unit in units)
     for unit in point:
-        if unit.distinctive and unit.part is not Part.SUBJECT and (objects or not about_another):
+        if unit.distinctive and unit.part is not WordRole.SUBJECT and (objects or not about_another):
             yield (unit,)
-        if unit.name and unit.part is Part.OBJECT and len(unit.words) > 1:
-            yield from ((Unit((word,), unit.part),) for word in unit.words if commonness(word) < 3.5)
+        if unit.name and unit.part is WordRole.OBJECT and len(unit.words) > 1:
+            yield from ((NoteWord((word,), unit.part),) for word in unit.words if commonness(word) < 3.5)
     chosen = sorted(units, key=lambda unit: commonness(unit.words[0]))[:_MOST_UNITS]
     for pair in combinations(chosen, 2):
-        if any(unit in point for unit in pair) and _telling(pair, units):
+        if any(unit in point for unit in pair) and _pair_is_enough(pair, units):
             yield pair
     for triple in combinations(chosen, 3):
         if any(unit in point and not unit.generic for unit in triple):
@@ -145,9 +157,9 @@ def _groups(units: list[Unit]) -> Iterator[tuple[Unit, ...]]:
         yield tuple(chosen)
 
 
-def _telling(pair: tuple[Unit, Unit], note: list[Unit]) -> bool:
+def _pair_is_enough(pair: tuple[NoteWord, NoteWord], note: list[NoteWord]) -> bool:
     """In a longer note two words may meet by chance, unless both carry weight."""
-    weak = [unit.generic or unit.part is Part.LIGHT_VERB for unit in pair]
+    weak = [unit.generic or unit.part is WordRole.LIGHT_VERB for unit in pair]
     if any(listed(unit.words[0], "times") for unit in pair) and len(note) > 2:
         return any(unit.words[0].isdigit() for unit in pair) and len(note) == 3
     # The "type" and the "2" of "Has type 2 diabetes" say nothing without the rare word.
@@ -158,7 +170,7 @@ def _telling(pair: tuple[Unit, Unit], note: list[Unit]) -> bool:
     return not any(weak) or (short and not all(weak))
 
 
-def _expand(groups: Iterable[tuple[Unit, ...]]) -> Iterator[frozenset[str]]:
+def _expand(groups: Iterable[tuple[NoteWord, ...]]) -> Iterator[frozenset[str]]:
     for group in groups:
         said = [word for unit in group for word in unit.words]
         named = {word for unit in group if unit.name for word in unit.words}
@@ -169,9 +181,9 @@ def _expand(groups: Iterable[tuple[Unit, ...]]) -> Iterator[frozenset[str]]:
         yield from map(frozenset, product(*choices))
 
 
-def _own_sets(units: list[Unit]) -> Iterator[frozenset[str]]:
+def _own_sets(units: list[NoteWord]) -> Iterator[frozenset[str]]:
     """A note with one thing to say ("Smokes", "Is a nurse") is stated by saying it of oneself."""
-    telling = [unit for unit in units if unit.part is not Part.LIGHT_VERB] or units
+    telling = [unit for unit in units if unit.part is not WordRole.LIGHT_VERB] or units
     telling = [unit for unit in telling if not listed(unit.words[0], "times")]
     if len(telling) == 1 and len(telling[0].words) == 1:
         word = telling[0].words[0]
@@ -186,20 +198,20 @@ def _quote_sets(quote: str, said: set[str], subject: str) -> set[frozenset[str]]
     if quoted.isdisjoint(said):
         # The note is a paraphrase or a translation, so the person's own rare words are the point.
         units = read_note(quote, subject)
-        sets |= set(_expand((unit,) for unit in units if unit.distinctive and unit.part is Part.OBJECT))
+        sets |= set(_expand((unit,) for unit in units if unit.distinctive and unit.part is WordRole.OBJECT))
     return sets
 
 
-def _signature(sets: set[frozenset[str]], units: list[Unit], kept: frozenset[str]) -> Signature:
+def _signature(sets: set[frozenset[str]], units: list[NoteWord], kept: frozenset[str]) -> Signature:
     kept = kept.union(*(forms(word) for unit in units for word in unit.words if stem(word) in kept))
     sets = {needed for needed in sets if any(term.removeprefix(_OWN) not in kept for term in needed)}
     smallest: set[frozenset[str]] = set()
     for needed in sorted(sets, key=len):
         if not any(other <= needed for other in smallest):
             smallest.add(needed)
-    hinting = [unit for unit in units if unit.part is Part.OBJECT and not unit.generic]
-    hinting = hinting or [unit for unit in units if unit.part is not Part.SUBJECT]
-    hinting += [unit for unit in units if unit.part is Part.PREDICATE and not unit.generic]
+    hinting = [unit for unit in units if unit.part is WordRole.OBJECT and not unit.generic]
+    hinting = hinting or [unit for unit in units if unit.part is not WordRole.SUBJECT]
+    hinting += [unit for unit in units if unit.part is WordRole.PREDICATE and not unit.generic]
     hints = {
         forms(word) - kept
         for unit in hinting
@@ -207,3 +219,26 @@ def _signature(sets: set[frozenset[str]], units: list[Unit], kept: frozenset[str
         if len(unit.words) == 1 or commonness(word) < 5.2
     }
     return Signature(frozenset(smallest), frozenset(filter(None, hints)))
+
+
+def figures_in(text: str) -> set[str]:
+    """Dates and round numbers such as 10,000 are left out: they come up by chance."""
+    found = set()
+    for match in _FIGURE.finditer(text):
+        digits = f"{match['thousands']}000" if match["thousands"] else re.sub(r"\D", "", match[0])
+        if (
+            len(digits) >= _FEWEST_DIGITS
+            and len(digits.strip("0")) > 1
+            and not _NO_FIGURE.fullmatch(match[0])
+        ):
+            found.add(f"figure:{digits[-_LAST_DIGITS:]}")
+    return found
+
+
+def echo_signatures_of(texts: Iterable[str]) -> list[Signature]:
+    """A signature for each rare word and name in the texts."""
+    units = (
+        unit for text in texts for span in statements(text, is_verb) for unit in read_note(span.of(text))
+    )
+    found = dict.fromkeys(frozenset(map(stem, unit.words)) for unit in units if unit.distinctive)
+    return [Signature(frozenset({terms})) for terms in list(found)[-_MOST_WORDS:]]
