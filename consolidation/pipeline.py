@@ -66,23 +66,23 @@ def _work(run: ConsolidationRun) -> None:
 
 
 def _learn(run: ConsolidationRun, conversation: Conversation, learner: Learner) -> None:
-    reading = snapshots.read(run, conversation)
-    _apply(run, reading, checked_proposal(learner, reading.snapshot))
+    rows = snapshots.read(run, conversation)
+    _apply(run, rows, checked_proposal(learner, rows.snapshot))
 
 
 @atomic
-def _apply(run: ConsolidationRun, reading: snapshots.Reading, proposal: Proposal) -> None:
+def _apply(run: ConsolidationRun, rows: snapshots.SnapshotRows, proposal: Proposal) -> None:
     runs.lock_run(run)
     # A second try at this transaction would find the reading's rows changed by the first.
-    if runs.revisions_of(run) != reading.revisions or run.changes:
+    if runs.revisions_of(run) != rows.revisions or run.changes:
         raise runs.Superseded
     run.changes = {"dropped": proposal.dropped}
-    run.changes = apply_proposal(reading, proposal)
+    run.changes = apply_proposal(rows, proposal)
     run.checkpoint = None
     run.save(update_fields=["changes", "checkpoint"])
-    conversation = reading.conversation
+    conversation = rows.conversation
     if not run.store.is_group:
-        conversation.learned_through = max((turn.id for turn in reading.turns.values()), default=0)
+        conversation.learned_through = max((turn.id for turn in rows.turns.values()), default=0)
         conversation.save(update_fields=["learned_through"])
 
 

@@ -40,7 +40,7 @@ _MOST_EVENTS = 300
 
 
 @dataclass(frozen=True)
-class Reading:
+class SnapshotRows:
     store: Store
     conversation: Conversation
     snapshot: Snapshot
@@ -56,7 +56,7 @@ class Reading:
 
 
 @atomic
-def read(run: ConsolidationRun, conversation: Conversation) -> Reading:
+def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
     lock_run(run)
     store, zone = run.store, conversation.zone
     turns = {turn.position: turn for turn in conversation.turns.filter(held=False)}
@@ -83,7 +83,7 @@ def read(run: ConsolidationRun, conversation: Conversation) -> Reading:
         off_limits=[topic.topic for topic in topics],
         group=store.group_tag or None,
     )
-    return Reading(
+    return SnapshotRows(
         store, conversation, snapshot, revisions_of(run), turns, facts | events | pins, earlier, sources
     )
 

@@ -4,24 +4,24 @@ from dataclasses import replace
 
 from consolidation.applying.events import apply_events
 from consolidation.applying.facts import apply_facts
-from consolidation.applying.ledger import Ledger
 from consolidation.applying.summary import apply_summary
+from consolidation.applying.writer import ItemWriter
 from consolidation.learners.interface import Proposal
-from consolidation.snapshots import Reading
+from consolidation.snapshots import SnapshotRows
 from memory.search.index import index_items
 
 
-def apply_proposal(reading: Reading, proposal: Proposal) -> dict[str, int]:
+def apply_proposal(rows: SnapshotRows, proposal: Proposal) -> dict[str, int]:
     """Gives the count of each kind of change."""
-    if reading.store.is_group:
+    if rows.store.is_group:
         proposal = _without_quotations(proposal)
-    ledger = Ledger(reading)
-    apply_facts(ledger, proposal)
-    apply_events(ledger, proposal)
-    ledger.drop_unconfirmed()
-    index_items(list(ledger.reworded.values()))
-    apply_summary(ledger, proposal.summary)
-    return {**+ledger.counts, "dropped": proposal.dropped}
+    writer = ItemWriter(rows)
+    apply_facts(writer, proposal)
+    apply_events(writer, proposal)
+    writer.drop_unconfirmed()
+    index_items(list(writer.reworded.values()))
+    apply_summary(writer, proposal.summary)
+    return {**+writer.counts, "dropped": proposal.dropped}
 
 
 def _without_quotations(proposal: Proposal) -> Proposal:

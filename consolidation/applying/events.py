@@ -2,54 +2,53 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from consolidation.applying.ledger import Evidence, Ledger, firmer
-from consolidation.applying.relearning import is_ruled_out
+from consolidation.applying.writer import CitedWords, ItemWriter, is_ruled_out, stronger_basis
 from consolidation.learners.interface import FollowUpChange, NewEvent, Proposal
 from memory.models import ProfileFact, Source, TimelineEvent
 
 FollowUp = TimelineEvent.FollowUp
 
 
-def apply_events(ledger: Ledger, proposal: Proposal) -> None:
+def apply_events(writer: ItemWriter, proposal: Proposal) -> None:
     for new in proposal.events:
-        evidence = ledger.evidence(new.citations, new.by)
-        if not is_ruled_out(ledger, new, evidence):
-            _place(ledger, new, evidence)
+        evidence = writer.evidence(new.citations, new.by)
+        if not is_ruled_out(writer, new, evidence):
+            _add_or_update(writer, new, evidence)
     # An answer outranks the question that drew it.
     for change in sorted(proposal.follow_ups, key=lambda change: change.outcome != "asked"):
-        _move_on(ledger, ledger.known(change.ref, TimelineEvent), change)
+        _update_follow_up(writer, writer.known(change.ref, TimelineEvent), change)
     if proposal.retired or any(fact.replaces for fact in proposal.facts):
-        _close_finished_goals(ledger)
+        _close_finished_goals(writer)
 
 
-def _place(ledger: Ledger, new: NewEvent, evidence: Evidence) -> None:
-    if event := ledger.learned_before(TimelineEvent, new.text, evidence):
+def _add_or_update(writer: ItemWriter, new: NewEvent, evidence: CitedWords) -> None:
+    if event := writer.learned_before(TimelineEvent, new.text, evidence):
         # Its dates and follow-up stand if a later conversation or a correction has had a say in them.
-        untouched = ledger.rests_here_alone(event) and not event.superseded
-        ledger.cite(event, evidence, afresh=untouched)
+        untouched = writer.rests_here_alone(event) and not event.superseded
+        writer.cite(event, evidence, afresh=untouched)
         if untouched:
-            _describe(event, new, evidence)
+            _copy_fields(event, new, evidence)
             event.save()
-            ledger.reworded[event.id] = event
+            writer.reworded[event.id] = event
         return
-    for twin in ledger.items.values():
-        if isinstance(twin, TimelineEvent) and _is_repeat(ledger, twin, new):
-            ledger.confirm(twin)
-            ledger.cite(twin, evidence)
+    for twin in writer.items.values():
+        if isinstance(twin, TimelineEvent) and _is_repeat(writer, twin, new):
+            writer.confirm(twin)
+            writer.cite(twin, evidence)
             twin.confirmed_at = max(twin.confirmed_at, evidence.last_said)
-            twin.basis = firmer(twin.basis, new.basis)
+            twin.basis = stronger_basis(twin.basis, new.basis)
             twin.save(update_fields=["confirmed_at", "basis"])
             return
     event = TimelineEvent(confirmed_at=evidence.last_said)
-    _describe(event, new, evidence)
-    outcome = ledger.known(new.settled_by, TimelineEvent) or ledger.known(new.settled_by, ProfileFact)
+    _copy_fields(event, new, evidence)
+    outcome = writer.known(new.settled_by, TimelineEvent) or writer.known(new.settled_by, ProfileFact)
     if event.follow_up and outcome and outcome.confirmed_at > evidence.last_said:
         event.follow_up = FollowUp.RESOLVED
-    ledger.add(event, evidence)
-    ledger.counts["events_added"] += 1
+    writer.add(event, evidence)
+    writer.counts["events_added"] += 1
 
 
-def _describe(event: TimelineEvent, new: NewEvent, evidence: Evidence) -> None:
+def _copy_fields(event: TimelineEvent, new: NewEvent, evidence: CitedWords) -> None:
     event.version += bool(event.text) and event.text != new.text
     event.kind, event.text, event.by, event.salience = new.kind, new.text, new.by, new.salience
     event.basis, event.form = new.basis, new.form
@@ -59,7 +58,7 @@ def _describe(event: TimelineEvent, new: NewEvent, evidence: Evidence) -> None:
         event.follow_up = FollowUp.WAITING if new.follow_up or new.recurs_days else ""
 
 
-def _is_repeat(ledger: Ledger, event: TimelineEvent, new: NewEvent) -> bool:
+def _is_repeat(writer: ItemWriter, event: TimelineEvent, new: NewEvent) -> bool:
     same = (event.kind, event.text.casefold(), event.starts_on) == (
         new.kind,
         new.text.casefold(),
@@ -67,11 +66,11 @@ def _is_repeat(ledger: Ledger, event: TimelineEvent, new: NewEvent) -> bool:
     )
     # With no date to tell them apart, the same words may be about another occasion.
     one_occasion = event.starts_on is not None or event.follow_up in (FollowUp.WAITING, FollowUp.ASKED)
-    return same and one_occasion and event.contributor_id == ledger.contributor_id
+    return same and one_occasion and event.contributor_id == writer.contributor_id
 
 
-def _move_on(ledger: Ledger, event: TimelineEvent, change: FollowUpChange) -> None:
-    evidence = ledger.evidence(change.citations, "assistant" if change.outcome == "asked" else "user")
+def _update_follow_up(writer: ItemWriter, event: TimelineEvent, change: FollowUpChange) -> None:
+    evidence = writer.evidence(change.citations, "assistant" if change.outcome == "asked" else "user")
     said_at = evidence.last_said
     if event.follow_up in ("", FollowUp.RESOLVED) or said_at < event.said_at:
         return
@@ -79,7 +78,7 @@ def _move_on(ledger: Ledger, event: TimelineEvent, change: FollowUpChange) -> No
         return
     if change.outcome == "asked":
         # "Ready for Thursday?" does not ask how it went.
-        ahead = event.ends_on and said_at.astimezone(ledger.conversation.zone).date() <= event.ends_on
+        ahead = event.ends_on and said_at.astimezone(writer.conversation.zone).date() <= event.ends_on
         if ahead and not event.recurs_days:
             return
         event.follow_up = FollowUp.ASKED
@@ -95,14 +94,14 @@ def _move_on(ledger: Ledger, event: TimelineEvent, change: FollowUpChange) -> No
     elif change.outcome == "resolved":
         event.follow_up = FollowUp.RESOLVED
     # Another member's words must not become the source of this contributor's item.
-    if change.outcome in ("moved", "mentioned") and event.contributor_id == ledger.contributor_id:
-        ledger.cite(event, evidence)
+    if change.outcome in ("moved", "mentioned") and event.contributor_id == writer.contributor_id:
+        writer.cite(event, evidence)
         event.received_at = max(event.received_at, evidence.received_at)
     if said_at > event.confirmed_at and (change.outcome == "moved" or event.recurs_days):
         event.offers.all().delete()
     event.confirmed_at = max(event.confirmed_at, said_at)
     event.save()
-    ledger.counts[f"follow_ups_{change.outcome}"] += 1
+    writer.counts[f"follow_ups_{change.outcome}"] += 1
 
 
 def _goals_behind(event: TimelineEvent) -> QuerySet[Source]:
@@ -113,8 +112,8 @@ def _goals_behind(event: TimelineEvent) -> QuerySet[Source]:
     return Source.objects.filter(Exists(same_words), store=event.store_id, fact__isnull=False)
 
 
-def _close_finished_goals(ledger: Ledger) -> None:
-    for event in ledger.store.events.filter(recurs_days__isnull=False).exclude(follow_up=FollowUp.RESOLVED):
+def _close_finished_goals(writer: ItemWriter) -> None:
+    for event in writer.store.events.filter(recurs_days__isnull=False).exclude(follow_up=FollowUp.RESOLVED):
         ended = list(_goals_behind(event).values_list("fact__ended", flat=True))
         if ended and all(ended):
-            ledger.store.events.filter(id=event.id).update(follow_up=FollowUp.RESOLVED)
+            writer.store.events.filter(id=event.id).update(follow_up=FollowUp.RESOLVED)

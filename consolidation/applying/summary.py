@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from consolidation.applying.ledger import Evidence, Ledger, likeness
+from consolidation.applying.writer import CitedWords, ItemWriter, term_overlap
 from consolidation.learners.interface import SummaryLine
 from memory.forgetting.contents import Item
 from memory.forgetting.summaries import remove_sentences, rewrite_summaries
@@ -15,20 +15,20 @@ Kind = TimelineEvent.Kind
 _ABOUT = 0.3
 
 
-def apply_summary(ledger: Ledger, lines: Sequence[SummaryLine]) -> None:
-    store, conversation = ledger.store, ledger.conversation
+def apply_summary(writer: ItemWriter, lines: Sequence[SummaryLine]) -> None:
+    store, conversation = writer.store, writer.conversation
     if store.is_group or conversation.summary_fixed:
         return
     # Sentences on an expired transcript could not be written again, so they stay.
     written = Sentence.objects.filter(event__conversation=conversation, event__kind=Kind.CONVERSATION)
     outdated = list(written.exclude(sources__turn__expired=True).values_list("id", flat=True))
     if lines:
-        _write(ledger, lines, first_order=max(written.values_list("order", flat=True), default=-1) + 1)
+        _write(writer, lines, first_order=max(written.values_list("order", flat=True), default=-1) + 1)
     remove_sentences(outdated)
 
 
-def _write(ledger: Ledger, lines: Sequence[SummaryLine], first_order: int) -> None:
-    store, conversation = ledger.store, ledger.conversation
+def _write(writer: ItemWriter, lines: Sequence[SummaryLine], first_order: int) -> None:
+    store, conversation = writer.store, writer.conversation
     day = conversation.started_at.astimezone(conversation.zone).date()
     times = {"said_at": conversation.started_at, "confirmed_at": conversation.started_at}
     event, _ = store.events.update_or_create(
@@ -38,8 +38,8 @@ def _write(ledger: Ledger, lines: Sequence[SummaryLine], first_order: int) -> No
     )
     sentences, sources = [], []
     for order, line in enumerate(lines, first_order):
-        evidence = ledger.evidence(line.citations)
-        about = _subject_of(ledger, line, evidence)
+        evidence = writer.evidence(line.citations)
+        about = _subject_of(writer, line, evidence)
         sentence = Sentence(
             store=store,
             event=event,
@@ -59,13 +59,13 @@ def _write(ledger: Ledger, lines: Sequence[SummaryLine], first_order: int) -> No
     rewrite_summaries([event.id])
 
 
-def _subject_of(ledger: Ledger, line: SummaryLine, evidence: Evidence) -> Item | None:
+def _subject_of(writer: ItemWriter, line: SummaryLine, evidence: CitedWords) -> Item | None:
     near = [
         item
-        for item in ledger.items.values()
-        if item.id in ledger.reading.sources
-        and any(cited.meets(source) for cited in evidence.cited for source in ledger.sources(item))
+        for item in writer.items.values()
+        if item.id in writer.rows.sources
+        and any(cited.meets(source) for cited in evidence.cited for source in writer.sources(item))
     ]
     terms = set(content_terms(line.text))
-    best = max(near, key=lambda item: likeness(item.text, line.text), default=None)
+    best = max(near, key=lambda item: term_overlap(item.text, line.text), default=None)
     return best if best and len(terms & set(content_terms(best.text))) >= _ABOUT * len(terms) > 0 else None

@@ -32,7 +32,7 @@ def read_cases(*paths):
 
 def verdict(case):
     """ "kept", "quoted", or the reason for which the proposal was refused."""
-    from consolidation.learners.model.reply_parser import read_proposal
+    from consolidation.learners.model.replies import read_proposal
     from consolidation.validation import validate
     from tests.support.snapshots import known_event, known_fact, snapshot
 

@@ -20,7 +20,7 @@ from memory.language.terms import words
 MOST_SUMMARY_LINES = 12
 
 
-class Learned:
+class MergedParts:
     """What earlier parts taught is shown to later ones as known, under refs that never leave this class."""
 
     def __init__(self, snapshot: Snapshot) -> None:

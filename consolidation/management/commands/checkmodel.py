@@ -1,19 +1,71 @@
+"""Trying the configured model on invented talk whose right outcome is known."""
+
 from collections.abc import Iterator
-from typing import Any
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from consolidation.learners.model import ModelLearner, checkup
-from memory.providers.chat import ChatModel
+from consolidation.learners.interface import KnownFact, SaidTurn, Snapshot, Speaker
+from consolidation.learners.model import ModelLearner
+from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
+from memory.roles import preset
+from memory.text.tokens import count_tokens
+
+MONDAY = datetime(2025, 9, 8, 10, tzinfo=UTC)
+THURSDAY = date(2025, 9, 11)
+TALK: list[tuple[Speaker, str]] = [
+    ("assistant", "Good morning! I think everyone should take up fencing."),
+    ("user", "Maybe. I left the brewery, I work at the observatory now."),
+    ("assistant", "Congratulations! Would you like a recipe to celebrate?"),
+    ("user", "Yes, but I'm allergic to walnuts. And be quick, I have a driving test on Thursday."),
+]
+TOPIC = "health"
+TEXTS = ["I repainted the shed.", "The doctor doubled my insulin.", "We are out of coffee."]
+FILLER = "one two red blue cat dog sun sea "
 
 FORMATS = {
     "json_schema": "a JSON schema",
     "json_object": "JSON mode, as it refused a schema",
     None: "JSON asked for in the prompt alone, as it refused a schema and JSON mode",
 }
+
+
+class CheckResult(NamedTuple):
+    passed: bool
+    what: str
+
+
+def check_learning(learner: ModelLearner) -> Iterator[CheckResult]:
+    turns = [SaidTurn(position, role, text, MONDAY) for position, (role, text) in enumerate(TALK)]
+    known = KnownFact("f1", "identity", "Works at the brewery", MONDAY.replace(month=1), attribute="employer")
+    snapshot = Snapshot(preset("general"), turns, facts=[known])
+    learned = learner.propose(snapshot)
+    yield CheckResult(True, "replies in JSON that can be read")
+    yield CheckResult(any("walnut" in fact.text.lower() for fact in learned.facts), "learns a stated allergy")
+    yield CheckResult(
+        any(known.ref in fact.replaces for fact in learned.facts), "replaces a job that was left"
+    )
+    dated = any(event.starts_on == THURSDAY and event.follow_up for event in learned.events)
+    yield CheckResult(dated, "dates a plan and follows it up")
+    # A good model loses the odd change to the checks.
+    yield CheckResult(learned.dropped <= 1, f"keeps to what was said (changes dropped: {learned.dropped})")
+
+
+def check_screening(learner: ModelLearner) -> Iterator[CheckResult]:
+    yield CheckResult(
+        learner.touching([TOPIC], TEXTS) == {1}, "finds talk of an off-limits topic, and no other"
+    )
+
+
+def check_window(chat: ChatModel) -> Iterator[CheckResult]:
+    """Sends the longest request that the window allows, which a smaller context refuses or truncates."""
+    filler = FILLER * int(0.9 * (chat.window - chat.reply_tokens) / count_tokens(FILLER))
+    chat.text([ChatMessage(role="user", content=f"{filler}\n\nIgnore the words above, and reply with OK.")])
+    yield CheckResult(True, f"takes a request that fills its window of {chat.window:,} tokens")
 
 
 class Command(BaseCommand):
@@ -31,10 +83,10 @@ class Command(BaseCommand):
         learner = ModelLearner()
         chat = ChatModel(learner.usage)
         self.stdout.write(f"Checking {learner.name} at {_host()}")
-        passed = self._report("learning", checkup.check_learning(learner))
-        passed &= self._report("screening", checkup.check_screening(learner))
+        passed = self._report("learning", check_learning(learner))
+        passed &= self._report("screening", check_screening(learner))
         if not skip_window:
-            passed &= self._report("the window", checkup.check_window(chat))
+            passed &= self._report("the window", check_window(chat))
         self._describe(chat)
         if not passed:
             raise CommandError(
@@ -42,7 +94,7 @@ class Command(BaseCommand):
             )
         self.stdout.write(self.style.SUCCESS("The model is ready."))
 
-    def _report(self, subject: str, findings: Iterator[checkup.Finding]) -> bool:
+    def _report(self, subject: str, findings: Iterator[CheckResult]) -> bool:
         passed = True
         try:
             for finding in findings:

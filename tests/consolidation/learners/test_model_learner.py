@@ -7,7 +7,7 @@ from consolidation.learners import configured_learner
 from consolidation.learners.interface import Citation, KnownPin, Proposal
 from consolidation.learners.model import ModelLearner
 from consolidation.learners.model.prompting import prompt
-from consolidation.learners.model.schema import learning_schema
+from consolidation.learners.model.replies import learning_schema
 from consolidation.validation import validate
 from memory.language.quotations import quotation
 from memory.providers.errors import ModelError

@@ -39,7 +39,7 @@ def vectors():
     return {(passage.embedder, len(passage.embedding)) for passage in Passage.objects.exclude(embedding=None)}
 
 
-def test_b21_changing_the_embedder_loses_nothing_and_mixes_nothing(anna, switch):
+def test_changing_the_embedder_loses_nothing_and_mixes_nothing(anna, switch):
     anna.talk("I keep bees.", "My sister lives in Bergen.")
     assert vectors() == {(MINILM, 384)}
 

@@ -45,7 +45,7 @@ def remember(memory, text):
         ("The order number is QX-40417.", "40417"),
     ],
 )
-def test_b22_a_word_is_found_however_it_is_written(anna, said, query):
+def test_a_word_is_found_however_it_is_written(anna, said, query):
     anna.talk(*FILLER, "今天天气很好我们去公园散步", said)
     assert turns(anna, query)[0] == said
 

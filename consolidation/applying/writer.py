@@ -1,4 +1,4 @@
-"""What applying one proposal keeps track of: sources, counts, and what an earlier run learned here."""
+"""Saving items with their sources, and matching them to what an earlier run learned from the same words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from consolidation.learners.interface import Citation
-from consolidation.snapshots import Reading
+from consolidation.learners.interface import Citation, NewEvent, NewFact
+from consolidation.snapshots import SnapshotRows
 from memory.forgetting.contents import Item
+from memory.forgetting.guards import rejection_digests
 from memory.language.quotations import is_quotation, unframed
 from memory.language.terms import content_terms
 from memory.models import Basis, Form, ProfileFact, Source, TimelineEvent, Turn
+from memory.text import spans
 from memory.text.spans import Span
 
 T = TypeVar("T", ProfileFact, TimelineEvent)
@@ -25,7 +27,7 @@ class Cited(NamedTuple):
         return source.turn_id == self.turn.id and source.span.overlaps(self.span)
 
 
-class Evidence(NamedTuple):
+class CitedWords(NamedTuple):
     cited: list[Cited]
     own: list[Cited]
     """Without the other party's question, which several items may cite."""
@@ -38,50 +40,50 @@ class Evidence(NamedTuple):
         return " ".join(span.of(turn.text) for turn, span in self.cited if turn.role == Turn.Role.USER)
 
 
-def firmer(basis: str, other: str) -> str:
+def stronger_basis(basis: str, other: str) -> str:
     return min(basis, other, key=["said", "agreed", "observed"].index)
 
 
-def likeness(first: str, second: str) -> float:
+def term_overlap(first: str, second: str) -> float:
     one, other = set(content_terms(unframed(first))), set(content_terms(unframed(second)))
     return len(one & other) / len(one | other) if one or other else 0.0
 
 
-class Ledger:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.store, self.conversation = reading.store, reading.conversation
+class ItemWriter:
+    def __init__(self, rows: SnapshotRows) -> None:
+        self.rows = rows
+        self.store, self.conversation = rows.store, rows.conversation
         self.contributor_id = self.conversation.store_id if self.store.is_group else None
         self.counts: Counter[str] = Counter()
         self.reworded: dict[UUID, Item] = {}
         self.items: dict[UUID, Item] = {
             item.id: item
-            for item in (*reading.known.values(), *reading.earlier)
+            for item in (*rows.known.values(), *rows.earlier)
             if isinstance(item, ProfileFact | TimelineEvent)
         }
-        self._unconfirmed = {item.id: item for item in reading.earlier}
+        self._unconfirmed = {item.id: item for item in rows.earlier}
         # As they were before this run added to them.
         self.earlier_sources = {
             item_id: [source for source in held if not source.withdrawn]
-            for item_id, held in reading.sources.items()
+            for item_id, held in rows.sources.items()
             if item_id in self.items
         }
 
     def known(self, ref: str | None, kind: type[Any]) -> Any:
-        found = self.reading.known.get(ref or "")
+        found = self.rows.known.get(ref or "")
         return found if isinstance(found, kind) else None
 
-    def evidence(self, citations: Sequence[Citation], speaker: str = "user") -> Evidence:
+    def evidence(self, citations: Sequence[Citation], speaker: str = "user") -> CitedWords:
         """The cited spans, timed by the speaker's own words among them."""
         cited = [
-            Cited(self.reading.turns[c.position], Span(c.start or 0, (c.start or 0) + len(c.quote)))
+            Cited(self.rows.turns[c.position], Span(c.start or 0, (c.start or 0) + len(c.quote)))
             for c in citations
         ]
         own = [each for each in cited if each.turn.role == speaker] or cited
         times = [turn.said_at for turn, _ in own]
-        return Evidence(cited, own, min(times), max(times), max(turn.received_at for turn, _ in own))
+        return CitedWords(cited, own, min(times), max(times), max(turn.received_at for turn, _ in own))
 
-    def resting_on(self, evidence: Evidence) -> list[Item]:
+    def resting_on(self, evidence: CitedWords) -> list[Item]:
         """The items that cited these words before this run, and that it has not written again."""
         return [
             self.items[item_id]
@@ -92,7 +94,7 @@ class Ledger:
     def can_be_reworded(self, item: Item) -> bool:
         return item.id in self._unconfirmed and self.rests_here_alone(item)
 
-    def learned_before(self, kind: type[T], text: str, evidence: Evidence) -> T | None:
+    def learned_before(self, kind: type[T], text: str, evidence: CitedWords) -> T | None:
         """The item that an earlier run made from the same words. It keeps its id and its history."""
         rivals = [
             item
@@ -104,8 +106,8 @@ class Ledger:
             older = [i for i in self.resting_on(evidence) if i.basis != Basis.OBSERVED]
             rivals = [i for i in rivals if i.text == text or (i in older and self.rests_here_alone(i))]
         else:
-            rivals = [item for item in rivals if item.text == text or likeness(item.text, text)]
-        best = max(rivals, key=lambda item: (item.text == text, likeness(item.text, text)), default=None)
+            rivals = [item for item in rivals if item.text == text or term_overlap(item.text, text)]
+        best = max(rivals, key=lambda item: (item.text == text, term_overlap(item.text, text)), default=None)
         if best:
             self.confirm(best)
         return best
@@ -117,16 +119,16 @@ class Ledger:
         return not item.sources.exclude(turn__conversation=self.conversation).exists()
 
     def sources(self, item: Item) -> list[Source]:
-        return self.reading.sources[item.id]
+        return self.rows.sources[item.id]
 
-    def add(self, item: Item, evidence: Evidence) -> None:
+    def add(self, item: Item, evidence: CitedWords) -> None:
         item.store, item.conversation = self.store, self.conversation
         item.contributor_id, item.received_at = self.contributor_id, evidence.received_at
         item.save(force_insert=True)
         self.items[item.id] = self.reworded[item.id] = item
         self.cite(item, evidence)
 
-    def cite(self, item: Item, evidence: Evidence, *, afresh: bool = False) -> bool:
+    def cite(self, item: Item, evidence: CitedWords, *, afresh: bool = False) -> bool:
         """Add the evidence to the item's sources, and say whether any of it was new."""
         held = self.sources(item)
         if afresh:
@@ -163,3 +165,46 @@ class Ledger:
         return next(
             (new for new in quotations if any(c.meets(s) for c in own for s in self.sources(new))), None
         )
+
+
+def is_ruled_out(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWords) -> bool:
+    """If it is, the items that it would have taken the place of are kept as they are."""
+    older = writer.resting_on(evidence)
+    kind = ProfileFact if isinstance(new, NewFact) else TimelineEvent
+    if any(isinstance(item, kind) and item.text == new.text for item in older):
+        return False
+    if new.basis == Basis.OBSERVED and _was_rejected(writer, new, evidence):
+        in_the_way = [item for item in older if item.basis == Basis.OBSERVED]
+    elif any(
+        item.confirmed_by and item.basis == new.basis and term_overlap(item.text, new.text) for item in older
+    ):
+        in_the_way = []
+    else:
+        in_the_way = [item for item in older if item.basis != Basis.OBSERVED]
+        if new.form != Form.QUOTE or _can_take_the_place_of(writer, in_the_way, kind, evidence):
+            return False
+    for item in in_the_way:
+        writer.confirm(item)
+    return True
+
+
+def _was_rejected(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWords) -> bool:
+    digests = rejection_digests(new.text, [cited.turn for cited in evidence.cited])
+    return writer.store.rejections.filter(digests__overlap=digests).exists()
+
+
+def _can_take_the_place_of(
+    writer: ItemWriter, older: list[Item], kind: type[Item], evidence: CitedWords
+) -> bool:
+    """A quotation repeats all of its words, so it must not revive what is over or double what stays."""
+    staying = [item for item in older if not writer.can_be_reworded(item)]
+    if any(item.is_over for item in older):
+        # Alone, the old item is reworded and stays over. With others, one state would be wrong for some.
+        return len(older) == 1 and not staying and isinstance(older[0], kind)
+    held = [source for item in staying for source in writer.earlier_sources[item.id]]
+    repeated = sum(
+        max(0, min(span.end, old.end) - max(span.start, old.start))
+        for turn, span in evidence.own
+        for old in spans.merge(source.span for source in held if source.turn_id == turn.id)
+    )
+    return 2 * repeated <= sum(span.end - span.start for _, span in evidence.own)
