@@ -25,7 +25,7 @@ SECRET_LENGTHS = range(16, 501)
 
 
 @dataclass(frozen=True)
-class Standing:
+class PlatformStatus:
     platform: Connection.Platform
     path: str
     status: str
@@ -67,17 +67,17 @@ def platform_named(name: str) -> Connection.Platform:
     return Connection.Platform(name)
 
 
-def standings_of(pal: Pal) -> list[Standing]:
+def connection_statuses(pal: Pal) -> list[PlatformStatus]:
     connections = {connection.platform: connection for connection in pal.connections.all()}
-    standings = []
+    statuses = []
     for platform in Connection.Platform:
         path = reverse("api:pal_callback", args=[platform, pal.account_id.hex, pal.public_id])
         if connection := connections.get(platform):
             status = "connected" if secret_of(connection) else "secret_unreadable"
-            standings.append(Standing(platform, path, status, connection.set_at))
+            statuses.append(PlatformStatus(platform, path, status, connection.set_at))
         else:
-            standings.append(Standing(platform, path, "not_connected"))
-    return standings
+            statuses.append(PlatformStatus(platform, path, "not_connected"))
+    return statuses
 
 
 def connection_at(platform: str, account_id: str, pal_id: str) -> Connection:

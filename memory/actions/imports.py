@@ -1,25 +1,37 @@
-"""Saving one record of a file, through the same actions as the API."""
+"""The writes of an import: its own row and report, and each record, through the same actions as the API."""
 
+import re
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
+from memory import limits
 from memory.access.actors import Actor
 from memory.actions.conversations import Erased, StartRequest, erasure_digest, is_erased, open_conversation
 from memory.actions.items import remember_fact
 from memory.actions.pins import change_pin, pin_memory
 from memory.actions.stores import ensure_store
-from memory.db.transactions import atomic
-from memory.imports.formats.entries import Content, Fact, Options, Pin, Talk
-from memory.imports.identity import conversation_id, receipts
+from memory.db.transactions import atomic, lock_store
 from memory.language.timezones import zone_named
-from memory.models import ErasedConversation, ImportReceipt, ImportRecord, Origin, Pal, PinnedMemory, Store
-from memory.screening.secrets import mask_text
+from memory.models import (
+    ErasedConversation,
+    Import,
+    ImportReceipt,
+    ImportRecord,
+    Origin,
+    Pal,
+    PinnedMemory,
+    Store,
+)
+from memory.screening.secrets import mask_secrets, mask_text
+from memory.text.imported import Importable, ImportedConversation, ImportedFact, ImportedPin, Place, naive_utc
 
 Outcome = ImportRecord.Outcome
+
+REPORT_LIFE = timedelta(days=30)
 
 _SEALED = {
     "paused": "Memory is paused for this person, or was at the time.",
@@ -31,14 +43,50 @@ _SEALED = {
 
 
 @dataclass(frozen=True)
-class Result:
+class RecordResult:
     outcome: str
     cause: str = ""
     option: str = ""
     store_id: UUID | None = None
 
 
-ERASED = Result(Outcome.SKIPPED, "It has been erased, and stays so.")
+ERASED = RecordResult(Outcome.SKIPPED, "It has been erased, and stays so.")
+
+
+class ImportStopped(Exception):
+    """The import was stopped, or its PAL deleted."""
+
+
+def begin_import(pal: Pal) -> Import:
+    """Create the import's row, and delete the account's expired reports."""
+    pal.account.imports.filter(alive_at__lt=timezone.now() - REPORT_LIFE).delete()
+    return pal.account.imports.create(pal=pal)
+
+
+def update_import(job: Import, **values: Any) -> None:
+    """Save progress or the final state. An import that has been stopped meanwhile is left as it is."""
+    Import.objects.filter(id=job.id, state=Import.State.RUNNING).update(**values)
+
+
+def stop_import(job: Import) -> None:
+    """What has been saved stays."""
+    update_import(job, state=Import.State.STOPPED)
+
+
+def is_running(job: Import) -> bool:
+    return Import.objects.filter(id=job.id, state=Import.State.RUNNING).exists()
+
+
+@atomic
+def record_result(job: Import, place: Place, result: RecordResult) -> None:
+    """Add one record's outcome to the import's report."""
+    counts = job.counts | {result.outcome: job.counts.get(result.outcome, 0) + 1}
+    if not Import.objects.filter(id=job.id).update(counts=counts):
+        raise ImportStopped
+    ImportRecord.objects.create(
+        job=job, part=place.part, number=place.number, unit=place.unit, **vars(result)
+    )
+    job.counts = counts
 
 
 def stores_of(pal: Pal, tag: str) -> list[Store]:
@@ -47,118 +95,183 @@ def stores_of(pal: Pal, tag: str) -> list[Store]:
     return list(own.select_related("participant"))
 
 
-def forecast(pal: Pal, entry: Content) -> Result:
-    """What saving the record would come to, as far as can be told without doing it."""
+def forecast(pal: Pal, entry: Importable) -> RecordResult:
+    """The likely result of importing the record, for a preview. Nothing is saved."""
     store = next(iter(stores_of(pal, entry.tag)), None)
-    if isinstance(entry, Talk):
-        public_id = conversation_id(pal, entry)
+    if isinstance(entry, ImportedConversation):
+        public_id = _public_id(pal, entry)
         if is_erased(pal.account, public_id):
             return ERASED
         if known := pal.account.conversations.filter(public_id=public_id).first():
             grown = len(entry.transcript.messages) > known.turn_count
-            return _sealed(known.sealed_because) or Result(Outcome.UPDATED if grown else Outcome.UNCHANGED)
-    elif settled := _settled(pal, store, entry):
+            outcome = Outcome.UPDATED if grown else Outcome.UNCHANGED
+            return _skipped_because(known.sealed_because) or RecordResult(outcome)
+    elif settled := _already_imported(pal, store, entry):
         return settled
-    if isinstance(entry, Pin):
-        return Result(Outcome.UPDATED if _held_pin(store, entry) else Outcome.IMPORTED)
-    unborn = {"off": "memory_off", "opt_in": "no_consent"}.get(pal.memory_mode, "")
-    return _sealed(store.withheld_because if store else unborn) or Result(Outcome.IMPORTED)
+    if isinstance(entry, ImportedPin):
+        return RecordResult(Outcome.UPDATED if _existing_pin(store, entry) else Outcome.IMPORTED)
+    if_new = {"off": "memory_off", "opt_in": "no_consent"}.get(pal.memory_mode, "")
+    return _skipped_because(store.withheld_because if store else if_new) or RecordResult(Outcome.IMPORTED)
 
 
 @atomic
-def import_record(pal: Pal, entry: Content, options: Options, *, actor: Actor) -> Result:
-    """Raises Refused or Erased with nothing saved, not even the store."""
+def import_record(
+    job: Import,
+    entry: Importable,
+    *,
+    seen_store: UUID | None,
+    zone: str,
+    undated_at: datetime | None,
+    actor: Actor,
+) -> RecordResult:
+    """Save one record. Raises Refused or Erased with nothing saved, not even the store.
+
+    `seen_store` is the store that the person had when the import last looked. If it has been erased or reset
+    since, the record must not bring their memory back.
+    """
+    # Load the PAL for each record, so that a change of its rules applies to the rest of the file.
+    pal = job.account.pals.filter(id=job.pal_id).first()
+    if pal is None:
+        raise ImportStopped
+    if seen_store:
+        held = next(map(lock_store, stores_of(pal, entry.tag)), None)
+        if held is None or held.id != seen_store or (held.reset_at and held.reset_at > job.created_at):
+            return _mark_erased(pal, entry)
     store, created = ensure_store(pal, tag=entry.tag, actor=actor)
     own_zone = store.participant.timezone if store.participant else ""
-    zone = (entry.timezone if isinstance(entry, Talk) else "") or options.timezone or own_zone
-    if isinstance(entry, Talk):
-        result = _save_talk(pal, replace(entry, timezone=zone), options.started_at, actor)
-    elif settled := _settled(pal, store, entry, zone_named(zone)):
+    zone = (entry.timezone if isinstance(entry, ImportedConversation) else "") or zone or own_zone
+    if isinstance(entry, ImportedConversation):
+        result = _save_conversation(pal, replace(entry, timezone=zone), undated_at, actor)
+    elif settled := _already_imported(pal, store, entry, zone_named(zone)):
         if created:
             raise Erased
         result = settled
     else:
         result = _save_item(store, entry, zone_named(zone), actor)
-    if not isinstance(entry, Talk) and result.outcome != Outcome.SKIPPED:
+    if not isinstance(entry, ImportedConversation) and result.outcome != Outcome.SKIPPED:
         _leave_receipts(pal, entry)
     return replace(result, store_id=store.id)
 
 
-@atomic
-def rule_out(pal: Pal, entry: Content) -> Result:
-    """The person was erased while the record waited its turn, so it counts as erased with them."""
-    if isinstance(entry, Talk):
-        digest = erasure_digest(pal.account, conversation_id(pal, entry))
+def _mark_erased(pal: Pal, entry: Importable) -> RecordResult:
+    """Treat the record as erased with its person, so that importing the file again skips it too."""
+    if isinstance(entry, ImportedConversation):
+        digest = erasure_digest(pal.account, _public_id(pal, entry))
         ErasedConversation.objects.get_or_create(account=pal.account, digest=digest)
     else:
         _leave_receipts(pal, entry)
     return ERASED
 
 
-def _save_talk(pal: Pal, talk: Talk, undated_at: datetime | None, actor: Actor) -> Result:
-    public_id, zone = conversation_id(pal, talk), zone_named(talk.timezone)
-    messages = [replace(each, said_at=_placed(each.said_at, zone)) for each in talk.transcript.messages]
-    start_request = StartRequest(talk.tag, (), public_id, _placed(talk.at or undated_at, zone), talk.timezone)
+def _save_conversation(
+    pal: Pal, entry: ImportedConversation, undated_at: datetime | None, actor: Actor
+) -> RecordResult:
+    public_id, zone = _public_id(pal, entry), zone_named(entry.timezone)
+    messages = [replace(each, said_at=_aware(each.said_at, zone)) for each in entry.transcript.messages]
+    start_request = StartRequest(
+        entry.tag, (), public_id, _aware(entry.at or undated_at, zone), entry.timezone
+    )
     known = pal.account.conversations.filter(public_id=public_id).first()
     conversation, created = open_conversation(
-        pal, start_request, replace(talk.transcript, messages=messages), ended=True, bulk=True, actor=actor
+        pal, start_request, replace(entry.transcript, messages=messages), ended=True, bulk=True, actor=actor
     )
     grown = known is not None and conversation.turn_count > known.turn_count
     outcome = Outcome.IMPORTED if created else Outcome.UPDATED if grown else Outcome.UNCHANGED
-    return _sealed(conversation.sealed_because) or Result(outcome)
+    return _skipped_because(conversation.sealed_because) or RecordResult(outcome)
 
 
-def _save_item(store: Store, item: Fact | Pin, zone: tzinfo, actor: Actor) -> Result:
-    expires_at = _placed(item.expires_at, zone)
-    if isinstance(item, Fact):
-        fact = remember_fact(store, item.text, origin=Origin.IMPORTED, at=_placed(item.at, zone), actor=actor)
+def _save_item(store: Store, item: ImportedFact | ImportedPin, zone: tzinfo, actor: Actor) -> RecordResult:
+    expires_at = _aware(item.expires_at, zone)
+    if isinstance(item, ImportedFact):
+        fact = remember_fact(store, item.text, origin=Origin.IMPORTED, at=_aware(item.at, zone), actor=actor)
         if expires_at and fact.origin == Origin.IMPORTED:
             store.facts.filter(id=fact.id).update(valid_until=expires_at)
-    elif held := _held_pin(store, item):
-        change_pin(held, actor=actor, **_changes(held, item, zone))
-        return Result(Outcome.UPDATED)
+    elif existing := _existing_pin(store, item):
+        change_pin(existing, actor=actor, **_changes(existing, item, zone))
+        return RecordResult(Outcome.UPDATED)
     else:
         pin_memory(
             store, item.text, key=item.key, hidden=bool(item.hidden), expires_at=expires_at, actor=actor
         )
-    return Result(Outcome.IMPORTED)
+    return RecordResult(Outcome.IMPORTED)
 
 
-def _settled(pal: Pal, store: Store | None, item: Fact | Pin, zone: tzinfo | None = None) -> Result | None:
-    """The result, where there is nothing to save."""
+def _already_imported(
+    pal: Pal, store: Store | None, item: ImportedFact | ImportedPin, zone: tzinfo | None = None
+) -> RecordResult | None:
+    """The result for a fact or pin that was imported before, or None if it has to be saved."""
     zone = zone or (store.zone if store else zone_named(""))
-    if isinstance(item, Pin) and (held := _held_pin(store, item)):
-        return None if _changes(held, item, zone) else Result(Outcome.UNCHANGED)
-    digests = receipts(pal, item)
+    if isinstance(item, ImportedPin) and (existing := _existing_pin(store, item)):
+        return None if _changes(existing, item, zone) else RecordResult(Outcome.UNCHANGED)
+    digests = _receipts(pal, item)
     if pal.account.import_receipts.filter(digest__in=digests).exists():
         text = " ".join(mask_text(item.text).split())
-        if isinstance(item, Fact) and store and store.facts.filter(text__iexact=text).exists():
-            return Result(Outcome.UNCHANGED)
-        return Result(Outcome.SKIPPED, "It was imported before, and has been changed or removed since.")
+        if isinstance(item, ImportedFact) and store and store.facts.filter(text__iexact=text).exists():
+            return RecordResult(Outcome.UNCHANGED)
+        return RecordResult(Outcome.SKIPPED, "It was imported before, and has been changed or removed since.")
     return None
 
 
-def _held_pin(store: Store | None, pin: Pin) -> PinnedMemory | None:
+def _existing_pin(store: Store | None, pin: ImportedPin) -> PinnedMemory | None:
     if store is None:
         return None
     own = store.pins.filter(author=PinnedMemory.Author.DEVELOPER)
     return (own.filter(key=pin.key) if pin.key else own.filter(text=mask_text(pin.text))).first()
 
 
-def _changes(held: PinnedMemory, pin: Pin, zone: tzinfo) -> dict[str, Any]:
+def _changes(existing: PinnedMemory, pin: ImportedPin, zone: tzinfo) -> dict[str, Any]:
     """What the file leaves blank stays as it is."""
-    wanted = {"text": mask_text(pin.text), "hidden": pin.hidden, "expires_at": _placed(pin.expires_at, zone)}
-    return {name: value for name, value in wanted.items() if value not in (None, getattr(held, name))}
+    wanted = {"text": mask_text(pin.text), "hidden": pin.hidden, "expires_at": _aware(pin.expires_at, zone)}
+    return {name: value for name, value in wanted.items() if value not in (None, getattr(existing, name))}
 
 
-def _leave_receipts(pal: Pal, item: Fact | Pin) -> None:
-    rows = [ImportReceipt(account=pal.account, digest=digest) for digest in receipts(pal, item)]
+def _leave_receipts(pal: Pal, item: ImportedFact | ImportedPin) -> None:
+    rows = [ImportReceipt(account=pal.account, digest=digest) for digest in _receipts(pal, item)]
     ImportReceipt.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def _sealed(reason: str) -> Result | None:
-    return Result(Outcome.SKIPPED, _SEALED.get(reason, "Nothing of it may be kept.")) if reason else None
+def _skipped_because(reason: str) -> RecordResult | None:
+    return (
+        RecordResult(Outcome.SKIPPED, _SEALED.get(reason, "Nothing of it may be kept.")) if reason else None
+    )
 
 
-def _placed(moment: datetime | None, zone: tzinfo) -> datetime | None:
+def _aware(moment: datetime | None, zone: tzinfo) -> datetime | None:
     return timezone.make_aware(moment, zone) if moment and moment.tzinfo is None else moment
+
+
+def _public_id(pal: Pal, entry: ImportedConversation) -> str:
+    """An id that is the same each time that this conversation is imported."""
+    if re.fullmatch(limits.ID_PATTERN, entry.source_id) and _sent_through_api(pal, entry):
+        return entry.source_id
+    if entry.source_id:
+        return "import-" + _digest(pal, entry.tag, "id", entry.source_id)
+    # If the start time is known, hash only the first message, so that a log that has grown keeps its id.
+    messages = entry.transcript.messages[:1] if entry.at else entry.transcript.messages
+    words = map(_letters, mask_secrets([(message.role, message.text) for message in messages]))
+    said = [f"{message.role} {text}" for message, text in zip(messages, words, strict=True)]
+    start = naive_utc(entry.at).isoformat(timespec="minutes") if entry.at else ""
+    return "import-" + _digest(pal, entry.tag, "words", start, *said)
+
+
+def _receipts(pal: Pal, item: ImportedFact | ImportedPin) -> list[str]:
+    """Hashes of the item's text and of its id or key, which recognise it even after it is forgotten."""
+    kind, name = ("fact", item.source_id) if isinstance(item, ImportedFact) else ("pin", item.key)
+    words = _digest(pal, item.tag, kind, _letters(mask_text(item.text)))
+    return [words, _digest(pal, item.tag, f"{kind} id", name)] if name else [words]
+
+
+def _sent_through_api(pal: Pal, entry: ImportedConversation) -> bool:
+    """A runtime's own log can hold a conversation that it also sent through the API, under the same id."""
+    own = pal.account.conversations.filter(
+        pal=pal.pk, public_id=entry.source_id, store__participant__tag=entry.tag
+    )
+    return own.exists() or is_erased(pal.account, entry.source_id)
+
+
+def _digest(pal: Pal, tag: str, *parts: str) -> str:
+    return pal.account.keyed_hash("import", "\0".join([pal.public_id, tag, *parts]))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold())) or text

@@ -7,7 +7,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.access.gates import Power, access_pal
-from memory.actions.connections import connect_platform, disconnect_platform, platform_named, standings_of
+from memory.actions.connections import (
+    connect_platform,
+    connection_statuses,
+    disconnect_platform,
+    platform_named,
+)
 from memory.api.base import Endpoint, documented, page_of
 from memory.api.callbacks import public_url
 from memory.api.fields import Text
@@ -27,13 +32,13 @@ class PlatformConnection(serializers.Serializer):
 
 def _shown(request: Request, pal: Pal) -> dict[str, dict[str, Any]]:
     return {
-        standing.platform: {
-            "platform": standing.platform,
-            "url": public_url(request, standing.path),
-            "status": standing.status,
-            "secret_set_at": standing.set_at,
+        each.platform: {
+            "platform": each.platform,
+            "url": public_url(request, each.path),
+            "status": each.status,
+            "secret_set_at": each.set_at,
         }
-        for standing in standings_of(pal)
+        for each in connection_statuses(pal)
     }
 
 

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from memory import limits
 from memory.access.gates import Power, access_store, pals_visible_to
+from memory.actions.exports import import_store
 from memory.actions.pals import create_pal, pal_to_write
 from memory.api.base import Endpoint, documented
 from memory.api.fields import PublicId, Tag
@@ -16,9 +17,9 @@ from memory.api.stores import StoreSummary
 from memory.db.transactions import atomic
 from memory.errors import TooLarge
 from memory.exports.exporting import export_store
-from memory.exports.restoring import import_store
-from memory.exports.stream_reader import Export, read_export
+from memory.exports.stream_reader import read_export
 from memory.models import Store
+from memory.models.export_format import Export
 
 
 class ImportQuery(serializers.Serializer):

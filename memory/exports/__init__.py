@@ -1,1 +1,1 @@
-"""A store as one versioned JSON document."""
+"""Writing and reading a store as one JSON document, whose records are in memory.models.export_format."""

@@ -10,11 +10,10 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from memory.access.actors import Actor
-from memory.actions.audit import record
+from memory.actions.exports import record_export
 from memory.db.transactions import atomic, lock_store
-from memory.exports import document
 from memory.forgetting.contents import Item
-from memory.models import Audit, PinnedMemory, ProfileFact, Source, Store, TimelineEvent
+from memory.models import PinnedMemory, ProfileFact, Source, Store, TimelineEvent, export_format
 from memory.models.learned import CONTRIBUTOR_ALLOWS
 
 R = TypeVar("R", bound=BaseModel)
@@ -31,10 +30,10 @@ def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dic
     )
     facts, events = _Items(store, pins).records()
     lists: dict[str, Sequence[BaseModel]] = {
-        "pins": [_record(document.Pin, pin) for pin in pins],
+        "pins": [_record(export_format.PinRecord, pin) for pin in pins],
         "conversations": [
             _record(
-                document.Conversation,
+                export_format.ConversationRecord,
                 conversation,
                 conversation_id=conversation.public_id,
                 group_tags=sorted(group.group_tag for group in conversation.groups.all()),
@@ -43,7 +42,7 @@ def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dic
         ],
         "turns": [
             _record(
-                document.Turn,
+                export_format.TurnRecord,
                 turn,
                 conversation_id=turn.conversation.public_id,
                 struck=[tuple(span) for span in turn.struck],
@@ -54,10 +53,10 @@ def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dic
         "facts": facts,
         "events": events,
     }
-    record(store, Audit.STORE_EXPORTED, actor=actor)
+    record_export(store, actor=actor)
     return {
-        "format": document.FORMAT,
-        "version": document.VERSION,
+        "format": export_format.FORMAT,
+        "version": export_format.VERSION,
         "exported_at": timezone.now().isoformat(),
         "store": _head(store).model_dump(mode="json"),
         **{name: [row.model_dump(mode="json") for row in rows] for name, rows in lists.items()},
@@ -65,20 +64,22 @@ def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dic
 
 
 def _record(shape: type[R], row: Model, **others: Any) -> R:
-    values = {name: getattr(row, name) for name in document.shared_fields(shape, type(row))}
+    values = {name: getattr(row, name) for name in export_format.shared_fields(shape, type(row))}
     return shape.model_construct(**values | others)
 
 
-def _head(store: Store) -> document.Store:
+def _head(store: Store) -> export_format.StoreRecord:
     return _record(
-        document.Store,
+        export_format.StoreRecord,
         store,
         pal_id=store.pal.public_id,
         pal_name=store.pal.name,
         role=store.pal.preset,
-        participant=_record(document.Participant, store.participant) if store.participant else None,
+        participant=_record(export_format.ParticipantRecord, store.participant)
+        if store.participant
+        else None,
         group_tag=store.group_tag or None,
-        pauses=[_record(document.Pause, pause) for pause in store.pauses.order_by("started_at")],
+        pauses=[_record(export_format.PauseRecord, pause) for pause in store.pauses.order_by("started_at")],
         off_limits=[topic.topic for topic in store.topics.all()],
         rejected_observations=[rejection.digests for rejection in store.rejections.order_by("id")],
     )
@@ -97,19 +98,19 @@ class _Items:
         self.events = list(events.prefetch_related("sentences", "offers__conversation"))
         self.refs: dict[UUID | None, str] = {fact.id: f"f{n}" for n, fact in enumerate(self.facts, 1)}
         self.refs |= {event.id: f"e{n}" for n, event in enumerate(self.events, 1)}
-        self.sources: dict[UUID | int, list[document.Source]] = defaultdict(list)
+        self.sources: dict[UUID | int, list[export_format.SourceRecord]] = defaultdict(list)
         rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events)).select_related(
             "turn__conversation"
         )
         for source in rows.defer("turn__text").order_by("turn__said_at", "turn__order", "start", "end"):
             where = {"conversation_id": source.turn.conversation.public_id, "position": source.turn.position}
             owner = source.sentence_id or source.fact_id or source.event_id or 0
-            self.sources[owner].append(_record(document.Source, source, **where))
+            self.sources[owner].append(_record(export_format.SourceRecord, source, **where))
 
-    def records(self) -> tuple[list[document.Fact], list[document.Event]]:
+    def records(self) -> tuple[list[export_format.FactRecord], list[export_format.EventRecord]]:
         facts = [
             _record(
-                document.Fact,
+                export_format.FactRecord,
                 fact,
                 **self._links(fact),
                 contradicts_pin=self.pin_numbers.get(fact.contradicts_id),
@@ -118,10 +119,10 @@ class _Items:
         ]
         return facts, [self._event(event) for event in self.events]
 
-    def _event(self, event: TimelineEvent) -> document.Event:
+    def _event(self, event: TimelineEvent) -> export_format.EventRecord:
         sentences = [
             _record(
-                document.Sentence,
+                export_format.SentenceRecord,
                 sentence,
                 about=self.refs.get(sentence.about_fact_id or sentence.about_event_id),
                 sources=self.sources[sentence.id],
@@ -130,7 +131,7 @@ class _Items:
         ]
         offered_in = sorted(offer.conversation.public_id for offer in event.offers.all())
         return _record(
-            document.Event, event, **self._links(event), sentences=sentences, offered_in=offered_in
+            export_format.EventRecord, event, **self._links(event), sentences=sentences, offered_in=offered_in
         )
 
     def _links(self, item: Item) -> dict[str, Any]:

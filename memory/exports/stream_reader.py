@@ -1,41 +1,20 @@
-"""Reading an export from a stream with flat memory, whatever the order of its keys."""
+"""Reading an export from a stream without holding it all in memory, whatever the order of its keys."""
 
 import codecs
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import ijson
-from pydantic import BaseModel, ValidationError
 
 from memory import limits
 from memory.errors import OverLimit, Refused, TooLarge
-from memory.exports import document
-
-R = TypeVar("R", bound=BaseModel)
+from memory.models import export_format
+from memory.models.export_format import Export
 
 _OPENING, _CLOSING = ("start_map", "start_array"), ("end_map", "end_array")
-
-
-class Export:
-    """The document's head, and its lists spooled one record a line."""
-
-    def __init__(self, head: dict[str, Any], lists: dict[str, IO[str]]) -> None:
-        if head.get("format") != document.FORMAT:
-            raise Refused(
-                f'This is not a store export: its "format" should be "{document.FORMAT}".', field="format"
-            )
-        if head.get("version") not in document.READABLE_VERSIONS:
-            raise Refused(f"This release reads exports up to version {document.VERSION}.", field="version")
-        self.store = _validated(document.Store, json.dumps(head.get("store")), "store")
-        self._lists = lists
-
-    def each(self, name: str, shape: type[R]) -> Iterator[R]:
-        self._lists[name].seek(0)
-        for index, line in enumerate(self._lists[name]):
-            yield _validated(shape, line, f"{name}.{index}")
 
 
 @contextmanager
@@ -43,7 +22,7 @@ def read_export(stream: IO[bytes]) -> Iterator[Export]:
     head: dict[str, Any] = {}
     with ExitStack() as files:
         lists: dict[str, IO[str]] = {
-            name: files.enter_context(SpooledTemporaryFile(1024**2, "w+")) for name in document.LISTS
+            name: files.enter_context(SpooledTemporaryFile(1024**2, "w+")) for name in export_format.LISTS
         }
         try:
             for key, value in _values(_Metered(stream)):
@@ -83,7 +62,7 @@ def _values(stream: _Metered) -> Iterator[tuple[str, Any]]:
         elif not key or depth == 0:
             if event not in ("start_map", "end_map"):
                 raise Refused("An export is a JSON object.")
-        elif key in document.LISTS and base == 1:
+        elif key in export_format.LISTS and base == 1:
             if event != "start_array":
                 raise Refused(f"{key} must be a list.", field=key)
             base = 2
@@ -92,12 +71,3 @@ def _values(stream: _Metered) -> Iterator[tuple[str, Any]]:
             if depth == base:
                 yield key, builder.value
                 builder, stream.in_record = ijson.ObjectBuilder(), 0
-
-
-def _validated(shape: type[R], text: str, where: str) -> R:
-    try:
-        return shape.model_validate_json(text)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        path = ".".join([where, *map(str, first["loc"])])
-        raise Refused(f"{path}: {first['msg']}.", field=path) from None

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO
 
-from memory.actions.imports import Result, forecast, stores_of
-from memory.imports.batch import read_batch
-from memory.imports.formats.entries import Content, Findings, Options, Place, Problem, Talk
-from memory.imports.running import Watcher, result_of
+from memory.actions.imports import RecordResult, forecast, stores_of
+from memory.imports.formats.entries import Findings, ImportOptions, Problem
+from memory.imports.running import Watcher, read_batch, result_of
 from memory.models import Pal
 from memory.screening.secrets import mask_secrets
 from memory.text.cleaning import shorten
+from memory.text.imported import Importable, ImportedConversation, Place
 
 SAMPLES, LINES, PROBLEMS = 3, 4, 20
 _LINE_CHARACTERS = 160
@@ -27,21 +27,23 @@ class Sample:
 
 
 @dataclass
-class Preview:
+class ImportPreview:
     findings: Findings
     people: int
     new_people: int
     counts: Counter[str] = field(default_factory=Counter)
     samples: list[Sample] = field(default_factory=list)
-    problems: list[tuple[Place, Result, tuple[str, ...]]] = field(default_factory=list)
+    problems: list[tuple[Place, RecordResult, tuple[str, ...]]] = field(default_factory=list)
     """The first few records that would not be imported, each with the speakers that are in doubt."""
 
 
-def preview_import(pal: Pal, stream: IO[bytes], options: Options, watcher: Watcher | None = None) -> Preview:
+def preview_import(
+    pal: Pal, stream: IO[bytes], options: ImportOptions, watcher: Watcher | None = None
+) -> ImportPreview:
     """The PAL may be one that has not been saved yet."""
     with read_batch(stream, pal, options) as batch:
         new_people = sum(not stores_of(pal, tag) for tag in batch.tags)
-        preview = Preview(batch.findings, len(batch.tags), new_people)
+        preview = ImportPreview(batch.findings, len(batch.tags), new_people)
         for entry in batch.entries:
             result = result_of(entry) if isinstance(entry, Problem) else forecast(pal, entry)
             preview.counts[result.outcome] += 1
@@ -54,8 +56,8 @@ def preview_import(pal: Pal, stream: IO[bytes], options: Options, watcher: Watch
     return preview
 
 
-def _sample(entry: Content, options: Options) -> Sample:
-    if isinstance(entry, Talk):
+def _sample(entry: Importable, options: ImportOptions) -> Sample:
+    if isinstance(entry, ImportedConversation):
         said = [(message.role, message.text) for message in entry.transcript.messages[:LINES]]
         at = entry.at or options.started_at
     else:

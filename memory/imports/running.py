@@ -1,53 +1,121 @@
 """An import from start to end, in the process that has the file. Nothing is staged in the database."""
 
+import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import IO
 from uuid import UUID
 
 from django.db import DatabaseError, connection
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.conversations import Erased
-from memory.actions.imports import ERASED, Outcome, Result, import_record, rule_out, stores_of
-from memory.db.transactions import atomic, lock_store
+from memory.actions.imports import (
+    ERASED,
+    ImportStopped,
+    Outcome,
+    RecordResult,
+    import_record,
+    is_running,
+    record_result,
+    stores_of,
+    update_import,
+)
 from memory.errors import Conflict, Refused
-from memory.imports.batch import Batch, read_batch
-from memory.imports.formats.entries import Content, Entry, Options, Problem
-from memory.models import Import, ImportRecord, Pal
+from memory.imports.formats import read_file
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
+from memory.imports.formats.fields import lookalike_key
+from memory.imports.formats.rows import DiskSorter
+from memory.language.timezones import zone_names
+from memory.models import Import, Pal
+from memory.models.prefixes import whole
+from memory.text.imported import Importable, ImportedConversation, ImportedPin, naive_utc
 
-REPORT_LIFE = timedelta(days=30)
+_LOOKALIKES = (
+    "Some tags differ only slightly, as in letter case, from others in the file or in the account. "
+    "Each is a person of their own."
+)
+
 HEARTBEAT_SECONDS = 5
 
 State = Import.State
-Watcher = Callable[[Entry, Result], None]
+Watcher = Callable[[Entry, RecordResult], None]
+
+logger = logging.getLogger(__name__)
 
 
-class _Stopped(Exception):
-    """The import was stopped, or its PAL deleted."""
+@dataclass
+class Batch:
+    """A whole file, read and put in order before any of it is saved."""
+
+    options: ImportOptions
+    entries: DiskSorter[Entry]
+    """Oldest first, so that a spoken "forget" finds what was said before it."""
+    findings: Findings = field(default_factory=Findings)
+    tags: set[str] = field(default_factory=set)
+    total: int = 0
+
+    def add(self, entry: Entry) -> None:
+        self.total += 1
+        if not isinstance(entry, Problem):
+            self.tags.add(entry.tag)
+        self._note_assumptions(entry)
+        self.entries.add(_sort_key(entry), entry)
+
+    def _note_assumptions(self, entry: Entry) -> None:
+        if not isinstance(entry, ImportedConversation):
+            return
+        start = entry.at or self.options.started_at
+        if start is None:
+            self.findings.notes["Conversations with no date are dated at the import."] = "started_at"
+        elif not (start.tzinfo or entry.timezone or self.options.timezone):
+            note = "Times with no offset are taken in the participant's time zone or, with none, in UTC."
+            self.findings.notes[note] = "timezone"
 
 
-def begin_import(pal: Pal) -> Import:
-    pal.account.imports.filter(alive_at__lt=timezone.now() - REPORT_LIFE).delete()
-    return pal.account.imports.create(pal=pal)
+@contextmanager
+def read_batch(stream: IO[bytes], pal: Pal, options: ImportOptions) -> Iterator[Batch]:
+    if options.timezone and options.timezone not in zone_names():
+        raise Refused("The time zone must be a name such as Europe/Oslo.", field="timezone")
+    with closing(DiskSorter[Entry]()) as entries:
+        batch = Batch(replace(options, pal_id=pal.public_id, pal_name=pal.name), entries)
+        for entry in read_file(stream, batch.options, batch.findings):
+            batch.add(entry)
+        if not batch.total:
+            raise Refused("The file holds no records.")
+        if _has_lookalikes(pal, batch.tags):
+            batch.findings.notes[_LOOKALIKES] = ""
+        yield batch
 
 
-def stop_import(job: Import) -> None:
-    """What has been saved stays."""
-    _running(job).update(state=State.STOPPED)
+def _has_lookalikes(pal: Pal, tags: set[str]) -> bool:
+    people = pal.account.participants.alias(lowered=whole("tag"))
+    spellings = tags.union(
+        people.filter(lowered__in={tag.lower() for tag in tags}).values_list("tag", flat=True)
+    )
+    return len(set(map(lookalike_key, spellings))) < len(spellings)
+
+
+def _sort_key(entry: Entry) -> str:
+    in_file = f"{entry.place.part:06}{entry.place.number:012}"
+    if isinstance(entry, Problem):
+        return f"0{in_file}"
+    if isinstance(entry, ImportedPin) or entry.at is None:
+        return f"2{in_file}"
+    return f"1{naive_utc(entry.at).isoformat(timespec='microseconds')}{in_file}"
 
 
 def run_import(
-    job: Import, stream: IO[bytes], options: Options, *, actor: Actor, watcher: Watcher | None = None
+    job: Import, stream: IO[bytes], options: ImportOptions, *, actor: Actor, watcher: Watcher | None = None
 ) -> None:
     """Raises Refused, with nothing saved, for a file that cannot be read as a whole."""
     ending: dict[str, str] = {"state": State.STOPPED}
     try:
-        with _heartbeat(job), suppress(_Stopped), read_batch(stream, job.pal, options) as batch:
+        with _heartbeat(job), suppress(ImportStopped), read_batch(stream, job.pal, options) as batch:
             _save_all(job, batch, actor, watcher)
             ending = {"state": State.FINISHED}
     except Refused as refusal:
@@ -56,74 +124,59 @@ def run_import(
     finally:
         job.state = ending["state"]
         with suppress(DatabaseError):
-            _running(job).update(**ending)
+            update_import(job, **ending)
 
 
-def result_of(problem: Problem) -> Result:
-    return Result(Outcome.SKIPPED if problem.harmless else Outcome.FAILED, problem.cause, problem.field)
+def result_of(problem: Problem) -> RecordResult:
+    return RecordResult(Outcome.SKIPPED if problem.harmless else Outcome.FAILED, problem.cause, problem.field)
 
 
 def _save_all(job: Import, batch: Batch, actor: Actor, watcher: Watcher | None) -> None:
     job.total, job.format, job.notes = batch.total, batch.findings.format, batch.findings.notes
-    _running(job).update(total=job.total, format=job.format, notes=job.notes)
-    met = {tag: store.id for tag in batch.tags for store in stores_of(job.pal, tag)}
+    update_import(job, total=job.total, format=job.format, notes=job.notes)
+    seen_stores = {tag: store.id for tag in batch.tags for store in stores_of(job.pal, tag)}
     for entry in batch.entries:
-        if not _running(job).exists():
-            raise _Stopped
+        if not is_running(job):
+            raise ImportStopped
         if isinstance(entry, Problem):
             result = result_of(entry)
         else:
-            result = _attempt(job, entry, batch.options, met.get(entry.tag), actor)
+            result = _attempt(job, entry, batch.options, seen_stores.get(entry.tag), actor)
             if result.store_id:
-                met[entry.tag] = result.store_id
-        _report(job, entry, result)
+                seen_stores[entry.tag] = result.store_id
+        record_result(job, entry.place, result)
         if watcher:
             watcher(entry, result)
 
 
-def _attempt(job: Import, entry: Content, options: Options, met: UUID | None, actor: Actor) -> Result:
+def _attempt(
+    job: Import, entry: Importable, options: ImportOptions, seen_store: UUID | None, actor: Actor
+) -> RecordResult:
     try:
-        return _save(job, entry, options, met, actor)
+        return import_record(
+            job,
+            entry,
+            seen_store=seen_store,
+            zone=options.timezone,
+            undated_at=options.started_at,
+            actor=actor,
+        )
     except Erased:
         return ERASED
     except Refused as refusal:
-        return Result(Outcome.SKIPPED if isinstance(refusal, Conflict) else Outcome.FAILED, refusal.message)
-
-
-@atomic
-def _save(job: Import, entry: Content, options: Options, met: UUID | None, actor: Actor) -> Result:
-    """`met` is the store that the person had when the import last saw them."""
-    # Afresh, so that a change of the PAL's rules holds from the next record on.
-    pal = job.account.pals.filter(id=job.pal_id).first()
-    if pal is None:
-        raise _Stopped
-    if met:
-        store = next(map(lock_store, stores_of(pal, entry.tag)), None)
-        if store is None or store.id != met or (store.reset_at and store.reset_at > job.created_at):
-            return rule_out(pal, entry)
-    return import_record(pal, entry, options, actor=actor)
-
-
-@atomic
-def _report(job: Import, entry: Entry, result: Result) -> None:
-    counts = job.counts | {result.outcome: job.counts.get(result.outcome, 0) + 1}
-    if not Import.objects.filter(id=job.id).update(counts=counts):
-        raise _Stopped
-    place = entry.place
-    ImportRecord.objects.create(
-        job=job, part=place.part, number=place.number, unit=place.unit, **vars(result)
-    )
-    job.counts = counts
+        outcome = Outcome.SKIPPED if isinstance(refusal, Conflict) else Outcome.FAILED
+        return RecordResult(outcome, refusal.message)
 
 
 @contextmanager
 def _heartbeat(job: Import) -> Iterator[None]:
+    """Keep `alive_at` fresh, so that an import whose process has died can be told from a slow one."""
     done = threading.Event()
 
     def beat() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
             with suppress(DatabaseError):
-                _running(job).update(alive_at=timezone.now())
+                update_import(job, alive_at=timezone.now())
             connection.close()
 
     threading.Thread(target=beat, daemon=True).start()
@@ -133,5 +186,25 @@ def _heartbeat(job: Import) -> Iterator[None]:
         done.set()
 
 
-def _running(job: Import) -> QuerySet[Import]:
-    return Import.objects.filter(id=job.id, state=State.RUNNING)
+def import_in_background(job: Import, stream: IO[bytes], options: ImportOptions, *, actor: Actor) -> None:
+    """Import an upload after its request has been answered, and then close the stream.
+
+    This is a thread of the web process, because workers may be on other machines and a raw file must not pass
+    through the database. If the process dies, the import shows as stopped, and the same file carries it on.
+    """
+
+    def work() -> None:
+        try:
+            with stream, suppress(Refused):  # The job holds the cause.
+                run_import(job, stream, options, actor=actor)
+        except Exception:
+            logger.exception("Import %s crashed", job.id)
+        finally:
+            connection.close()
+
+    threading.Thread(target=work, name=f"import-{job.id}", daemon=True).start()
+
+
+def duplicate_handle(upload: IO[bytes]) -> IO[bytes]:
+    """A second handle on an upload, which stays readable after Django deletes the temporary file."""
+    return os.fdopen(os.dup(upload.fileno()), "rb")

@@ -9,7 +9,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Caller, Power, access_pal
-from memory.actions.connections import connect_platform, disconnect_platform, platform_named, standings_of
+from memory.actions.connections import (
+    connect_platform,
+    connection_statuses,
+    disconnect_platform,
+    platform_named,
+)
 from portal.common.forms import bind, refusals_on
 from portal.common.http import origin_of, render_dialog
 from portal.console.gate import console_view
@@ -32,7 +37,7 @@ class SecretForm(forms.Form):
 @console_view(get=Power.ADMIN)
 def connect(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
     pal = access_pal(caller, pal_id, Power.ADMIN)
-    rows = [(standing, origin_of(request) + standing.path) for standing in standings_of(pal)]
+    rows = [(standing, origin_of(request) + standing.path) for standing in connection_statuses(pal)]
     return render(request, "console/connect/platforms.html", {"pal": pal, "rows": rows})
 
 

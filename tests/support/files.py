@@ -7,7 +7,7 @@ import zipfile
 from django.core.management import CommandError, call_command
 
 from memory.imports.formats import read_file
-from memory.imports.formats.entries import Findings, Options, Problem
+from memory.imports.formats.entries import Findings, ImportOptions, Problem
 
 MONDAY = 1772467200
 
@@ -53,7 +53,7 @@ def chat(name, *said, at=MONDAY, **more):
 
 
 def read(content, findings=None, **options):
-    entries = read_file(io.BytesIO(as_bytes(content)), Options(**options), findings or Findings())
+    entries = read_file(io.BytesIO(as_bytes(content)), ImportOptions(**options), findings or Findings())
     return sorted(entries, key=lambda entry: entry.place)
 
 

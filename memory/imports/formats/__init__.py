@@ -1,4 +1,7 @@
-"""Files that people already have, read as conversations, facts and pins. No database is touched."""
+"""Files that people already have, read as conversations, facts and pins. No database is touched.
+
+A new format needs a reader, an entry in FORMATS and in _FROM_JSON or _FROM_TEXT, and a way to recognise it.
+"""
 
 import os
 from collections.abc import Iterator
@@ -8,17 +11,13 @@ from typing import IO
 
 from memory import limits
 from memory.errors import Refused, TooLarge
-from memory.imports.formats.archives import conversation_files, is_zip
-from memory.imports.formats.chatgpt import read_chatgpt
-from memory.imports.formats.entries import Entry, Findings, Options, Problem
+from memory.imports.formats.chatgpt import conversation_files, is_zip, read_chatgpt
+from memory.imports.formats.decoding import TextFile
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
 from memory.imports.formats.fields import fields_of
-from memory.imports.formats.jsonl import read_jsonl
-from memory.imports.formats.mem0 import read_mem0
-from memory.imports.formats.pins import read_pins
-from memory.imports.formats.records import Record, looks_like_json, read_records
-from memory.imports.formats.source import Source
+from memory.imports.formats.json_files import JsonRecord, looks_like_json, read_jsonl, read_mem0, read_records
 from memory.imports.formats.subtitles import TIMING, read_subtitles
-from memory.imports.formats.tables import find_header, read_csv
+from memory.imports.formats.tables import find_header, read_csv, read_pins
 from memory.imports.formats.text import read_text
 
 FORMATS = {
@@ -43,14 +42,14 @@ _FROM_TEXT = {
 _RECORDS_TO_TELL_BY = 5
 
 
-def read_file(stream: IO[bytes], options: Options, findings: Findings) -> Iterator[Entry]:
+def read_file(stream: IO[bytes], options: ImportOptions, findings: Findings) -> Iterator[Entry]:
     """Each record of a seekable file. Raises Refused, at any point, for what concerns the whole file."""
     if stream.seek(0, os.SEEK_END) > limits.IMPORT_BYTES:
         raise TooLarge(f"A file to import is at most {limits.IMPORT_BYTES // 1024**3} GB.")
     if is_zip(stream):
         yield from _read_zip(stream, options, findings)
         return
-    source = Source(stream, options.encoding, findings)
+    source = TextFile(stream, options.encoding, findings)
     head = source.head()
     if not head.strip():
         raise Refused("The file is empty.")
@@ -64,19 +63,19 @@ def read_file(stream: IO[bytes], options: Options, findings: Findings) -> Iterat
         yield from _FROM_TEXT[findings.format](source, options, findings)
 
 
-def _read_zip(stream: IO[bytes], options: Options, findings: Findings) -> Iterator[Entry]:
+def _read_zip(stream: IO[bytes], options: ImportOptions, findings: Findings) -> Iterator[Entry]:
     if options.format not in ("", "chatgpt"):
         raise Refused("Only a ChatGPT export is read from a zip. Unpack it first.", field="format")
     findings.format = "chatgpt"
     with conversation_files(stream) as members:
         for part, member in enumerate(members, 1):
             records = read_records(
-                Source(member, options.encoding, findings), part if len(members) > 1 else 0
+                TextFile(member, options.encoding, findings), part if len(members) > 1 else 0
             )
             yield from read_chatgpt(records, options, findings)
 
 
-def _kind_of_json(records: list[Record | Problem]) -> str:
+def _kind_of_json(records: list[JsonRecord | Problem]) -> str:
     for record in records:
         with suppress(Refused):
             value = None if isinstance(record, Problem) else record[1]
@@ -96,6 +95,6 @@ def _kind_of_text(head: str) -> str:
         return "vtt"
     if header:
         return "pins" if "pin" in header.fields and "text" not in header.fields else "csv"
-    # Above a cue is its number. Under "Name: words", a timing is something that was said.
+    # An SRT timing follows a cue number. One that follows "Name: words" is part of that turn.
     above = head[: timing.start()].rstrip().rpartition("\n")[2] if timing else ""
     return "srt" if timing and ": " not in above else "text"

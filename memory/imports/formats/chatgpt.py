@@ -1,25 +1,32 @@
-"""ChatGPT's export. A conversation is a tree of edits and retries, of which the branch last seen is read."""
+"""ChatGPT's export, zipped or not. A conversation is a tree of edits, and the branch last seen is read."""
 
 import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import IO, Any
 
 from memory import limits
-from memory.errors import OverLimit, Refused
-from memory.imports.formats.entries import Entry, Findings, LeftOut, Options, Place, Problem, Talk
+from memory.errors import OverLimit, Refused, TooLarge
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
 from memory.imports.formats.fields import name_in, text_of
-from memory.imports.formats.records import Record
-from memory.imports.formats.times import Clock
+from memory.imports.formats.json_files import JsonRecord
+from memory.imports.formats.times import TimeParser
+from memory.text.imported import ImportedConversation, Place
 from memory.text.transcripts import Message, Transcript
 
 _ENTITY = re.compile(r'\ue200entity\ue202\["[^"]{0,80}", ?"([^"]{1,200})"[^\ue200\ue201]{0,500}\ue201')
 _CITATION = re.compile(r"\ue200[^\ue200\ue201]{0,2000}\ue201|[\ue200-\ue206]|【[\d:]{1,12}†[^【】]{0,200}】")
 
+_CONVERSATIONS = re.compile(r"(?:^|[/\\])conversations(?:-\d+)?\.json$", re.IGNORECASE)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGED = "The zip is damaged or cut short. Download it again."
+
 
 def read_chatgpt(
-    records: Iterable[Record | Problem], options: Options, findings: Findings
+    records: Iterable[JsonRecord | Problem], options: ImportOptions, findings: Findings
 ) -> Iterator[Entry]:
     if not options.participant:
         raise Refused("A ChatGPT export does not say whose it is.", field="participant")
@@ -28,12 +35,12 @@ def read_chatgpt(
             yield record
             continue
         try:
-            yield _talk(*record, options.participant)
+            yield _conversation(*record, options.participant)
         except Refused as refusal:
             yield Problem.of(record[0], refusal)
 
 
-def _talk(place: Place, chat: Any, tag: str) -> Talk:
+def _conversation(place: Place, chat: Any, tag: str) -> ImportedConversation:
     if not isinstance(chat, dict) or not isinstance(chat.get("mapping"), dict):
         raise Refused("This is not a ChatGPT conversation: it has no mapping.")
     if _is_set(chat.get("is_do_not_remember")):
@@ -46,7 +53,7 @@ def _talk(place: Place, chat: Any, tag: str) -> Talk:
         raise LeftOut("It has no words of the person or the PAL.")
     at = _time(chat.get("create_time")) or next((m.said_at for m in messages if m.said_at), None)
     source_id = name_in(chat, "conversation_id") or name_in(chat, "id")
-    return Talk(place, tag, Transcript(messages, len(branch)), source_id, at)
+    return ImportedConversation(place, tag, Transcript(messages, len(branch)), source_id, at)
 
 
 def _branch(mapping: dict[str, Any], current: Any) -> list[dict[str, Any]]:
@@ -87,7 +94,7 @@ def _words(part: Any) -> str:
 
 def _time(value: Any) -> datetime | None:
     with suppress(Refused):
-        moment = Clock().read(value, "")
+        moment = TimeParser().read(value, "")
         return moment and (moment if moment.tzinfo else moment.replace(tzinfo=UTC))
     return None
 
@@ -103,3 +110,44 @@ def _is_set(flag: Any) -> bool:
 
 def _object(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def is_zip(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+@contextmanager
+def conversation_files(stream: IO[bytes]) -> Iterator[list[IO[bytes]]]:
+    try:
+        archive = zipfile.ZipFile(stream)
+        members = [archive.open(member) for member in _wanted(archive.infolist())]
+    except (*_DAMAGE, ValueError, OSError, OverflowError):
+        raise Refused(_DAMAGED) from None
+    try:
+        with archive:
+            yield members
+    except _DAMAGE:
+        raise Refused(_DAMAGED) from None
+
+
+def _wanted(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    # zipfile never unpacks more than the size that is declared, so the directory settles this at once.
+    if sum(member.file_size for member in members) > limits.IMPORT_BYTES:
+        raise TooLarge(
+            f"The zip unpacks to more than the limit of {limits.IMPORT_BYTES // 1024**3} GB. "
+            "Unpack it and import its conversations files alone."
+        )
+    if any(member.filename == "[Content_Types].xml" for member in members):
+        raise Refused("This is an Office document. Save it as CSV or plain text.")
+    wanted = [member for member in members if _CONVERSATIONS.search(member.filename)]
+    if not wanted:
+        raise Refused("The zip holds no conversations.json. Unpack it and import the files inside.")
+    # Python unpacks other methods without a bound on memory.
+    if any(
+        m.flag_bits & 1 or m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in wanted
+    ):
+        raise Refused(
+            "The zip is encrypted or packed in an unusual way. Unpack it and import the files inside."
+        )
+    return sorted(wanted, key=lambda member: member.filename)

@@ -10,7 +10,7 @@ from typing import Any
 
 from memory import limits
 from memory.errors import OverLimit, Refused
-from memory.imports.formats.entries import LeftOut, Options
+from memory.imports.formats.entries import ImportOptions, LeftOut
 from memory.text.cleaning import clean, storable
 
 WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
@@ -20,6 +20,7 @@ _FIELDS = {name: (field, rank) for field, names in WORDS["fields"].items() for r
 
 
 def bare(name: str) -> str:
+    """Only the letters and digits, in lower case, as words.toml spells names."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:200]).casefold()))
 
 
@@ -62,16 +63,16 @@ def text_of(value: Any, limit: int = limits.MESSAGE_CHARACTERS) -> str:
     text = "" if value is None else str(value)
     if len(text) > limit:
         raise OverLimit(f"Its text is past the limit of {limit:,} characters.")
-    return clean(as_seen(text)).strip()
+    return clean(visible_text(text)).strip()
 
 
-def as_seen(text: str) -> str:
-    """Without what a terminal or a word processor adds unseen."""
+def visible_text(text: str) -> str:
+    """Remove terminal colour codes, and turn no-break spaces into spaces."""
     return _COLOUR.sub("", text).replace("\u00a0", " ")
 
 
-def likeness(tag: str) -> str:
-    """The same for tags that a reader would take for one."""
+def lookalike_key(tag: str) -> str:
+    """A key that is equal for tags that look alike, such as Anna and ANNA."""
     return unicodedata.normalize("NFKC", tag).casefold().rstrip(".")
 
 
@@ -81,7 +82,7 @@ def is_nothing(value: Any) -> bool:
     )
 
 
-def tag_for(named: str, options: Options) -> str:
+def tag_for(named: str, options: ImportOptions) -> str:
     """Whose a record is. The option never overrules the file, since that would mix people's memories."""
     if named and options.participant and named != options.participant:
         raise LeftOut("It is another participant's than the one asked for.", field="participant")
@@ -90,6 +91,6 @@ def tag_for(named: str, options: Options) -> str:
     return named or options.participant
 
 
-def check_pal(fields: Mapping[str, Any], options: Options) -> None:
+def check_pal(fields: Mapping[str, Any], options: ImportOptions) -> None:
     if options.pal_id and name_in(fields, "pal") not in ("", options.pal_id):
         raise LeftOut("Its pal_id is that of another PAL.")

@@ -1,32 +1,25 @@
 """Gathering messages into conversations, however the file interleaves them."""
 
+import pickle
 import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from memory import limits
 from memory.errors import OverLimit, Refused
 from memory.imports.formats import speakers
-from memory.imports.formats.entries import (
-    Entry,
-    Findings,
-    LeftOut,
-    Options,
-    Place,
-    Problem,
-    Talk,
-    on_the_wall,
-)
-from memory.imports.formats.fields import check_pal, is_nothing, likeness, name_in, tag_for, text_of
-from memory.imports.formats.scratch import Sorter
-from memory.imports.formats.times import Clock, UnclearDates
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
+from memory.imports.formats.fields import check_pal, is_nothing, lookalike_key, name_in, tag_for, text_of
+from memory.imports.formats.times import TimeParser, UnclearDates
 from memory.integrations.messages import spoken_words
 from memory.language.timezones import zone_names
+from memory.text.imported import ImportedConversation, Place, naive_utc
 from memory.text.transcripts import Message, Transcript
 
 # Where a file has no conversation ids, a silence this long starts a new conversation.
@@ -34,17 +27,19 @@ SILENCE = timedelta(hours=2)
 
 _NO_OFFSET = re.compile(r"[^:]*(?::\d\d){1,2}(?:[.,]\d+)?(?:\s?[AaPp][Mm])?\s*")
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
-class Row:
+class MessageRow:
     place: Place
     speaker: str
     text: str
     time: Any = None
-    """As it is written."""
+    """The time as the file has it, not yet parsed."""
     tag: str = ""
     needs_tag: bool = False
-    """The file has a place for the tag, so a blank there is not for the options to fill."""
+    """The file has a tag column, so a blank tag is an error and --participant does not fill it in."""
     conversation: str = ""
     started: Any = None
     zone: str = ""
@@ -55,15 +50,15 @@ class Row:
 
     @property
     def thread(self) -> str:
-        """Rows with the same one belong together."""
+        """A key that is the same for the rows of one conversation id, or of one JSON record."""
         own_record = self.index is not None and not self.conversation
         return f"{self.place.number if own_record else ''}\0{self.conversation}"
 
 
-def row_of(place: Place, fields: Mapping[str, Any], options: Options) -> Row | Problem:
-    """A row that is at fault takes its conversation with it: the rest may mean something else without it."""
+def row_of(place: Place, fields: Mapping[str, Any], options: ImportOptions) -> MessageRow | Problem:
+    """A faulty row is kept and fails its whole conversation, which could be misread without it."""
     try:
-        row = whose(place, fields, options)
+        row = blank_row(place, fields, options)
     except Refused as refusal:
         return Problem.of(place, refusal)
     try:
@@ -77,11 +72,11 @@ def row_of(place: Place, fields: Mapping[str, Any], options: Options) -> Row | P
     return replace(row, time=time_in(fields))
 
 
-def whose(place: Place, fields: Mapping[str, Any], options: Options) -> Row:
-    """An empty row in the conversation that the fields name."""
+def blank_row(place: Place, fields: Mapping[str, Any], options: ImportOptions) -> MessageRow:
+    """A row with no speaker or text, for the person and conversation that the fields name."""
     check_pal(fields, options)
     tag, conversation, zone = (name_in(fields, field) for field in ("tag", "conversation", "zone"))
-    return Row(place, "", "", None, tag, "tag" in fields, conversation, fields.get("started"), zone)
+    return MessageRow(place, "", "", None, tag, "tag" in fields, conversation, fields.get("started"), zone)
 
 
 def time_in(fields: Mapping[str, Any]) -> Any:
@@ -97,9 +92,11 @@ def time_in(fields: Mapping[str, Any]) -> Any:
     return f"{date} {time}" if is_clock and not is_nothing(date) else time
 
 
-def gather(rows: Iterable[Row | Problem], options: Options, findings: Findings) -> Iterator[Entry]:
-    clock = Clock(options.date_order)
-    with closing(Sorter[Row]()) as by_thread, closing(Sorter[Row]()) as by_time:
+def group_conversations(
+    rows: Iterable[MessageRow | Problem], options: ImportOptions, findings: Findings
+) -> Iterator[Entry]:
+    clock = TimeParser(options.date_order)
+    with closing(DiskSorter[MessageRow]()) as by_thread, closing(DiskSorter[MessageRow]()) as by_time:
         for row in rows:
             if isinstance(row, Problem):
                 yield row
@@ -111,41 +108,43 @@ def gather(rows: Iterable[Row | Problem], options: Options, findings: Findings) 
             for key, row in _timed(same, clock, options):
                 by_time.add(key, row)
         for _, same in groupby(by_time, key=lambda row: (row.thread, row.tag)):
-            for talk in _split(same):
-                yield _entry(talk, clock, options, findings)
+            for run in _split(same):
+                yield _entry(run, clock, options, findings)
 
 
-def _timed(rows: Iterator[Row], clock: Clock, options: Options) -> Iterator[tuple[str, Row]]:
+def _timed(
+    rows: Iterator[MessageRow], clock: TimeParser, options: ImportOptions
+) -> Iterator[tuple[str, MessageRow]]:
     """One thread's rows with their times read, and the key that puts each in its place."""
     head = [_read_time(row, clock) for row in islice(rows, limits.MESSAGES)]
     tags = {row.tag for row in head} - {""}
     if head[0].conversation and not options.participant:
-        head = _doubting_lookalikes(head, tags)
+        head = _fail_lookalike_tags(head, tags)
     # Logs often leave the tag off the PAL's rows.
     shared = tags.pop() if len(tags) == 1 and head[0].conversation else ""
-    times = [on_the_wall(row.said_at) for row in head if row.said_at]
+    times = [naive_utc(row.said_at) for row in head if row.said_at]
     backwards = len(set(times)) > 1 and times == sorted(times, reverse=True)
     latest: dict[str, str] = {}
     for batch in (head, (_read_time(row, clock) for row in rows)):
         for row in batch:
             tag = row.tag or shared
             if row.said_at and row.index is None:
-                latest[tag] = on_the_wall(row.said_at).isoformat(timespec="microseconds")
+                latest[tag] = naive_utc(row.said_at).isoformat(timespec="microseconds")
             order = 10**12 - row.place.number if backwards and row.index is None else 0
             yield f"{row.thread}\0{tag}\0{latest.get(tag, '')}\0{order}", replace(row, tag=tag)
 
 
-def _doubting_lookalikes(rows: list[Row], tags: set[str]) -> list[Row]:
-    """Anna and ANNA are two people. In one conversation it is more likely a slip, which would halve it."""
-    spellings = Counter(map(likeness, tags))
+def _fail_lookalike_tags(rows: list[MessageRow], tags: set[str]) -> list[MessageRow]:
+    """Fail rows whose tags differ only as Anna and ANNA do: a typo would split the conversation in two."""
+    spellings = Counter(map(lookalike_key, tags))
     cause = "Its participant tag is spelled in more than one way, and tags are compared exactly."
     return [
-        replace(row, fault=Problem(row.place, cause)) if spellings[likeness(row.tag)] > 1 else row
+        replace(row, fault=Problem(row.place, cause)) if spellings[lookalike_key(row.tag)] > 1 else row
         for row in rows
     ]
 
 
-def _read_time(row: Row, clock: Clock) -> Row:
+def _read_time(row: MessageRow, clock: TimeParser) -> MessageRow:
     try:
         return replace(row, said_at=clock.read(row.time, row.place) or row.said_at)
     except UnclearDates:
@@ -154,26 +153,26 @@ def _read_time(row: Row, clock: Clock) -> Row:
         return replace(row, fault=Problem.of(row.place, refusal))
 
 
-def _split(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    talk: list[Row] = []
+def _split(rows: Iterable[MessageRow]) -> Iterator[list[MessageRow]]:
+    run: list[MessageRow] = []
     last: datetime | None = None
     size = 0
     for row in rows:
-        moment = on_the_wall(row.said_at) if row.said_at else last
+        moment = naive_utc(row.said_at) if row.said_at else last
         if last and moment and moment - last > SILENCE and not row.conversation and row.index is None:
-            yield talk
-            talk, size = [], 0
+            yield run
+            run, size = [], 0
         last, size = moment, size + len(row.text)
-        if len(talk) < limits.MESSAGES and size <= limits.IMPORT_RECORD_BYTES:
-            talk.append(row)
-        elif not talk[0].fault:
+        if len(run) < limits.MESSAGES and size <= limits.IMPORT_RECORD_BYTES:
+            run.append(row)
+        elif not run[0].fault:
             most = f"{limits.MESSAGES:,} messages and {limits.IMPORT_RECORD_BYTES >> 20} MB"
             too_long = OverLimit(f"A conversation holds at most {most}. Split it with conversation ids.")
-            talk[0] = replace(talk[0], fault=Problem.of(talk[0].place, too_long))
-    yield talk
+            run[0] = replace(run[0], fault=Problem.of(run[0].place, too_long))
+    yield run
 
 
-def _entry(rows: list[Row], clock: Clock, options: Options, findings: Findings) -> Entry:
+def _entry(rows: list[MessageRow], clock: TimeParser, options: ImportOptions, findings: Findings) -> Entry:
     first, place = rows[0], min(row.place for row in rows)
     try:
         if first.needs_tag and not first.tag:
@@ -190,15 +189,15 @@ def _entry(rows: list[Row], clock: Clock, options: Options, findings: Findings) 
         raise
     except Refused as refusal:
         return Problem.of(place, refusal)
-    return Talk(place, tag, transcript, first.conversation, at, first.zone)
+    return ImportedConversation(place, tag, transcript, first.conversation, at, first.zone)
 
 
-def _fault_of(row: Row) -> Problem | None:
+def _fault_of(row: MessageRow) -> Problem | None:
     return row.fault or (None if row.speaker else Problem(row.place, "It does not say who is speaking."))
 
 
-def _transcript(rows: list[Row], tag: str, options: Options, findings: Findings) -> Transcript:
-    roles = speakers.cast((row.speaker for row in rows), tag, options)
+def _transcript(rows: list[MessageRow], tag: str, options: ImportOptions, findings: Findings) -> Transcript:
+    roles = speakers.assign_roles((row.speaker for row in rows), tag, options)
     if speakers.OTHER in roles.values():
         findings.notes["Speakers other than the person and the PAL are left out."] = ""
     one_record = rows[0].place == rows[-1].place
@@ -211,3 +210,25 @@ def _transcript(rows: list[Row], tag: str, options: Options, findings: Findings)
     if not messages:
         raise LeftOut("It has no words of the person or the PAL.")
     return Transcript(messages, messages[-1].index + 1)
+
+
+class DiskSorter(Generic[T]):
+    """Sorts more items than fit in memory: by key, and then in the order added.
+
+    They wait in SQLite's private temporary file, which has no name and is gone when it is closed.
+    """
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE items (key BLOB, item BLOB)")
+        self._database.execute("CREATE INDEX in_order ON items (key)")
+
+    def add(self, key: str, item: T) -> None:
+        self._database.execute("INSERT INTO items VALUES (?, ?)", (key.encode(), pickle.dumps(item)))
+
+    def __iter__(self) -> Iterator[T]:
+        for (item,) in self._database.execute("SELECT item FROM items ORDER BY key, rowid"):
+            yield pickle.loads(item)
+
+    def close(self) -> None:
+        self._database.close()

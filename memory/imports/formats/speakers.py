@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memory.errors import Refused
-from memory.imports.formats.entries import Options
+from memory.imports.formats.entries import ImportOptions
 from memory.imports.formats.fields import WORDS, bare
 
 USER, ASSISTANT, DROPPED, OTHER = "user", "assistant", "dropped", "other"
@@ -16,7 +16,7 @@ def key_of(speaker: str) -> str:
     return bare(speaker) or speaker
 
 
-def known_role(speaker: str, tag: str, options: Options) -> str:
+def known_role(speaker: str, tag: str, options: ImportOptions) -> str:
     """The role that the options or the name itself give, or ""."""
     key = key_of(speaker)
     for role, names in ((USER, options.person), (ASSISTANT, options.assistant)):
@@ -29,7 +29,7 @@ def known_role(speaker: str, tag: str, options: Options) -> str:
     return ASSISTANT if key and key in (key_of(options.pal_id), key_of(options.pal_name)) else ""
 
 
-def cast(speakers: Iterable[str], tag: str, options: Options) -> dict[str, str]:
+def assign_roles(speakers: Iterable[str], tag: str, options: ImportOptions) -> dict[str, str]:
     """The role of each speaker of one conversation, by `key_of`."""
     names = {key_of(speaker): speaker for speaker in dict.fromkeys(speakers)}
     roles = {key: known_role(name, tag, options) for key, name in names.items()}

@@ -10,11 +10,12 @@ from webvtt import Caption
 from webvtt.errors import MalformedCaptionError
 
 from memory.errors import Refused
-from memory.imports.formats.entries import Entry, Findings, Options, Place, Problem
-from memory.imports.formats.rows import Row, gather, row_of
-from memory.imports.formats.source import Source
+from memory.imports.formats.decoding import TextFile
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
+from memory.imports.formats.rows import MessageRow, group_conversations, row_of
 from memory.imports.formats.speakers import key_of
-from memory.imports.formats.text import Line, split_line, without_false_speakers
+from memory.imports.formats.text import TranscriptLine, split_line, without_false_speakers
+from memory.text.imported import Place
 
 _TIME = r"((?:\d{1,3}:)?\d{1,2}:\d{1,2})(?:[.,:]\d{1,3})?"
 TIMING = re.compile(rf"^[ \t]*{_TIME}\s{{0,9}}[-–—]{{1,3}}>\s{{0,9}}{_TIME}", re.MULTILINE)
@@ -28,7 +29,7 @@ _NEARLY_ALL = 0.9
 _UNNAMED = "Unnamed"
 
 
-def read_subtitles(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
+def read_subtitles(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
     cues = sorted(_cues(source.all_lines()), key=lambda cue: cue[1].start_in_seconds)
     if not cues:
         raise Refused("The file has no cues, which begin with a line like 00:00:01.000 --> 00:00:04.000.")
@@ -39,7 +40,7 @@ def read_subtitles(source: Source, options: Options, findings: Findings) -> Iter
     all_named = sum(bool(lines[0].speaker) for lines in said) >= _NEARLY_ALL * len(said)
     lines = [line for first, *rest in said for line in (replace(first, expected=all_named), *rest)]
     lines = list(_attributed(without_false_speakers(lines, options)))
-    rows: list[Row | Problem] = []
+    rows: list[MessageRow | Problem] = []
     for _, run in groupby(lines, lambda line: key_of(line.speaker)):
         first, *rest = run
         words = " ".join(line.words for line in (first, *rest) if line.words)
@@ -47,7 +48,7 @@ def read_subtitles(source: Source, options: Options, findings: Findings) -> Iter
             rows.append(row_of(first.place, {"speaker": first.speaker, "text": words}, options))
         else:
             rows.append(Problem(first.place, "It comes before the first named speaker.", harmless=True))
-    return gather(rows, options, findings)
+    return group_conversations(rows, options, findings)
 
 
 def _cues(lines: Sequence[str]) -> Iterator[tuple[Place, Caption]]:
@@ -79,19 +80,19 @@ def _spoken(body: Sequence[str]) -> list[str]:
     return [line for block in kept for line in block if line != "```"]
 
 
-def _lines(place: Place, text: str) -> Iterator[Line]:
+def _lines(place: Place, text: str) -> Iterator[TranscriptLine]:
     before, *voiced = _VOICE.split(text)
     if plain := _plain(before):
         yield split_line(place, plain)
     for name, words in zip(voiced[::2], voiced[1::2], strict=True):
-        yield Line(place, _plain(words), _plain(name or "") or _UNNAMED, _plain(words), marked=True)
+        yield TranscriptLine(place, _plain(words), _plain(name or "") or _UNNAMED, _plain(words), marked=True)
 
 
 def _plain(text: str) -> str:
     return re.sub(r"&#?\w{1,10};", lambda found: html.unescape(found[0]), _MARKUP.sub("", text)).strip()
 
 
-def _attributed(lines: Sequence[Line]) -> Iterator[Line]:
+def _attributed(lines: Sequence[TranscriptLine]) -> Iterator[TranscriptLine]:
     """A cue with no name carries on the last speaker's turn."""
     if not any(line.speaker for line in lines):
         raise Refused(

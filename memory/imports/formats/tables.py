@@ -8,10 +8,22 @@ from itertools import islice
 
 from memory import limits
 from memory.errors import Refused
-from memory.imports.formats.entries import Entry, Findings, Options, Place, Problem
-from memory.imports.formats.fields import WORDS, bare, by_field, is_nothing, positions_of
-from memory.imports.formats.rows import Row, gather, row_of
-from memory.imports.formats.source import Source
+from memory.imports.formats.decoding import TextFile
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
+from memory.imports.formats.fields import (
+    WORDS,
+    bare,
+    by_field,
+    check_pal,
+    is_nothing,
+    name_in,
+    positions_of,
+    tag_for,
+    text_of,
+)
+from memory.imports.formats.rows import MessageRow, group_conversations, row_of
+from memory.imports.formats.times import TimeParser, UnclearDates
+from memory.text.imported import ImportedPin, Place
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 30
@@ -60,14 +72,14 @@ def find_header(head: str) -> Header | None:
 
 
 def check_tag_column(header: Header, *others: str) -> None:
-    """A column called Tag may hold a topic, and each topic would become a person."""
+    """Refuse a column called Tag beside another that names people: it may hold topics, not people."""
     rivals = {word for field in ("tag", *others) for word in WORDS["fields"][field]} - {"tag"}
     names = list(map(bare, header.names))
     if "tag" in header.fields and names[header.fields["tag"]] == "tag" and rivals.intersection(names):
         raise Refused("Two columns could say whose a row is. Name the right one participant_tag.")
 
 
-def read_csv(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
+def read_csv(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
     header = find_header(source.head())
     header = header and header.with_name_as("speaker")
     if header is None or not {"speaker", "text"} <= set(header.fields):
@@ -80,14 +92,14 @@ def read_csv(source: Source, options: Options, findings: Findings) -> Iterator[E
         row if isinstance(row, Problem) else row_of(*row, options)
         for row in table_rows(source, header, findings)
     )
-    return gather(_all_placed(rows), options, findings)
+    return group_conversations(_all_placed(rows), options, findings)
 
 
-def _all_placed(rows: Iterable[Row | Problem]) -> Iterator[Row | Problem]:
+def _all_placed(rows: Iterable[MessageRow | Problem]) -> Iterator[MessageRow | Problem]:
     """Merged cells leave an id on a conversation's first row alone. The other rows would all run together."""
     has_ids = False
     for row in rows:
-        if isinstance(row, Row):
+        if isinstance(row, MessageRow):
             if has_ids and not row.conversation and is_nothing(row.time):
                 raise Refused(
                     f"The row at {row.place} has no conversation id, and no time to place it by. "
@@ -98,7 +110,7 @@ def _all_placed(rows: Iterable[Row | Problem]) -> Iterator[Row | Problem]:
 
 
 def table_rows(
-    source: Source, header: Header, findings: Findings | None = None
+    source: TextFile, header: Header, findings: Findings | None = None
 ) -> Iterator[tuple[Place, dict[str, str]] | Problem]:
     width = max(at for at, name in enumerate(header.names, 1) if name.strip())
     unread = [
@@ -130,3 +142,47 @@ def _cells(lines: Iterable[str], header: Header) -> Iterator[tuple[Place, list[s
             f"A quote in the row at line {start} is not closed, or is followed by more text. "
             "Put the whole cell in double quotes, and double those inside it."
         ) from None
+
+
+def read_pins(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
+    """A table of pins by participant tag, such as a teacher's notes for a class."""
+    header = find_header(source.head())
+    if header is None or not header.has_words:
+        raise Refused("A table of pins needs a header with the columns participant_tag and memory (or note).")
+    check_tag_column(header, "name")
+    header = header.with_name_as("tag")
+    clock = TimeParser(options.date_order)
+    for row in table_rows(source, header):
+        clock.observe(None if isinstance(row, Problem) else row[1].get("expires"))
+    for row in table_rows(source, header, findings):
+        if isinstance(row, Problem):
+            yield row
+            continue
+        try:
+            yield _pin(*row, clock, options)
+        except UnclearDates:
+            raise
+        except Refused as refusal:
+            yield Problem.of(row[0], refusal)
+
+
+def _pin(place: Place, fields: dict[str, str], clock: TimeParser, options: ImportOptions) -> ImportedPin:
+    check_pal(fields, options)
+    text = text_of(fields.get("pin", fields.get("text")), limits.PIN_CHARACTERS)
+    if is_nothing(text):
+        raise LeftOut("It has no text.")
+    if "tag" in fields and not name_in(fields, "tag"):
+        raise Refused("Its participant tag is blank.")
+    expires_at = clock.read(fields.get("expires"), place)
+    if expires_at is None and not is_nothing(fields.get("expires")):
+        raise Refused("Its expiry has a time and no date.")
+    tag = tag_for(name_in(fields, "tag"), options)
+    return ImportedPin(place, tag, text, name_in(fields, "key"), read_flag(fields.get("hidden")), expires_at)
+
+
+def read_flag(written: str | None) -> bool | None:
+    if written is None:
+        return None
+    if written.strip() and bare(written) not in WORDS["values"]["yes"] + WORDS["values"]["no"]:
+        raise Refused("“hidden” must be true or false.")
+    return bare(written) in WORDS["values"]["yes"]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from memory.errors import Refused
-from memory.imports.formats.entries import Entry, Findings, Options, Place, Problem
+from memory.imports.formats.decoding import TextFile
+from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
 from memory.imports.formats.fields import WORDS, bare
-from memory.imports.formats.rows import Row, gather, row_of
-from memory.imports.formats.source import Source
+from memory.imports.formats.rows import MessageRow, group_conversations, row_of
 from memory.imports.formats.speakers import key_of, known_role
+from memory.text.imported import Place
 
 _STAMP = r"[\[(](?P<{}>[^\[\]()]{{0,30}}\d:\d\d[^\[\]()]{{0,20}}|[\d./-]{{8,10}})[\])]"
 _DAY = r"[\d./-]{6,10}[,T ] ?"
@@ -31,7 +32,7 @@ _MOST_WORDS = 5
 
 
 @dataclass(frozen=True)
-class Line:
+class TranscriptLine:
     place: Place
     whole: str
     speaker: str = ""
@@ -40,23 +41,23 @@ class Line:
     marked: bool = False
     """The file's own markup names the speaker."""
     expected: bool = False
-    """It stands where this file names its speakers, so an odd name is a name too."""
+    """This file names a speaker at this position, so even an unusual name is accepted."""
 
 
-def split_line(place: Place, text: str) -> Line:
+def split_line(place: Place, text: str) -> TranscriptLine:
     found = _LABEL.match(text)
     if not found or len(found["name"].split()) > _MOST_WORDS:
-        return Line(place, text)
+        return TranscriptLine(place, text)
     speaker = _ASIDE.sub("", found["name"]).strip()
     time = found["before"] or found["bare"] or found["after"]
-    return Line(place, text, speaker, text[found.end() :].strip(), time)
+    return TranscriptLine(place, text, speaker, text[found.end() :].strip(), time)
 
 
-def without_false_speakers(lines: Sequence[Line], options: Options) -> list[Line]:
+def without_false_speakers(lines: Sequence[TranscriptLine], options: ImportOptions) -> list[TranscriptLine]:
     """What stands before a colon is not always a name: "Note:", "Here is the plan:"."""
     counts = Counter(key_of(line.speaker) for line in lines)
 
-    def speaks(line: Line) -> bool:
+    def speaks(line: TranscriptLine) -> bool:
         name = line.speaker
         if not name or line.time or line.marked or known_role(name, options.participant, options):
             return bool(name)
@@ -67,12 +68,12 @@ def without_false_speakers(lines: Sequence[Line], options: Options) -> list[Line
         words = name.split()
         return counts[key_of(name)] > 1 or len(words) == 1 or not (words[0].islower() or words[-1].islower())
 
-    return [line if speaks(line) else Line(line.place, line.whole) for line in lines]
+    return [line if speaks(line) else TranscriptLine(line.place, line.whole) for line in lines]
 
 
-def turns_of(lines: Iterable[Line]) -> Iterator[Line]:
+def turns_of(lines: Iterable[TranscriptLine]) -> Iterator[TranscriptLine]:
     """Each speaker's line, with the lines that carry it on."""
-    turn: Line | None = None
+    turn: TranscriptLine | None = None
     words: list[str] = []
     for line in lines:
         if line.speaker:
@@ -85,7 +86,7 @@ def turns_of(lines: Iterable[Line]) -> Iterator[Line]:
         yield replace(turn, words="\n".join(words))
 
 
-def read_text(source: Source, options: Options, findings: Findings) -> Iterator[Entry]:
+def read_text(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
     lines = labelled_lines(source.all_lines(), options)
     start = _first_turn(lines)
     if start:
@@ -93,16 +94,16 @@ def read_text(source: Source, options: Options, findings: Findings) -> Iterator[
     started = _start_in(lines[:start])
     if started:
         _check_one_conversation(lines[start:])
-    body = [Line(ln.place, ln.whole) if is_heading(ln) else ln for ln in lines[start:]]
+    body = [TranscriptLine(ln.place, ln.whole) if is_heading(ln) else ln for ln in lines[start:]]
     if _NOTICE.match(body[0].whole):
         body = [line for line in body if line.speaker or not _NOTICE.match(line.whole)]
         if len(body) < len(lines) - start:
             findings.notes["Lines with a time and no speaker are left out."] = ""
     rows = (_row(turn, None if options.started_at else started, options) for turn in turns_of(body))
-    return gather(rows, options, findings)
+    return group_conversations(rows, options, findings)
 
 
-def labelled_lines(texts: Iterable[str], options: Options) -> list[Line]:
+def labelled_lines(texts: Iterable[str], options: ImportOptions) -> list[TranscriptLine]:
     """The lines that are not blank, with a speaker on each that starts a turn or is a heading."""
     lines = [
         split_line(Place(number), text)
@@ -112,18 +113,20 @@ def labelled_lines(texts: Iterable[str], options: Options) -> list[Line]:
     return _with_stamps_above(without_false_speakers(_without_lists(lines, options), options))
 
 
-def _without_lists(lines: list[Line], options: Options) -> list[Line]:
+def _without_lists(lines: list[TranscriptLine], options: ImportOptions) -> list[TranscriptLine]:
     """A list item such as "- Lunch: soup" is part of a turn, unless turns themselves are written so."""
     labelled = [line for line in lines if line.speaker and not is_heading(line)]
     listed = {line.speaker for line in labelled if _LIST_ITEM.match(line.whole)}
     plain = {line.speaker for line in labelled if not _LIST_ITEM.match(line.whole)}
     if len(plain) < 2 or plain & listed or any(known_role(n, options.participant, options) for n in listed):
         return lines
-    return [Line(line.place, line.whole) if _LIST_ITEM.match(line.whole) else line for line in lines]
+    return [
+        TranscriptLine(line.place, line.whole) if _LIST_ITEM.match(line.whole) else line for line in lines
+    ]
 
 
-def _with_stamps_above(lines: list[Line]) -> list[Line]:
-    """Where every turn has a time on the line above it, that is not the end of the turn before."""
+def _with_stamps_above(lines: list[TranscriptLine]) -> list[TranscriptLine]:
+    """If every turn has a time on the line above it, take that as its time and not as text."""
     turns = [at for at, line in enumerate(lines) if line.speaker and not is_heading(line)]
     stamps = {
         at: found["bare"] for at in turns if at and (found := _STAMP_ALONE.fullmatch(lines[at - 1].whole))
@@ -135,18 +138,18 @@ def _with_stamps_above(lines: list[Line]) -> list[Line]:
     ]
 
 
-def is_heading(line: Line) -> bool:
+def is_heading(line: TranscriptLine) -> bool:
     return not line.time and bare(line.speaker) in WORDS["labels"]["heading"] + WORDS["labels"]["start"]
 
 
-def _start_in(heading: Sequence[Line]) -> str | None:
+def _start_in(heading: Sequence[TranscriptLine]) -> str | None:
     date = next((line.words for line in heading if bare(line.speaker) in WORDS["labels"]["start"]), None)
     clock = next((line.words for line in heading if bare(line.speaker) == "time"), "")
     return f"{date} {clock}" if date and ":" not in date and re.fullmatch(_CLOCK, clock) else date
 
 
-def _check_one_conversation(body: Sequence[Line]) -> None:
-    """A date is set apart from the turn above it, or comes with a title, when it heads another talk."""
+def _check_one_conversation(body: Sequence[TranscriptLine]) -> None:
+    """Refuse a date that follows a blank line or a title, since it probably starts another conversation."""
     for above, line in pairwise(body):
         is_apart = line.place.number > above.place.number + 1 or is_heading(above)
         if is_apart and bare(line.speaker) in WORDS["labels"]["start"]:
@@ -156,7 +159,7 @@ def _check_one_conversation(body: Sequence[Line]) -> None:
             )
 
 
-def _first_turn(lines: Sequence[Line]) -> int:
+def _first_turn(lines: Sequence[TranscriptLine]) -> int:
     for index, line in enumerate(lines):
         if line.speaker and not is_heading(line):
             return index
@@ -167,7 +170,7 @@ def _first_turn(lines: Sequence[Line]) -> int:
     )
 
 
-def _row(turn: Line, started: str | None, options: Options) -> Row | Problem:
+def _row(turn: TranscriptLine, started: str | None, options: ImportOptions) -> MessageRow | Problem:
     dated = turn.time is not None and len(re.findall(r"\d+", turn.time)) > 2 and ":" not in turn.time[:3]
     fields = {"speaker": turn.speaker, "text": turn.words, "time": turn.time}
     return row_of(turn.place, fields | ({} if dated else {"started": started}), options)

@@ -28,11 +28,11 @@ _DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-
 
 
 class UnclearDates(Refused):
-    """It concerns every date of the file, so no record is imported."""
+    """The order of day and month is unclear. That affects every date, so the whole file is refused."""
 
 
-class Clock:
-    """Reads one file's times. Show it all of them first: 13/02 settles how 01/02 is read."""
+class TimeParser:
+    """Parses one file's times. Call `observe` on them all first: 13/02 settles how 01/02 is read."""
 
     def __init__(self, order: str = "") -> None:
         self._given = order

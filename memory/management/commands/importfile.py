@@ -15,15 +15,15 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memory import limits
 from memory.access.actors import SYSTEM
-from memory.actions.imports import Outcome, Result
+from memory.actions.imports import Outcome, RecordResult, begin_import
 from memory.actions.pals import create_pal
 from memory.errors import Refused
 from memory.imports.formats import FORMATS
-from memory.imports.formats.entries import Entry, Options
+from memory.imports.formats.entries import Entry, ImportOptions
 from memory.imports.formats.fields import name_in
-from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, Clock
+from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, TimeParser
 from memory.imports.preview import preview_import
-from memory.imports.running import begin_import, run_import
+from memory.imports.running import run_import
 from memory.models import Account, Import, Pal
 from memory.text.cleaning import clean, storable
 
@@ -101,7 +101,7 @@ class Command(BaseCommand):
             Pal(account=account, public_id=pal_id) if preview else create_pal(account, pal_id, actor=SYSTEM)
         )
 
-    def _preview(self, pal: Pal, stream: IO[bytes], options: Options) -> Mapping[str, int]:
+    def _preview(self, pal: Pal, stream: IO[bytes], options: ImportOptions) -> Mapping[str, int]:
         preview = preview_import(pal, stream, options, self._report)
         for sample in preview.samples:
             at = f", {sample.at.isoformat(' ', 'minutes')}" if sample.at else ""
@@ -113,10 +113,10 @@ class Command(BaseCommand):
         self.stdout.write("This is a preview. Nothing was saved.")
         return preview.counts
 
-    def _import(self, pal: Pal, stream: IO[bytes], options: Options) -> Mapping[str, int]:
+    def _import(self, pal: Pal, stream: IO[bytes], options: ImportOptions) -> Mapping[str, int]:
         job = begin_import(pal)
 
-        def watch(entry: Entry, result: Result) -> None:
+        def watch(entry: Entry, result: RecordResult) -> None:
             self._report(entry, result)
             if self.verbosity and time.monotonic() - self.shown_at > PROGRESS_SECONDS:
                 self.shown_at = time.monotonic()
@@ -128,7 +128,7 @@ class Command(BaseCommand):
             raise CommandError("The import was stopped. Run the command again to go on.")
         return job.counts
 
-    def _report(self, entry: Entry, result: Result) -> None:
+    def _report(self, entry: Entry, result: RecordResult) -> None:
         if result.cause or self.verbosity > 1:
             cause = _explained(result.cause, result.option, getattr(entry, "speakers", ()))
             self.stdout.write(f"{entry.place}: {result.outcome}. {cause}".rstrip())
@@ -146,12 +146,12 @@ def _explained(cause: str, option: str, speakers: Sequence[str] = ()) -> str:
     return f"{cause}{who} See {_HINTS[option]}." if option in _HINTS else cause
 
 
-def _options(given: Mapping[str, Any]) -> Options:
+def _options(given: Mapping[str, Any]) -> ImportOptions:
     try:
         participant = name_in(given, "participant")
     except Refused:
         raise CommandError(f"--participant takes 1 to {limits.NAME_CHARACTERS} characters.") from None
-    return Options(
+    return ImportOptions(
         participant=participant,
         person=tuple(given["person"] or ()),
         assistant=tuple(given["assistant"] or ()),
@@ -162,7 +162,7 @@ def _options(given: Mapping[str, Any]) -> Options:
 
 def _moment(written: str, date_order: str) -> datetime | None:
     try:
-        moment = Clock(date_order).read(written, "--started-at")
+        moment = TimeParser(date_order).read(written, "--started-at")
     except Refused as refusal:
         raise CommandError(_explained(refusal.message, refusal.field)) from None
     if written and moment is None:

@@ -13,10 +13,9 @@ from consolidation.learners.interface import NewFact, Proposal, SaidTurn, Snapsh
 from consolidation.pipeline import checked_proposal
 from memory.errors import OverLimit, Refused
 from memory.forgetting.new_turns import screen
-from memory.imports.formats.entries import Options
-from memory.imports.formats.speakers import DROPPED, USER, key_of, known_role
-from memory.imports.formats.speakers import cast as cast_of
-from memory.imports.formats.text import Line, is_heading, labelled_lines, turns_of
+from memory.imports.formats.entries import ImportOptions
+from memory.imports.formats.speakers import DROPPED, USER, assign_roles, key_of, known_role
+from memory.imports.formats.text import TranscriptLine, is_heading, labelled_lines, turns_of
 from memory.integrations.messages import read_messages
 from memory.models import Conversation, Pal, Turn
 from memory.roles import Section
@@ -71,21 +70,23 @@ def read_pasted(pasted: str, pal_name: str) -> Transcript:
 
 def _labelled(pasted: str, pal_name: str) -> list[dict[str, Any]]:
     """A line with no speaker goes on from the line before, or is the person's."""
-    options = Options(participant="me", pal_name=pal_name)
+    options = ImportOptions(participant="me", pal_name=pal_name)
     lines = labelled_lines(map(str.strip, pasted.splitlines()), options)
     roles = _roles([line.speaker for line in lines if line.speaker and not is_heading(line)], options)
-    lines = [line if key_of(line.speaker) in roles else Line(line.place, line.whole) for line in lines]
+    lines = [
+        line if key_of(line.speaker) in roles else TranscriptLine(line.place, line.whole) for line in lines
+    ]
     if lines and not lines[0].speaker:
         lines[0] = replace(lines[0], speaker=USER, words=lines[0].whole)
     said = ((roles.get(key_of(turn.speaker), USER), turn.words) for turn in turns_of(lines))
     return [{"role": "system" if role == DROPPED else role, "content": words} for role, words in said]
 
 
-def _roles(names: list[str], options: Options) -> dict[str, str]:
+def _roles(names: list[str], options: ImportOptions) -> dict[str, str]:
     """Where both speakers are known, any other word before a colon is part of a turn."""
     known = {key_of(name): role for name in names if (role := known_role(name, options.participant, options))}
     try:
-        return cast_of(names, options.participant, options)
+        return assign_roles(names, options.participant, options)
     except Refused:
         if USER in known.values() or len(set(map(key_of, names))) == 1:
             return known

@@ -7,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 from memory import limits
 from memory.errors import Refused
 from memory.imports.formats import FORMATS
-from memory.imports.formats.entries import Options
-from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, Clock
+from memory.imports.formats.entries import ImportOptions
+from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, TimeParser
 from memory.language.timezones import zone_names
 from memory.models import Account, Pal
 
@@ -68,7 +68,7 @@ class ImportForm(forms.Form):
     def clean_started_at(self) -> datetime | None:
         written = self.cleaned_data["started_at"]
         try:
-            moment = Clock(self.cleaned_data.get("date_order", "")).read(written, "")
+            moment = TimeParser(self.cleaned_data.get("date_order", "")).read(written, "")
         except Refused:
             moment = None
         if written and moment is None:
@@ -81,11 +81,11 @@ class ImportForm(forms.Form):
     def is_unfolded(self) -> bool:
         return any(field.value() or field.errors for field in self.folded())
 
-    def options(self) -> Options:
+    def options(self) -> ImportOptions:
         given = {name: self.cleaned_data[name] for name in ("participant", "person", *self.FOLDED)}
         for name in ("person", "assistant"):
             given[name] = tuple(filter(None, map(str.strip, given[name].split(";"))))
-        return Options(**given)
+        return ImportOptions(**given)
 
 
 def label_of(option: str) -> str:

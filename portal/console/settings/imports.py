@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from memory.access.gates import Caller, Power
+from memory.actions.imports import begin_import, stop_import
 from memory.errors import Missing, Refused
-from memory.imports.background import import_in_background, kept_open
 from memory.imports.formats import FORMATS
-from memory.imports.formats.entries import Place
-from memory.imports.preview import Preview, preview_import
-from memory.imports.running import begin_import, run_import, stop_import
+from memory.imports.preview import ImportPreview, preview_import
+from memory.imports.running import duplicate_handle, import_in_background, run_import
 from memory.models import Import, ImportRecord
+from memory.text.imported import Place
 from portal.common.forms import bind
 from portal.common.paging import paginate
 from portal.console.gate import console_view
@@ -89,10 +89,10 @@ def _access_import(caller: Caller, import_id: UUID) -> Import:
 
 def _outliving(file: UploadedFile) -> IO[bytes]:
     """The upload's bytes, in a stream that the end of the request does not close."""
-    return kept_open(file) if isinstance(file, TemporaryUploadedFile) else BytesIO(file.read())
+    return duplicate_handle(file) if isinstance(file, TemporaryUploadedFile) else BytesIO(file.read())
 
 
-def _shown(preview: Preview) -> dict[str, Any]:
+def _shown(preview: ImportPreview) -> dict[str, Any]:
     return {
         "preview": preview,
         "format": FORMATS[preview.findings.format],

@@ -15,11 +15,11 @@ from django.utils.translation import gettext as _
 
 from memory import limits
 from memory.errors import OverLimit, Refused
+from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Findings
-from memory.imports.formats.fields import as_seen, by_field, is_nothing, positions_of
-from memory.imports.formats.pins import read_flag
-from memory.imports.formats.source import Source
-from memory.imports.formats.times import Clock
+from memory.imports.formats.fields import by_field, is_nothing, positions_of, visible_text
+from memory.imports.formats.tables import read_flag
+from memory.imports.formats.times import TimeParser
 from memory.screening.secrets import mask_text
 from memory.text.cleaning import one_line, storable
 
@@ -46,13 +46,13 @@ class NewPin:
 def read_pin_file(content: bytes, name: str) -> list[NewPin]:
     if len(content) > LARGEST_FILE:
         raise OverLimit(_("The file is larger than 1 MB."))
-    with Source(io.BytesIO(content), "", Findings()).text() as text:
+    with TextFile(io.BytesIO(content), "", Findings()).text() as text:
         return read_pins(text.read(), name.rpartition(".")[2].lower())
 
 
 def read_pins(text: str, kind: str = "") -> list[NewPin]:
     """`kind` is a file name's ending. Secrets come back masked."""
-    text = re.sub(r"\r\n?", "\n", as_seen(text)).lstrip("\ufeff").rstrip("\x1a")
+    text = re.sub(r"\r\n?", "\n", visible_text(text)).lstrip("\ufeff").rstrip("\x1a")
     if fenced := _FENCED.fullmatch(text.strip()):
         text = fenced[1]
     if kind == "json" or _JSON.match(text.lstrip()):
@@ -77,7 +77,7 @@ def read_pins(text: str, kind: str = "") -> list[NewPin]:
         counts = {"count": len(entries), "most": limits.PINS}
         raise OverLimit(_("These are %(count)d pins, and a store holds at most %(most)d.") % counts)
     pins: list[NewPin] = []
-    clock = Clock()
+    clock = TimeParser()
     for _place, fields in entries:
         clock.observe(fields.get("expires"))
     for place, fields in entries:
@@ -152,7 +152,7 @@ def _rows(text: str, delimiter: str, *, strict: bool = False) -> Rows:
     return rows
 
 
-def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin], clock: Clock) -> NewPin:
+def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin], clock: TimeParser) -> NewPin:
     text, key = fields.get("pin", fields.get("text")), one_line(storable(str(fields.get("key") or "")))
     if not isinstance(text, str) or not (text := storable(text).strip()):
         raise Refused(_("it has no text. That goes under “memory”."))
@@ -166,7 +166,7 @@ def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin], clock: Clock) -> 
     return NewPin(mask_text(text), key, bool(hidden), _expiry(fields.get("expires"), clock))
 
 
-def _expiry(written: Any, clock: Clock) -> datetime | None:
+def _expiry(written: Any, clock: TimeParser) -> datetime | None:
     if is_nothing(written):
         return None
     with suppress(Refused):

@@ -7,8 +7,9 @@ import pytest
 
 from consolidation import runs
 from memory.access.actors import SYSTEM
-from memory.imports.formats.entries import Options
-from memory.imports.running import begin_import, run_import, stop_import
+from memory.actions.imports import begin_import, stop_import
+from memory.imports.formats.entries import ImportOptions
+from memory.imports.running import run_import
 from memory.models import Conversation, Import, Pal, Participant
 from tests.support.api import ok, work
 from tests.support.files import LOG, MONDAY, Importer, as_bytes, chat
@@ -35,7 +36,7 @@ def erase(acme, tag):
 
 def run_watched(content, watcher):
     job = begin_import(Pal.objects.get())
-    options = Options(participant="anna")
+    options = ImportOptions(participant="anna")
     run_import(job, io.BytesIO(as_bytes(content)), options, actor=SYSTEM, watcher=lambda *_: watcher(job))
     return Import.objects.get(id=job.id)
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from memory import limits
 from memory.errors import Refused
 from memory.imports.formats import FORMATS
-from memory.imports.formats.entries import Findings, Problem, Talk, on_the_wall
+from memory.imports.formats.entries import Findings, Problem
 from memory.text.cleaning import storable
+from memory.text.imported import ImportedConversation, naive_utc
 from tests.support.files import LOG, as_bytes, chat, lines, read, said, zipped
 
 SAMPLES = {
@@ -53,7 +54,7 @@ SPREADSHEETS = {
 def result(content):
     found = []
     for entry in read(content, participant="anna"):
-        if isinstance(entry, Talk):
+        if isinstance(entry, ImportedConversation):
             found.append((entry.tag, entry.at, said(entry)))
         else:
             found.append({name: value for name, value in vars(entry).items() if name != "place"})
@@ -102,7 +103,7 @@ def dated(*times, **options):
     ],
 )
 def test_a_time_is_read_however_it_is_spelled(written):
-    assert on_the_wall(dated(written)[0].at).isoformat() == "2026-03-02T16:00:00"
+    assert naive_utc(dated(written)[0].at).isoformat() == "2026-03-02T16:00:00"
 
 
 @pytest.mark.parametrize(
@@ -176,7 +177,9 @@ def check(content, **options):
         if isinstance(entry, Problem):
             assert entry.cause.endswith(".")
         else:
-            texts = [text for _, text in said(entry)] if isinstance(entry, Talk) else [entry.text]
+            texts = (
+                [text for _, text in said(entry)] if isinstance(entry, ImportedConversation) else [entry.text]
+            )
             assert texts
             assert all(text and storable(text) == text for text in [*texts, entry.tag])
 

@@ -33,7 +33,7 @@ def test_the_definitions_are_schemas_of_the_arguments_that_are_taken(call):
     assert schemas == {each["name"]: each["parameters"] for each in tools["openai_responses"]}
     for name, schema in schemas.items():
         jsonschema.Draft202012Validator.check_schema(schema)
-        fields = tool_calls.TOOLS[name][0]().fields
+        fields = tool_calls.ARGUMENTS[name]().fields
         assert set(schema["properties"]) == set(fields)
         assert schema["required"] == [name for name, field in fields.items() if field.required]
 

@@ -12,7 +12,7 @@ from charset_normalizer import from_bytes
 from memory import limits
 from memory.errors import Refused, TooLarge
 from memory.imports.formats.entries import Findings
-from memory.imports.formats.fields import as_seen
+from memory.imports.formats.fields import visible_text
 
 CHUNK = 64 * 1024
 
@@ -39,7 +39,7 @@ def _as_western(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_WESTERN, _as_western)
 
 
-class Source:
+class TextFile:
     """A seekable file that can be read as text several times over."""
 
     def __init__(self, stream: IO[bytes], encoding: str, findings: Findings) -> None:
@@ -77,7 +77,7 @@ class Source:
             whole = text.read(limits.BODY_BYTES + 1)
         if len(whole) > limits.BODY_BYTES:
             raise TooLarge(f"A text or subtitle file is at most {limits.BODY_BYTES // 1024**2} MB. Split it.")
-        return [line.strip().strip(_UNSEEN) for line in as_seen(whole).split("\n")]
+        return [line.strip().strip(_UNSEEN) for line in visible_text(whole).split("\n")]
 
     def _detect(self, findings: Findings) -> str:
         self._stream.seek(0)

@@ -1,12 +1,15 @@
 """The records of the export format. Later releases must go on reading every version that was released."""
 
+import json
+from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import IO, Annotated, Any, Literal, Self, TypeVar
 
 from django.db.models import Model
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError, model_validator
 
 from memory import limits
+from memory.errors import Refused
 from memory.language.timezones import zone_named
 from memory.roles import PRESET_NAMES
 from memory.text.cleaning import storable
@@ -16,6 +19,8 @@ VERSION = 2
 # Every field that version 2 added has a default, which is what version 1 meant.
 READABLE_VERSIONS = (1, 2)
 LISTS = ("pins", "conversations", "turns", "facts", "events")
+
+R = TypeVar("R", bound=BaseModel)
 
 
 def _plausible(moment: date) -> date:
@@ -32,7 +37,7 @@ def _zone(name: str) -> str:
     return name
 
 
-def _unchanged(tag: str) -> str:
+def _valid_tag(tag: str) -> str:
     if storable(tag) != tag or not tag.strip():
         raise ValueError("a tag must be text, without NULs")
     return tag
@@ -41,7 +46,7 @@ def _unchanged(tag: str) -> str:
 Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
 Day = Annotated[date, AfterValidator(_plausible)]
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(storable)]
-Tag = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(_unchanged)]
+Tag = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), AfterValidator(_valid_tag)]
 Words = Annotated[str, Field(min_length=1, max_length=20_000), AfterValidator(storable)]
 Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
 PublicId = Annotated[str, Field(pattern=rf"^{limits.ID_PATTERN}$")]
@@ -50,27 +55,27 @@ Salience = Annotated[float, Field(ge=0, le=1)]
 Speaker = Literal["user", "assistant"]
 
 
-class Participant(BaseModel):
+class ParticipantRecord(BaseModel):
     tag: Tag
     name: Name = ""
     email: Annotated[str, Field(max_length=254), AfterValidator(storable)] = ""
     timezone: Zone = ""
 
 
-class Pause(BaseModel):
+class PauseRecord(BaseModel):
     started_at: Moment
     ended_at: Moment | None
 
 
-class Store(BaseModel):
+class StoreRecord(BaseModel):
     pal_id: PublicId
     pal_name: Name = ""
     role: Literal[PRESET_NAMES] = "general"  # type: ignore[valid-type]
-    participant: Participant | None = None
+    participant: ParticipantRecord | None = None
     group_tag: Tag | None = None
     timezone: Zone = ""
     paused: bool = False
-    pauses: list[Pause] = []
+    pauses: list[PauseRecord] = []
     consented_at: Moment | None = None
     consent_given_by: Name = ""
     off_limits: Annotated[list[Name], Field(max_length=limits.TOPICS)] = []
@@ -85,7 +90,7 @@ class Store(BaseModel):
         return self
 
 
-class Pin(BaseModel):
+class PinRecord(BaseModel):
     text: Annotated[str, Field(min_length=1, max_length=2 * limits.PIN_CHARACTERS), AfterValidator(storable)]
     author: Literal["developer", "person"]
     key: Name = ""
@@ -94,7 +99,7 @@ class Pin(BaseModel):
     created_at: Moment
 
 
-class Conversation(BaseModel):
+class ConversationRecord(BaseModel):
     conversation_id: PublicId
     group_tags: list[Tag] = []
     memory: Literal["on", "read_only", "off"] = "on"
@@ -107,7 +112,7 @@ class Conversation(BaseModel):
     summary_fixed: bool = False
 
 
-class Turn(BaseModel):
+class TurnRecord(BaseModel):
     conversation_id: PublicId
     position: Number
     role: Speaker
@@ -120,7 +125,7 @@ class Turn(BaseModel):
     received_at: Moment
 
 
-class Source(BaseModel):
+class SourceRecord(BaseModel):
     conversation_id: PublicId
     position: Number
     start: Number
@@ -128,7 +133,7 @@ class Source(BaseModel):
     withdrawn: bool = False
 
 
-class Item(BaseModel):
+class ItemRecord(BaseModel):
     ref: Name
     """Names the item within this document only."""
     text: Words
@@ -145,10 +150,10 @@ class Item(BaseModel):
     confirmed_at: Moment
     received_at: Moment
     replaced_by: Name | None = None
-    sources: list[Source] = []
+    sources: list[SourceRecord] = []
 
 
-class Fact(Item):
+class FactRecord(ItemRecord):
     section: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
     subject: Name = ""
     attribute: Name = ""
@@ -167,14 +172,14 @@ class Fact(Item):
         return self
 
 
-class Sentence(BaseModel):
+class SentenceRecord(BaseModel):
     text: Words
     salience: Salience
     about: Name | None = None
-    sources: list[Source] = []
+    sources: list[SourceRecord] = []
 
 
-class Event(Item):
+class EventRecord(ItemRecord):
     """Roll-ups are not exported: they follow from the summaries, and are made again."""
 
     kind: Literal["conversation", "plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
@@ -186,10 +191,10 @@ class Event(Item):
     recurs_days: Annotated[int, Field(ge=1, le=3650)] | None = None
     superseded: bool = False
     offered_in: list[PublicId] = []
-    sentences: list[Sentence] = []
+    sentences: list[SentenceRecord] = []
 
     @model_validator(mode="after")
-    def holds_together(self) -> Self:
+    def has_consistent_dates(self) -> Self:
         if (self.starts_on is None) != (self.ends_on is None) or (self.starts_on or date.min) > (
             self.ends_on or date.max
         ):
@@ -203,3 +208,29 @@ def shared_fields(record: type[BaseModel], model: type[Model]) -> list[str]:
     """The record's fields that are plain columns of the model, and so are copied as they are."""
     columns = {field.name for field in model._meta.concrete_fields if not field.is_relation}
     return [name for name in record.model_fields if name in columns]
+
+
+class Export:
+    """An export that is being read. Its lists are in temporary files, one record a line."""
+
+    def __init__(self, head: dict[str, Any], lists: dict[str, IO[str]]) -> None:
+        if head.get("format") != FORMAT:
+            raise Refused(f'This is not a store export: its "format" should be "{FORMAT}".', field="format")
+        if head.get("version") not in READABLE_VERSIONS:
+            raise Refused(f"This release reads exports up to version {VERSION}.", field="version")
+        self.store = _validated(StoreRecord, json.dumps(head.get("store")), "store")
+        self._lists = lists
+
+    def each(self, name: str, shape: type[R]) -> Iterator[R]:
+        self._lists[name].seek(0)
+        for index, line in enumerate(self._lists[name]):
+            yield _validated(shape, line, f"{name}.{index}")
+
+
+def _validated(shape: type[R], text: str, where: str) -> R:
+    try:
+        return shape.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        path = ".".join([where, *map(str, first["loc"])])
+        raise Refused(f"{path}: {first['msg']}.", field=path) from None

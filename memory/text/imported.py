@@ -1,0 +1,58 @@
+"""What a file to import can hold. A time with no offset stays naive until the person's zone is known."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from memory.text.transcripts import Transcript
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    """Where a record is in its file."""
+
+    part: int = field(default=0, kw_only=True)
+    """Which of a zip's files, where it has several."""
+    number: int
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        return f"{f'file {self.part}, ' if self.part else ''}{self.unit} {self.number}"
+
+
+@dataclass(frozen=True)
+class ImportedConversation:
+    place: Place
+    tag: str
+    transcript: Transcript
+    source_id: str = ""
+    at: datetime | None = None
+    """Its start, if the file gives one."""
+    timezone: str = ""
+
+
+@dataclass(frozen=True)
+class ImportedFact:
+    place: Place
+    tag: str
+    text: str
+    source_id: str = ""
+    at: datetime | None = None
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class ImportedPin:
+    place: Place
+    tag: str
+    text: str
+    key: str = ""
+    hidden: bool | None = None
+    expires_at: datetime | None = None
+
+
+Importable = ImportedConversation | ImportedFact | ImportedPin
+
+
+def naive_utc(moment: datetime) -> datetime:
+    """The time without its offset, so that naive and aware times of one file can be sorted together."""
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
