@@ -1,5 +1,6 @@
 """The only way from an outside id to an object. A foreign id and a missing id get the same answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
@@ -130,6 +131,13 @@ def access_participant(caller: Caller, tag: str, power: Power = Power.READ) -> P
     return participant
 
 
+def require_every_pal_of(caller: Caller, tag: str) -> None:
+    """Refuse a key that is limited to some PALs, if any other PAL knows the person."""
+    stores = caller.account.stores.filter(participant__tag=tag)
+    if caller.pal_ids is not None and stores.exclude(pal__public_id__in=caller.pal_ids).exists():
+        caller.require_every_pal()
+
+
 def access_key(caller: Caller, key_id: UUID | str) -> ApiKey:
     key = _by_id(caller.account.keys.all(), key_id, "API key")
     caller.require(Power.ADMIN)
@@ -142,7 +150,12 @@ def access_webhook(caller: Caller, webhook_id: UUID | str) -> Webhook:
     return webhook
 
 
-# The gates below start from a store that has itself come through a gate.
+# The gates below start from a PAL or a store that has itself come through a gate.
+
+
+def groups_tagged(pal: Pal, group_tags: Sequence[str]) -> QuerySet[Store]:
+    """A tag that names none of the PAL's groups is left out."""
+    return pal.stores.filter(group_tag__in=group_tags)
 
 
 def access_conversation_of(store: Store, conversation_id: str) -> Conversation:

@@ -1,5 +1,9 @@
-"""Tokens that stand for one conversation. They are signed with the account's key, not with SECRET_KEY."""
+"""Tokens that stand for one conversation, and the hash under which other secrets are stored.
 
+A conversation's token is signed with the account's key, so it outlasts a change of SECRET_KEY.
+"""
+
+import hashlib
 import hmac
 from uuid import UUID
 
@@ -24,3 +28,8 @@ def conversation_for_token(token: str, purpose: str) -> Conversation | None:
     ):
         raise Missing("token")
     return account.conversations.select_related("pal", "store__pal").filter(id=conversation_id).first()
+
+
+def sha256_of(secret: str) -> str:
+    """How keys, links and cookies are stored. They are long and random, so they need no salt."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

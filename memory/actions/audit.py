@@ -1,3 +1,5 @@
+"""Writing the audit log. Actions call `record`; the others here are for reads that must be on record."""
+
 from uuid import UUID
 
 from django.db.models import Model
@@ -39,3 +41,11 @@ def record_view(store: Store, *, actor: Actor, reason: str = "", target: Model |
     if reason:
         AuditReason.objects.create(entry=entry, store=store, text=mask_text(clean(reason))[:500])
     return entry
+
+
+def record_download(store: Store, *, actor: Actor) -> None:
+    record(store, Audit.STORE_EXPORTED, actor=actor)
+
+
+def record_audit_export(account: Account, *, actor: Actor) -> None:
+    record(account, Audit.AUDIT_EXPORTED, actor=actor)

@@ -3,17 +3,16 @@
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from uuid import UUID
 
 from django.urls import reverse
 from django.utils.timezone import now
 
 from memory.access.actors import Actor
+from memory.access.tokens import sha256_of
 from memory.actions.audit import record
-from memory.actions.keys import key_digest
 from memory.db.transactions import atomic, lock_store
 from memory.errors import Refused
-from memory.models import Account, Audit, CenterLink, Store
+from memory.models import Audit, CenterLink, Store
 
 LIFETIME = timedelta(minutes=15)
 
@@ -34,7 +33,7 @@ def issue_center_link(store: Store, *, actor: Actor) -> IssuedLink:
     token = f"{store.account_id.hex}{secrets.token_hex(24)}"
     CenterLink.objects.filter(expires_at__lte=now()).delete()
     link = store.center_links.create(
-        digest=key_digest(token),
+        digest=sha256_of(token),
         key_id=actor.id if actor.kind == "key" else None,
         expires_at=now() + LIFETIME,
     )
@@ -42,18 +41,6 @@ def issue_center_link(store: Store, *, actor: Actor) -> IssuedLink:
     return IssuedLink(reverse("center:link", args=[token]), link.expires_at)
 
 
-def live_center_link(token: str) -> CenterLink | None:
-    links = CenterLink.objects.filter(digest=key_digest(token), expires_at__gt=now(), key__revoked_at=None)
-    return links.select_related("key", "store__account", "store__pal", "store__participant").first()
-
-
 def spend_center_link(link: CenterLink) -> bool:
     """False if another request got there first."""
     return bool(CenterLink.objects.filter(digest=link.digest).delete()[0])
-
-
-def account_named_in(token: str) -> Account | None:
-    try:
-        return Account.objects.filter(id=UUID(hex=token[:32])).first()
-    except ValueError:
-        return None

@@ -1,6 +1,6 @@
 """Recording what went out to a PAL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from memory.db.prepared import fetch, insert
 from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import Conversation, Delivery, Store
+from memory.search.query import Hit
 
 _OFFER = """
 INSERT INTO memory_offer (store_id, conversation_id, event_id)
@@ -41,6 +42,27 @@ def record_delivery(
     except IntegrityError:
         # It was erased while the answer was being made, so the answer must not go out.
         raise Missing("conversation" if conversation else "memory store") from None
+
+
+def record_hits(
+    store: Store,
+    way: str,
+    hits: Sequence[Hit],
+    conversation: Conversation | None,
+    *,
+    actor: Actor,
+    pins: Sequence[UUID] = (),
+) -> None:
+    record_delivery(
+        store,
+        way,
+        conversation=conversation,
+        actor=actor,
+        pins=pins,
+        facts=[hit.fact.id for hit in hits if hit.fact],
+        events=[hit.event.id for hit in hits if hit.event],
+        turns=[hit.turn.id for hit in hits if hit.turn],
+    )
 
 
 def record_context(context: Context, *, conversation: Conversation | None, actor: Actor) -> None:

@@ -1,5 +1,6 @@
 """Creating stores, pausing them and recording consent."""
 
+import secrets
 from collections.abc import Sequence
 
 from django.db.models import BigIntegerField, Q, QuerySet, TextField, UUIDField
@@ -64,6 +65,15 @@ def create_store(
         raise Conflict("This store exists already.", code="store_exists", memory_store_id=str(store.id))
     for text in pins:
         pin_memory(store, text, actor=actor)
+    return store
+
+
+@atomic
+def create_practice_store(pal: Pal, *, actor: Actor) -> Store:
+    """A store for an invented person, who has opted in and is never in the hold-out group."""
+    store = create_store(pal, tag=f"playground-{secrets.token_hex(4)}", actor=actor)
+    Store.objects.filter(id=store.id).update(lot=None)
+    set_consent(store, True, given_by="the playground", actor=actor)
     return store
 
 

@@ -4,12 +4,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.access.gates import Power, access_participant
+from memory.access.gates import Power, access_participant, require_every_pal_of
 from memory.actions.erasure import erase_participant
 from memory.actions.pals import describe_participant
 from memory.api.base import Endpoint, documented
 from memory.api.fields import Tag, Text, Zone
-from memory.models import Store
 
 
 class WhichParticipant(serializers.Serializer):
@@ -44,9 +43,7 @@ class ParticipantView(Endpoint):
         caller, tag = self.caller, self._tag()
         caller.require(Power.RUN)
         # The address opens the memory center for every PAL that knows the person.
-        stores = Store.objects.filter(account=caller.account, participant__tag=tag)
-        if caller.pal_ids is not None and stores.exclude(pal__public_id__in=caller.pal_ids).exists():
-            caller.require_every_pal()
+        require_every_pal_of(caller, tag)
         details = {name: value or "" for name, value in self.body(ParticipantDetails).items()}
         return Response(
             Participant(describe_participant(caller.account, tag, **details, actor=caller.actor)).data

@@ -1,18 +1,15 @@
 """Search, recall and the retrieval agent."""
 
-from collections.abc import Sequence
 from typing import Any
-from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access.actors import Actor
 from memory.access.gates import access_conversation, access_conversation_of, access_store
 from memory.actions.conversations import is_erased
-from memory.actions.deliveries import record_delivery
+from memory.actions.deliveries import record_hits
 from memory.api.base import AtTime, Endpoint, documented, time_asked
 from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
 from memory.db.transactions import atomic, lock_conversation
@@ -136,26 +133,6 @@ def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[st
     return fields | place | {"role": hit.turn.role}
 
 
-def _record(
-    store: Store,
-    way: str,
-    hits: Sequence[Found],
-    conversation: Conversation | None,
-    actor: Actor,
-    pins: Sequence[UUID] = (),
-) -> None:
-    record_delivery(
-        store,
-        way,
-        conversation=conversation,
-        actor=actor,
-        pins=pins,
-        facts=[hit.fact.id for hit in hits if hit.fact],
-        events=[hit.event.id for hit in hits if hit.event],
-        turns=[hit.turn.id for hit in hits if hit.turn],
-    )
-
-
 def _conversation(store: Store, given: dict[str, Any]) -> Conversation | None:
     return access_conversation_of(store, given["conversation_id"]) if "conversation_id" in given else None
 
@@ -173,7 +150,7 @@ class Search(Endpoint):
         filters = {name: given[name] for name in ("kinds", "roles") if name in given}
         query = Query(given["query"], given["limit"], time_asked(given, store), since, until, **filters)
         results = Results([]) if _is_off(conversation) else search(store, query)
-        _record(store, Delivery.Way.SEARCH, results.hits, conversation, self.caller.actor)
+        record_hits(store, Delivery.Way.SEARCH, results.hits, conversation, actor=self.caller.actor)
         data = list(map(shown, results.hits))
         return Response({"data": data, "total_count": len(data), "keywords_only": results.keywords_only})
 
@@ -188,7 +165,9 @@ class Ask(Endpoint):
             bounds = {"max_tokens": given["max_tokens"], "seconds": given.get("seconds")}
             answer = agent.ask(store, given["question"], time_asked(given, store), **bounds)
         pin_ids = [pin.id for pin in answer.pins]
-        _record(store, Delivery.Way.ASK, answer.evidence, conversation, self.caller.actor, pin_ids)
+        record_hits(
+            store, Delivery.Way.ASK, answer.evidence, conversation, actor=self.caller.actor, pins=pin_ids
+        )
         return Response(
             {
                 "answer": answer.text,
@@ -223,5 +202,5 @@ class Recall(Endpoint):
         hits = [hit for hit in hits if hit.id not in delivered]
         for store_id in dict.fromkeys(hit.owner.store_id for hit in hits):
             own = [hit for hit in hits if hit.owner.store_id == store_id]
-            _record(Store(id=store_id), Delivery.Way.RECALL, own, conversation, self.caller.actor)
+            record_hits(Store(id=store_id), Delivery.Way.RECALL, own, conversation, actor=self.caller.actor)
         return hits

@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from memory import limits
+from memory.access.gates import groups_tagged
 from memory.actions.conversations import StartRequest
 from memory.api.fields import Count, Flag, Messages, Moment, PublicId, Several, Tag, Zone, in_zone
 from memory.context.building import DEFAULT_TOKENS
@@ -38,7 +39,7 @@ class NewConversation(serializers.Serializer):
 
 def start_request_of(given: dict[str, Any], pal: Pal) -> StartRequest:
     legacy = given.get("memory_stores", [])
-    known = pal.stores.filter(group_tag__in=legacy).values_list("group_tag", flat=True) if legacy else []
+    known = groups_tagged(pal, legacy).values_list("group_tag", flat=True) if legacy else []
     groups = {*given.get("group_tags", ()), *known}
     tags = {given.get("participant_tag"), *given.get("participant_tags", ()), *set(legacy) - groups} - {None}
     if len(tags) > 1:

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access.gates import Power, access_conversation_of, access_store, stores_visible_to
+from memory.access.gates import Power, access_conversation_of, access_store, groups_tagged, stores_visible_to
 from memory.actions.deliveries import record_context
 from memory.actions.erasure import erase_store, reset_store
 from memory.actions.pals import pal_to_write
@@ -186,7 +186,7 @@ class StoreContext(Endpoint):
             conversation = access_conversation_of(store, given["conversation_id"])
             groups = list(conversation.groups.exclude(id=store.id))
         if given.get("group_tags"):
-            groups = list(store.pal.stores.filter(group_tag__in=given["group_tags"]).exclude(id=store.id))
+            groups = list(groups_tagged(store.pal, given["group_tags"]).exclude(id=store.id))
         context = build_context(
             store, at, max_tokens=given["max_tokens"], conversation=conversation, groups=groups
         )

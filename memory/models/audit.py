@@ -15,6 +15,8 @@ class Audit(models.TextChoices):
     MEMBER_JOINED = "member.joined"
     MEMBER_CHANGED = "member.changed"
     MEMBER_REMOVED = "member.removed"
+    CREDENTIALS_SET = "member.credentials_set"
+    CREDENTIALS_RESET = "member.credentials_reset"
     INVITATION_WITHDRAWN = "invitation.withdrawn"
     SIGN_IN_LINK_ISSUED = "sign_in_link.issued", "Sign-in Link Issued"
     SIGN_IN_LINK_USED = "sign_in_link.used", "Sign-in Link Used"
@@ -37,6 +39,7 @@ class Audit(models.TextChoices):
     STORE_ERASED = "store.erased"
     STORE_EXPORTED = "store.exported"
     STORE_IMPORTED = "store.imported"
+    PLAYGROUND_ADVANCED = "playground.advanced"
     CENTER_LINK_ISSUED = "center_link.issued"
     CENTER_OPENED = "center.opened", "Memory Center Opened"
     CONSENT_GIVEN = "consent.given"
@@ -79,6 +82,7 @@ class Audit(models.TextChoices):
 
 
 def audit_choices() -> list[tuple[str, str]]:
+    """The migration names this function and not its result, so a new action needs no migration."""
     return [(action.value, str(action.label)) for action in Audit]
 
 

@@ -142,7 +142,8 @@ def _nested(beliefs: Sequence[Belief]) -> list[Belief]:
     by_id = {belief.item.id: belief for belief in beliefs}
     latest = []
     for belief in beliefs:
-        head, seen = belief, set()
+        head = belief
+        seen: set[UUID] = set()
         while head.item.replaced_by_id in by_id and head.item.id not in seen:
             seen.add(head.item.id)
             head = by_id[head.item.replaced_by_id]

@@ -19,7 +19,7 @@ from memory.forgetting.planning import plan_conversation
 from memory.models import Source, Store, TimelineEvent, Turn
 from memory.text import markers, spans
 from memory.text.spans import Span
-from portal.center.access import access_conversation
+from portal.center.access import access_own_conversation
 from portal.center.deliveries import told_in
 from portal.center.gate import CenterRequest, center_view, show, way_back
 from portal.common.paging import paginate
@@ -48,7 +48,7 @@ def index(request: CenterRequest, store: Store) -> HttpResponse:
 
 @center_view("GET")
 def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpResponse:
-    conversation = access_conversation(store, conversation_id)
+    conversation = access_own_conversation(store, conversation_id)
     turns = conversation.turns.filter(expired=False)
     position = request.GET.get("turn", "")
     if position.isdecimal() and len(position) < 8:
@@ -73,7 +73,7 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
 
 @center_view("GET", "POST")
 def delete(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpResponse:
-    conversation = access_conversation(store, conversation_id)
+    conversation = access_own_conversation(store, conversation_id)
     if request.method == "POST":
         messages.success(request, what_went(erase_conversation(conversation, actor=PERSON), conversations=1))
         return redirect("center:conversations", store.id)

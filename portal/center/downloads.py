@@ -7,9 +7,9 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from memory.access.actors import PERSON
-from memory.actions.audit import record
+from memory.actions.audit import record_download
 from memory.exports.exporting import export_store
-from memory.models import Audit, Store
+from memory.models import Store
 from portal.center.about import profile_of
 from portal.center.beliefs import load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, show
@@ -25,7 +25,7 @@ def as_json(request: CenterRequest, store: Store) -> HttpResponse:
 
 @center_view("POST")
 def as_page(request: CenterRequest, store: Store) -> HttpResponse:
-    record(store, Audit.STORE_EXPORTED, actor=PERSON)
+    record_download(store, actor=PERSON)
     beliefs = load_beliefs(store)
     turns = store.turns.filter(expired=False).select_related("conversation")
     turns = turns.order_by("-conversation__started_at", "conversation_id", "order")

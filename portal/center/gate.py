@@ -13,12 +13,18 @@ from django.urls import reverse
 from django.utils import timezone
 from django_htmx.http import trigger_client_event
 
-from memory.actions.center_links import account_named_in
 from memory.models import Account, Store
-from portal.center import visits
-from portal.center.access import Gone, stores_open_to
+from portal.actions.center import prolong_visit
+from portal.center.access import (
+    VISIT_COOKIE,
+    access_own_store,
+    account_named_in,
+    live_visit,
+    stores_open_to,
+)
 from portal.common.branding import Brand, brand_of
 from portal.common.http import PageRequest
+from portal.models import CenterVisit
 
 View = Callable[..., HttpResponse]
 
@@ -39,17 +45,14 @@ def center_view(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def gated(request: CenterRequest, store_id: UUID, **arguments: Any) -> HttpResponse:
-            visit = visits.live_visit(request)
+            visit = live_visit(request)
             if not visit:
                 return to_sign_in(request)
             if request.method not in allowed:
                 return HttpResponseNotAllowed(allowed)
-            visits.prolong(visit)
+            prolong_visit(visit)
             request.brand, request.stores = brand_of(visit.store.account), list(stores_open_to(visit))
-            store = next((each for each in request.stores if each.id == store_id), None)
-            if not store:
-                raise Gone
-            request.store = store
+            request.store = store = access_own_store(request.stores, store_id)
             zone = timezone.get_current_timezone() if "zone" in request.COOKIES else store.zone
             with timezone.override(zone):
                 return view(request, store, **arguments)
@@ -65,7 +68,7 @@ def entry_url(name: str, account: Account | None) -> str:
 
 def to_sign_in(request: HttpRequest) -> HttpResponse:
     """A browser that still has its cookie was signed out without asking to be, and is told so."""
-    account = account_named_in(request.COOKIES.get(visits.COOKIE, ""))
+    account = account_named_in(request.COOKIES.get(VISIT_COOKIE, ""))
     return redirect(entry_url("away" if account else "sign_in", account))
 
 
@@ -73,7 +76,7 @@ def show(request: CenterRequest, template: str, **context: Any) -> HttpResponse:
     shared = {
         "store": request.store,
         "pal": request.store.pal.name,
-        "idle_seconds": int(visits.IDLE.total_seconds()),
+        "idle_seconds": int(CenterVisit.IDLE.total_seconds()),
     }
     return render(request, f"center/{template}.html", shared | context)
 

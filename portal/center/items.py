@@ -15,7 +15,7 @@ from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
-from portal.center.access import Gone, access_event, access_item
+from portal.center.access import Gone, access_own_event, access_own_item
 from portal.center.forms import PLAIN_REFUSALS, CorrectionForm, DatedCorrectionForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.common.forms import bind
@@ -28,7 +28,7 @@ def page_of(item: Item) -> str:
 
 @center_view("GET", "POST")
 def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID) -> HttpResponse:
-    item = access_item(store, **which)
+    item = access_own_item(store, **which)
     if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.ROLLUP:
         raise Gone
     form = _correction_form(request, item)
@@ -56,7 +56,7 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
 
 @center_view("GET", "POST")
 def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
-    item = access_item(store, **which)
+    item = access_own_item(store, **which)
     if request.method == "POST":
         return done(request, what_went(forget_item(item, actor=PERSON)), page_of(item))
     preview = preview_of(plan_item(item), store, for_person=True)
@@ -66,7 +66,7 @@ def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
 
 @center_view("POST")
 def confirm(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
-    item = access_item(store, **which)
+    item = access_own_item(store, **which)
     if item.in_history or item.basis != Basis.OBSERVED:
         return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(item))
     confirm_item(item, actor=PERSON)
@@ -75,7 +75,7 @@ def confirm(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse
 
 @center_view("POST")
 def reject(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
-    item = access_item(store, **which)
+    item = access_own_item(store, **which)
     if item.basis != Basis.OBSERVED:
         return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(item))
     reject_observation(item, actor=PERSON)
@@ -84,7 +84,7 @@ def reject(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
 
 @center_view("POST")
 def do_not_ask(request: CenterRequest, store: Store, event_id: UUID) -> HttpResponse:
-    event = access_event(store, event_id)
+    event = access_own_event(store, event_id)
     if event.follow_up:
         dismiss_follow_up(event, actor=PERSON)
     return done(request, _("You will not be asked about it."), page_of(event))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from memory.access.actors import PERSON
 from memory.actions.pins import change_pin, pin_memory, unpin
 from memory.models import PinnedMemory, Store
-from portal.center.access import access_note
+from portal.center.access import access_own_note
 from portal.center.forms import NoteChangeForm, NoteForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.common.forms import bind
@@ -39,7 +39,7 @@ def notes(request: CenterRequest, store: Store) -> HttpResponse:
 
 @center_view("GET", "POST")
 def edit(request: CenterRequest, store: Store, pin_id: UUID) -> HttpResponse:
-    pin = access_note(store, pin_id)
+    pin = access_own_note(store, pin_id)
     form = bind(NoteChangeForm, request, initial={"text": pin.text, "version": pin.version})
     outdated = False
     if form.is_valid():
@@ -56,7 +56,7 @@ def edit(request: CenterRequest, store: Store, pin_id: UUID) -> HttpResponse:
 
 @center_view("GET", "POST")
 def delete(request: CenterRequest, store: Store, pin_id: UUID) -> HttpResponse:
-    pin = access_note(store, pin_id)
+    pin = access_own_note(store, pin_id)
     if request.method == "POST":
         unpin(pin, actor=PERSON)
         return done(request, _("The note is deleted."), "notes")

@@ -16,7 +16,7 @@ from memory.forgetting.plan import Plan
 from memory.forgetting.planning import plan_item, plan_topic
 from memory.models import ProfileFact, Store
 from memory.text.cleaning import shorten
-from portal.center.access import access_item, access_topic
+from portal.center.access import access_own_item, access_own_topic
 from portal.center.forms import TopicForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.center.items import page_of
@@ -40,7 +40,7 @@ _LEAD_IN = re.compile(
 @center_view("GET", "POST")
 def add(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     """From a fact or event ("never bring this up"), that item goes too, however the topic is worded."""
-    item = access_item(store, **which) if which else None
+    item = access_own_item(store, **which) if which else None
     page = page_of(item) if item else "controls"
     form = bind(TopicForm, request, initial={"topic": _suggestion(item) if item else ""})
     back = way_back(request, page)
@@ -66,7 +66,7 @@ def add(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
 
 @center_view("GET", "POST")
 def allow(request: CenterRequest, store: Store, topic_id: UUID) -> HttpResponse:
-    topic = access_topic(store, topic_id)
+    topic = access_own_topic(store, topic_id)
     if request.method == "POST":
         remove_topic(topic, actor=PERSON)
         return done(request, _("That topic is allowed again."), "controls")

@@ -24,7 +24,7 @@ class Brand:
 
 
 def brand_of(account: Account) -> Brand:
-    branding = Branding.objects.defer("logo").filter(account=account).first() or Branding()
+    branding = Branding.of(account)
     version, accent = branding.logo_version, branding.accent.removeprefix("#")
     return Brand(
         name=branding.name or account.name,

@@ -31,3 +31,16 @@ def render_refusal(request: HttpRequest, refusal: Refused) -> HttpResponse:
 def origin_of(request: HttpRequest) -> str:
     """The address that others reach this service at, with no final slash."""
     return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+
+
+def page_context(request: HttpRequest) -> dict[str, Any]:
+    """What every template can use. `console_view` sets `request.shell`, and `center_view` sets `brand`."""
+    providers: dict[str, Any] = settings.SOCIALACCOUNT_PROVIDERS
+    shell = getattr(request, "shell", None)
+    return {
+        "shell": shell,
+        "can": shell.can if shell else {},
+        "brand": getattr(request, "brand", None),
+        "sends_mail": settings.SENDS_MAIL,
+        "sso_name": providers["openid_connect"]["APPS"][0].get("name", "") if providers else "",
+    }

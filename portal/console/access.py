@@ -4,11 +4,13 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.db.models import Model, QuerySet
+from django.utils.translation import gettext as _
 
-from memory.access.gates import Caller, Power
-from memory.errors import Missing
-from memory.models import ConsolidationRun, Membership
-from portal.models import Invitation
+from memory.access.gates import Caller, Power, access_conversation_of, access_pal, access_pin
+from memory.errors import Forbidden, Missing
+from memory.models import Account, ConsolidationRun, Conversation, Import, Membership, PinnedMemory, Store
+from portal.console.shell import Shell
+from portal.models import Invitation, Playground
 
 Row = TypeVar("Row", bound=Model)
 
@@ -24,6 +26,38 @@ def access_membership(caller: Caller, membership_id: int) -> Membership:
 
 def access_invitation(caller: Caller, invitation_id: UUID) -> Invitation:
     return _one(caller, caller.account.invitations.filter(id=invitation_id), "invitation", Power.OWN)
+
+
+def access_import(caller: Caller, import_id: UUID) -> Import:
+    found = caller.account.imports.select_related("pal").filter(id=import_id)
+    return _one(caller, found, "import", Power.ADMIN)
+
+
+def access_playground(shell: Shell, pal_id: str) -> Playground:
+    found = Playground.objects.of(access_pal(shell.caller, pal_id), shell.membership.user)
+    return _one(shell.caller, found, "practice store", Power.RUN)
+
+
+def access_account(shell: Shell, account_id: str) -> Account:
+    """Any account that the signed-in user belongs to."""
+    for membership in (shell.membership, *shell.other_memberships):
+        if str(membership.account_id) == account_id:
+            return membership.account
+    raise Missing("account")
+
+
+def access_transcript(store: Store, conversation_id: str) -> Conversation:
+    """A group holds no turns: a transcript is read in its speaker's store, as a visit to that store."""
+    if store.is_group:
+        raise Missing("conversation")
+    return access_conversation_of(store, conversation_id)
+
+
+def access_developer_pin(store: Store, pin_id: UUID) -> PinnedMemory:
+    pin = access_pin(store, pin_id)
+    if pin.author != PinnedMemory.Author.DEVELOPER:
+        raise Forbidden(_("Only the person can change a note that they wrote."))
+    return pin
 
 
 def _one(caller: Caller, rows: QuerySet[Row], what: str, power: Power) -> Row:

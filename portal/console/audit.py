@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memory.access.gates import Caller, Power
-from memory.actions.audit import record
+from memory.actions.audit import record_audit_export
 from memory.errors import Refused
 from memory.models import Account, Audit, AuditEntry
 from portal.common.paging import paginate
@@ -108,7 +108,7 @@ def export(request: HttpRequest, caller: Caller) -> StreamingHttpResponse:
     form = AuditFilter(request, caller.account)
     if not form.is_valid():
         raise Refused(str(_("One of the filters is not valid. Correct it on the audit page.")))
-    record(caller.account, Audit.AUDIT_EXPORTED, actor=caller.actor)
+    record_audit_export(caller.account, actor=caller.actor)
     return StreamingHttpResponse(
         _csv(caller.account, form.entries()),
         content_type="text/csv; charset=utf-8",

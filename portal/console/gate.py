@@ -15,7 +15,7 @@ from memory.access.gates import Power, caller_for_member
 from memory.models import Account, Membership
 from portal.common.http import PageRequest
 from portal.console.shell import Shell
-from portal.signin.users import CURRENT_ACCOUNT
+from portal.signin.access import CURRENT_ACCOUNT
 
 View = Callable[..., HttpResponseBase]
 

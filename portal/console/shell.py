@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Caller, Power
 from memory.models import Membership
-from portal.signin.users import can_sign_in
+from portal.actions.users import can_sign_in
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

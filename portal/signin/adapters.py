@@ -18,8 +18,8 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from memory.errors import Refused
-from portal.signin.members import join_as_newcomer, live_invitation
-from portal.signin.users import enter_account
+from portal.actions.accounts import join_as_newcomer
+from portal.signin.access import enter_account, live_invitation
 
 logger = logging.getLogger(__name__)
 

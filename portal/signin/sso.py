@@ -1,23 +1,11 @@
 """OpenID Connect. A member is known by the provider's id for them, never by an address that it claims."""
 
-from typing import Any
-
 from allauth.socialaccount.providers.openid_connect import views as oidc
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 PROVIDER_ID = "sso"
-
-
-def provider_app() -> dict[str, Any]:
-    providers: dict[str, Any] = settings.SOCIALACCOUNT_PROVIDERS
-    return providers["openid_connect"]["APPS"][0] if providers else {}
-
-
-def provider_name() -> str:
-    return provider_app().get("name", "")
 
 
 @require_POST

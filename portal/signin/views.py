@@ -12,14 +12,15 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
+from memory.access.tokens import sha256_of
+from portal.actions.accounts import accept_invitation, join_as_newcomer
+from portal.actions.users import can_sign_in, set_credentials, spend_link, user_with
 from portal.common.forms import bind, refusals_on
 from portal.models import Invitation
 from portal.signin import sso
+from portal.signin.access import enter_account, live_invitation, live_link
 from portal.signin.adapters import PENDING_INVITATION
 from portal.signin.forms import CredentialsForm, PasswordForm
-from portal.signin.links import live_link, spend_link
-from portal.signin.members import accept_invitation, join_as_newcomer, live_invitation
-from portal.signin.users import can_sign_in, digest_of, enter_account, set_credentials, user_with
 
 page_with_form = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -39,7 +40,7 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
 
 @page_with_form
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
-    found = live_invitation(digest_of(token))
+    found = live_invitation(sha256_of(token))
     if not found:
         return render(request, "signin/invitation_spent.html", status=410)
     if user := user_with(found.email):

@@ -10,8 +10,8 @@ from django.utils import timezone
 from memory.access.actors import SYSTEM
 from memory.actions.keys import create_key, ensure_account, revoke_key
 from memory.models import Account, ApiKey, Membership
+from portal.actions.users import first_owner_link
 from portal.demo import load_demo
-from portal.signin.links import first_owner_link
 
 ACCOUNT = "Default"
 KEY_NAME = "Printed at start"

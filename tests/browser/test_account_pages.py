@@ -8,9 +8,8 @@ from memory.access.actors import SYSTEM
 from memory.actions.audit import record_view
 from memory.actions.keys import create_key
 from memory.models import Store
-from portal.console.settings.branding import change_branding
-from portal.signin.members import invite_member
-from portal.signin.users import actor_of
+from portal.actions.accounts import change_branding, invite_member
+from portal.actions.users import actor_of
 from tests.support.api import Api
 from tests.support.browser import check_page, expect_toast, open_dialog
 from tests.support.members import add_authenticator, add_member, new_member

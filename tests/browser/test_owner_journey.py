@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from memory.access.actors import SYSTEM
 from memory.actions.keys import ensure_account
-from portal.signin.links import first_owner_link
+from portal.actions.users import first_owner_link
 from tests.support.browser import check_page, expect_toast, open_dialog
 from tests.support.members import PASSWORD
 

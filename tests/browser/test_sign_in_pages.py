@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from portal.signin.members import invite_member
+from portal.actions.accounts import invite_member
 from tests.support.browser import check_page
 from tests.support.identity_provider import identity_provider
 from tests.support.members import PASSWORD, authenticator_code, new_member

@@ -10,8 +10,8 @@ import pytest
 from django.test import Client
 
 from memory.models import Store
+from portal.actions.accounts import invite_member
 from portal.models import Branding
-from portal.signin.members import invite_member
 from tests.support.api import ok
 from tests.support.members import add_member, client_for
 from tests.support.routes import routes, walk

@@ -7,7 +7,7 @@ from django.test import Client
 
 from memory.access.actors import SYSTEM
 from memory.actions.keys import ensure_account
-from portal.signin.users import create_user, user_with
+from portal.actions.users import create_user, user_with
 from tests.support.queries import statements
 
 PASSWORD = "seven quiet herons"

@@ -16,13 +16,21 @@ from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
-from memory.errors import Conflict, Missing, Refused
+from memory.errors import Conflict, Refused
 from memory.models import Conversation, Delivery, Pal, Store, TimelineEvent
 from memory.providers.errors import ModelError
+from portal.actions.playground import (
+    ensure_playground,
+    jump_ahead,
+    last_call,
+    open_call,
+    say_in_call,
+    start_call,
+)
 from portal.common.forms import bind, refusals_on
 from portal.common.http import render_dialog
+from portal.console.access import access_playground
 from portal.console.gate import ConsoleRequest, console_view
-from portal.console.playground import practice
 from portal.console.playground.replying import reply_in
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import Visit
@@ -58,18 +66,18 @@ def playground(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResp
 @console_view(post=Power.RUN)
 def start(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
     pal = access_pal(caller, pal_id)
-    found = practice.ensure_playground(pal, request.shell.membership.user, actor=caller.actor)
-    practice.start_call(found, actor=caller.actor)
+    found = ensure_playground(pal, request.shell.membership.user, actor=caller.actor)
+    start_call(found, actor=caller.actor)
     return _done(request, caller, pal)
 
 
 @console_view(post=Power.RUN)
 def say(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
-    store, form = _own(request, caller, pal_id).store, bind(SayForm, request)
-    call = practice.open_call(store)
+    store, form = access_playground(request.shell, pal_id).store, bind(SayForm, request)
+    call = open_call(store)
     if form.is_valid():
         with refusals_on(form):
-            practice.say(
+            say_in_call(
                 call, form.cleaned_data["role"] or "user", form.cleaned_data["text"], actor=caller.actor
             )
             return _done(request, caller, store.pal)
@@ -78,8 +86,8 @@ def say(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
 
 @console_view(post=Power.RUN)
 def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
-    store = _own(request, caller, pal_id).store
-    call = practice.last_call(store)
+    store = access_playground(request.shell, pal_id).store
+    call = last_call(store)
     if call and _is_pals_turn(call):
         position = call.next_position
         try:
@@ -88,31 +96,34 @@ def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
             return _page(request, caller, store.pal, failure=cause_of(error.code))
         # They spoke again or hung up while the model was thinking, so this reply is stale.
         with suppress(Conflict):
-            if practice.open_call(store).id == call.id:
-                practice.say(call, "assistant", words, position=position, actor=caller.actor)
+            if open_call(store).id == call.id:
+                say_in_call(call, "assistant", words, position=position, actor=caller.actor)
     return _done(request, caller, store.pal)
 
 
 @console_view(post=Power.RUN)
 def end(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
-    store = _own(request, caller, pal_id).store
-    if call := practice.last_call(store):
+    store = access_playground(request.shell, pal_id).store
+    if call := last_call(store):
         end_conversation(call, actor=caller.actor)
     return _done(request, caller, store.pal)
 
 
 @console_view(post=Power.RUN)
 def jump(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
-    found = _own(request, caller, pal_id)
+    found = access_playground(request.shell, pal_id)
     if request.POST.get("days") not in JUMPS:
         raise Refused(_("Choose how far to jump."))
-    practice.jump_ahead(found, int(request.POST["days"]))
+    jump_ahead(found, int(request.POST["days"]), actor=caller.actor)
     return _done(request, caller, found.store.pal)
 
 
 @console_view(get=Power.RUN, post=Power.RUN)
 def start_over(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
-    store, back = _own(request, caller, pal_id).store, reverse("console:playground_pal", args=[pal_id])
+    store, back = (
+        access_playground(request.shell, pal_id).store,
+        reverse("console:playground_pal", args=[pal_id]),
+    )
     if request.method == "POST":
         erase_store(store, actor=caller.actor)
         messages.success(request, _("The practice store is erased, and the clock is back at today."))
@@ -120,13 +131,6 @@ def start_over(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResp
     counts = count_contents(Store.objects.filter(id=store.id))
     template = "console/playground/start_over.html"
     return render_dialog(request, template, title=_("Start over?"), back=back, counts=counts)
-
-
-def _own(request: ConsoleRequest, caller: Caller, pal_id: str) -> Playground:
-    found = practice.playground_of(access_pal(caller, pal_id), request.shell.membership.user)
-    if found is None:
-        raise Missing("practice store")
-    return found
 
 
 def _done(request: ConsoleRequest, caller: Caller, pal: Pal) -> HttpResponse:
@@ -141,11 +145,11 @@ def _is_pals_turn(call: Conversation) -> bool:
 
 def _page(request: ConsoleRequest, caller: Caller, pal: Pal, **extra: Any) -> HttpResponse:
     context = {"pal": pal, "clock": timezone.now(), "jumps": JUMPS, **extra}
-    if found := practice.playground_of(pal, request.shell.membership.user):
+    if found := Playground.objects.of(pal, request.shell.membership.user).first():
         visit = Visit(caller, found.store)
         visit.enter()
         # Read before the memory: the page must not stop watching while it still shows the old one.
-        call = practice.last_call(found.store)
+        call = last_call(found.store)
         context |= {"playground": found, "store": found.store, "clock": visit.now, **_memory(visit)}
         context |= _call(call, visit) if call else {}
     return render(request, "console/playground/page.html", context)

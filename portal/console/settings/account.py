@@ -3,23 +3,21 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
-from django.contrib.auth.models import User
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from memory.access.actors import Actor
 from memory.access.gates import Caller, Power
-from memory.actions.erasure import count_contents, erase_account
-from memory.errors import Missing
+from memory.actions.erasure import count_contents
 from memory.models import Account
 from memory.text.cleaning import one_line
+from portal.actions.accounts import close_account
 from portal.common.forms import bind
 from portal.common.http import render_dialog
+from portal.console.access import access_account
 from portal.console.gate import ConsoleRequest, console_view
-from portal.signin.users import enter_account
+from portal.signin.access import enter_account
 
 
 class DeletionForm(forms.Form):
@@ -36,14 +34,6 @@ class DeletionForm(forms.Form):
             raise forms.ValidationError(_("That is not this account's name."))
 
 
-@transaction.atomic
-def close_account(account: Account, *, actor: Actor) -> None:
-    """Erase the account, and the members who belong to no other."""
-    user_ids = list(account.memberships.values_list("user_id", flat=True))
-    erase_account(account, actor=actor)
-    User.objects.filter(id__in=user_ids, memberships=None).delete()
-
-
 @console_view(get=Power.READ)
 def first_tab(request: ConsoleRequest, caller: Caller) -> HttpResponse:
     return redirect("console:keys" if caller.power >= Power.ADMIN else "console:members")
@@ -51,11 +41,8 @@ def first_tab(request: ConsoleRequest, caller: Caller) -> HttpResponse:
 
 @console_view(post=Power.READ, before_mfa=True)
 def switch(request: ConsoleRequest, caller: Caller) -> HttpResponse:
-    for membership in (request.shell.membership, *request.shell.other_memberships):
-        if str(membership.account_id) == request.POST.get("account"):
-            enter_account(request, membership.account_id)
-            return redirect("console:overview")
-    raise Missing("account")
+    enter_account(request, access_account(request.shell, request.POST.get("account", "")).id)
+    return redirect("console:overview")
 
 
 @console_view(get=Power.OWN)

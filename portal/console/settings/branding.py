@@ -1,19 +1,15 @@
-import hashlib
 import io
 
 from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from PIL import Image, ImageOps
 
-from memory.access.actors import Actor
 from memory.access.gates import Caller, Power
-from memory.actions.audit import record
-from memory.models import Account, Audit
+from portal.actions.accounts import change_branding
 from portal.common.branding import brand_of
 from portal.common.forms import bind
 from portal.console.gate import console_view
@@ -69,19 +65,9 @@ def redrawn(upload: UploadedFile) -> bytes:
     return png.getvalue()
 
 
-@transaction.atomic
-def change_branding(account: Account, *, name: str, accent: str, logo: bytes | None, actor: Actor) -> None:
-    """A logo of None keeps the current one, and an empty one removes it."""
-    values: dict[str, str | bytes] = {"name": name, "accent": accent.lower()}
-    if logo is not None:
-        values |= {"logo": logo, "logo_version": hashlib.sha256(logo).hexdigest()[:12] if logo else ""}
-    Branding.objects.update_or_create(account=account, defaults=values)
-    record(account, Audit.ACCOUNT_CHANGED, actor=actor)
-
-
 @console_view(get=Power.ADMIN, post=Power.ADMIN)
 def branding(request: HttpRequest, caller: Caller) -> HttpResponse:
-    current = Branding.objects.defer("logo").filter(account=caller.account).first() or Branding()
+    current = Branding.of(caller.account)
     form = bind(
         BrandingForm, request, initial={"name": current.name, "accent": current.accent or DEFAULT_ACCENT}
     )

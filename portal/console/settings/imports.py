@@ -11,14 +11,15 @@ from django.shortcuts import redirect, render
 
 from memory.access.gates import Caller, Power
 from memory.actions.imports import begin_import, stop_import
-from memory.errors import Missing, Refused
+from memory.errors import Refused
 from memory.imports.formats import FORMATS
 from memory.imports.preview import ImportPreview, preview_import
 from memory.imports.running import duplicate_handle, import_in_background, run_import
-from memory.models import Import, ImportRecord
+from memory.models import ImportRecord
 from memory.text.imported import Place
 from portal.common.forms import bind
 from portal.common.paging import paginate
+from portal.console.access import access_import
 from portal.console.gate import console_view
 from portal.console.settings.import_form import ImportForm, label_of
 
@@ -61,7 +62,7 @@ def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @console_view(get=Power.ADMIN)
 def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpResponse:
-    job = _access_import(caller, import_id)
+    job = access_import(caller, import_id)
     shown = outcome if (outcome := request.GET.get("outcome")) in Outcome.values else ""
     page = paginate(request, job.records.filter(outcome=shown) if shown else job.records.all())
     stores = caller.account.stores.select_related("participant").in_bulk({row.store_id for row in page})
@@ -76,15 +77,8 @@ def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpRespons
 
 @console_view(post=Power.ADMIN)
 def stop(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpResponse:
-    stop_import(_access_import(caller, import_id))
+    stop_import(access_import(caller, import_id))
     return redirect("console:import", import_id)
-
-
-def _access_import(caller: Caller, import_id: UUID) -> Import:
-    job = caller.account.imports.select_related("pal").filter(id=import_id).first()
-    if job is None:
-        raise Missing("import")
-    return job
 
 
 def _outliving(file: UploadedFile) -> IO[bytes]:

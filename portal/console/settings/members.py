@@ -12,11 +12,11 @@ from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Caller, Power
 from memory.models import Membership
+from portal.actions.accounts import change_role, invite_member, remove_member, withdraw_invitation
 from portal.common.forms import bind, explained, refusals_on
 from portal.common.http import origin_of, render_dialog
 from portal.console.access import access_invitation, access_membership
 from portal.console.gate import ConsoleRequest, console_view
-from portal.signin.members import change_role, invite_member, remove_member, withdraw_invitation
 
 Role = Membership.Role
 

@@ -7,10 +7,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memory.access.gates import Caller, Power
+from portal.actions.accounts import set_mfa_requirement
 from portal.common.http import origin_of
 from portal.console.gate import ConsoleRequest, console_view, requires_mfa
 from portal.signin import sso
-from portal.signin.members import set_mfa_requirement
 
 
 @console_view(get=Power.READ)

@@ -8,14 +8,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from consolidation.health import cause_of
-from memory.access.gates import Power, access_conversation_of
+from memory.access.gates import Power
 from memory.actions.conversations import reprocess_conversation
 from memory.actions.erasure import erase_conversation
-from memory.errors import Missing
 from memory.forgetting.planning import plan_conversation
 from memory.models import Conversation, ProfileFact, Store, TimelineEvent
 from portal.common.paging import paginate
 from portal.common.plans import preview_of, what_went
+from portal.console.access import access_transcript
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import Visit, store_view
 from portal.console.store.transcript import mark_turns
@@ -48,7 +48,7 @@ def conversations(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 @store_view(get=Power.READ)
 def conversation(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResponse:
-    talk = _own(visit.store, conversation_id)
+    talk = access_transcript(visit.store, conversation_id)
     page = paginate(request, talk.turns.filter(expired=False), TURNS_ON_A_PAGE)
     delivered = list(talk.deliveries.order_by("created_at", "id")[: DELIVERIES_BESIDE + 1])
     run = talk.runs.filter(store=visit.store).order_by("-created_at").first()
@@ -71,7 +71,7 @@ def conversation(request: HttpRequest, visit: Visit, conversation_id: str) -> Ht
 @store_view(get=Power.READ)
 def turn(request: HttpRequest, visit: Visit, conversation_id: str, position: int) -> HttpResponse:
     """Go to the page of the transcript that holds the turn."""
-    turns = _own(visit.store, conversation_id).turns.filter(expired=False)
+    turns = access_transcript(visit.store, conversation_id).turns.filter(expired=False)
     before = turns.filter(order__lt=Subquery(turns.filter(position=position).values("order"))).count()
     query = {"page": before // TURNS_ON_A_PAGE + 1} if before >= TURNS_ON_A_PAGE else None
     place = [visit.store.id, conversation_id]
@@ -80,14 +80,14 @@ def turn(request: HttpRequest, visit: Visit, conversation_id: str, position: int
 
 @store_view(post=Power.RUN)
 def reprocess(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResponse:
-    reprocess_conversation(_own(visit.store, conversation_id), actor=visit.actor)
+    reprocess_conversation(access_transcript(visit.store, conversation_id), actor=visit.actor)
     messages.success(request, _("It is queued to be learned from again."))
     return redirect(visit.url("conversation", conversation_id))
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
 def delete(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResponse:
-    talk = _own(visit.store, conversation_id)
+    talk = access_transcript(visit.store, conversation_id)
     if request.method == "POST":
         messages.success(request, what_went(erase_conversation(talk, actor=visit.actor), conversations=1))
         return redirect(visit.url("conversations"))
@@ -99,13 +99,6 @@ def delete(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResp
         conversation=talk,
         preview=preview_of(plan_conversation(talk, visit.store), visit.store),
     )
-
-
-def _own(store: Store, conversation_id: str) -> Conversation:
-    """A group holds no turns: a transcript is read in its speaker's store, as a visit to that store."""
-    if store.is_group:
-        raise Missing("conversation")
-    return access_conversation_of(store, conversation_id)
 
 
 def _changes(store: Store, talk: Conversation) -> list[tuple[str, Any]]:

@@ -17,10 +17,11 @@ from memory.access.gates import Power, access_pin
 from memory.actions.pins import change_pin, order_pins, pin_memory, unpin
 from memory.context.lines import pin_line
 from memory.db.transactions import atomic, lock_store, reload
-from memory.errors import Forbidden, OverLimit
+from memory.errors import OverLimit
 from memory.models import PinnedMemory
 from memory.text.tokens import count_tokens
 from portal.common.forms import bind, refusals_on
+from portal.console.access import access_developer_pin
 from portal.console.gate import ConsoleRequest
 from portal.console.store.editing import DayField, TypedField, VersionedForm
 from portal.console.store.gate import Visit, page_behind, store_view
@@ -115,7 +116,7 @@ def add(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 @store_view(get=Power.RUN, post=Power.RUN)
 def edit(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
-    pin, back = _own_pin(visit, pin_id), visit.url("pins")
+    pin, back = access_developer_pin(visit.store, pin_id), visit.url("pins")
     form = bind(
         PinChangeForm, request, initial={name: getattr(pin, name) for name in PinChangeForm.base_fields}
     )
@@ -132,7 +133,7 @@ def edit(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
 @store_view(post=Power.RUN)
 def hide(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
     hidden = request.POST.get("hidden") == "true"
-    change_pin(_own_pin(visit, pin_id), hidden=hidden, actor=visit.actor)
+    change_pin(access_developer_pin(visit.store, pin_id), hidden=hidden, actor=visit.actor)
     messages.success(request, _("Hidden from the person.") if hidden else _("The person can see it now."))
     return redirect(visit.url("pins"))
 
@@ -206,14 +207,7 @@ def _pin_all(visit: Visit, found: Sequence[NewPin]) -> None:
 @atomic
 def _move(visit: Visit, pin_id: UUID, step: int) -> None:
     order = list(lock_store(visit.store).pins.filter(author=DEVELOPER))
-    place = order.index(_own_pin(visit, pin_id))
+    place = order.index(access_developer_pin(visit.store, pin_id))
     if 0 <= place + step < len(order):
         order.insert(place + step, order.pop(place))
         order_pins(visit.store, order, actor=visit.actor)
-
-
-def _own_pin(visit: Visit, pin_id: UUID) -> PinnedMemory:
-    pin = access_pin(visit.store, pin_id)
-    if pin.author != DEVELOPER:
-        raise Forbidden(_("Only the person can change a note that they wrote."))
-    return pin

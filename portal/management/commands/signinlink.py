@@ -4,9 +4,9 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from memory.access.actors import SYSTEM
 from memory.models import Account
-from portal.signin.links import issue_link, owners_of
-from portal.signin.users import reset_credentials, user_with
+from portal.actions.users import issue_link, owners_of, reset_credentials, user_with
 
 
 class Command(BaseCommand):
@@ -32,7 +32,7 @@ class Command(BaseCommand):
             _member(account, options["email"]) if options["email"] else next(iter(owners_of(account)), None)
         )
         if user and options["reset"]:
-            reset_credentials(user)
+            reset_credentials(user, actor=SYSTEM)
         self.stdout.write(options["url"].rstrip("/") + issue_link(account, user))
 
 

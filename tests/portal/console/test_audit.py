@@ -11,7 +11,7 @@ from memory.actions.keys import create_key
 from memory.actions.pals import create_pal
 from memory.actions.stores import ensure_store, pause_store
 from memory.models import Audit, AuditEntry
-from portal.signin.users import actor_of
+from portal.actions.users import actor_of
 from tests.support.members import add_member, client_for, count_queries, new_member
 
 

@@ -29,6 +29,15 @@ def test_a_plan_comes_back_as_a_follow_up_after_a_jump(developer):
     assert "Follow-up: Job interview" in step(developer, "start")
 
 
+def test_a_jump_is_audited_and_a_refused_one_is_not(acme, developer):
+    step(developer, "start")
+    step(developer, "jump", days="7")
+    step(developer, "end")
+    step(developer, "jump", days="3")
+    entry = acme.account.audit_entries.get(action="playground.advanced")
+    assert (entry.actor_kind, entry.counts) == ("member", {"days": 3})
+
+
 def test_looking_makes_nothing_and_starting_twice_makes_one_call(developer):
     developer.get(URL)
     assert not Store.objects.exists()

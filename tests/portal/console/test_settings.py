@@ -4,11 +4,12 @@ import pytest
 from django.contrib.auth.models import User
 
 from memory.access.actors import SYSTEM
-from memory.actions.keys import create_key, key_digest
+from memory.access.tokens import sha256_of
+from memory.actions.keys import create_key
 from memory.actions.pals import create_pal
 from memory.actions.stores import ensure_store
 from memory.models import Account, AuditEntry, Store
-from portal.signin.members import invite_member
+from portal.actions.accounts import invite_member
 from tests.support.members import add_member, client_for, count_queries, is_signed_in, new_member
 
 NEW_KEY = "/console/settings/keys/new"
@@ -25,7 +26,7 @@ def test_a_key_is_shown_once_with_the_level_and_pals_that_were_chosen(owner):
     client = client_for(owner)
     page = client.post(NEW_KEY, {"name": "Runtime", "level": "read", "pals": ["tutor"]}).text
     secret = re.search(r"tl_\w+", page)[0]
-    key = owner.account.keys.get(digest=key_digest(secret))
+    key = owner.account.keys.get(digest=sha256_of(secret))
     assert (key.level, key.pal_ids) == ("read", ["tutor"])
     assert secret not in client.get("/console/settings/keys").text
 

@@ -7,8 +7,8 @@ from django.utils.timezone import now
 
 from memory.access.actors import SYSTEM
 from memory.actions.keys import ensure_account
+from portal.actions.users import first_owner_link
 from portal.models import SignInLink
-from portal.signin.links import first_owner_link
 from tests.support.members import PASSWORD, add_authenticator, client_for, is_signed_in, new_member
 
 
@@ -104,6 +104,18 @@ def test_a_link_does_not_skip_the_second_step_unless_it_resets(owner, client):
     client.post(printed_link("--account", owner.account.name, "--email", owner.user.email, "--reset"))
     assert "Choose an e-mail address and a password" in client.get("/console").text
     assert not is_signed_in(old_session)
+
+
+def test_setting_and_resetting_a_password_are_audited(account, client):
+    client.post(first_owner_link(account))
+    client.post("/me/set-up", {"email": "olive@fresh.example", "password": PASSWORD})
+    printed_link("--account", account.name, "--reset")
+    entries = account.audit_entries.filter(action__startswith="member.credentials").order_by("id")
+    assert [(entry.action, entry.actor_kind) for entry in entries] == [
+        ("member.credentials_set", "member"),
+        ("member.credentials_reset", "system"),
+    ]
+    assert {entry.target_id for entry in entries} == {str(account.memberships.get().user_id)}
 
 
 def test_the_command_names_what_it_cannot_find(owner, account):

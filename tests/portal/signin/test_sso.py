@@ -5,7 +5,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from portal.signin.members import invite_member
+from portal.actions.accounts import invite_member
 from tests.support.identity_provider import identity_provider
 from tests.support.members import PASSWORD, add_authenticator, is_signed_in
 

@@ -1,7 +1,5 @@
 """A member's practice store for a PAL, and the calls made in it."""
 
-import secrets
-
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.db.models.functions import Least
@@ -9,23 +7,19 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memory.access.actors import Actor
+from memory.actions.audit import record
 from memory.actions.conversations import StartRequest, append_messages, open_conversation
-from memory.actions.deliveries import deliver_context, record_delivery
-from memory.actions.stores import create_store, set_consent
+from memory.actions.deliveries import deliver_context, record_hits
+from memory.actions.stores import create_practice_store
 from memory.db.transactions import atomic, lock_store, reload
 from memory.errors import Conflict
 from memory.integrations.messages import read_messages
-from memory.models import Conversation, Delivery, Pal, Store, Turn
+from memory.models import Audit, Conversation, Delivery, Pal, Store, Turn
 from memory.screening.secrets import mask_text
 from memory.search.recall import recall
 from portal.models import Playground
 
 FURTHEST_DAYS = 3650
-
-
-def playground_of(pal: Pal, user: User) -> Playground | None:
-    found = Playground.objects.filter(user=user, store__pal=pal)
-    return found.select_related("store__pal", "store__participant").first()
 
 
 def last_call(store: Store) -> Conversation | None:
@@ -43,12 +37,9 @@ def open_call(store: Store) -> Conversation:
 def ensure_playground(pal: Pal, user: User, *, actor: Actor) -> Playground:
     # A double click must not make two.
     reload(pal, "PAL", lock=True)
-    if found := playground_of(pal, user):
+    if found := Playground.objects.of(pal, user).first():
         return found
-    store = create_store(pal, tag=f"playground-{secrets.token_hex(4)}", actor=actor)
-    Store.objects.filter(id=store.id).update(lot=None)
-    set_consent(store, True, given_by="the playground", actor=actor)
-    return Playground.objects.create(store=store, user=user)
+    return Playground.objects.create(store=create_practice_store(pal, actor=actor), user=user)
 
 
 @atomic
@@ -64,25 +55,20 @@ def start_call(playground: Playground, *, actor: Actor) -> None:
     deliver_context(call, actor=actor)
 
 
-def say(call: Conversation, role: str, text: str, *, position: int | None = None, actor: Actor) -> None:
+def say_in_call(
+    call: Conversation, role: str, text: str, *, position: int | None = None, actor: Actor
+) -> None:
     """As a runtime does: save the turn, then ask whether it brings anything to mind."""
     append_messages(call, read_messages([{"role": role, "content": text}]), position=position, actor=actor)
     if role == Turn.Role.USER and call.store and (hits := recall(call, mask_text(text))):
-        record_delivery(
-            call.store,
-            Delivery.Way.RECALL,
-            conversation=call,
-            actor=actor,
-            facts=[hit.fact.id for hit in hits if hit.fact],
-            events=[hit.event.id for hit in hits if hit.event],
-            turns=[hit.turn.id for hit in hits if hit.turn],
-        )
+        record_hits(call.store, Delivery.Way.RECALL, hits, call, actor=actor)
 
 
 @atomic
-def jump_ahead(playground: Playground, days: int) -> None:
+def jump_ahead(playground: Playground, days: int, *, actor: Actor) -> None:
     if (last := last_call(lock_store(playground.store))) and not last.ended_at:
         raise Conflict(_("End the call before you jump ahead."))
     Playground.objects.filter(pk=playground.pk).update(
         days_ahead=Least(F("days_ahead") + days, FURTHEST_DAYS)
     )
+    record(playground.store, Audit.PLAYGROUND_ADVANCED, actor=actor, days=days)

@@ -1,5 +1,6 @@
-"""Every change to who belongs to an account."""
+"""An account's members, invitations, sign-in policy and branding, and deleting the account."""
 
+import hashlib
 import secrets
 from datetime import timedelta
 
@@ -13,12 +14,15 @@ from django.urls import reverse
 from django.utils.timezone import now
 from django.utils.translation import gettext as _
 
+from memory.access.actors import Actor
+from memory.access.tokens import sha256_of
 from memory.actions.audit import record
+from memory.actions.erasure import erase_account
 from memory.errors import Conflict, Missing, Refused
 from memory.models import Account, Audit, Membership
 from memory.text.cleaning import one_line
-from portal.models import Invitation, SignInPolicy
-from portal.signin.users import actor_of, create_user, digest_of
+from portal.actions.users import actor_of, create_user
+from portal.models import Branding, Invitation, SignInPolicy
 
 INVITATION_LIFETIME = timedelta(days=7)
 
@@ -33,7 +37,7 @@ def invite_member(inviter: Membership, email: str, role: str, *, origin: str) ->
         _mail_invitation(inviter, email, link)
     terms = {
         "role": role,
-        "digest": digest_of(token),
+        "digest": sha256_of(token),
         "mailed": settings.SENDS_MAIL,
         "invited_by": inviter,
         "expires_at": now() + INVITATION_LIFETIME,
@@ -60,10 +64,6 @@ def _mail_invitation(inviter: Membership, email: str, link: str) -> None:
 def withdraw_invitation(invitation: Invitation, *, by: User) -> None:
     record(invitation.account, Audit.INVITATION_WITHDRAWN, target=invitation, actor=actor_of(by))
     invitation.delete()
-
-
-def live_invitation(digest: str) -> Invitation | None:
-    return Invitation.objects.filter(digest=digest, expires_at__gt=now()).select_related("account").first()
 
 
 @transaction.atomic
@@ -112,3 +112,21 @@ def set_mfa_requirement(account: Account, required: bool, *, by: User) -> None:
         raise Refused(_("Set up your own authenticator app before you require one of everyone."))
     SignInPolicy.objects.update_or_create(account=account, defaults={"require_mfa": required})
     record(account, Audit.MFA_REQUIRED if required else Audit.MFA_MADE_OPTIONAL, actor=actor_of(by))
+
+
+@transaction.atomic
+def change_branding(account: Account, *, name: str, accent: str, logo: bytes | None, actor: Actor) -> None:
+    """A logo of None keeps the current one, and an empty one removes it."""
+    values: dict[str, str | bytes] = {"name": name, "accent": accent.lower()}
+    if logo is not None:
+        values |= {"logo": logo, "logo_version": hashlib.sha256(logo).hexdigest()[:12] if logo else ""}
+    Branding.objects.update_or_create(account=account, defaults=values)
+    record(account, Audit.ACCOUNT_CHANGED, actor=actor)
+
+
+@transaction.atomic
+def close_account(account: Account, *, actor: Actor) -> None:
+    """Erase the account, and the members who belong to no other. Its audit log goes with it."""
+    user_ids = list(account.memberships.values_list("user_id", flat=True))
+    erase_account(account, actor=actor)
+    User.objects.filter(id__in=user_ids, memberships=None).delete()
