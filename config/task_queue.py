@@ -39,7 +39,7 @@ EVERY_MINUTES = {
 # A worker's timer holds the seconds it has left for what it is doing, or this.
 IDLE = -1
 LOADING_SECONDS = 300
-FRAME = re.compile(r'^  File "([^"\n]+\.py)", line (\d+), in (\S+)$', re.MULTILINE)
+TRACEBACK_FRAME = re.compile(r'^  File "([^"\n]+\.py)", line (\d+), in (\S+)$', re.MULTILINE)
 
 
 def wake(task_name: str) -> None:
@@ -90,7 +90,7 @@ def _load_tasks(**kwargs: Any) -> None:
 def hide_error_message(task: dict[str, Any], **kwargs: Any) -> None:
     """django-q2 saves and logs a failed task's traceback, whose message may quote what someone said."""
     if not task["success"]:
-        frames = [f"{path}:{line} in {name}" for path, line, name in FRAME.findall(task["result"])]
+        frames = [f"{path}:{line} in {name}" for path, line, name in TRACEBACK_FRAME.findall(task["result"])]
         task["result"] = "\n".join(frames)
         logger.error("The task %s failed.", task["func"], extra={"fields": {"frames": frames}})
 
@@ -99,7 +99,7 @@ def run_cluster() -> None:
     """django-q2's cluster, changed to exit where it would hang and to keep error messages to itself."""
     from django_q.cluster import Sentinel
 
-    class Guard(Sentinel):
+    class ClusterGuard(Sentinel):
         def status(self) -> str:
             """django-q2 asks for this on each of the guard's rounds."""
             if any(map(_is_busy, self.pool)) or not self._tasks_are_waiting():
@@ -126,7 +126,7 @@ def run_cluster() -> None:
     post_spawn.connect(_load_tasks)
     post_execute_in_worker.connect(hide_error_message)
     os.register_at_fork(after_in_child=_leave_signals_to_the_guard)
-    guard = Guard(threading.Event(), threading.Event(), uuid.uuid4(), start=False)
+    guard = ClusterGuard(threading.Event(), threading.Event(), uuid.uuid4(), start=False)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:

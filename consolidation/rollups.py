@@ -41,7 +41,7 @@ def bucket_of(day: date, latest: date) -> Bucket:
     return period.value, period_start(period, day)
 
 
-def most_telling(sentences: Sequence[Sentence], most: int) -> list[Sentence]:
+def most_informative(sentences: Sequence[Sentence], most: int) -> list[Sentence]:
     """The salient ones and those on themes that came back, best first, with no theme twice."""
     terms = {sentence.id: set(content_terms(sentence.text)) for sentence in sentences}
     uses = Counter(term for found in terms.values() for term in found)
@@ -97,7 +97,7 @@ def _renew(
     members: Sequence[TimelineEvent],
     sentences: dict[UUID, list[Sentence]],
 ) -> bool:
-    chosen = most_telling([s for member in members for s in sentences[member.id]], SENTENCES[period])
+    chosen = most_informative([s for member in members for s in sentences[member.id]], SENTENCES[period])
     days = sorted(map(_day, members))
     if (
         rollup
@@ -112,12 +112,12 @@ def _renew(
     rollup.save()
     store.events.filter(id__in=[member.id for member in members]).update(rolled_into=rollup)
     rollup.sentences.all().delete()
-    _repeat(store, rollup, chosen)
+    _copy_sentences(store, rollup, chosen)
     rewrite_summaries([rollup.id])
     return True
 
 
-def _repeat(store: Store, rollup: TimelineEvent, chosen: Sequence[Sentence]) -> None:
+def _copy_sentences(store: Store, rollup: TimelineEvent, chosen: Sequence[Sentence]) -> None:
     repeats = {
         sentence.id: Sentence(
             store=store,

@@ -14,7 +14,7 @@ from memory.forgetting.contents import Cuts, Item, lines_of
 from memory.forgetting.guards import post_guard
 from memory.forgetting.mentions import find_mentions
 from memory.forgetting.plan import Plan
-from memory.forgetting.signatures import signature_of_subject
+from memory.forgetting.term_signatures import signature_of_subject
 from memory.models import Audit, Conversation, OffLimitsTopic, ProfileFact, Store, TimelineEvent, Turn
 from memory.screening.secrets import mask_text
 from memory.text import markers

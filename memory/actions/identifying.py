@@ -11,7 +11,7 @@ from memory.forgetting.applying import cut_turns
 from memory.forgetting.contents import lines_of
 from memory.forgetting.mentions import find_mentions
 from memory.forgetting.new_turns import ruled_out_spans
-from memory.forgetting.signatures import signature_of
+from memory.forgetting.term_signatures import signature_of
 from memory.models import Audit, Conversation, Store, Turn
 from memory.screening.saving_rules import reason_to_seal
 from memory.search.index import index_turns

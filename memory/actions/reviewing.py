@@ -11,8 +11,8 @@ from memory.errors import Conflict
 from memory.forgetting.contents import Item
 from memory.forgetting.guards import rejection_digests
 from memory.forgetting.mentions import mentions
-from memory.forgetting.signatures import signature_of
 from memory.forgetting.summaries import remove_sentences
+from memory.forgetting.term_signatures import signature_of
 from memory.models import Audit, Basis, Conversation, ProfileFact, TimelineEvent
 
 

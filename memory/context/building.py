@@ -10,7 +10,7 @@ from memory.context import lines, loading, phrasing
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, quoted
 from memory.models import Conversation, PinnedMemory, Store
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 
 DEFAULT_TOKENS = 1200
 _BRIEF_BELOW = 400

@@ -61,18 +61,18 @@ def _reword_survivors(plan: Plan) -> None:
     survivors = [item for item in plan.contents.items if item.id in losing and item.origin == Origin.LEARNED]
     for item in survivors:
         sources = plan.contents.sources_of(item)
-        _rest_on(plan, item, [s for s in sources if s not in plan.lost_sources], sources)
+        _update_from_sources(plan, item, [s for s in sources if s not in plan.lost_sources], sources)
     index_items(survivors)
 
 
-def _rest_on(plan: Plan, item: Item, left: Sequence[Source], before: Sequence[Source]) -> None:
+def _update_from_sources(plan: Plan, item: Item, left: Sequence[Source], before: Sequence[Source]) -> None:
     turns = plan.contents.turns
     speaker = item.by if isinstance(item, TimelineEvent) else "user"
     own = sorted(
         (s for s in left if turns[s.turn_id].role == speaker), key=lambda s: turns[s.turn_id].said_at
     )
     quotes = [quote for source in own if (quote := source.span.of(turns[source.turn_id].text))]
-    if quotes and plan.outruns(item, [source for source in before if source not in left]):
+    if quotes and plan.needs_sources(item, [source for source in before if source not in left]):
         item.text, item.form = quotation(shorten(max(quotes, key=len), LONGEST)), Form.QUOTE
         if isinstance(item, ProfileFact):
             said = plan.terms_of(left)

@@ -7,7 +7,7 @@ from hashlib import sha256
 from django.db.models import Q
 
 from memory.forgetting.mentions import find_echoes, find_mentions
-from memory.forgetting.signatures import Signature
+from memory.forgetting.term_signatures import Signature
 from memory.language.terms import content_terms
 from memory.models import Account, Conversation, Store, Turn
 from memory.models.history import LONGEST_CALL

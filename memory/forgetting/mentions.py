@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from memory.forgetting.signatures import Signature, signature_of, terms_in
+from memory.forgetting.term_signatures import Signature, signature_of, terms_in
 from memory.language.clauses import sentences, statements
 from memory.language.negation import is_negated
-from memory.language.note_words import NOTE_WORDS, NoteWord, WordRole, is_verb, listed, read_note
+from memory.language.note_words import NOTE_WORDS, NotePart, NoteUnit, in_word_list, is_verb, read_note
 from memory.language.quotations import lead_of, own_words
 from memory.language.references import changes_subject, refers_back
 from memory.language.terms import STOP_WORDS, content_terms, words
 from memory.language.vocabulary import forms
 from memory.language.wordlists import ENGLISH
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
-from memory.screening.dialogue import USER, DialogueLine, tidy
+from memory.screening.dialogue import USER, DialogueLine, merged_by_line
 from memory.text import markers
 from memory.text.spans import Span, blank
 
@@ -30,7 +30,7 @@ _TO_THE_POINT = 0.7
 _CLOSE = 0.65
 _CLOSE_WITH_MORE_DETAIL = 0.9
 _NEVER = 2.0
-_LONGEST = 500
+_LONGEST_EMBEDDED = 500
 
 _NAME = r"(?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]{1,20}))\b(?!['’](?:m|ve|d|ll)\b)"
 # A note opens with its verb or with "the user". A quotation says "I" or "my", anywhere in it.
@@ -92,7 +92,7 @@ def find_mentions(
     for signature in signatures:
         for clause in _mentioning(signature, said, sources, lines):
             found[clause.line].append(clause.span)
-    return tidy(found)
+    return merged_by_line(found)
 
 
 def find_echoes(
@@ -109,7 +109,7 @@ def find_echoes(
             if lines[clause.line][0] == USER:
                 break
             found[clause.line].append(clause.span)
-    return tidy(found)
+    return merged_by_line(found)
 
 
 def _states(signatures: Sequence[Signature], terms: frozenset[str]) -> bool:
@@ -138,11 +138,11 @@ def _mentioning(
         shared = clause.terms & terms
         hints = [hint for hint in signature.hints if hint & shared]
         near = last is not None and (position - last == 1 or _answers(said, position, last))
-        leans = bool(subject or near) and _borrows_subject(said, position)
-        stated = bool(shared) and _states([signature], shared | subject if hints and leans else shared)
+        borrows = bool(subject or near) and _borrows_subject(said, position)
+        stated = bool(shared) and _states([signature], shared | subject if hints and borrows else shared)
         # A word that the person also used of something else may be the PAL's echo of that.
         echoed = not by_person and turn.mentions and any(map(turn.other_terms.isdisjoint, hints))
-        mentioned = stated or echoed or (bool(hints) and near and leans)
+        mentioned = stated or echoed or (bool(hints) and near and borrows)
         if mentioned and markers.has_words(clause.text):
             yield clause
         if mentioned or position in sources:
@@ -150,7 +150,7 @@ def _mentioning(
             turn.mentions |= by_person
         elif by_person:
             turn.other_terms |= shared
-        subject = shared | subject if leans else shared
+        subject = shared | subject if borrows else shared
 
 
 def _answers(said: list[_Clause], position: int, last: int) -> bool:
@@ -197,18 +197,18 @@ def _statements(text: str) -> list[str]:
     words = own_words(text)
     found: list[str] = []
     for sentence in (span.of(words) for span in sentences(words)):
-        leans = refers_back(sentence) or len(content_terms(sentence)) <= SHORT_ANSWER
+        borrows = refers_back(sentence) or len(content_terms(sentence)) <= SHORT_ANSWER
         if found and refers_back(sentence):
             found[-1] += f" {sentence}"
         else:
-            found.append(f"{lead_of(text)} {sentence}".strip() if leans and not found else sentence)
+            found.append(f"{lead_of(text)} {sentence}".strip() if borrows and not found else sentence)
     return found
 
 
 def _incidental_words(statements: Sequence[str]) -> set[str]:
     """The "hectic" of "Work has been hectic, so I started on sertraline". Never a name or a number."""
     incidental: set[str] = set()
-    telling: set[str] = set()
+    central: set[str] = set()
     for statement in statements:
         units = read_note(statement)
         try:
@@ -219,8 +219,8 @@ def _incidental_words(statements: Sequence[str]) -> set[str]:
         for unit, near in zip(units, nearness, strict=True):
             # The embedder knows English only.
             exempt = unit.name or not all(word.isascii() and word.isalpha() for word in unit.words)
-            (telling if exempt or near >= _TO_THE_POINT * nearness.max() else incidental).update(unit.words)
-    return incidental - telling
+            (central if exempt or near >= _TO_THE_POINT * nearness.max() else incidental).update(unit.words)
+    return incidental - central
 
 
 def similar(text: str, candidates: Sequence[str]) -> list[bool]:
@@ -239,7 +239,7 @@ def similar(text: str, candidates: Sequence[str]) -> list[bool]:
     if not needed:
         return [False] * len(candidates)
     try:
-        vectors = local_embedder().embed([each[:_LONGEST] for each in (text, *needed)])
+        vectors = local_embedder().embed([each[:_LONGEST_EMBEDDED] for each in (text, *needed)])
         scores = dict(zip(needed, vectors[1:] @ vectors[0], strict=True))
     except EmbedderUnavailable:
         scores = dict.fromkeys(needed, _CLOSE)
@@ -250,20 +250,22 @@ def _is_against(text: str) -> bool:
     return is_negated(text) or not ENGLISH.words["disliking"].isdisjoint(words(text))
 
 
-def _nearness_needed(first: list[NoteWord], second: list[NoteWord]) -> float:
+def _nearness_needed(first: list[NoteUnit], second: list[NoteUnit]) -> float:
     if not first or not second:
         return _NEVER
     lost, gained = _missing(first, second), _missing(second, first)
     differing = lost + gained
-    if any(unit.name or unit.words[0].isdigit() or listed(unit.words[0], "relations") for unit in differing):
+    if any(
+        unit.name or unit.words[0].isdigit() or in_word_list(unit.words[0], "relations") for unit in differing
+    ):
         return _NEVER
     if lost and gained:
         # One word swapped for another, as "left knee" and "right knee", can leave a cosine of 0.95.
         return _NEVER
-    return _CLOSE if all(unit.part is WordRole.LIGHT_VERB for unit in differing) else _CLOSE_WITH_MORE_DETAIL
+    return _CLOSE if all(unit.part is NotePart.LIGHT_VERB for unit in differing) else _CLOSE_WITH_MORE_DETAIL
 
 
-def _missing(units: list[NoteWord], other: list[NoteWord]) -> list[NoteWord]:
+def _missing(units: list[NoteUnit], other: list[NoteUnit]) -> list[NoteUnit]:
     offered = {term for unit in other for word in unit.words for term in forms(word)}
     return [unit for unit in units if any(forms(word).isdisjoint(offered) for word in unit.words)]
 
@@ -281,7 +283,7 @@ def gives_detail(subject: str, note: str) -> bool:
 def names_of(subject: str, texts: Iterable[str]) -> set[str]:
     """As in "my ex-wife Carla", "my ex is called Carla" and "Carla, my ex"."""
     said = [word for word in re.findall(r"\w+", subject.lower()) if word not in ("my", "our", "the")]
-    if not 0 < len(said) <= 2 or not listed(said[-1], "relations"):
+    if not 0 < len(said) <= 2 or not in_word_list(said[-1], "relations"):
         return set()
     who = r"(?:my|our) " + "[ -]".join(said) + r"(?:-\w{1,12})?"
     ways = (
@@ -292,4 +294,6 @@ def names_of(subject: str, texts: Iterable[str]) -> set[str]:
     )
     rules = [re.compile(way, re.IGNORECASE) for way in ways]
     found = {match["name"] for text in texts for rule in rules for match in rule.finditer(text)}
-    return {name for name in found if name.lower() not in STOP_WORDS and not listed(name.lower(), "times")}
+    return {
+        name for name in found if name.lower() not in STOP_WORDS and not in_word_list(name.lower(), "times")
+    }

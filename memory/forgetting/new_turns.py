@@ -9,7 +9,7 @@ from django.conf import settings
 from memory.forgetting.contents import Cuts, lines_of
 from memory.forgetting.guards import guarded_spans
 from memory.forgetting.mentions import find_echoes
-from memory.forgetting.signatures import Signature, echo_signatures_of
+from memory.forgetting.term_signatures import Signature, echo_signatures_of
 from memory.models import Conversation, Turn
 from memory.screening.dialogue import USER, DialogueLine
 from memory.screening.spoken import find_phrases, find_requests

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of
 from memory.forgetting.mentions import find_mentions, mentions, quotation_mentions, signature_of_quotation
-from memory.forgetting.signatures import Signature, signature_of
+from memory.forgetting.term_signatures import Signature, signature_of
 from memory.language.quotations import unframed
 from memory.language.terms import content_terms
 from memory.models import (
@@ -126,13 +126,13 @@ class Plan:
         self.take_sentences(lambda sentence: sentence.id in touched)
         for item in self.contents.items:
             if item.id not in self.items:
-                self._weigh(item)
+                self._take_or_keep(item)
         return self
 
     def note_pins(self, about: Callable[[str], bool]) -> None:
         self.staying_pins = [pin for pin in self.store.pins.all() if about(pin.text)]
 
-    def outruns(self, item: Item, lost: Sequence[Source]) -> bool:
+    def needs_sources(self, item: Item, lost: Sequence[Source]) -> bool:
         """Whether the item's text has details that only these of its sources gave."""
         left = [source for source in self.contents.sources_of(item) if source not in lost]
         return not (self.terms_of(lost) - self.terms_of(left)).isdisjoint(content_terms(unframed(item.text)))
@@ -141,7 +141,7 @@ class Plan:
         turns = self.contents.turns
         return {term for s in sources for term in content_terms(s.span.of(turns[s.turn_id].text))}
 
-    def _weigh(self, item: Item) -> None:
+    def _take_or_keep(self, item: Item) -> None:
         sources = self.contents.sources_of(item)
         lost = [source for source in sources if self._touches(source) and not self._still_backs(source, item)]
         if not lost:
@@ -149,7 +149,9 @@ class Plan:
         speaker = item.by if isinstance(item, TimelineEvent) else "user"
         left = [s for s in sources if s not in lost and self.contents.turns[s.turn_id].role == speaker]
         # It would have to be quoted from what is left, which neither a group nor an observation may be.
-        stranded = bool(item.contributor_id or item.basis == Basis.OBSERVED) and self.outruns(item, lost)
+        stranded = bool(item.contributor_id or item.basis == Basis.OBSERVED) and self.needs_sources(
+            item, lost
+        )
         if (left and not stranded) or item.origin != Origin.LEARNED:
             self.lost_sources += lost
         else:

@@ -7,7 +7,7 @@ from memory.context.names import gives_name
 from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of
 from memory.forgetting.mentions import find_echoes, gives_detail, mentions, names_of, similar
 from memory.forgetting.plan import Plan, TurnFilter
-from memory.forgetting.signatures import signature_of_subject
+from memory.forgetting.term_signatures import signature_of_subject
 from memory.language.clauses import statements
 from memory.language.note_words import is_verb
 from memory.language.quotations import unframed

@@ -37,15 +37,19 @@ def _stems(name: str) -> frozenset[str]:
     return frozenset(map(stem, NOTE_WORDS.words[name]))
 
 
-def listed(word: str, name: str) -> bool:
+def in_word_list(word: str, name: str) -> bool:
     return stem(word) in _stems(name)
 
 
 def is_verb(word: str) -> bool:
-    return word in NOTE_WORDS.words["before_verbs"] or listed(word, "light_verbs") or listed(word, "verbs")
+    return (
+        word in NOTE_WORDS.words["before_verbs"]
+        or in_word_list(word, "light_verbs")
+        or in_word_list(word, "verbs")
+    )
 
 
-class WordRole(Enum):
+class NotePart(Enum):
     SUBJECT = auto()
     LIGHT_VERB = auto()
     PREDICATE = auto()
@@ -53,38 +57,38 @@ class WordRole(Enum):
 
 
 @dataclass(frozen=True)
-class NoteWord:
+class NoteUnit:
     """One word, or the words of one name, or the character pairs of one word in an unspaced script."""
 
     words: tuple[str, ...]
-    part: WordRole
+    part: NotePart
     distinctive: bool = False
     generic: bool = False
     name: bool = False
 
 
 @dataclass(frozen=True)
-class _Token:
+class _WrittenWord:
     word: str
     capital: bool
 
 
-def read_note(text: str, subject: str = "", *, statement: bool = True) -> list[NoteWord]:
+def read_note(text: str, subject: str = "", *, statement: bool = True) -> list[NoteUnit]:
     """The note's units in order. With `statement` off it is a bare noun phrase, all of it object."""
     text = text[:_LONGEST_NOTE]
-    tokens: list[_Token] = []
-    unspaced: list[NoteWord] = []
+    tokens: list[_WrittenWord] = []
+    unspaced: list[NoteUnit] = []
     for match in _TOKEN.finditer(blank(text, find_markers(text))):
         if match["han"] or match["run"]:
             unspaced += _unspaced_units(match[0], han=bool(match["han"]))
         elif not regex.match(r"\p{Hiragana}", match[0]):
-            tokens += [_Token(word, match[0][0].isupper()) for word in words(match[0])]
+            tokens += [_WrittenWord(word, match[0][0].isupper()) for word in words(match[0])]
     verb = _verb_position(tokens) if statement and not unspaced and not _INVERTED.search(text) else -1
     about = set(words(subject))
     return list(dict.fromkeys(_spaced_units(tokens, verb, about) + unspaced))
 
 
-def _verb_position(tokens: list[_Token]) -> int:
+def _verb_position(tokens: list[_WrittenWord]) -> int:
     """Where the subject ends. Notes about the person mostly open with their verb; -1 if there is none."""
     for position, token in enumerate(tokens[:6]):
         previous = tokens[position - 1] if position else None
@@ -92,8 +96,8 @@ def _verb_position(tokens: list[_Token]) -> int:
             continue
         if is_verb(token.word) and not (previous and previous.word in ("my", "a", "the", "to")):
             return position
-        inflected = token.word.endswith(("s", "ed")) and not listed(token.word, "relations")
-        if inflected and previous and (previous.capital or listed(previous.word, "relations")):
+        inflected = token.word.endswith(("s", "ed")) and not in_word_list(token.word, "relations")
+        if inflected and previous and (previous.capital or in_word_list(previous.word, "relations")):
             following = tokens[position + 1].word if position + 1 < len(tokens) else ""
             if following and not is_verb(following) and not tokens[0].word.endswith(("s", "ing", "ed")):
                 return position
@@ -103,8 +107,8 @@ def _verb_position(tokens: list[_Token]) -> int:
     return 0 if opens_with_verb and commonness(tokens[0].word) else -1
 
 
-def _spaced_units(tokens: list[_Token], verb: int, about: set[str]) -> list[NoteWord]:
-    units: list[NoteWord] = []
+def _spaced_units(tokens: list[_WrittenWord], verb: int, about: set[str]) -> list[NoteUnit]:
+    units: list[NoteUnit] = []
     last_name = -2
     for position, token in enumerate(tokens):
         introduced = position > 0 and tokens[position - 1].word in ("called", "named")
@@ -113,9 +117,9 @@ def _spaced_units(tokens: list[_Token], verb: int, about: set[str]) -> list[Note
             continue
         part = _part(token.word, position, verb, name=name)
         if token.word in about and not introduced:
-            part = WordRole.SUBJECT
-        if name and last_name == position - 1 and part is units[-1].part is WordRole.OBJECT:
-            units[-1] = NoteWord((*units[-1].words, token.word), part, distinctive=True, name=True)
+            part = NotePart.SUBJECT
+        if name and last_name == position - 1 and part is units[-1].part is NotePart.OBJECT:
+            units[-1] = NoteUnit((*units[-1].words, token.word), part, distinctive=True, name=True)
         else:
             units.append(_unit(token.word, part, name=name))
         if name:
@@ -123,50 +127,50 @@ def _spaced_units(tokens: list[_Token], verb: int, about: set[str]) -> list[Note
     return units
 
 
-def _is_name(token: _Token, *, first: bool, introduced: bool) -> bool:
+def _is_name(token: _WrittenWord, *, first: bool, introduced: bool) -> bool:
     if introduced:
         return token.capital or token.word not in STOP_WORDS
-    return token.capital and not first and not listed(token.word, "times")
+    return token.capital and not first and not in_word_list(token.word, "times")
 
 
-def _part(word: str, position: int, verb: int, *, name: bool) -> WordRole:
+def _part(word: str, position: int, verb: int, *, name: bool) -> NotePart:
     if position < verb:
-        return WordRole.SUBJECT
+        return NotePart.SUBJECT
     if name:
-        return WordRole.OBJECT
-    if listed(word, "light_verbs") and position <= verb + 3:
-        return WordRole.LIGHT_VERB
-    if position == verb or listed(word, "attributes"):
-        return WordRole.PREDICATE
-    return WordRole.OBJECT
+        return NotePart.OBJECT
+    if in_word_list(word, "light_verbs") and position <= verb + 3:
+        return NotePart.LIGHT_VERB
+    if position == verb or in_word_list(word, "attributes"):
+        return NotePart.PREDICATE
+    return NotePart.OBJECT
 
 
-def _unit(word: str, part: WordRole, *, name: bool) -> NoteWord:
+def _unit(word: str, part: NotePart, *, name: bool) -> NoteUnit:
     frequency = commonness(word)
     if word.isdigit():
-        return NoteWord((word,), part, distinctive=len(word) > 4)
+        return NoteUnit((word,), part, distinctive=len(word) > 4)
     if name:
-        return NoteWord((word,), part, distinctive=len(word) > 1 and frequency < NAME_BELOW, name=True)
+        return NoteUnit((word,), part, distinctive=len(word) > 1 and frequency < NAME_BELOW, name=True)
     foreign = (frequency < RARE_BELOW or len(word) <= 2) and is_common_abroad(word)
-    generic = frequency >= GENERIC_FROM or listed(word, "times") or foreign
+    generic = frequency >= GENERIC_FROM or in_word_list(word, "times") or foreign
     rare = frequency < RARE_BELOW and len(word) > 2 and not (word.endswith("ly") and frequency)
     counted = regex.fullmatch(r"\d{1,4}(?:st|nd|rd|th|am|pm|k)", word) is not None
-    return NoteWord((word,), part, distinctive=rare and not (generic or counted), generic=generic)
+    return NoteUnit((word,), part, distinctive=rare and not (generic or counted), generic=generic)
 
 
-def _unspaced_units(run: str, *, han: bool) -> list[NoteWord]:
+def _unspaced_units(run: str, *, han: bool) -> list[NoteUnit]:
     if not han:
         pairs = tuple(word for word in words(run) if len(word) == 2)
-        return [NoteWord(pairs, WordRole.OBJECT, distinctive=len(pairs) > 1)] if pairs else []
+        return [NoteUnit(pairs, NotePart.OBJECT, distinctive=len(pairs) > 1)] if pairs else []
     units, leftover, position = [], "", 0
     while position < len(run):
         pair = run[position : position + 2]
         if len(pair) == 2 and is_common_unspaced(pair):
-            units.append(NoteWord((pair,), WordRole.OBJECT))
+            units.append(NoteUnit((pair,), NotePart.OBJECT))
             leftover, position = leftover + " ", position + 2
         else:
             leftover, position = leftover + (" " if is_common_unspaced(pair[0]) else pair[0]), position + 1
     for word in leftover.split():
         pairs = tuple(first + second for first, second in pairwise(word))
-        units.append(NoteWord(pairs or (word,), WordRole.OBJECT, distinctive=bool(pairs)))
+        units.append(NoteUnit(pairs or (word,), NotePart.OBJECT, distinctive=bool(pairs)))
     return units

@@ -65,7 +65,7 @@ def commonness(word: str) -> float:
     return _english_stems().get(stem(word), 0.0)
 
 
-def is_telling(term: str) -> bool:
+def is_specific_term(term: str) -> bool:
     """Whether two texts that share this stem are likely to be about the same thing."""
     return len(term) > 2 and _english_stems().get(term, 0.0) < 4.9
 

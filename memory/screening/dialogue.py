@@ -18,6 +18,6 @@ def replies_to(lines: Sequence[DialogueLine], index: int) -> range:
     return range(index + 1, end)
 
 
-def tidy(found: Mapping[int, Iterable[Span]]) -> dict[int, list[Span]]:
+def merged_by_line(found: Mapping[int, Iterable[Span]]) -> dict[int, list[Span]]:
     """Merged spans by line, in order, without the lines that have none."""
     return {index: spans for index in sorted(found) if (spans := merge(found[index]))}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memory.language.clauses import sentences
 from memory.language.references import refers_back
 from memory.language.wordlists import ENGLISH, WordLists
-from memory.screening.dialogue import USER, DialogueLine, replies_to, tidy
+from memory.screening.dialogue import USER, DialogueLine, merged_by_line, replies_to
 from memory.text import markers
 from memory.text.spans import Span
 
@@ -218,7 +218,7 @@ def find_requests(lines: Sequence[DialogueLine]) -> SpokenRequests:
     for index, (role, _) in enumerate(lines):
         if role == USER:
             tracker.read(index)
-    return SpokenRequests(tidy(tracker.unkept), tracker.forget)
+    return SpokenRequests(merged_by_line(tracker.unkept), tracker.forget)
 
 
 def _last_sentence(text: str) -> int:

@@ -22,7 +22,7 @@ from memory.search.hits import Hit, excerpt, glimpse, load_events, load_facts, l
 from memory.search.query import Query, search
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +33,10 @@ _SPEAKERS = {"user": "person", "assistant": "pal"}
 # For the ref, the date and the other fields around an item's text.
 _FRAME_TOKENS = 50
 
-AROUND = 2
+TURNS_EACH_SIDE = 2
 MOST_SOURCES = 4
 
-MOST_LOOK_UPS = 3
+LOOK_UPS_A_ROUND = 3
 LONGEST_ANSWER = 4000
 
 
@@ -53,7 +53,7 @@ SCHEMA = object_schema(
 Outcome = Literal["answered", "unknown", "no_model", "deadline", "model_failed", "memory_changed"]
 OUTCOMES: tuple[str, ...] = get_args(Outcome)
 
-LOOK_UPS = 3
+MOST_ROUNDS = 3
 EVIDENCE_TOKENS = 3000
 FIRST_TOKENS, LOOK_UP_TOKENS, MOST_TOKENS = 5000, 2000, 12_000
 NOT_KNOWN = "I don't know. Nothing that is remembered answers this."
@@ -153,7 +153,7 @@ def read_around(store: Store, hit: Hit) -> list[Hit]:
     """The turns on either side of a turn, or those that a fact or an event rests on."""
     places: dict[int, Span] = {}
     if hit.turn:
-        orders = (hit.turn.order - AROUND, hit.turn.order + AROUND)
+        orders = (hit.turn.order - TURNS_EACH_SIDE, hit.turn.order + TURNS_EACH_SIDE)
         near = store.turns.filter(conversation=hit.turn.conversation_id, order__range=orders)
         places = dict.fromkeys(near.values_list("id", flat=True), Span(0, 2000))
     elif item := hit.fact or hit.event:
@@ -230,8 +230,8 @@ def read_step(reply: Mapping[str, Any]) -> Step:
     searches = [search for search in map(_read_search, _list(reply.get("searches"))) if search.query]
     return Step(
         action=action,
-        searches=searches[:MOST_LOOK_UPS],
-        read=_refs(reply.get("read"))[:MOST_LOOK_UPS],
+        searches=searches[:LOOK_UPS_A_ROUND],
+        read=_refs(reply.get("read"))[:LOOK_UPS_A_ROUND],
         answer=_text(str(answer) if isinstance(answer, int | float) else answer, LONGEST_ANSWER),
         cites=_refs(reply.get("cites")),
     )
@@ -339,7 +339,7 @@ class RetrievalAgent:
         self._search(SearchRequest(self.question), FIRST_TOKENS)
         if not (self.evidence.hits or self.evidence.pins or self.store.passages.exists()):
             return AgentAnswer("unknown", NOT_KNOWN)
-        for left in range(LOOK_UPS, -1, -1):
+        for left in range(MOST_ROUNDS, -1, -1):
             seconds = deadline - monotonic()
             step = read_step(self.chat.json(self._request(left), SCHEMA, name="step", timeout=seconds))
             if step.action != "look":

@@ -23,7 +23,7 @@ from memory.language.clauses import sentences
 from memory.language.terms import content_terms
 from memory.providers.chat import forget_dialects
 from memory.text.markers import has_words
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 
 LONGEST_WAIT = 30
 

@@ -57,7 +57,7 @@ def word_features(text: str, question: str) -> set[str]:
         "<date>": find_dates(text),
         "<recurs>": is_recurring(text),
         "<points back>": english.points_back(text),
-        "<health>": lexicon("health").evidence(TokenizedText(text)) is KeywordMatch.SURE,
+        "<health>": lexicon("health").match_level(TokenizedText(text)) is KeywordMatch.SURE,
         "<own>": WORDS["first_person"].intersection(said),
         "<you>": WORDS["second_person"].intersection(said),
     }

@@ -15,18 +15,18 @@ from consolidation.validation import validate
 from memory.providers.chat import ChatMessage, ChatModel, Usage
 from memory.providers.errors import ModelError
 from memory.text.markers import has_words
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 
 SMALLEST_PART = 300
 LARGEST_PART = 24_000
 """However large the window: models overlook more in a longer text."""
-MOST_MEMORY = 12_000
-FRAME = 150
+MOST_MEMORY_TOKENS = 12_000
+OVERHEAD_TOKENS = 150
 """For the document's own punctuation, the chat template and the turns' clocks."""
 
 LARGEST_BATCH = 8000
 """However large the window: a text that the model overlooks is one that gets kept."""
-TOO_MUCH = ("model_overflow", "model_truncated", "model_cut_off")
+TOO_LONG_ERRORS = ("model_overflow", "model_truncated", "model_cut_off")
 
 Piece = tuple[int, str]
 
@@ -73,7 +73,7 @@ class _LearningInParts:
         self._waiting = deque(turn for turn in snapshot.turns if has_words(turn.text))
         self._previous: SaidTurn | None = None
         fixed = [*snapshot.off_limits, *prompting.calendar(snapshot.turns)]
-        self._fixed_tokens = count_tokens(self._instructions) + sum(map(cost, fixed)) + FRAME
+        self._fixed_tokens = count_tokens(self._instructions) + sum(map(cost, fixed)) + OVERHEAD_TOKENS
         self._progress = Progress()
 
     @property
@@ -133,7 +133,9 @@ class _LearningInParts:
 
     def _messages(self, known: Snapshot, part: Sequence[SaidTurn]) -> list[ChatMessage]:
         turns = prompting.turn_items(part, self._previous)
-        memory = prompting.memory_items(known, part, min(self._room - sum(map(cost, turns)), MOST_MEMORY))
+        memory = prompting.memory_items(
+            known, part, min(self._room - sum(map(cost, turns)), MOST_MEMORY_TOKENS)
+        )
         lists = {
             "off_limits": known.off_limits,
             **memory,
@@ -160,7 +162,7 @@ def _turn_tokens(turn: SaidTurn) -> int:
 def _texts_on_topics(chat: ChatModel, topics: Sequence[str], texts: Sequence[str]) -> set[int]:
     if not topics:
         return set()
-    room = chat.window - chat.reply_tokens - count_tokens(prompting.prompt("screen")) - FRAME
+    room = chat.window - chat.reply_tokens - count_tokens(prompting.prompt("screen")) - OVERHEAD_TOKENS
     room = min(room - sum(map(cost, topics)), LARGEST_BATCH)
     if room < SMALLEST_PART:
         raise ModelError("model_window_too_small")
@@ -172,7 +174,7 @@ def _texts_on_topics(chat: ChatModel, topics: Sequence[str], texts: Sequence[str
             found |= _flagged(chat, topics, batch)
         except ModelError as error:
             room = sum(map(_piece_tokens, batch)) // 2
-            if error.code not in TOO_MUCH or room < SMALLEST_PART:
+            if error.code not in TOO_LONG_ERRORS or room < SMALLEST_PART:
                 raise
             waiting.extendleft(reversed(batch))
     return found

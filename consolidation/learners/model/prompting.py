@@ -16,7 +16,7 @@ from memory.language.terms import content_terms
 from memory.providers.chat import ChatMessage
 from memory.roles import Role
 from memory.text.cleaning import clean, one_line, shorten
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 
 JsonObject = dict[str, Any]
 

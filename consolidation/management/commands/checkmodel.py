@@ -13,7 +13,7 @@ from consolidation.learners.model import ModelLearner
 from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from memory.roles import preset
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 
 MONDAY = datetime(2025, 9, 8, 10, tzinfo=UTC)
 THURSDAY = date(2025, 9, 11)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from memory.screening.dialogue import USER, DialogueLine
 from memory.screening.secrets import echoes, labels
-from memory.screening.secrets.digits import find_numbers, self_evident
+from memory.screening.secrets.digits import find_numbers, secrets_by_format
 from memory.screening.secrets.labels import MASKED, ScannedText
 from memory.text.markers import SECRET
 from memory.text.spans import Span, merge, replace
@@ -47,7 +47,7 @@ def _secrets_in(role: str, original: str, earlier: list[DialogueLine], known: di
     text = ScannedText(plain, numbers)
     found = merge(
         [
-            *self_evident(plain, numbers),
+            *secrets_by_format(plain, numbers),
             *labels.issued_keys(plain),
             *labels.labelled(text),
             *_from_context(role, text, earlier),
@@ -81,4 +81,4 @@ def _from_context(role: str, text: ScannedText, earlier: list[DialogueLine]) -> 
         # "Hang on." and then the answer.
         yield from labels.answers(_hide_markers(recent[-2][1]), text)
     if SECRET in said:
-        yield from echoes.carried_on(text, reply)
+        yield from echoes.continued_secret(text, reply)

@@ -99,7 +99,7 @@ def is_harmless(text: str, span: Span) -> bool:
     )
 
 
-def self_evident(text: str, numbers: list[DigitRun]) -> Iterator[Span]:
+def secrets_by_format(text: str, numbers: list[DigitRun]) -> Iterator[Span]:
     for number in numbers:
         yield from (span for span in _cards(text, number) if not is_harmless(text, span))
     yield from _ibans(text)

@@ -113,7 +113,7 @@ def _is_year_or_amount(text: str, span: Span) -> bool:
     )
 
 
-def carried_on(text: ScannedText, between: str) -> Iterator[Span]:
+def continued_secret(text: ScannedText, between: str) -> Iterator[Span]:
     """More of a secret, or a second try at it, in the person's next turn: "no, it's 4822"."""
     if between and MASKED not in between and not SECRETS.patterns["go_on"].fullmatch(between[:100]):
         return

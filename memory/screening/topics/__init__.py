@@ -8,8 +8,8 @@ from memory.language.clauses import sentences, statements
 from memory.language.note_words import is_verb
 from memory.language.references import changes_subject, refers_back
 from memory.language.terms import content_terms
-from memory.language.vocabulary import is_telling
-from memory.screening.dialogue import USER, DialogueLine, tidy
+from memory.language.vocabulary import is_specific_term
+from memory.screening.dialogue import USER, DialogueLine, merged_by_line
 from memory.screening.spoken import says_something
 from memory.screening.topics.lexicon import KeywordMatch
 from memory.screening.topics.matching import TopicMatcher
@@ -70,7 +70,7 @@ def find_topics(topics: Sequence[str], lines: Sequence[DialogueLine]) -> dict[in
             for span, on_topic in zip(spans, verdicts, strict=True)
             if on_topic and markers.has_words(span.of(text))
         ]
-    return tidy(found)
+    return merged_by_line(found)
 
 
 def _without_markers(text: str) -> str:
@@ -156,6 +156,6 @@ def _summed_up(said: list[str], verdicts: list[bool]) -> _TurnState:
         ends_on_topic=verdicts[-1],
         asks=said[-1].endswith("?") or said[-1] == markers.NOT_KEPT,
         touched=True,
-        terms={term for term in content_terms(_without_markers(on)) if is_telling(term)}
+        terms={term for term in content_terms(_without_markers(on)) if is_specific_term(term)}
         - set(content_terms(off)),
     )

@@ -64,7 +64,7 @@ class Lexicon:
     maybe: frozenset[Phrase]
     idioms: frozenset[Phrase]
 
-    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
+    def match_level(self, tokens: TokenizedText) -> KeywordMatch:
         idiomatic: set[int] = set().union(*_places(self.idioms, tokens.stemmed))
         if any(map(idiomatic.isdisjoint, _places(self.sure, tokens.exact))):
             return KeywordMatch.SURE

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from memory.language.note_words import NoteWord, listed, read_note
+from memory.language.note_words import NoteUnit, in_word_list, read_note
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness, forms
 from memory.language.wordlists import WordLists
@@ -98,9 +98,9 @@ class _Vectors:
 
 
 class _Topic(Protocol):
-    def evidence(self, tokens: TokenizedText) -> KeywordMatch: ...
+    def match_level(self, tokens: TokenizedText) -> KeywordMatch: ...
 
-    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
+    def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
         """By how much the meaning is nearer than it has to be."""
 
 
@@ -108,11 +108,11 @@ class _Category:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
-        return lexicon(self._name).evidence(tokens)
+    def match_level(self, tokens: TokenizedText) -> KeywordMatch:
+        return lexicon(self._name).match_level(tokens)
 
-    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
-        return _category_score(self._name, vectors(text)) - _CATEGORY_FROM[evidence]
+    def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
+        return _category_score(self._name, vectors(text)) - _CATEGORY_FROM[match_level]
 
 
 class _Theme:
@@ -122,26 +122,26 @@ class _Theme:
         self._terms = {stem(word) for word in words(topic) if word not in STOP_WORDS}
         self._literal = tuple(map(stem, words(topic)))
 
-    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
-        evidence = self._lexicon.evidence(tokens)
+    def match_level(self, tokens: TokenizedText) -> KeywordMatch:
+        match_level = self._lexicon.match_level(tokens)
         verbatim = len(self._literal) > 1 and self._literal in tokens.stemmed
-        if (verbatim and evidence is not KeywordMatch.MISLEADING) or (
-            evidence is KeywordMatch.NONE and self._terms <= tokens.terms
+        if (verbatim and match_level is not KeywordMatch.MISLEADING) or (
+            match_level is KeywordMatch.NONE and self._terms <= tokens.terms
         ):
             return KeywordMatch.SURE
-        return evidence
+        return match_level
 
-    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
-        return _category_score(self._name, vectors(text)) - _THEME_FROM[evidence]
+    def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
+        return _category_score(self._name, vectors(text)) - _THEME_FROM[match_level]
 
 
 class _TopicWord:
     """One word or name in a topic, with the other ways to say it."""
 
-    def __init__(self, unit: NoteWord) -> None:
+    def __init__(self, unit: NoteUnit) -> None:
         first = unit.words[0]
         self.name = unit.name and unit.distinctive
-        self.relation = listed(first, "relations")
+        self.relation = in_word_list(first, "relations")
         self._choices = [frozenset({stem(word)}) if unit.name else forms(word) for word in unit.words]
         known = None if self.relation or unit.name else known_as(first)
         self._lexicon = lexicon(known) if known else None
@@ -154,12 +154,12 @@ class _TopicWord:
         return (
             all(not choice.isdisjoint(tokens.terms) for choice in self._choices)
             or (self._start is not None and any(word.startswith(self._start) for word in tokens.words))
-            or (self._lexicon is not None and self._lexicon.evidence(tokens) is KeywordMatch.SURE)
+            or (self._lexicon is not None and self._lexicon.match_level(tokens) is KeywordMatch.SURE)
         )
 
     def may_be_in(self, tokens: TokenizedText) -> bool:
         return self.is_in(tokens) or bool(
-            self._lexicon and self._lexicon.evidence(tokens) > KeywordMatch.NONE
+            self._lexicon and self._lexicon.match_level(tokens) > KeywordMatch.NONE
         )
 
 
@@ -169,14 +169,14 @@ class _FreeTextTopic:
         if topic.istitle() and words(topic)[:1] in (["my"], ["the"], ["our"]):
             topic = topic.lower()
         units = read_note(topic, statement=False)
-        telling = [unit for unit in units if unit.words[0] not in TOPICS.words["vague"]]
-        self._parts = [_TopicWord(unit) for unit in telling or units]
+        specific = [unit for unit in units if unit.words[0] not in TOPICS.words["vague"]]
+        self._parts = [_TopicWord(unit) for unit in specific or units]
         self._literal = tuple(map(stem, words(topic)))
-        self._foreign = not any(commonness(unit.words[0]) for unit in telling)
+        self._foreign = not any(commonness(unit.words[0]) for unit in specific)
         self._is_clause = not _QUESTION_WORDS.isdisjoint(words(topic))
         self._unlisted_name = topic.istitle() and len(self._literal) == 1 and commonness(topic.lower()) < 4
 
-    def evidence(self, tokens: TokenizedText) -> KeywordMatch:
+    def match_level(self, tokens: TokenizedText) -> KeywordMatch:
         if not self._parts:
             return (
                 KeywordMatch.SURE
@@ -194,7 +194,7 @@ class _FreeTextTopic:
             return KeywordMatch.MAYBE
         return KeywordMatch.MISLEADING if present else KeywordMatch.NONE
 
-    def margin(self, text: str, tokens: TokenizedText, evidence: KeywordMatch, vectors: _Vectors) -> float:
+    def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
         if not self._parts or self._unlisted_name:
             return -1
         if len(self._literal) == 1 and is_given_name(vectors(self._topic)):
@@ -204,8 +204,8 @@ class _FreeTextTopic:
             return -1
         nearness = _similarity(topic_vector(self._topic, vectors), vectors(text))
         whom = [part for part in self._parts if part.relation]
-        if not whom or evidence is KeywordMatch.MAYBE:
-            return nearness - _OWN_WORDS_FROM[evidence]
+        if not whom or match_level is KeywordMatch.MAYBE:
+            return nearness - _OWN_WORDS_FROM[match_level]
         # "My mother's illness" is neither all talk of her nor all talk of illness.
         return nearness - _ABOUT_SOMEONE_FROM if any(part.is_in(tokens) for part in whom) else -1
 
@@ -234,16 +234,17 @@ class TopicMatcher:
     ) -> bool:
         """`embed_from` is the least evidence worth an embedding; `slack` lowers the bar for meaning."""
         tokens = TokenizedText(text)
-        found = [(topic, topic.evidence(tokens)) for topic in self._topics]
-        if any(evidence is KeywordMatch.SURE for _, evidence in found):
+        found = [(topic, topic.match_level(tokens)) for topic in self._topics]
+        if any(match_level is KeywordMatch.SURE for _, match_level in found):
             return True
-        found = [(topic, evidence) for topic, evidence in found if evidence >= embed_from]
+        found = [(topic, match_level) for topic, match_level in found if match_level >= embed_from]
         if not found or not self._can_embed or STOP_WORDS.issuperset(tokens.words):
             return False
         self.embedded += 1
         try:
             return any(
-                topic.margin(text, tokens, evidence, self._vectors) >= -slack for topic, evidence in found
+                topic.margin(text, tokens, match_level, self._vectors) >= -slack
+                for topic, match_level in found
             )
         except EmbedderUnavailable:
             self._can_embed = False

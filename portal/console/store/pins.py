@@ -19,7 +19,7 @@ from memory.context.lines import pin_line
 from memory.db.transactions import atomic, lock_store, reload
 from memory.errors import OverLimit
 from memory.models import PinnedMemory
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 from portal.common.forms import bind, refusals_on
 from portal.console.access import access_developer_pin
 from portal.console.gate import ConsoleRequest

@@ -12,7 +12,7 @@ from consolidation.validation import validate
 from memory.language.quotations import quotation
 from memory.providers.errors import ModelError
 from memory.roles import build_role, preset
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 from tests.support.model_server import (
     completion,
     cut_off,

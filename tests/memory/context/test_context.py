@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memory.models import ProfileFact
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 from tests.support.api import MONDAY
 from tests.support.queries import statements
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.forgetting.mentions import find_mentions, mentions, similar
-from memory.forgetting.signatures import Signature, signature_of, signature_of_subject
+from memory.forgetting.term_signatures import Signature, signature_of, signature_of_subject
 from memory.text.markers import FORGOTTEN
 from memory.text.spans import Span, replace
 

@@ -6,7 +6,7 @@ from memory.access.actors import SYSTEM
 from memory.actions.erasure import erase_conversation
 from memory.models import Conversation, Delivery, Store
 from memory.providers.chat import ChatModel
-from memory.text.tokens import count_tokens
+from memory.text.token_count import count_tokens
 from tests.support.api import ok
 from tests.support.model_server import failure
 

@@ -7,7 +7,15 @@ from itertools import combinations, product
 from typing import Any
 
 from memory.language.clauses import statements
-from memory.language.note_words import NOTE_WORDS, RARE_BELOW, NoteWord, WordRole, is_verb, listed, read_note
+from memory.language.note_words import (
+    NOTE_WORDS,
+    RARE_BELOW,
+    NotePart,
+    NoteUnit,
+    in_word_list,
+    is_verb,
+    read_note,
+)
 from memory.language.terms import STOP_WORDS, content_terms, stem, terms, words
 from memory.language.vocabulary import commonness, forms
 
@@ -36,7 +44,7 @@ _FEWEST_DIGITS = 5
 # Enough of a phone number to know it by, with or without a country code.
 _LAST_DIGITS = 9
 
-_MOST_WORDS = 64
+_MOST_ECHO_WORDS = 64
 
 
 @dataclass(frozen=True)
@@ -83,7 +91,7 @@ def terms_in(text: str) -> set[str]:
             reach = 3 if word in _SELVES else 1
         elif reach and word not in STOP_WORDS:
             found.add(_OWN + term)
-            reach = 0 if listed(word, "relations") else reach - 1
+            reach = 0 if in_word_list(word, "relations") else reach - 1
     return found
 
 
@@ -103,7 +111,7 @@ def signature_of(text: str, *, subject: str = "", quotes: Sequence[str] = (), ke
     units = read_note(text, subject)
     kept = frozenset(terms(keep))
     sets = set(_expand(_groups(units))) | set(_own_sets(units))
-    if (role := _ROLE.match(text)) and not any(unit.part is WordRole.SUBJECT for unit in units):
+    if (role := _ROLE.match(text)) and not any(unit.part is NotePart.SUBJECT for unit in units):
         sets |= set(_own_sets(read_note(role[1], statement=False)))
     sets -= {frozenset({prefix}) for prefix in _AREA_CODE.findall(text)}
     sets |= {frozenset({figure}) for figure in figures_in(text) - figures_in(keep)}
@@ -125,8 +133,8 @@ def signature_of_subject(subject: str) -> Signature:
         # A name that is also a common word, such as Will.
         named = [word for word in said if word not in _POSSESSIVES] if subject[:1].isupper() else []
         return Signature(frozenset({frozenset(map(stem, named))} if len(named) == 1 else ()))
-    groups: list[tuple[NoteWord, ...]] = [
-        (unit,) for unit in units if unit.distinctive and not listed(unit.words[0], "attributes")
+    groups: list[tuple[NoteUnit, ...]] = [
+        (unit,) for unit in units if unit.distinctive and not in_word_list(unit.words[0], "attributes")
     ]
     if len(units) > 1:
         groups += _groups(units)
@@ -135,17 +143,17 @@ def signature_of_subject(subject: str) -> Signature:
     return _signature({*_expand(groups), *_own_sets(units)}, units, frozenset())
 
 
-def _groups(units: list[NoteWord]) -> Iterator[tuple[NoteWord, ...]]:
+def _groups(units: list[NoteUnit]) -> Iterator[tuple[NoteUnit, ...]]:
     """The combinations of units that are enough."""
-    objects = [unit for unit in units if unit.part is WordRole.OBJECT]
-    point = objects or [unit for unit in units if unit.part is WordRole.PREDICATE]
-    point = point or [unit for unit in units if unit.part is WordRole.LIGHT_VERB] or units
-    about_another = any(unit.part is WordRole.SUBJECT for unit in units)
+    objects = [unit for unit in units if unit.part is NotePart.OBJECT]
+    point = objects or [unit for unit in units if unit.part is NotePart.PREDICATE]
+    point = point or [unit for unit in units if unit.part is NotePart.LIGHT_VERB] or units
+    about_another = any(unit.part is NotePart.SUBJECT for unit in units)
     for unit in point:
-        if unit.distinctive and unit.part is not WordRole.SUBJECT and (objects or not about_another):
+        if unit.distinctive and unit.part is not NotePart.SUBJECT and (objects or not about_another):
             yield (unit,)
-        if unit.name and unit.part is WordRole.OBJECT and len(unit.words) > 1:
-            yield from ((NoteWord((word,), unit.part),) for word in unit.words if commonness(word) < 3.5)
+        if unit.name and unit.part is NotePart.OBJECT and len(unit.words) > 1:
+            yield from ((NoteUnit((word,), unit.part),) for word in unit.words if commonness(word) < 3.5)
     chosen = sorted(units, key=lambda unit: commonness(unit.words[0]))[:_MOST_UNITS]
     for pair in combinations(chosen, 2):
         if any(unit in point for unit in pair) and _pair_is_enough(pair, units):
@@ -157,20 +165,20 @@ def _groups(units: list[NoteWord]) -> Iterator[tuple[NoteWord, ...]]:
         yield tuple(chosen)
 
 
-def _pair_is_enough(pair: tuple[NoteWord, NoteWord], note: list[NoteWord]) -> bool:
+def _pair_is_enough(pair: tuple[NoteUnit, NoteUnit], note: list[NoteUnit]) -> bool:
     """In a longer note two words may meet by chance, unless both carry weight."""
-    weak = [unit.generic or unit.part is WordRole.LIGHT_VERB for unit in pair]
-    if any(listed(unit.words[0], "times") for unit in pair) and len(note) > 2:
+    weak = [unit.generic or unit.part is NotePart.LIGHT_VERB for unit in pair]
+    if any(in_word_list(unit.words[0], "times") for unit in pair) and len(note) > 2:
         return any(unit.words[0].isdigit() for unit in pair) and len(note) == 3
     # The "type" and the "2" of "Has type 2 diabetes" say nothing without the rare word.
     numbered = any(unit.words[0].isdigit() for unit in pair)
     if numbered and any(unit.distinctive and not unit.name and unit not in pair for unit in note):
         return False
-    short = sum(not listed(unit.words[0], "times") for unit in note) <= 3
+    short = sum(not in_word_list(unit.words[0], "times") for unit in note) <= 3
     return not any(weak) or (short and not all(weak))
 
 
-def _expand(groups: Iterable[tuple[NoteWord, ...]]) -> Iterator[frozenset[str]]:
+def _expand(groups: Iterable[tuple[NoteUnit, ...]]) -> Iterator[frozenset[str]]:
     for group in groups:
         said = [word for unit in group for word in unit.words]
         named = {word for unit in group if unit.name for word in unit.words}
@@ -181,12 +189,12 @@ def _expand(groups: Iterable[tuple[NoteWord, ...]]) -> Iterator[frozenset[str]]:
         yield from map(frozenset, product(*choices))
 
 
-def _own_sets(units: list[NoteWord]) -> Iterator[frozenset[str]]:
+def _own_sets(units: list[NoteUnit]) -> Iterator[frozenset[str]]:
     """A note with one thing to say ("Smokes", "Is a nurse") is stated by saying it of oneself."""
-    telling = [unit for unit in units if unit.part is not WordRole.LIGHT_VERB] or units
-    telling = [unit for unit in telling if not listed(unit.words[0], "times")]
-    if len(telling) == 1 and len(telling[0].words) == 1:
-        word = telling[0].words[0]
+    specific = [unit for unit in units if unit.part is not NotePart.LIGHT_VERB] or units
+    specific = [unit for unit in specific if not in_word_list(unit.words[0], "times")]
+    if len(specific) == 1 and len(specific[0].words) == 1:
+        word = specific[0].words[0]
         if not word.isascii() and len(units) == 1:
             yield frozenset({stem(word)})
         yield from (frozenset({_OWN + term}) for term in forms(word))
@@ -198,20 +206,20 @@ def _quote_sets(quote: str, said: set[str], subject: str) -> set[frozenset[str]]
     if quoted.isdisjoint(said):
         # The note is a paraphrase or a translation, so the person's own rare words are the point.
         units = read_note(quote, subject)
-        sets |= set(_expand((unit,) for unit in units if unit.distinctive and unit.part is WordRole.OBJECT))
+        sets |= set(_expand((unit,) for unit in units if unit.distinctive and unit.part is NotePart.OBJECT))
     return sets
 
 
-def _signature(sets: set[frozenset[str]], units: list[NoteWord], kept: frozenset[str]) -> Signature:
+def _signature(sets: set[frozenset[str]], units: list[NoteUnit], kept: frozenset[str]) -> Signature:
     kept = kept.union(*(forms(word) for unit in units for word in unit.words if stem(word) in kept))
     sets = {needed for needed in sets if any(term.removeprefix(_OWN) not in kept for term in needed)}
     smallest: set[frozenset[str]] = set()
     for needed in sorted(sets, key=len):
         if not any(other <= needed for other in smallest):
             smallest.add(needed)
-    hinting = [unit for unit in units if unit.part is WordRole.OBJECT and not unit.generic]
-    hinting = hinting or [unit for unit in units if unit.part is not WordRole.SUBJECT]
-    hinting += [unit for unit in units if unit.part is WordRole.PREDICATE and not unit.generic]
+    hinting = [unit for unit in units if unit.part is NotePart.OBJECT and not unit.generic]
+    hinting = hinting or [unit for unit in units if unit.part is not NotePart.SUBJECT]
+    hinting += [unit for unit in units if unit.part is NotePart.PREDICATE and not unit.generic]
     hints = {
         forms(word) - kept
         for unit in hinting
@@ -241,4 +249,4 @@ def echo_signatures_of(texts: Iterable[str]) -> list[Signature]:
         unit for text in texts for span in statements(text, is_verb) for unit in read_note(span.of(text))
     )
     found = dict.fromkeys(frozenset(map(stem, unit.words)) for unit in units if unit.distinctive)
-    return [Signature(frozenset({terms})) for terms in list(found)[-_MOST_WORDS:]]
+    return [Signature(frozenset({terms})) for terms in list(found)[-_MOST_ECHO_WORDS:]]
