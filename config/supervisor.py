@@ -28,13 +28,13 @@ from memory.db.queue import wake_workers
 
 logger = logging.getLogger(__name__)
 
-# To finish what is in hand when asked to stop: well inside the 10 seconds that a container is given.
+# Time to finish current work when asked to stop: well inside the 10 seconds that a container is given.
 GRACE_SECONDS = 5
 
 PROBE_SECONDS = 3
 LONGEST_PAUSE = 15
 STEADY_SECONDS = 30
-# Before its first response. On an overloaded machine, restarting a slow starter would never end.
+# Seconds allowed for a first response. Long, or an overloaded machine would restart a slow starter for ever.
 STARTING_PATIENCE = 300.0
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -188,7 +188,7 @@ class Web(Program):
     def __init__(self, address: Address, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
         self.address = address
-        # Ours rather than gunicorn's, so that requests wait through a restart instead of being refused.
+        # The supervisor owns the socket, so that requests wait through a restart instead of being refused.
         self.socket: socket.socket = address.listen()
 
     def start(self) -> None:
@@ -240,7 +240,7 @@ def _wake_for_due_runs() -> None:
     with suppress(db.Error):
         if backlog().due and not any_task_waiting():
             wake_workers()
-    # Connecting has a time limit, while a query to a server that has since frozen has none.
+    # Reconnect each time: connecting has a time limit, but a query to a frozen server would hang.
     db.connection.close()
 
 

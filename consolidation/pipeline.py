@@ -55,7 +55,7 @@ def _work(run: ConsolidationRun) -> None:
     learner, conversation = configured_learner(RunCheckpoint(run)), run.conversation
     try:
         check_off_limits(run, (conversation and conversation.store) or run.store, learner)
-        # With changes on record, an earlier attempt got as far as applying them.
+        # If the run has changes, an earlier attempt already applied its proposal.
         if conversation and not run.changes:
             _learn(run, conversation, learner)
     finally:
@@ -73,7 +73,8 @@ def _learn(run: ConsolidationRun, conversation: Conversation, learner: Learner) 
 @atomic
 def _apply(run: ConsolidationRun, rows: snapshots.SnapshotRows, proposal: Proposal) -> None:
     runs.lock_run(run)
-    # A second try at this transaction would find the reading's rows changed by the first.
+    # `run.changes` is set if this transaction is being retried. The first try changed `rows` in memory,
+    # so the run has to start over.
     if runs.revisions_of(run) != rows.revisions or run.changes:
         raise runs.Superseded
     run.changes = {"dropped": proposal.dropped}

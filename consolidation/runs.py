@@ -84,7 +84,7 @@ def lock_run(run: ConsolidationRun) -> None:
 
 
 def revisions_of(run: ConsolidationRun) -> tuple[int, int]:
-    """Of the store that learns and of the person's own, as of the last `lock_run`."""
+    """The revisions of the run's store and of the person's own store, as of the last `lock_run`."""
     own = run.conversation.store if run.conversation else None
     return run.store.revision, (own or run.store).revision
 
@@ -207,7 +207,7 @@ class RunCheckpoint:
         # Words that were forgotten while the model was reading them must not be written back.
         if revisions_of(self._run) != self._revisions:
             raise Superseded
-        # Each part gets its own tries, or a long conversation would use them up while getting somewhere.
+        # Reset the attempts after each part, or a long conversation could run out while making progress.
         self._run.attempts = 1
         self._row.update(checkpoint={"digest": self._digest(snapshot), "progress": progress}, attempts=1)
 

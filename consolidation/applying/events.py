@@ -14,7 +14,7 @@ def apply_events(writer: ItemWriter, proposal: Proposal) -> None:
         evidence = writer.evidence(new.citations, new.by)
         if not is_ruled_out(writer, new, evidence):
             _add_or_update(writer, new, evidence)
-    # An answer outranks the question that drew it.
+    # Apply "asked" first, so that the person's answer in the same conversation overrides it.
     for change in sorted(proposal.follow_ups, key=lambda change: change.outcome != "asked"):
         _update_follow_up(writer, writer.known(change.ref, TimelineEvent), change)
     if proposal.retired or any(fact.replaces for fact in proposal.facts):
@@ -23,7 +23,7 @@ def apply_events(writer: ItemWriter, proposal: Proposal) -> None:
 
 def _add_or_update(writer: ItemWriter, new: NewEvent, evidence: CitedWords) -> None:
     if event := writer.learned_before(TimelineEvent, new.text, evidence):
-        # Its dates and follow-up stand if a later conversation or a correction has had a say in them.
+        # Keep its dates and follow-up if another conversation or a correction may have changed them.
         untouched = writer.rests_here_alone(event) and not event.superseded
         writer.cite(event, evidence, afresh=untouched)
         if untouched:

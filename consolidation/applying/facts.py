@@ -102,7 +102,7 @@ def _reinforce(writer: ItemWriter, fact: ProfileFact, evidence: CitedWords, basi
     already = any(cited.meets(source) for cited in evidence.cited for source in writer.sources(fact))
     if fact.contributor_id != writer.contributor_id or (over and not already):
         return _restate(writer, fact, evidence, basis)
-    # Noticing what they said must not make it look as if they had said it again.
+    # An observation does not refresh a fact that the person stated: they have not said it again.
     if basis == Basis.OBSERVED != fact.basis or not writer.cite(fact, evidence):
         return fact
     fact.basis = stronger_basis(fact.basis, basis)
@@ -127,7 +127,7 @@ def _restate(writer: ItemWriter, old: ProfileFact, evidence: CitedWords, basis: 
         for field in same:
             setattr(fact, field, getattr(old, field))
         if old.form == Form.QUOTE and evidence.own_words and own_words(old.text) not in evidence.own_words:
-            # The old words were not said on this day.
+            # The new fact is dated by this conversation, so it has to quote this conversation's words.
             fact.text = quotation(shorten(evidence.own_words, LONGEST), about=lead_of(old.text))
         if old.valid_until and not old.ended:
             fact.valid_until = evidence.last_said + (old.valid_until - old.confirmed_at)
@@ -159,7 +159,7 @@ def _resolve_conflict(writer: ItemWriter, fact: ProfileFact, rival: ProfileFact,
     if rival.ended:
         if rival.valid_until is None or rival.valid_until <= since:
             return
-        # It falls between the rival and what ended the rival.
+        # The fact was said after the rival but before the rival's successor, so that successor ends it.
         if not fact.ended and fact.confirmed_at < rival.valid_until:
             fact.close(rival.valid_until, rival.replaced_by)
     rival.close(since, fact)

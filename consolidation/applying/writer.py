@@ -28,6 +28,8 @@ class Cited(NamedTuple):
 
 
 class CitedWords(NamedTuple):
+    """The spans that one change cites, and when they were said."""
+
     cited: list[Cited]
     own: list[Cited]
     """Without the other party's question, which several items may cite."""
@@ -50,6 +52,12 @@ def term_overlap(first: str, second: str) -> float:
 
 
 class ItemWriter:
+    """Saves one proposal's items and sources, and counts the changes.
+
+    When a conversation is learned from again, the items of its earlier run start as unconfirmed. Those that
+    the new proposal does not produce again are deleted by `drop_unconfirmed`.
+    """
+
     def __init__(self, rows: SnapshotRows) -> None:
         self.rows = rows
         self.store, self.conversation = rows.store, rows.conversation
@@ -102,7 +110,7 @@ class ItemWriter:
             if isinstance(item, kind) and any(c.meets(s) for c in evidence.cited for s in self.sources(item))
         ]
         if is_quotation(text):
-            # It holds the words themselves, so it says what a note on them said, in whatever wording.
+            # A quotation matches any older note that cites the same words, however the note is worded.
             older = [i for i in self.resting_on(evidence) if i.basis != Basis.OBSERVED]
             rivals = [i for i in rivals if i.text == text or (i in older and self.rests_here_alone(i))]
         else:
@@ -116,6 +124,7 @@ class ItemWriter:
         self._unconfirmed.pop(item.id, None)
 
     def rests_here_alone(self, item: Item) -> bool:
+        """Whether all of the item's sources are in this conversation."""
         return not item.sources.exclude(turn__conversation=self.conversation).exists()
 
     def sources(self, item: Item) -> list[Source]:
@@ -144,9 +153,9 @@ class ItemWriter:
         return len(held) > before
 
     def drop_unconfirmed(self) -> None:
-        """What an earlier run learned here and this one did not goes, unless something else rests on it."""
+        """Delete what an earlier run learned here and this one did not, unless it has sources elsewhere."""
         for item in self._unconfirmed.values():
-            # What is over stays, or a later run would find it in the transcript and take it for new.
+            # Keep an ended item, or a later run would find it in the transcript and learn it as current.
             if item.is_over or not self.rests_here_alone(item):
                 continue
             if heir := self._quotation_of(item):
@@ -168,7 +177,10 @@ class ItemWriter:
 
 
 def is_ruled_out(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWords) -> bool:
-    """If it is, the items that it would have taken the place of are kept as they are."""
+    """Whether a new item must not be stored, given what was learned or rejected from the same words.
+
+    If so, the older items that it would have replaced are confirmed, so that they are kept.
+    """
     older = writer.resting_on(evidence)
     kind = ProfileFact if isinstance(new, NewFact) else TimelineEvent
     if any(isinstance(item, kind) and item.text == new.text for item in older):
@@ -196,10 +208,13 @@ def _was_rejected(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWo
 def _can_take_the_place_of(
     writer: ItemWriter, older: list[Item], kind: type[Item], evidence: CitedWords
 ) -> bool:
-    """A quotation repeats all of its words, so it must not revive what is over or double what stays."""
+    """Whether a new quotation may replace the older items that cite the same words.
+
+    It may not if it would bring back one that has ended, or mostly repeat items that have to stay.
+    """
     staying = [item for item in older if not writer.can_be_reworded(item)]
     if any(item.is_over for item in older):
-        # Alone, the old item is reworded and stays over. With others, one state would be wrong for some.
+        # One ended item can be reworded and stay ended. Several cannot share a single quotation's state.
         return len(older) == 1 and not staying and isinstance(older[0], kind)
     held = [source for item in staying for source in writer.earlier_sources[item.id]]
     repeated = sum(

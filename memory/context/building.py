@@ -19,7 +19,7 @@ _BRIEF_BELOW = 400
 class ContextBuilder:
     """A context under construction: lines under headings, and what is left of the token budget."""
 
-    # So many lines in a row that do not fit, and a search for a shorter one is given up.
+    # After this many lines in a row that do not fit, `offer` stops looking for a shorter one.
     PATIENCE = 4
 
     def __init__(self, budget: int) -> None:
@@ -28,7 +28,7 @@ class ContextBuilder:
         self._headings: set[str] = set()
 
     def require(self, lines: Iterable[ContextLine]) -> None:
-        """Lines that are never cut, and so are outside the budget."""
+        """Add lines that must always appear. They do not count against the budget."""
         for line in lines:
             self._put(line)
 
@@ -102,7 +102,7 @@ def build_context(
     rules = [ContextLine(HEADINGS["guardrails"], inert(rule)) for rule in store.pal.role.guardrails]
     topics = [ContextLine(HEADINGS["off_limits"], quoted(topic)) for topic in loading.load_topics(store)]
     opening = _opening(store, at, max_tokens)
-    # The framing comes out of the budget too, but never takes more than half of a small one.
+    # The opening and the guardrails count against the budget, but for at most half of it.
     framing = count_tokens(opening) + sum(count_tokens(line.text) + 14 for line in rules)
     builder = ContextBuilder(max_tokens - min(framing, max_tokens // 2))
     builder.require([*map(lines.pin_line, pins), *rules, *topics])
@@ -135,7 +135,7 @@ def _fill(
     conversation: Conversation | None,
     groups: Sequence[Store],
 ) -> list[ContextLine]:
-    """Spend the budget, most important first. Gives the follow-ups that got in."""
+    """Fill the token budget, most important lines first. Returns the follow-ups that fitted."""
     # More rows than can fit: facts average over ten tokens, and share the budget with the timeline.
     most = max(builder.left // 10, 40)
     rows = loading.load_facts(store, at, most)

@@ -54,7 +54,7 @@ def mean(values: Sequence[float]) -> Estimate:
 
 
 def share(values: Sequence[float]) -> Estimate:
-    """Wilson's interval, which stays honest near none and all. For averages of shares it errs wide."""
+    """Wilson's interval, which stays valid near 0 and 1. For averages of shares it errs wide."""
     count, part = len(values), fmean(values)
     scale = 1 + _Z**2 / count
     middle = (part + _Z**2 / (2 * count)) / scale

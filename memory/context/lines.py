@@ -138,7 +138,7 @@ def unprocessed_lines(
         if has_words(text) and content_terms(text) and not any(contradicts(pin.text, text) for pin in pins):
             said = f"{phrasing.day(_local(turn.said_at, at), at.date())}: {quoted(text)}"
             lines.append(ContextLine(HEADINGS["unprocessed"], said, "turn", turn.id, store.id, -place))
-    # Where not all fit, a goodbye must not push out the news before it.
+    # Very short turns go last, so that a goodbye does not take the room of the news before it.
     return sorted(lines, key=lambda line: len(line.text.partition(": ")[2].split()) < 5)
 
 
@@ -154,7 +154,7 @@ def _is_left_to_rollups(event: Any, detailed_from: datetime) -> bool:
 
 def _restates(sentence: Any, shown: Mapping[UUID, str]) -> bool:
     item = shown.get(sentence.about_fact_id or sentence.about_event_id)
-    # One word more is allowed for, such as "said".
+    # A sentence that adds one word to the item, such as "said", still only repeats it.
     return item is not None and len(set(content_terms(sentence.text)) - set(content_terms(item))) <= 1
 
 
@@ -175,7 +175,7 @@ def _source(event: Any, at: datetime) -> str:
 
 
 def _set_for(event: Any, when: str) -> str:
-    """Beside the day on which a quotation was said, the day that it is about needs naming."""
+    """A plan's date. A quotation also shows the day it was said, so there this date gets a label."""
     return WORDS["marks"]["set_for"].format(when=when) if event.form == Form.QUOTE else when
 
 

@@ -98,7 +98,7 @@ def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any
         "valid_until",
         "confirmed_at",
     )
-    # What keeps the person safe comes before who they are.
+    # Essential facts first, and among them those about safety (an allergy) before identity (a name).
     tier = Case(When(essential=False, then=2), When(section="identity", then=1), default=0)
     return facts.order_by(tier, "-rank", "id").values_list(*fields, *_HOW_KNOWN)
 
@@ -152,7 +152,7 @@ def _sentences() -> QuerySet[Any, Any]:
         & (Q(about_fact__valid_until=None) | Q(about_fact__valid_until__gt=AT))
         & (Q(about_fact__contradicts=None) | Q(about_fact__contradicts__expires_at__lte=AT))
     )
-    # What has a follow-up is told under its own heading for as long as it matters.
+    # An event with a follow-up has a line of its own in the context, so summaries leave it out.
     event_holds = Q(about_event=None) | Q(about_event__superseded=False, about_event__follow_up="")
     sentences = Sentence.objects.filter(
         fact_holds, event_holds, event__store=STORE, event__rolled_into=None, event__kind__in=_SUMMARY_KINDS

@@ -19,9 +19,9 @@ _TAG = re.compile(r"<(?=/?[A-Za-z|])")
 _QUOTES = str.maketrans('"“”', "'''")
 
 _MARKS = WORDS["marks"]
-# Until then, even an age or an amount is served as true today.
+# A note no older than this is served without its date, even if it holds an age or an amount.
 RECENT_DAYS = 7
-# From then on, any note may have stopped being true.
+# A note this old is always served with its date.
 OLD_DAYS = 365
 
 _TIED_TO_ITS_DAY = ENGLISH.compile(WORDS["ageing"]["tied_to_its_day"])
@@ -32,7 +32,7 @@ _STATE = re.compile(
 
 
 def inert(text: str) -> str:
-    """Remembered text on one line, with nothing left that could open a section or close the prompt's."""
+    """Remembered text on one line, without heading marks or tags that could pass for prompt structure."""
     if "#" in text or "<" in text:
         text = _TAG.sub("‹", _HEADING_MARKS.sub(" ", clean(text)))
     return one_line(text)

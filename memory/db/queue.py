@@ -13,7 +13,7 @@ Job = ConsolidationRun.Job
 
 
 def task(function: Callable[[], None]) -> Callable[[], None]:
-    """django-q2 would save a failure's message, and that can quote what someone said."""
+    """Log a task's exception and swallow it: django-q2 would save its message, which can quote a person."""
 
     @wraps(function)
     def guarded() -> None:

@@ -26,7 +26,7 @@ def apply_plan(plan: Plan, marker: str = markers.FORGOTTEN) -> None:
 
 
 def remove_derived(plan: Plan) -> None:
-    """The plan's items and sentences. The turns are left to the caller."""
+    """Delete the plan's facts, events and summary sentences. Cutting the turns is left to the caller."""
     groups = Store.objects.filter(id__in={item.store_id for item in plan.items.values()} - {plan.store.id})
     bump_revision(plan.store, *groups)
     ProfileFact.objects.filter(id__in=[fact.id for fact in plan.facts]).delete()
@@ -56,7 +56,7 @@ def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:
 
 
 def _reword_survivors(plan: Plan) -> None:
-    """An item that other words still back must not keep details that only the lost words gave."""
+    """Update the items that keep some sources, so that they hold no detail that only a lost source gave."""
     losing = {source.fact_id or source.event_id for source in plan.lost_sources}
     survivors = [item for item in plan.contents.items if item.id in losing and item.origin == Origin.LEARNED]
     for item in survivors:

@@ -18,6 +18,7 @@ _ECHOES_ONLY = "echoes_only"
 
 
 def post_guard(store: Store, signatures: Sequence[Signature], spoken_in: Conversation | None = None) -> None:
+    """Save hashed signatures of what was forgotten, so that turns which arrive later can be cut too."""
     if signatures and not store.is_group:
         hashed = [signature.mapped(_hasher(store.account, store)).as_json() for signature in signatures]
         if spoken_in:
@@ -36,14 +37,15 @@ def post_echo_guard(conversation: Conversation, signatures: Sequence[Signature])
 def guarded_spans(
     conversation: Conversation, store: Store, lines: Sequence[tuple[str, str]]
 ) -> dict[int, list[Span]]:
+    """The spans of these new lines that mention something which one of the store's guards covers."""
     known_before = Q(created_at__gte=conversation.received_at)
     under_way = Q(created_at__range=(conversation.started_at, conversation.started_at + LONGEST_CALL))
-    # The same transcript under another id starts when the first one did.
+    # A transcript that is sent again under a new id has the same start time as its first copy.
     twins = store.conversations.filter(started_at=conversation.started_at).order_by("received_at")
     resent = Q(created_at__gte=twins.values("received_at")[:1])
-    # The first one may have been erased since, and then only its guard knows when it started.
+    # If that copy has been erased, its start time survives only as a hash in the guard made for it.
     resent |= Q(signatures__contains=[_start_of(conversation, store)])
-    # A spoken request reaches what was said before it, in whatever order the calls are uploaded.
+    # A spoken request to forget covers all earlier calls, even those that are uploaded after it.
     later_calls = store.conversations.filter(started_at__gt=conversation.started_at)
     spoken = Q(spoken_in__in=later_calls.values("id")) | Q(spoken_in=conversation.id)
     here: list[Signature] = []
@@ -71,9 +73,10 @@ def _hasher(account: Account, store: Store) -> Callable[[str], str]:
 
 
 def rejection_digests(text: str, cited: Iterable[Turn]) -> list[str]:
-    """One for the wording, and one for each turn of the person's, which catches any other wording.
+    """The hashes by which a rejected observation is recognised if a learner proposes it again.
 
-    A turn is known by its time and position, since the same transcript may be sent under another id.
+    One is of its wording. One is of each cited turn of the person's, which catches any other wording. A turn
+    is known by its time and position, since the same transcript may be sent under another id.
     """
     wording = " ".join(sorted(set(content_terms(text)))) or text
     places = {f"{turn.said_at.timestamp()} {turn.position}" for turn in cited if turn.role == Turn.Role.USER}

@@ -27,6 +27,7 @@ SHORT_ANSWER = 3
 # A word is incidental if it is less near to the quotation than this share of its nearest word.
 _TO_THE_POINT = 0.7
 
+# Cosines from which two notes say the same. No cosine reaches _NEVER.
 _CLOSE = 0.65
 _CLOSE_WITH_MORE_DETAIL = 0.9
 _NEVER = 2.0
@@ -54,7 +55,7 @@ class _PersonsTurn:
 
 
 class _TermReader:
-    """Gives a text's terms, transforming each at most once and remembering none beyond the call."""
+    """Gives a text's terms, passed through `transform` (such as a hash). Its cache lasts for one call."""
 
     def __init__(self, transform: Transform | None) -> None:
         self._transform = transform
@@ -127,6 +128,7 @@ def _clauses(index: int, text: str, reader: _TermReader) -> Iterator[_Clause]:
 def _mentioning(
     signature: Signature, said: list[_Clause], sources: set[int], lines: Sequence[DialogueLine]
 ) -> Iterator[_Clause]:
+    """The clauses that state the thing, echo it, or carry on from a clause that did."""
     terms = signature.terms
     last: int | None = None
     subject: frozenset[str] = frozenset()
@@ -193,7 +195,10 @@ def quotation_mentions(signatures: Sequence[Signature], text: str) -> bool:
 
 
 def _statements(text: str) -> list[str]:
-    """The sentences, each joined to the one that it leans on. The question counts if the answer needs it."""
+    """The sentences, with one that refers back joined to the one before.
+
+    The PAL's question is put in front of a first sentence that needs it to make sense.
+    """
     words = own_words(text)
     found: list[str] = []
     for sentence in (span.of(words) for span in sentences(words)):
@@ -251,6 +256,7 @@ def _is_against(text: str) -> bool:
 
 
 def _nearness_needed(first: list[NoteUnit], second: list[NoteUnit]) -> float:
+    """The cosine from which two notes count as the same statement, given the words in which they differ."""
     if not first or not second:
         return _NEVER
     lost, gained = _missing(first, second), _missing(second, first)

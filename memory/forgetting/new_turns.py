@@ -18,13 +18,13 @@ from memory.text import markers, spans
 from memory.text.spans import Span
 
 LOOK_BACK = 6
-# Stands for an expired turn, so that what was learned from it can still be taken back.
+# Replaces the empty text of an expired turn, so that "forget that" can still point at the turn.
 _UNREADABLE = "something"
 
 
 @dataclass
 class PendingRequests:
-    """What the person asked for aloud, as far as it reaches beyond the new turns."""
+    """What the person asked for aloud that affects saved data, and so is left for the caller to do."""
 
     retracted: Cuts = field(default_factory=dict)
     forget: list[tuple[Turn, str]] = field(default_factory=list)
@@ -90,6 +90,7 @@ def _echoes(
 
 
 def _window(turns: Sequence[Turn]) -> Sequence[Turn]:
+    """The new turns, with as many saved turns before them as screening needs for context."""
     # A request can reach back to the start: "forget this conversation".
     if any(turn.pk is None and turn.role == "user" and find_phrases(turn.text) for turn in turns):
         return turns

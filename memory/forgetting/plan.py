@@ -1,4 +1,4 @@
-"""What one act of forgetting takes. A preview shows a plan; `excision.apply_plan` applies it."""
+"""What one act of forgetting takes. A preview shows a plan; `applying.apply_plan` applies it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -85,7 +85,7 @@ class Plan:
         return (quotation_mentions if item.form == Form.QUOTE else mentions)(self.signatures, item.text)
 
     def take(self, item: Item, signature: Signature | None = None) -> None:
-        """The item goes, and so do the words that it rests on."""
+        """Plan to delete the item and the words that it was learned from."""
         self.items[item.id] = item
         self.cut_sources(item, signature or self.signature(item))
 
@@ -112,7 +112,7 @@ class Plan:
         self.sentences |= {sentence.id: sentence for sentence in self.contents.sentences if goes(sentence)}
 
     def spare(self, items: Iterable[Item]) -> None:
-        """Leave the words that these items rest on."""
+        """Cancel any planned cut of the words that these items were learned from."""
         for source in (source for item in items for source in self.contents.sources_of(item)):
             if source.turn_id in self.cuts:
                 self.cuts[source.turn_id] = [
@@ -120,7 +120,7 @@ class Plan:
                 ]
 
     def complete(self) -> "Plan":
-        """Add what rests on the words that are cut."""
+        """Add the items and summary sentences whose sources are among the words to be cut."""
         self.cuts = defaultdict(list, {turn: spans.merge(cut) for turn, cut in self.cuts.items() if cut})
         touched = {source.sentence_id for source in self.contents.sources if self._touches(source)}
         self.take_sentences(lambda sentence: sentence.id in touched)
@@ -133,7 +133,7 @@ class Plan:
         self.staying_pins = [pin for pin in self.store.pins.all() if about(pin.text)]
 
     def needs_sources(self, item: Item, lost: Sequence[Source]) -> bool:
-        """Whether the item's text has details that only these of its sources gave."""
+        """Whether the item's text has details that only the `lost` sources gave."""
         left = [source for source in self.contents.sources_of(item) if source not in lost]
         return not (self.terms_of(lost) - self.terms_of(left)).isdisjoint(content_terms(unframed(item.text)))
 
@@ -142,13 +142,15 @@ class Plan:
         return {term for s in sources for term in content_terms(s.span.of(turns[s.turn_id].text))}
 
     def _take_or_keep(self, item: Item) -> None:
+        """Delete an item whose sources are all cut. If some are left, it loses only the cut ones."""
         sources = self.contents.sources_of(item)
         lost = [source for source in sources if self._touches(source) and not self._still_backs(source, item)]
         if not lost:
             return
         speaker = item.by if isinstance(item, TimelineEvent) else "user"
         left = [s for s in sources if s not in lost and self.contents.turns[s.turn_id].role == speaker]
-        # It would have to be quoted from what is left, which neither a group nor an observation may be.
+        # An item that loses a detail is reworded as a quotation of its remaining sources. A group's item or
+        # an observation may not be a quotation, so it is deleted instead.
         stranded = bool(item.contributor_id or item.basis == Basis.OBSERVED) and self.needs_sources(
             item, lost
         )
@@ -161,6 +163,7 @@ class Plan:
         return any(cut.overlaps(source.span) for cut in self.cuts.get(source.turn_id, ()))
 
     def _still_backs(self, source: Source, item: Item) -> bool:
+        """Whether enough of the source is left, after the planned cuts, to support the item."""
         turn = self.contents.turns[source.turn_id]
         if turn.expired:
             return True
@@ -171,7 +174,7 @@ class Plan:
         return after == before if item.form == Form.QUOTE else 2 * len(after) > len(before)
 
     def _narrowed(self, source: Source, signature: Signature) -> list[Span]:
-        """A quote may say more than the item does. Where another item rests on it too, that part stays."""
+        """The spans to cut for a source: all of it or, if another item cites it too, only the mention."""
         turn = self.contents.turns[source.turn_id]
         quote = source.span.of(turn.text)
         if not self._is_shared(source) or not mentions([signature], quote):

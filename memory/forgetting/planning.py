@@ -48,7 +48,7 @@ def plan_item(item: Item) -> Plan:
 
 
 def plan_correction(item: Item, new_text: str) -> Plan:
-    """Where the wrong statement is repeated. What other items rest on stays: it may be true of them."""
+    """Plan to remove repeats of a wrong statement. Words that other items cite stay, as they may be right."""
     plan = Plan(StoreContents(home_of(item)))
     plan.signatures = [plan.signature(item, keep=new_text)]
     others = [other for other in plan.contents.items if other.id != item.id]
@@ -124,7 +124,7 @@ def plan_retraction(store: Store, cuts: Cuts) -> Plan:
 
 
 def plan_cuts(store: Store, cuts: Cuts, items: Sequence[Item] = ()) -> Plan:
-    """These words and items, and what rests on them."""
+    """Plan to delete these words and items, and whatever was learned only from them."""
     plan = Plan(StoreContents(store))
     plan.cuts.update({turn_id: list(cut) for turn_id, cut in cuts.items() if turn_id in plan.contents.turns})
     for item in items:
@@ -133,7 +133,10 @@ def plan_cuts(store: Store, cuts: Cuts, items: Sequence[Item] = ()) -> Plan:
 
 
 def plan_conversation(conversation: Conversation, store: Store) -> Plan:
-    """What rests on the conversation alone, and the PAL's later echoes of that. Its own turns go whole."""
+    """Plan to delete what was learned from this conversation alone, and the PAL's later echoes of it.
+
+    The conversation's own turns are not in the plan, since the caller deletes them whole.
+    """
     plan = Plan(StoreContents(store))
     inside = {turn.id for turn in plan.contents.conversations.get(conversation.id, [])}
     for item in plan.contents.items:

@@ -144,7 +144,7 @@ def signature_of_subject(subject: str) -> Signature:
 
 
 def _groups(units: list[NoteUnit]) -> Iterator[tuple[NoteUnit, ...]]:
-    """The combinations of units that are enough."""
+    """The combinations of a note's units that, found together in a text, count as a mention of it."""
     objects = [unit for unit in units if unit.part is NotePart.OBJECT]
     point = objects or [unit for unit in units if unit.part is NotePart.PREDICATE]
     point = point or [unit for unit in units if unit.part is NotePart.LIGHT_VERB] or units
@@ -190,7 +190,7 @@ def _expand(groups: Iterable[tuple[NoteUnit, ...]]) -> Iterator[frozenset[str]]:
 
 
 def _own_sets(units: list[NoteUnit]) -> Iterator[frozenset[str]]:
-    """A note with one thing to say ("Smokes", "Is a nurse") is stated by saying it of oneself."""
+    """The term sets for a one-word note ("Smokes"), which match only where it is said of oneself."""
     specific = [unit for unit in units if unit.part is not NotePart.LIGHT_VERB] or units
     specific = [unit for unit in specific if not in_word_list(unit.words[0], "times")]
     if len(specific) == 1 and len(specific[0].words) == 1:
@@ -204,7 +204,7 @@ def _quote_sets(quote: str, said: set[str], subject: str) -> set[frozenset[str]]
     quoted = frozenset(content_terms(quote))
     sets = {quoted} if len(quoted) > 1 else set()
     if quoted.isdisjoint(said):
-        # The note is a paraphrase or a translation, so the person's own rare words are the point.
+        # The note shares no word with the quote (a paraphrase, a translation), so add the quote's rare words.
         units = read_note(quote, subject)
         sets |= set(_expand((unit,) for unit in units if unit.distinctive and unit.part is NotePart.OBJECT))
     return sets
@@ -230,7 +230,10 @@ def _signature(sets: set[frozenset[str]], units: list[NoteUnit], kept: frozenset
 
 
 def figures_in(text: str) -> set[str]:
-    """Dates and round numbers such as 10,000 are left out: they come up by chance."""
+    """Long numbers as one term each, however they are written: "85,000", "85000" and "85k".
+
+    Dates and round numbers such as 10,000 are left out, because they come up by chance.
+    """
     found = set()
     for match in _FIGURE.finditer(text):
         digits = f"{match['thousands']}000" if match["thousands"] else re.sub(r"\D", "", match[0])
@@ -244,7 +247,7 @@ def figures_in(text: str) -> set[str]:
 
 
 def echo_signatures_of(texts: Iterable[str]) -> list[Signature]:
-    """A signature for each rare word and name in the texts."""
+    """A signature for each rare word and name in texts that were not kept, to find the PAL's echoes by."""
     units = (
         unit for text in texts for span in statements(text, is_verb) for unit in read_note(span.of(text))
     )

@@ -38,6 +38,7 @@ def _stems(name: str) -> frozenset[str]:
 
 
 def in_word_list(word: str, name: str) -> bool:
+    """Whether the word, in any inflection, is in the list of this name in note_words.toml."""
     return stem(word) in _stems(name)
 
 

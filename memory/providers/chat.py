@@ -187,7 +187,8 @@ class ChatModel:
             return True
         if not is_a_context_size(tokens_read):
             return False
-        # Chance, or a full context? A longer request tells: only a full one stays at the same count.
+        # The count may equal a usual context size by chance. Send a longer request: if the count stays
+        # the same, the context is full.
         *earlier, last = request.messages
         padded = ChatMessage(role=last["role"], content=last["content"] + " ." * 20)
         longer = self._negotiate(replace(request, messages=[*earlier, padded], max_tokens=16), deadline)

@@ -21,7 +21,7 @@ OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_SECONDS = 5
 LARGEST_REPLY = 5_000_000
 
-# Below this level they log the server's status line, its headers and bytes that they could not parse.
+# Below WARNING, these libraries log the server's status line, headers and unparsed bytes.
 for _library in ("httpx2", "httpcore2"):
     logging.getLogger(_library).setLevel(logging.WARNING)
 
@@ -174,7 +174,7 @@ def _error_text(body: Any) -> str:
     error = _error(body) or body
     if isinstance(error, dict) and "message" in error:
         error = " ".join(str(error.get(part) or "") for part in ("param", "code", "type", "message"))
-    # The cause comes first. Further on there may be a copy of the transcript, with any words in it.
+    # Only the start: further on, a server may echo the transcript, whose words could match an error.
     return str(error)[:400].lower()
 
 
@@ -202,7 +202,7 @@ class Reply:
         raise ModelError("model_cut_off" if self.cut_off or self.content.strip() else "model_empty_reply")
 
     def as_object(self) -> dict[str, Any]:
-        # As it stands first: a quote inside it may well hold a fence or the end of a think block.
+        # Try the whole reply first: a string in valid JSON may itself hold a code fence or "</think>".
         found = _object_at(self.content.lstrip(), 0)
         if found is not None:
             return found

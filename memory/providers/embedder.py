@@ -177,7 +177,7 @@ class RemoteEmbedder:
             rows = [row.embedding for row in sorted(reply.data, key=lambda row: row.index or 0)]
             return _unit_rows(np.array(rows, dtype=np.float32), len(texts))
         except openai.APITimeoutError:
-            # Or every search of a live call would wait out the timeout before it fell back on keywords.
+            # Stop asking for a while, or every search would wait out the timeout before using keywords.
             self._resting_until = time.monotonic() + self.REST_SECONDS
             return "did not answer in time"
         except openai.APIStatusError as error:

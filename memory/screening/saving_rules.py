@@ -42,7 +42,7 @@ def _pauses() -> QuerySet[Any, Any]:
 
 
 def _latest(moment: datetime) -> datetime:
-    """Many runtimes give times in whole seconds, so a call may have begun up to a second later."""
+    """The end of the second, if the time has no fraction: many runtimes round start times down."""
     return moment if moment.microsecond else moment.replace(microsecond=999_999)
 
 

@@ -108,7 +108,7 @@ def _request_end(text: str, position: int) -> int:
 
 
 def _forgets(text: str) -> Iterator[RequestPhrase]:
-    """Everything cannot be brought back, so "Would you forget about me?" is taken for the question it is."""
+    """The requests to forget. A question such as "Would you forget about me?" must not erase everything."""
     for phrase in _forget_wordings(text):
         if phrase.subject or not SPOKEN.patterns["wondering"].fullmatch(phrase.span.of(text)):
             yield phrase
@@ -227,6 +227,8 @@ def _last_sentence(text: str) -> int:
 
 
 class _RequestTracker:
+    """Reads the person's turns in order, and collects the spans that their requests rule out."""
+
     def __init__(self, lines: Sequence[DialogueLine]) -> None:
         self.lines = lines
         self.unkept: defaultdict[int, list[Span]] = defaultdict(list)
@@ -287,7 +289,7 @@ class _RequestTracker:
         ]
         if not requests:
             return
-        # The words that go off or back on the record have to outlast the request.
+        # Keep an earlier "off the record" or "back on the record": later turns are screened by rereading it.
         start = max(
             (
                 phrase.span.end

@@ -78,7 +78,7 @@ def hits_within(hits: Iterable[Hit], tokens: int, *, frame: int = 0) -> list[Hit
 
 
 class AgentFindings:
-    """Each item keeps its ref for the whole of one question."""
+    """What has been found for one question. Each item keeps one ref ("e1", "p1") for the model to cite."""
 
     def __init__(self, pins: Sequence[PinnedMemory], zone: tzinfo) -> None:
         self.pins = {f"p{number}": pin for number, pin in enumerate(pins, 1)}
@@ -157,7 +157,7 @@ def read_around(store: Store, hit: Hit) -> list[Hit]:
         near = store.turns.filter(conversation=hit.turn.conversation_id, order__range=orders)
         places = dict.fromkeys(near.values_list("id", flat=True), Span(0, 2000))
     elif item := hit.fact or hit.event:
-        # A group's items rest on turns in their speakers' own stores, which this leaves out.
+        # A group's item cites turns in a member's private store. The filter keeps those out.
         sources = item.sources.filter(turn__store=store).order_by("-id")[:MOST_SOURCES]
         places = {source.turn_id: source.span for source in sources}
     return [
@@ -167,7 +167,7 @@ def read_around(store: Store, hit: Hit) -> list[Hit]:
 
 
 def still_held(store: Store, hits: Sequence[Hit], pins: Sequence[PinnedMemory], at: datetime) -> bool:
-    """Whether all of it could be served now, word for word. A delete does not wait for the model."""
+    """Whether the hits and pins are still in the store, unchanged: one may be deleted during a model call."""
     fresh = Store.objects.select_related("pal").filter(id=store.id).first()
     if fresh is None or fresh.withheld_because:
         return False
@@ -206,7 +206,10 @@ def instructions() -> str:
 
 
 def _chat_messages(document: Mapping[str, Any]) -> list[ChatMessage]:
-    """With one item to a line. Inside a JSON string, nobody's words can start a line or end the data."""
+    """The instructions, and the data as JSON with one item to a line.
+
+    Remembered text stays inside JSON strings, so it cannot pass for an instruction or end the data.
+    """
     members = []
     for name, value in document.items():
         is_list = isinstance(value, list)
@@ -298,7 +301,7 @@ def ask(
         answer = _answer_or_evidence(agent, deadline, max_tokens)
         agent.check()
     except MemoryChanged:
-        # The answer may rest on what has gone, so only a new search goes out.
+        # The answer may use something that was just deleted, so return a fresh search in its place.
         fresh = Store.objects.select_related("pal", "participant").filter(id=store.id).first()
         return AgentAnswer(
             "memory_changed", evidence=_best(_find(fresh, question, at) if fresh else [], max_tokens)

@@ -56,7 +56,7 @@ def search(store: Store, query: Query) -> Results:
         said_at = ranking.headers["said_at"]
         inside = said_at >= (query.since.timestamp() - 1 if query.since else -np.inf)
         inside &= said_at <= (query.until.timestamp() + 1 if query.until else np.inf)
-        # A fact's time moves on when it is said again, so only its own row can tell.
+        # The index has a stale time for a fact that was said again, so facts are filtered below, once loaded.
         wanted &= inside | (ranking.headers["kind"] == Passage.Kind.FACT.value)
     hits = hits_in_order(store, ranking, np.flatnonzero(wanted), query.at, expected=query.limit)
     best = list(islice((hit for hit in hits if query.spans(hit.said_at)), query.limit))

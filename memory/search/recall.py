@@ -33,12 +33,15 @@ WORDS_WEIGHT = 0.45
 # With no vector to go by, the share of the message's words that an item must hold.
 ENOUGH_WORDS = 0.5
 SHARE_OF_BEST = 0.6
-# A turn has no more to tell than its facts and events if they quote this much of it.
+# A turn counts as a repeat if facts and events that were already chosen cite this share of it.
 MOSTLY = 0.6
 
 
 def recall(conversation: Conversation, message: str) -> list[Hit]:
-    """Most often nothing. The caller records what it hands on, which is what keeps it from coming twice."""
+    """The remembered items worth raising in reply to the message, which is most often none.
+
+    The caller must record what it delivers: that is what stops an item from being recalled twice.
+    """
     store = conversation.store
     if store is None or store.withheld_because or conversation.memory == Conversation.Memory.OFF:
         return []
@@ -97,7 +100,7 @@ def _is_near(similarity: np.ndarray, coverage: np.ndarray) -> np.ndarray:
 
 
 def _confirmed(hits: Sequence[Hit], message: str) -> list[Hit]:
-    """Another embedder's cosines have another scale, so the local one has the last word."""
+    """The hits that the local embedder also finds near. The thresholds hold only for its cosines."""
     wanted = set(keywords(message))
     coverage = np.array([len(wanted.intersection(keywords(hit.text))) / len(wanted) for hit in hits])
     try:

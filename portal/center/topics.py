@@ -23,7 +23,7 @@ from portal.center.items import page_of
 from portal.common.forms import bind
 from portal.common.plans import combined, preview_of, what_went
 
-# The names are those that memory/privacy/data/topics.toml knows.
+# The names are those that memory/screening/topics/lexicon.toml knows.
 COMMON = {
     "Health": gettext_lazy("Health"),
     "Money": gettext_lazy("Money"),

@@ -19,13 +19,13 @@ from memory.text.token_count import count_tokens
 
 SMALLEST_PART = 300
 LARGEST_PART = 24_000
-"""However large the window: models overlook more in a longer text."""
+"""A cap even in a large window, because models overlook more in a longer text."""
 MOST_MEMORY_TOKENS = 12_000
 OVERHEAD_TOKENS = 150
-"""For the document's own punctuation, the chat template and the turns' clocks."""
+"""For the JSON's own punctuation, the chat template and the turns' clocks."""
 
 LARGEST_BATCH = 8000
-"""However large the window: a text that the model overlooks is one that gets kept."""
+"""A cap even in a large window, because an off-limits text that the model overlooks gets kept."""
 TOO_LONG_ERRORS = ("model_overflow", "model_truncated", "model_cut_off")
 
 Piece = tuple[int, str]
@@ -62,6 +62,8 @@ _PROGRESS = TypeAdapter(Progress)
 
 
 class _LearningInParts:
+    """Learns from one conversation, in as many parts as the model's window makes necessary."""
+
     def __init__(self, chat: ChatModel, snapshot: Snapshot, checkpoint: Checkpoint | None) -> None:
         self._chat = chat
         self._checkpoint = checkpoint
@@ -198,7 +200,7 @@ def _flagged(chat: ChatModel, topics: Sequence[str], batch: Sequence[Piece]) -> 
     messages = prompting.chat_messages(prompting.prompt("screen"), {"topics": topics, "texts": items})
     flagged = chat.json(messages, SCREENING_SCHEMA, name="off_limits").get("touching")
     indexes = {str(number): index for number, (index, _) in enumerate(batch, 1)}
-    # An answer that is partly nonsense cannot vouch for the texts that it leaves out.
+    # A reply that names an unknown id cannot be trusted about the texts that it did not flag.
     if not isinstance(flagged, list) or any(str(number) not in indexes for number in flagged):
         raise ModelError("model_bad_reply")
     return {indexes[str(number)] for number in flagged}

@@ -21,7 +21,11 @@ MOST_SUMMARY_LINES = 12
 
 
 class MergedParts:
-    """What earlier parts taught is shown to later ones as known, under refs that never leave this class."""
+    """The changes from the parts of a conversation so far.
+
+    Later parts are shown them as known items, under temporary refs ("new1") that the final proposal does not
+    use.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -98,7 +102,7 @@ class MergedParts:
 
     def _retire(self, mention: FactMention) -> None:
         if fact := self._facts.pop(mention.ref, None):
-            # What it had replaced does not come back.
+            # The stored facts that it was to replace must still end.
             self._rest.retired += [FactMention(ref, fact.citations) for ref in fact.replaces]
         elif self._stored(mention.ref):
             self._rest.retired.append(mention)

@@ -55,7 +55,10 @@ def _described(role: Role) -> str:
 
 
 def chat_messages(instructions: str, lists: Mapping[str, Sequence[object]]) -> list[ChatMessage]:
-    """With one item to a line. Inside a JSON string, nobody's words can start a line or end the data."""
+    """The instructions, and the lists as JSON with one item to a line.
+
+    People's words stay inside JSON strings, so they cannot pass for an instruction or end the data.
+    """
     members = []
     for name, items in lists.items():
         lines = ",".join(f"\n{_encoded(item)}" for item in items)

@@ -17,7 +17,10 @@ _LONGEST_PHRASE = 4
 
 
 class KeywordMatch(IntEnum):
-    """What a text's words say. Misleading words pull its vector toward a topic that it is not on."""
+    """How strongly a text's words point to a topic.
+
+    MISLEADING is for an idiom: its words pull the text's vector toward a topic that it is not about.
+    """
 
     MISLEADING = -1
     NONE = 0

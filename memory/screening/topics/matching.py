@@ -20,6 +20,7 @@ _SHARPNESS = 3.0
 _NAME_FROM = 0.47
 _WAYS_TO_RAISE = ("{}", "I want to talk about {}.", "something about {}")
 
+# The score from which a text is on a topic, by how well its words match.
 _CATEGORY_FROM = {KeywordMatch.MAYBE: 0.275, KeywordMatch.NONE: 0.31, KeywordMatch.MISLEADING: 0.6}
 _THEME_FROM = {KeywordMatch.MAYBE: 0.17, KeywordMatch.NONE: 0.2, KeywordMatch.MISLEADING: 0.45}
 _OWN_WORDS_FROM = {KeywordMatch.MAYBE: 0.2, KeywordMatch.NONE: 0.28, KeywordMatch.MISLEADING: 0.41}
@@ -221,7 +222,7 @@ def _read(topic: str) -> Iterator[_Topic]:
 
 
 class TopicMatcher:
-    """Matches texts against some topics for the length of one call."""
+    """Matches texts against some topics. It holds people's words, so use it for one call only."""
 
     def __init__(self, topics: Sequence[str]) -> None:
         self._topics = [each for topic in topics if topic.strip() for each in _read(topic)]
@@ -232,7 +233,11 @@ class TopicMatcher:
     def matches(
         self, text: str, *, embed_from: KeywordMatch = KeywordMatch.MISLEADING, slack: float = 0
     ) -> bool:
-        """`embed_from` is the least evidence worth an embedding; `slack` lowers the bar for meaning."""
+        """Whether the text is on any of the topics.
+
+        It is embedded only if its words match at least as well as `embed_from`. `slack` lowers the similarity
+        that is needed.
+        """
         tokens = TokenizedText(text)
         found = [(topic, topic.match_level(tokens)) for topic in self._topics]
         if any(match_level is KeywordMatch.SURE for _, match_level in found):
