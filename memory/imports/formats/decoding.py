@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from memory import limits
 from memory.errors import Refused, TooLarge
@@ -16,27 +16,29 @@ from memory.imports.formats.fields import visible_text
 
 CHUNK = 64 * 1024
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+# Latin scripts get one code page only: a short file does not hold enough to choose among them.
+_LIKELY_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
+    *("cp1251", "koi8-u", "cp866", "iso8859-5", "mac-cyrillic", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 ]
+# A lone "£" or curly quote fits many code pages. chardet's pick is then below this, and cp1252 is likelier.
+_LEAST_CONFIDENCE = 0.05
 _NOT_TEXT = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf")
-_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_CONTROLS = bytes(range(32)).replace(b"\n", b"")
 # Chat apps put marks of direction before a line, where they would hide its speaker.
 _UNSEEN = "\ufeff\x1a\u200b\u200e\u200f\u202a\u202b\u202c\u2060 \t"
-_WESTERN = "throughline-western"
+_UTF8_OR_CP1252 = "throughline-cp1252"
 
 
-def _as_western(error: UnicodeError) -> tuple[str, int]:
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
 # Files that were joined together can be UTF-8 in one part and Windows-1252 in the next.
-codecs.register_error(_WESTERN, _as_western)
+codecs.register_error(_UTF8_OR_CP1252, _as_cp1252)
 
 
 class TextFile:
@@ -82,43 +84,31 @@ class TextFile:
     def _detect(self, findings: Findings) -> str:
         self._stream.seek(0)
         head = self._stream.read(CHUNK)
-        for mark, encoding in _MARKS:
-            if head.startswith(mark):
-                return encoding
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > len(head) / 20 + 1 and min(even, odd) < max(even, odd) / 4:
-            return "utf-16-le" if odd > even else "utf-16-be"
-        if head.startswith(_NOT_TEXT) or len(_CONTROLS.findall(head)) > len(head) / 50 + 2:
+        # Many NULs mean UTF-16, UTF-32 or a binary file, none of which can be cut into lines as bytes.
+        sample = head if head.count(0) > 2 else _lines_not_in_utf8(self._stream)
+        guess = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS, compat_names=False)
+        if guess["encoding"] is None or head.startswith(_NOT_TEXT):
             raise Refused("This is not a text file. Save it as CSV, JSON or plain text.")
-        sample = self._first_chunk_not_in_utf8()
-        if sample is None:
-            return "utf-8"
-        guess = _other_script(sample)
-        name = guess or "Windows-1252"
-        findings.notes[f"The file is not all UTF-8, so it was read as {name}."] = "encoding"
-        self._errors = "strict" if guess else _WESTERN
-        return guess or "utf-8"
-
-    def _first_chunk_not_in_utf8(self) -> bytes | None:
-        self._stream.seek(0)
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        while chunk := self._stream.read(CHUNK):
-            try:
-                decoder.decode(chunk)
-            except UnicodeDecodeError:
-                return chunk + self._stream.readline(CHUNK)
-        return decoder.getstate()[0] or None
+        encoding = guess["encoding"] if guess["confidence"] >= _LEAST_CONFIDENCE else "cp1252"
+        if not encoding.startswith(("utf", "ascii")):
+            name = "Windows-1252" if encoding == "cp1252" else encoding
+            findings.notes[f"The file is not all UTF-8, so it was read as {name}."] = "encoding"
+        if encoding in ("ascii", "utf-8", "utf-8-sig", "cp1252"):
+            encoding, self._errors = "utf-8", _UTF8_OR_CP1252
+        return encoding
 
 
-def _other_script(sample: bytes) -> str:
-    """Latin scripts have an accent here and there. In others, whole words are outside ASCII."""
-    strays = [run for run in _NOT_ASCII.findall(sample) if "\ufffd" in run.decode(errors="replace")]
-    if sum(map(len, strays)) < 2 * len(strays) + 4:
-        return ""
-    guess = from_bytes(b"\n".join(line for line in sample.splitlines() if not line.isascii())).best()
-    if guess is None:
-        raise Refused("The file is not UTF-8, and its encoding cannot be told.", field="encoding")
-    return guess.encoding
+def _lines_not_in_utf8(stream: IO[bytes]) -> bytes:
+    """The first such lines, wherever they are: a long file can be plain ASCII until its last line."""
+    stream.seek(0)
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    while chunk := stream.read(CHUNK) + stream.readline(CHUNK):
+        text = decoder.decode(chunk, final=len(chunk) < 2 * CHUNK)
+        if _UNDECODED.search(text):
+            lines = "\n".join(filter(_UNDECODED.search, text.split("\n"))) + "\n"
+            # chardet would take a terminal's colour codes for a sign of a binary file.
+            return lines.encode(errors="surrogateescape").translate(None, _CONTROLS)
+    return b""
 
 
 def _known(encoding: str) -> str:

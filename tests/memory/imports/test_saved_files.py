@@ -83,6 +83,26 @@ def test_a_guessed_encoding_is_said_and_can_be_overruled():
     assert said(*polish) == [("user", "Łódź")]
 
 
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("It’s £5", "cp1252"),
+        ("Jeg bor på Tøyen", "cp1252"),
+        ("Γεια σου, μένω στην Αθήνα.", "cp1253"),
+        ("東京に住んでいて猫を二匹飼っています。", "cp932"),
+    ],
+)
+def test_an_encoding_is_guessed_from_one_line_at_the_end_of_a_long_file(words, encoding):
+    content, findings = ("Anna: " + "Hello. " * 100 + "\n") * 400 + f"Anna: {words}", Findings()
+    assert said(*read(content.encode(encoding), findings, participant="anna"))[-1] == ("user", words)
+    assert list(findings.notes.values()) == ["encoding"]
+
+
+def test_a_file_joined_from_utf8_and_windows_1252_is_read_whole():
+    content = "Anna: “Café”\n".encode() + "Maya: Café’s shut.".encode("cp1252")
+    assert said(*read(content, participant="anna")) == [("user", "“Café”"), ("assistant", "Café’s shut.")]
+
+
 def dated(*times, **options):
     rows = "".join(f'{number},user,Hi,"{time}"\n' for number, time in enumerate(times))
     return read(f"conversation,role,text,time\n{rows}", participant="anna", **options)
