@@ -17,7 +17,7 @@ from memory.imports.formats.entries import Entry, Findings, ImportOptions, Probl
 from memory.imports.formats.fields import fields_of
 from memory.imports.formats.json_files import JsonRecord, looks_like_json, read_jsonl, read_mem0, read_records
 from memory.imports.formats.subtitles import TIMING, read_subtitles
-from memory.imports.formats.tables import find_header, read_csv, read_pins
+from memory.imports.formats.tables import find_header, read_csv, read_pin_table
 from memory.imports.formats.text import read_text
 
 FORMATS = {
@@ -34,7 +34,7 @@ FORMATS = {
 _FROM_JSON = {"jsonl": read_jsonl, "chatgpt": read_chatgpt, "mem0": read_mem0}
 _FROM_TEXT = {
     "csv": read_csv,
-    "pins": read_pins,
+    "pins": read_pin_table,
     "text": read_text,
     "vtt": read_subtitles,
     "srt": read_subtitles,

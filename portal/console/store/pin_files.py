@@ -1,6 +1,5 @@
 """Reading many pins at once: a pin a line, a table with a header, or JSON."""
 
-import csv
 import io
 import json
 import re
@@ -16,23 +15,28 @@ from django.utils.translation import gettext as _
 from memory import limits
 from memory.errors import OverLimit, Refused
 from memory.imports.formats.decoding import TextFile
-from memory.imports.formats.entries import Findings
-from memory.imports.formats.fields import by_field, is_nothing, positions_of, visible_text
-from memory.imports.formats.tables import read_flag
+from memory.imports.formats.entries import Findings, Problem
+from memory.imports.formats.fields import by_field, is_nothing, visible_text
+from memory.imports.formats.tables import (
+    SEPARATORS,
+    BrokenQuotes,
+    find_pin_header,
+    read_flag,
+    split_rows,
+    table_rows,
+)
 from memory.imports.formats.times import TimeParser
 from memory.screening.secrets import mask_text
 from memory.text.cleaning import one_line, storable
+from memory.text.imported import Place
 
 LARGEST_FILE = 1024 * 1024
 
-_FIELDS = {"pin", "text", "key", "hidden", "expires", "tag", "name"}
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _JSON = re.compile(r'\{\s*"|\[\s*["{\]]')
 _FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
-_MOST_TITLE_ROWS = 10
 
-Entry = tuple[str, Mapping[str, Any]]
-Rows = list[tuple[str, list[str]]]
+PinFields = tuple[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,8 @@ def read_pins(text: str, kind: str = "") -> list[NewPin]:
         entries = list(_from_lines(text))
     if not entries:
         raise Refused(_("There is no pin in this."))
-    if (
-        len({str(fields.get("tag") or fields.get("name") or "").strip() for _at, fields in entries} - {""})
-        > 1
-    ):
+    people = {str(fields.get("tag") or fields.get("name") or "").strip() for _at, fields in entries}
+    if len(people - {""}) > 1:
         raise Refused(
             _(
                 "These pins name several people, and all would go to this one. "
@@ -88,14 +90,14 @@ def read_pins(text: str, kind: str = "") -> list[NewPin]:
     return pins
 
 
-def _from_lines(text: str) -> Iterator[Entry]:
+def _from_lines(text: str) -> Iterator[PinFields]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     is_list = all(_BULLET.match(line) for _number, line in lines)
     for number, line in lines:
         yield _("Line %d") % number, {"pin": _BULLET.sub("", line, count=1) if is_list else line}
 
 
-def _from_json(text: str) -> Iterator[Entry]:
+def _from_json(text: str) -> Iterator[PinFields]:
     try:
         items = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -109,47 +111,37 @@ def _from_json(text: str) -> Iterator[Entry]:
         yield _("Pin %d") % number, fields
 
 
-def _from_table(text: str, *, is_table: bool) -> list[Entry] | None:
-    """None if this is not a table. Without a file name that says so, only a plain header makes it one."""
-    tables = {delimiter: _rows(text, delimiter) for delimiter in ",;\t|"}
-    headers = [
-        (len(named), place, delimiter)
-        for delimiter, rows in tables.items()
-        for place, (_line, cells) in enumerate(rows[: _MOST_TITLE_ROWS if is_table else 1])
-        if {"pin", "text"} & (named := _FIELDS.intersection(positions_of(tuple(cells))))
-        and (is_table or len(named) == len(cells) > 1)
-    ]
-    if not headers:
-        return _only_column(text, tables) if is_table else None
-    # The row that names the most columns, since a title above the header may read "Pins".
-    _count, place, delimiter = max(headers, key=lambda found: found[0])
-    (_line, header), *rows = _rows(text, delimiter, strict=True)[place:]
-    if len(header) == 1:
-        return [(line, {"pin": delimiter.join(cells)}) for line, cells in rows]
-    for line, cells in rows:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise Refused(_("%s has more cells than the header. Put its text in quotes.") % line)
-    return [(line, by_field(header, cells)) for line, cells in rows if cells != header]
-
-
-def _only_column(text: str, tables: Mapping[str, Rows]) -> list[Entry]:
-    for rows in tables.values():
-        if 2 * sum(sum(bool(cell.strip()) for cell in cells) > 1 for _line, cells in rows) > len(rows):
-            raise Refused(_("Name the column that holds the pins “memory”, in a header row."))
-    return [(line, {"pin": ",".join(cells).rstrip(",")}) for line, cells in _rows(text, ",", strict=True)]
-
-
-def _rows(text: str, delimiter: str, *, strict: bool = False) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict)
-    rows, start = [], 1
+def _from_table(text: str, *, is_table: bool) -> list[PinFields] | None:
+    """None if this is not a table."""
+    lines = list(io.StringIO(text))
     try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                rows.append((_("Line %d") % start, row))
-            start = reader.line_num + 1
-    except csv.Error:
-        raise Refused(_("Line %d is too long, or its quotes do not pair up.") % start) from None
-    return rows
+        if header := find_pin_header(lines, is_table=is_table):
+            rows = list(table_rows(lines, header))
+        elif is_table:
+            rows = list(_only_column(lines))
+        else:
+            return None
+    except BrokenQuotes as broken:
+        raise Refused(
+            _("Line %d is too long, or its quotes do not pair up.") % broken.extra["line"]
+        ) from None
+    entries: list[PinFields] = []
+    for row in rows:
+        if isinstance(row, Problem):
+            line = _("Line %d") % row.place.number
+            raise Refused(_("%s has more cells than the header. Put its text in quotes.") % line)
+        entries.append((_("Line %d") % row[0].number, row[1]))
+    return entries
+
+
+def _only_column(lines: Sequence[str]) -> Iterator[tuple[Place, dict[str, str]]]:
+    """A table with no header is a pin a row, unless most rows have several cells."""
+    for separator in SEPARATORS:
+        rows = split_rows(lines, separator, strict=False)
+        filled = [sum(bool(cell.strip()) for cell in cells) for _at, cells in rows]
+        if 2 * sum(count > 1 for count in filled) > len(filled):
+            raise Refused(_("Name the column that holds the pins “memory”, in a header row."))
+    return ((place, {"pin": ",".join(cells).rstrip(",")}) for place, cells in split_rows(lines, ","))
 
 
 def _pin(fields: Mapping[str, Any], earlier: Sequence[NewPin], clock: TimeParser) -> NewPin:
