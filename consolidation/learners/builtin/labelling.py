@@ -35,8 +35,7 @@ _ABOUT_THE_TASK = ("goal", "commitment", "concern", "preference", "limit", "prob
 
 def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -> None:
     odds = {_HEARD_MORE[section.key]: 3.0 for section in snapshot.role.sections if section.key in _HEARD_MORE}
-    replies = [len(turn.text) for turn in snapshot.turns if turn.role == "assistant"]
-    if replies and median(replies) > LECTURE and not snapshot.role.keep:
+    if answers_at_length(snapshot) and not snapshot.role.keep:
         odds |= dict.fromkeys(_ABOUT_THE_TASK, 0.15) | {"request": 3.0, "vague": 3.0}
     for unit in units:
         _score(unit, odds, meanings)
@@ -58,6 +57,12 @@ def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -
     drilled = [unit for unit in units if unit.citation.position in drills and unit.score("helped") < _LIKELY]
     for unit in [*drilled, *_in_a_frame(units), *_under_another_name(units, snapshot), *_taken_back(units)]:
         unit.scores = {"fiction": 1.0}
+
+
+def answers_at_length(snapshot: Snapshot) -> bool:
+    """Whether the PAL is being consulted, and not chatted with."""
+    replies = [len(turn.text) for turn in snapshot.turns if turn.role == "assistant"]
+    return bool(replies) and median(replies) > LECTURE
 
 
 def _score(unit: Unit, odds: dict[str, float], meanings: Meanings) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from consolidation.learners.builtin.classifier import Meanings, classify
 from consolidation.learners.builtin.english import points_back, says, topic_terms
 from consolidation.learners.builtin.findings import Finding, noted, quoting
-from consolidation.learners.builtin.labelling import AHEAD, CONSEQUENTIAL, STYLES, kind_of
+from consolidation.learners.builtin.labelling import AHEAD, CONSEQUENTIAL, STYLES, answers_at_length, kind_of
 from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import Snapshot
 from memory.language.numbers import numbers
@@ -27,11 +27,12 @@ _STYLE_NOTES = {
 def least_merit(units: Sequence[Unit], snapshot: Snapshot) -> float:
     """A few words are mostly said to be remembered. In a long, idle chat, most of what is said is trivia.
 
-    The more that is known already, the less a doubtful item adds.
+    The more that is known already, the less a doubtful item of chat adds.
     Raising these gives fewer items, and a larger share of good ones.
     """
     told = len({unit.bare for unit in units if unit.worth > _CONSIDERED_FROM})
-    crowd = 2 + (told - 2) * (1 + min(len(snapshot.facts), 40) / 20)
+    known = 0 if answers_at_length(snapshot) else len(snapshot.facts)
+    crowd = 2 + (told - 2) * (1 + min(known, 40) / 20)
     highest = 0.88 if snapshot.role.keep else 1.12
     return float(np.interp(crowd, [2, 7, 15, 24], [LOWEST_BAR, 0.66, 0.66, highest]))
 
