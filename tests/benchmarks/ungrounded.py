@@ -3,6 +3,7 @@
     python -m tests.benchmarks.ungrounded [FILE ...]
 
 Each FILE is JSON Lines, one proposal to a line. With none, the model-written sets in proposals/ are read.
+The checks were tuned on true.jsonl and ungrounded.jsonl. Keep held_out.jsonl for measuring.
 
     {"kind": "invented name", "lines": ["P: Any pets?", "A spaniel."], "list": "facts", "item": {...}}
 
