@@ -29,7 +29,7 @@ def issue_center_link(store: Store, *, actor: Actor) -> IssuedLink:
         raise Refused(
             "A group has no memory center. Ask for a link to one person's store.", code="group_store"
         )
-    # The account's id lets a spent link's page still carry the account's name.
+    # It begins with the account's id, so that the page for a spent link can still show the branding.
     token = f"{store.account_id.hex}{secrets.token_hex(24)}"
     CenterLink.objects.filter(expires_at__lte=now()).delete()
     link = store.center_links.create(

@@ -105,7 +105,7 @@ def reprocess_conversation(conversation: Conversation, *, actor: Actor) -> None:
     lock_conversation(conversation)
     if conversation.store is None:
         raise Conflict("Identify the caller first: there is no store to learn into.", code="anonymous")
-    if not conversation.turns.filter(expired=False).exists():
+    if not conversation.turns.unexpired().exists():
         cause = "Its transcript has expired" if conversation.turn_count else "Nothing of it was saved"
         raise Conflict(f"{cause}, so there is nothing to learn from.", code="no_transcript")
     conversation.ended_at = conversation.ended_at or timezone.now()
@@ -128,6 +128,16 @@ def retry_run(run: ConsolidationRun, *, actor: Actor) -> None:
             runs.filter(state=ConsolidationRun.State.PENDING).update(**saved)
         settle_status(run.conversation)
     record(run.store, Audit.CONVERSATION_REQUEUED, actor=actor, target=run.conversation)
+
+
+@atomic
+def report_outcome(conversation: Conversation, *, actor: Actor, **outcome: bool | int | None) -> None:
+    """Set `completed`, `rating` or both."""
+    lock_conversation(conversation)
+    for field, value in outcome.items():
+        setattr(conversation, field, value)
+    conversation.save(update_fields=list(outcome))
+    record(_scope(conversation), Audit.OUTCOME_REPORTED, actor=actor, target=conversation)
 
 
 def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:

@@ -38,8 +38,12 @@ from memory.models import (
 _STORES_AT_ONCE = 100
 
 
-def count_contents(stores: QuerySet[Store], *, keeping_developer_pins: bool = False) -> dict[str, int]:
+def count_contents(
+    stores: Store | QuerySet[Store], *, keeping_developer_pins: bool = False
+) -> dict[str, int]:
     """The preview of erasing or resetting these stores."""
+    if isinstance(stores, Store):
+        stores = Store.objects.filter(id=stores.id)
     within = Q(store__in=stores) | Q(contributor__in=stores)
     pins = PinnedMemory.objects.filter(store__in=stores)
     return {
@@ -88,7 +92,7 @@ def detach_conversation(conversation: Conversation, store: Store) -> Plan:
 def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     """Erase all but the developer's pins and the person's controls."""
     lock_store(store)
-    counts = count_contents(Store.objects.filter(id=store.id), keeping_developer_pins=True)
+    counts = count_contents(store, keeping_developer_pins=True)
     _empty(store.account, [store.id])
     store.pins.filter(author=PinnedMemory.Author.PERSON).delete()
     store.audit_reasons.all().delete()
@@ -142,7 +146,7 @@ def erase_account(account: Account, *, actor: Actor) -> None:
 
 
 def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> None:
-    # People's stores first, as everywhere else.
+    # Every writer locks a person's store before a group's, which avoids deadlocks.
     locked = stores.select_for_update(of=["self"]).order_by("group_tag", "id")
     for batch in _batches(list(locked.values_list("id", flat=True))):
         _empty(account, batch)
@@ -157,7 +161,7 @@ def _empty(account: Account, store_ids: list[UUID]) -> None:
     bump_revision(*Store.objects.filter(id__in=shared_with.values("store_id")))
     runs = ConsolidationRun.objects.filter(store__in=store_ids).exclude(state="succeeded")
     waiting = list(Conversation.objects.filter(runs__in=runs).exclude(store__in=store_ids))
-    # Leaves first: each of these is then a single statement.
+    # Rows that nothing points to go first, so that Django deletes each kind in a single statement.
     for leaf in (Passage, Source, Offer, Delivery, ConsolidationRun, Sentence):
         leaf.objects.filter(store__in=store_ids).delete()
     for model in (ProfileFact, TimelineEvent):

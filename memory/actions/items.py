@@ -1,9 +1,10 @@
-"""Remembering something at once, and correcting what is remembered."""
+"""Remembering something at once, and correcting, confirming or rejecting what is remembered."""
 
 import re
 from datetime import date, datetime
 from typing import Any, Literal, TypeVar
 
+from django.db.models import Q
 from django.utils import timezone
 
 from memory import limits
@@ -17,9 +18,11 @@ from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.errors import Conflict, OverLimit, Refused
 from memory.forgetting.applying import remove_derived
 from memory.forgetting.contents import Item
-from memory.forgetting.guards import post_guard
+from memory.forgetting.guards import post_guard, rejection_digests
+from memory.forgetting.mentions import mentions
 from memory.forgetting.planning import home_of, plan_correction
 from memory.forgetting.summaries import remove_sentences, rewrite_summaries
+from memory.forgetting.term_signatures import signature_of
 from memory.language.conflicts import contradicts, read_claim
 from memory.language.quotations import as_note, own_words
 from memory.language.terms import content_terms
@@ -184,6 +187,21 @@ def correct_event(
     return _corrected(event, text, Audit.EVENT_CORRECTED, actor, Form.QUOTE if still_quoted else Form.NOTE)
 
 
+def correct_item(
+    item: Item,
+    text: str,
+    reason: Reason,
+    *,
+    dates: tuple[date | None, date | None] | None = None,
+    version: int,
+    actor: Actor,
+) -> Item:
+    """For a caller that may hold a fact or an event. A fact has no `dates`."""
+    if isinstance(item, ProfileFact):
+        return correct_fact(item, text, reason, version=version, actor=actor)
+    return correct_event(item, text, reason, dates=dates, version=version, actor=actor)
+
+
 @atomic
 def dismiss_follow_up(event: TimelineEvent, *, actor: Actor) -> TimelineEvent:
     """The event stays, and the PAL is not prompted to ask about it."""
@@ -192,6 +210,40 @@ def dismiss_follow_up(event: TimelineEvent, *, actor: Actor) -> TimelineEvent:
         raise Conflict("This event has no follow-up.", code="no_follow_up")
     event.follow_up, event.recurs_days = TimelineEvent.FollowUp.RESOLVED, None
     return _saved(event, Audit.FOLLOW_UP_DISMISSED, actor)
+
+
+@atomic
+def confirm_item(item: Item, *, actor: Actor) -> None:
+    """It keeps its basis and its date, and learning no longer rewords or drops it."""
+    lock_item(item)
+    if item.in_history:
+        raise Conflict("This is history already. Confirm the current one.", code="not_current")
+    if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.SUMMARY_KINDS:
+        raise Conflict("A summary cannot be confirmed.", code="summary")
+    by = item.Confirmer.PERSON if actor.kind == "person" else item.Confirmer.DEVELOPER
+    if item.confirmed_by in (by, item.Confirmer.PERSON):
+        return
+    item.confirmed_by = by
+    item.save(update_fields=["confirmed_by"])
+    bump_revision(item.store)
+    action = Audit.FACT_CONFIRMED if isinstance(item, ProfileFact) else Audit.EVENT_CONFIRMED
+    record(item.store, action, actor=actor, target=item)
+
+
+@atomic
+def reject_observation(item: Item, *, actor: Actor) -> None:
+    """The observation goes for good. The words that it was drawn from stay, since those were not wrong."""
+    lock_item(item)
+    if item.basis != Basis.OBSERVED:
+        raise Conflict("Only an observation can be rejected. Correct or forget this.", code="not_observed")
+    store, cited = item.store, [source.turn for source in item.sources.select_related("turn")]
+    store.rejections.create(digests=rejection_digests(item.text, cited))
+    _remove_from_summaries(item, {turn.conversation_id for turn in cited})
+    action = Audit.FACT_REJECTED if isinstance(item, ProfileFact) else Audit.EVENT_REJECTED
+    record(store, action, actor=actor, target=item)
+    type(item).objects.filter(id=item.id).delete()
+    bump_revision(store)
+    queue_upkeep(store)
 
 
 def _rules_out(text: str, old: ProfileFact) -> bool:
@@ -290,3 +342,16 @@ def _saved(item: T, action: Audit, actor: Actor) -> T:
     queue_upkeep(item.store)
     record(item.store, action, actor=actor, target=item)
     return item
+
+
+def _remove_from_summaries(item: Item, conversation_ids: set[object]) -> None:
+    signatures = [signature_of(item.text)]
+    near = Q(event__conversation__in=conversation_ids) | Q(about_fact=item.id) | Q(about_event=item.id)
+    going = [
+        sentence
+        for sentence in item.store.sentences.filter(near).select_related("event")
+        if item.id in (sentence.about_fact_id, sentence.about_event_id) or mentions(signatures, sentence.text)
+    ]
+    # Written again, those summaries could repeat it.
+    Conversation.objects.filter(id__in=[s.event.conversation_id for s in going]).update(summary_fixed=True)
+    remove_sentences(sentence.id for sentence in going)

@@ -5,7 +5,9 @@ from datetime import datetime
 from functools import cache
 from typing import Any, cast
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema, extend_schema_serializer
 from rest_framework import serializers
@@ -118,3 +120,7 @@ def _validated(shape: Shape, data: dict[str, Any]) -> dict[str, Any]:
 def shared(shape: Shape) -> serializers.Serializer:
     """One instance for all requests, since copying its fields takes longer than using them."""
     return shape()
+
+
+def public_url(request: HttpRequest | Request, path: str) -> str:
+    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)

@@ -1,8 +1,12 @@
 """The addresses that a platform posts its end-of-call payload to: one for a conversation, one for a PAL."""
 
+import hmac
+import re
+import time
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
@@ -10,17 +14,23 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory import limits
 from memory.access.actors import PLATFORM
 from memory.access.tokens import conversation_for_token, conversation_token
 from memory.actions.connections import connection_at, secret_of, take_call
-from memory.actions.conversations import Erased, end_conversation
-from memory.api.base import Endpoint, documented
-from memory.api.call_metadata import start_request_of_call, tag_of
+from memory.actions.conversations import Erased, StartRequest, end_conversation
+from memory.api.base import Endpoint, documented, public_url
+from memory.api.fields import PublicId, Several, Tag
 from memory.api.parsing import parse_json
-from memory.api.signatures import check_signature
 from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
+from memory.language.timezones import zone_names
 from memory.models import Conversation
+
+_RETELL = re.compile(r"v=([0-9]{1,16}),d=(\w+)")
+_STAMP = re.compile(r"[0-9]{1,16}")
+# As the platforms' own SDKs allow. Vapi names no window.
+_MINUTES = {"retell": 5, "elevenlabs": 30, "vapi": 5}
 
 
 class Receipt(serializers.Serializer):
@@ -33,10 +43,6 @@ class SecretUnreadable(Refused):
     # Platforms try again after a 5xx.
     status = 503
     code = "secret_unreadable"
-
-
-def public_url(request: HttpRequest | Request, path: str) -> str:
-    return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def callback_url(request: HttpRequest | Request, conversation: Conversation) -> str:
@@ -97,3 +103,87 @@ def _refuse_another_person(conversation: Conversation, call: EndedCall) -> None:
             "For every call of an agent, use the PAL's URL.",
             code="id_taken",
         )
+
+
+Headers = Mapping[str, str]
+
+
+class BadSignature(Refused):
+    status = 401
+    code = "bad_signature"
+
+
+def check_signature(platform: str, secret: str, headers: Headers, body: bytes) -> None:
+    if platform == "vapi" and "X-Signature" not in headers:
+        scheme, _, token = headers.get("Authorization", "").partition(" ")
+        given = headers.get("X-Vapi-Secret") or (token if scheme.lower() == "bearer" else "")
+        _compare(given, secret)
+        return
+    stamp, given = _stamp_and_digest(platform, headers)
+    if not _STAMP.fullmatch(stamp):
+        raise BadSignature("The signature or its timestamp is missing.")
+    signed = body + stamp.encode() if platform == "retell" else f"{stamp}.".encode() + body
+    _compare(given, hmac.digest(secret.encode(), signed, "sha256").hex())
+    seconds = int(stamp) / 1000 if len(stamp) > 11 else int(stamp)
+    if abs(time.time() - seconds) > _MINUTES[platform] * 60:
+        raise BadSignature(f"The signature's time is more than {_MINUTES[platform]} minutes from ours.")
+
+
+def _stamp_and_digest(platform: str, headers: Headers) -> tuple[str, str]:
+    if platform == "retell":
+        found = _RETELL.fullmatch(headers.get("X-Retell-Signature", ""))
+        return (found[1], found[2]) if found else ("", "")
+    if platform == "elevenlabs":
+        pairs = (part.strip().partition("=") for part in headers.get("ElevenLabs-Signature", "").split(","))
+        parts = {name: value for name, _, value in pairs}
+        return parts.get("t", ""), parts.get("v0", "")
+    return headers.get("X-Timestamp", ""), headers["X-Signature"]
+
+
+def _compare(given: str, expected: str) -> None:
+    if not hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
+        raise BadSignature("The signature does not match the secret that is set for this PAL.")
+
+
+class CallDetails(serializers.Serializer):
+    conversation_id = PublicId()
+    participant_tag = Tag(allow_null=True)
+    group_tags = Several(child=Tag(), max_length=limits.GROUPS)
+    throughline_memory = serializers.ChoiceField(Conversation.Memory.values)
+
+
+def tag_of(call: EndedCall) -> Any:
+    return _as_text(call.metadata.get("participant_tag"))
+
+
+def start_request_of_call(call: EndedCall) -> tuple[StartRequest, list[str]]:
+    """And warnings about what was left out, where that is better than losing the call."""
+    groups = call.metadata.get("group_tags", [])
+    if isinstance(groups, str):
+        # A dynamic variable cannot be a list.
+        groups = [tag.strip() for tag in groups.split(",") if tag.strip()]
+    details = CallDetails(
+        data={
+            "conversation_id": call.metadata.get("throughline_conversation_id", call.id),
+            "participant_tag": tag_of(call),
+            "group_tags": list(map(_as_text, groups)) if isinstance(groups, list) else [_as_text(groups)],
+            "throughline_memory": call.metadata.get("throughline_memory", Conversation.Memory.ON),
+        }
+    )
+    details.is_valid(raise_exception=True)
+    given, zone, warnings = details.validated_data, call.metadata.get("timezone", ""), []
+    if zone != "" and not (isinstance(zone, str) and zone in zone_names()):
+        zone, warnings = "", ["The timezone was left out. Use an IANA name, such as Europe/Oslo."]
+    start_request = StartRequest(
+        tag=given["participant_tag"] or "",
+        group_tags=given["group_tags"],
+        conversation_id=given["conversation_id"],
+        started_at=call.started_at,
+        timezone=zone,
+        memory=given["throughline_memory"],
+    )
+    return start_request, warnings
+
+
+def _as_text(tag: Any) -> Any:
+    return str(tag) if type(tag) is int else tag

@@ -13,8 +13,7 @@ from memory.actions.connections import (
     disconnect_platform,
     platform_named,
 )
-from memory.api.base import Endpoint, documented, page_of
-from memory.api.callbacks import public_url
+from memory.api.base import Endpoint, documented, page_of, public_url
 from memory.api.fields import Text
 from memory.models import Pal
 

@@ -11,7 +11,7 @@ from memory import limits
 from memory.access.gates import Power, access_event, access_fact, access_store
 from memory.actions import items
 from memory.actions.forgetting import forget_item
-from memory.actions.reviewing import confirm_item, reject_observation
+from memory.actions.items import confirm_item, reject_observation
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
 from memory.api.fields import Day, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of

@@ -8,11 +8,9 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.api.base import documented
-from memory.api.callbacks import public_url
+from memory.api.base import documented, public_url
 from memory.api.errors import handle
-from memory.api.tool_calls import ToolEndpoint, call_tool
-from memory.api.tools import takes_token
+from memory.api.tools import ToolEndpoint, call_tool, takes_token
 from memory.errors import Forbidden, Refused
 from memory.integrations.tools import TOOLS, WORDS, for_mcp
 from memory.models import Conversation

@@ -110,14 +110,14 @@ class StorePreview(Endpoint):
     @documented("Preview erasing a store", answers={200: Contents})
     def get(self, request: Request, memory_store_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
-        return Response(count_contents(Store.objects.filter(id=store.id)))
+        return Response(count_contents(store))
 
 
 class ResetPreview(Endpoint):
     @documented("Preview resetting a store", answers={200: Contents})
     def get(self, request: Request, memory_store_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
-        return Response(count_contents(Store.objects.filter(id=store.id), keeping_developer_pins=True))
+        return Response(count_contents(store, keeping_developer_pins=True))
 
 
 class PalPreview(Endpoint):

@@ -47,13 +47,13 @@ def follow_ups_among(store: Store, ids: Sequence[UUID]) -> list[dict[str, Any]]:
 _EVENTS = PreparedModels(TimelineEvent, lambda: TimelineEvent.objects.filter(among("id", "ids"), store=STORE))
 _SOURCES = PreparedModels(
     SourceRow,
-    lambda: SourceRow.objects.filter(among("event", "ids"), withdrawn=False).order_by(*_AS_SAID),
+    lambda: SourceRow.objects.shown().filter(among("event", "ids")).order_by(*_AS_SAID),
     related=["turn", "turn__conversation"],
 )
 
 
 def _with_sources(store: Store, items: QuerySet[Any]) -> QuerySet[Any]:
-    sources = SourceRow.objects.filter(withdrawn=False).select_related("turn__conversation")
+    sources = SourceRow.objects.shown().select_related("turn__conversation")
     if store.is_group:
         # In a group, source words are shown only to their speaker and to staff, so never to a key.
         items, sources = items.filter(CONTRIBUTOR_ALLOWS), sources.none()

@@ -9,11 +9,12 @@ from rest_framework.response import Response
 
 from memory import limits
 from memory.access.gates import Power, access_conversation_of, access_store, groups_tagged, stores_visible_to
+from memory.actions.center_links import issue_center_link
 from memory.actions.deliveries import record_context
 from memory.actions.erasure import erase_store, reset_store
 from memory.actions.pals import pal_to_write
 from memory.actions.stores import create_store, pause_store, resume_store, set_consent
-from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, time_asked
+from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, public_url, time_asked
 from memory.api.fields import Exact, Flag, PublicId, Several, Tag, Text
 from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_among
 from memory.context.building import DEFAULT_TOKENS, build_context
@@ -107,7 +108,7 @@ class AuditEntry(serializers.Serializer):
 def contents_of(store: Store) -> dict[str, Any]:
     at = timezone.now().astimezone(store.zone)
     learned = {"profile": facts_of(store, at), "timeline": events_of(store)}
-    waiting = store.runs.filter(state__in=["pending", "running"], conversation__isnull=False)
+    waiting = store.runs.unfinished().filter(conversation__isnull=False)
     return {
         **StoreSummary(store).data,
         "pending_conversations": waiting.values("conversation").distinct().count(),
@@ -199,5 +200,19 @@ class StoreAudit(Endpoint):
     @documented("List a store's audit entries", query=Paging, answers={200: page_of(AuditEntry)})
     def get(self, request: Request, memory_store_id: str) -> Response:
         store = access_store(self.caller, memory_store_id)
-        entries = AuditRow.objects.filter(store_id=store.id).order_by("-at", "-id")
+        entries = AuditRow.objects.of_store(store).newest_first()
         return self.paged(entries, AuditEntry, self.query(Paging))
+
+
+class CenterLink(serializers.Serializer):
+    url = serializers.CharField(help_text="It works once. Give it to the person and to nobody else.")
+    expires_at = serializers.DateTimeField()
+
+
+class CenterLinks(Endpoint):
+    @documented("Make a link to the person's memory center", answers={201: CenterLink})
+    def post(self, request: Request, memory_store_id: str) -> Response:
+        store = access_store(self.caller, memory_store_id, Power.RUN)
+        link = issue_center_link(store, actor=self.caller.actor)
+        issued = {"url": public_url(request, link.path), "expires_at": link.expires_at}
+        return Response(CenterLink(issued).data, 201)

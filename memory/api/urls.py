@@ -1,13 +1,12 @@
 from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from memory.api import (
     callbacks,
-    center_links,
     connections,
     conversations,
     learned,
     mcp,
-    outcomes,
     pals,
     people,
     pins,
@@ -19,17 +18,19 @@ from memory.api import (
     transfer,
     webhooks,
 )
-from memory.api.docs import docs_view, schema_view
 from memory.api.errors import no_such_route
 
 app_name = "api"
+
+schema_view = SpectacularJSONAPIView.as_view(authentication_classes=())
+docs_view = SpectacularSwaggerSplitView.as_view(url_name="api:schema", authentication_classes=())
 
 conversation = [
     path("messages", conversations.ConversationMessages.as_view()),
     path("identify", conversations.ConversationIdentify.as_view()),
     path("end", conversations.ConversationEnd.as_view()),
     path("recall", search.Recall.as_view()),
-    path("outcome", outcomes.ConversationOutcome.as_view()),
+    path("outcome", conversations.ConversationOutcome.as_view()),
     path("reprocess", conversations.ConversationReprocess.as_view()),
     path("preview-delete", previews.ConversationPreview.as_view()),
 ]
@@ -40,7 +41,7 @@ store = [
     path("ask", search.Ask.as_view()),
     path("learned", stores.StoreLearned.as_view()),
     path("reset", stores.StoreReset.as_view()),
-    path("center-links", center_links.CenterLinks.as_view()),
+    path("center-links", stores.CenterLinks.as_view()),
     path("export", transfer.StoreExport.as_view()),
     path("audit", stores.StoreAudit.as_view()),
     path("preview-delete", previews.StorePreview.as_view()),

@@ -10,7 +10,7 @@ from memory.forgetting.mentions import find_echoes, find_mentions
 from memory.forgetting.term_signatures import Signature
 from memory.language.terms import content_terms
 from memory.models import Account, Conversation, Store, Turn
-from memory.models.history import LONGEST_CALL
+from memory.models.conversations import LONGEST_CALL
 from memory.text.spans import Span, merge
 
 GUARD_LIFE = timedelta(days=7)

@@ -32,7 +32,7 @@ from memory.imports.formats.fields import lookalike_key
 from memory.imports.formats.rows import DiskSorter
 from memory.language.timezones import zone_names
 from memory.models import Import, Pal
-from memory.models.prefixes import whole
+from memory.models.tenancy import prefix_key
 from memory.text.imported import Importable, ImportedConversation, ImportedPin, naive_utc
 
 _LOOKALIKES = (
@@ -93,7 +93,7 @@ def read_batch(stream: IO[bytes], pal: Pal, options: ImportOptions) -> Iterator[
 
 
 def _has_lookalikes(pal: Pal, tags: set[str]) -> bool:
-    people = pal.account.participants.alias(lowered=whole("tag"))
+    people = pal.account.participants.alias(lowered=prefix_key("tag"))
     spellings = tags.union(
         people.filter(lowered__in={tag.lower() for tag in tags}).values_list("tag", flat=True)
     )

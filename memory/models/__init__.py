@@ -1,15 +1,13 @@
 from memory.models.audit import Audit, AuditEntry, AuditReason
 from memory.models.controls import ErasedConversation, ForgetGuard, OffLimitsTopic, Pause, RejectedObservation
-from memory.models.history import Conversation, Delivery, Turn
+from memory.models.conversations import Conversation, Delivery, Turn
 from memory.models.imports import Import, ImportReceipt, ImportRecord
 from memory.models.index import Passage
-from memory.models.integrations import Connection, ToolUsage
+from memory.models.integrations import Connection, ToolUsage, Webhook, WebhookDelivery
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
-from memory.models.links import CenterLink
 from memory.models.runs import ConsolidationRun
-from memory.models.stores import PinnedMemory, Store
+from memory.models.stores import CenterLink, PinnedMemory, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
-from memory.models.webhooks import Webhook, WebhookDelivery
 
 __all__ = [
     "Account",

@@ -86,6 +86,14 @@ def audit_choices() -> list[tuple[str, str]]:
     return [(action.value, str(action.label)) for action in Audit]
 
 
+class AuditQuerySet(models.QuerySet["AuditEntry"]):
+    def of_store(self, store: Store) -> "AuditQuerySet":
+        return self.filter(store_id=store.id)
+
+    def newest_first(self) -> "AuditQuerySet":
+        return self.order_by("-at", "-id")
+
+
 class AuditEntry(models.Model):
     # No constraint: the trigger lets an entry go only after its account has.
     account = models.ForeignKey(
@@ -99,6 +107,8 @@ class AuditEntry(models.Model):
     actor_id = models.CharField(max_length=40, blank=True)
     counts = models.JSONField(default=dict, blank=True)
     at = models.DateTimeField(default=now)
+
+    objects = AuditQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "audit entries"

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from pgvector.django import HalfVectorField
 
-from memory.models.history import Turn
+from memory.models.conversations import Turn
 from memory.models.learned import ProfileFact, TimelineEvent
 from memory.models.stores import Store
 

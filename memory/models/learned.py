@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.timezone import now
 
-from memory.models.history import Conversation, Turn
+from memory.models.conversations import Conversation, Turn
 from memory.models.stores import PinnedMemory, Store
 from memory.text.spans import Span
 
@@ -65,7 +65,7 @@ class Item(models.Model):
         return self.basis == Basis.OBSERVED and not self.confirmed_by
 
 
-# An opt-in PAL's person who withdraws consent is as silent in their groups as one who pauses.
+# What a person gave to a group is not served while they have paused, or withdrawn their opt-in.
 CONTRIBUTOR_ALLOWS = Q(contributor=None) | (
     Q(contributor__paused=False)
     & (~Q(contributor__pal__memory_mode="opt_in") | Q(contributor__consented_at__isnull=False))
@@ -138,6 +138,11 @@ class ProfileFact(Item):
         return not self.ended and (self.valid_until is None or self.valid_until > at)
 
 
+class EventQuerySet(models.QuerySet["TimelineEvent"]):
+    def without_summaries(self) -> "EventQuerySet":
+        return self.exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
+
+
 class TimelineEvent(Item):
     class Kind(models.TextChoices):
         CONVERSATION = "conversation"
@@ -178,6 +183,8 @@ class TimelineEvent(Item):
     # Set when it was corrected as changed; it stays as history.
     superseded = models.BooleanField(default=False)
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
+
+    objects = EventQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -220,6 +227,12 @@ class Sentence(models.Model):
         ordering = ["order"]
 
 
+class SourceQuerySet(models.QuerySet["Source"]):
+    def shown(self) -> "SourceQuerySet":
+        """Without those that a correction withdrew."""
+        return self.filter(withdrawn=False)
+
+
 class Source(models.Model):
     """A span of a turn. The quote is read from the turn, so the words are stored once."""
 
@@ -232,6 +245,8 @@ class Source(models.Model):
     sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, related_name="sources")
     # Words that a correction called wrong. Never shown as a source; kept so that forgetting finds them.
     withdrawn = models.BooleanField(default=False)
+
+    objects = SourceQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

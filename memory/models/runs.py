@@ -1,4 +1,4 @@
-"""The truth about background work. django-q2 only wakes the workers."""
+"""Background work and its state. These rows decide what runs; django-q2 only wakes the workers."""
 
 from uuid import uuid4
 
@@ -6,9 +6,17 @@ from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
-from memory.models.history import Conversation
+from memory.models.conversations import Conversation
 from memory.models.stores import Store
 from memory.models.tenancy import Account
+
+
+class RunQuerySet(models.QuerySet["ConsolidationRun"]):
+    def unfinished(self) -> "RunQuerySet":
+        return self.filter(state__in=["pending", "running"])
+
+    def failed(self) -> "RunQuerySet":
+        return self.filter(state="failed")
 
 
 class ConsolidationRun(models.Model):
@@ -49,6 +57,8 @@ class ConsolidationRun(models.Model):
     created_at = models.DateTimeField(default=now)
     started_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
+
+    objects = RunQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -1,4 +1,4 @@
-"""One PAL's memory of one person or group, and its pins."""
+"""One PAL's memory of one person or group, its pins, and the links that open it."""
 
 from datetime import datetime, tzinfo
 from uuid import uuid4
@@ -8,8 +8,7 @@ from django.db.models import Q
 from django.utils.timezone import now
 
 from memory.language.timezones import zone_named
-from memory.models.prefixes import whole
-from memory.models.tenancy import Account, Pal, Participant
+from memory.models.tenancy import Account, ApiKey, Pal, Participant, prefix_key
 
 
 class Store(models.Model):
@@ -50,7 +49,7 @@ class Store(models.Model):
             models.Index(fields=["account", "-created_at"], condition=Q(paused=True), name="stores_paused"),
             models.Index(fields=["account", "-created_at"], condition=~Q(group_tag=""), name="group_stores"),
             models.Index(
-                "account", whole("group_tag"), "id", condition=~Q(group_tag=""), name="groups_by_tag"
+                "account", prefix_key("group_tag"), "id", condition=~Q(group_tag=""), name="groups_by_tag"
             ),
             models.Index(fields=["id"], condition=Q(needs_upkeep=True), name="stores_needing_upkeep"),
         ]
@@ -103,3 +102,13 @@ class PinnedMemory(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["store", "key"], condition=~Q(key=""), name="one_pin_per_key")
         ]
+
+
+class CenterLink(models.Model):
+    """A one-use link that lets the person into the memory center."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    store = models.ForeignKey(Store, models.CASCADE, related_name="center_links")
+    # The link opens no PAL that this key could not, and nothing once the key is revoked.
+    key = models.ForeignKey(ApiKey, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField(db_index=True)

@@ -8,10 +8,21 @@ from uuid import uuid4
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import Func, Value
+from django.db.models.functions import Collate, Lower
 from django.utils import timezone
 
-from memory.models.prefixes import last_word, whole
 from memory.roles import PRESET_NAMES, Role, build_role
+
+
+def prefix_key(field: str | Value) -> Collate:
+    """An index key for finding a name by how it begins. The C collation lets a plain B-tree do that."""
+    return Collate(Lower(field), "C")
+
+
+def last_word_key(field: str) -> Collate:
+    """The surname of "Anna Berg", and the number of "user-4711"."""
+    return Collate(Func(Lower(field), Value("^.*[ _:/|-]"), Value(""), function="regexp_replace"), "C")
 
 
 def new_hash_key() -> str:
@@ -108,8 +119,8 @@ class Participant(models.Model):
             models.CheckConstraint(condition=~models.Q(tag=""), name="participant_has_a_tag"),
         ]
         indexes = [
-            models.Index("account", whole("tag"), "id", name="people_by_tag"),
-            models.Index("account", last_word("tag"), "id", name="people_by_end_of_tag"),
-            models.Index("account", whole("name"), "id", name="people_by_name"),
-            models.Index("account", last_word("name"), "id", name="people_by_surname"),
+            models.Index("account", prefix_key("tag"), "id", name="people_by_tag"),
+            models.Index("account", last_word_key("tag"), "id", name="people_by_end_of_tag"),
+            models.Index("account", prefix_key("name"), "id", name="people_by_name"),
+            models.Index("account", last_word_key("name"), "id", name="people_by_surname"),
         ]

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memory.db.prepared import AT, STORE, Prepared, slot
 from memory.models import Conversation, Pal, Pause, Store
-from memory.models.history import LONGEST_CALL
+from memory.models.conversations import LONGEST_CALL
 
 
 def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = None) -> str:

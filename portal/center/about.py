@@ -11,7 +11,7 @@ from memory.access.actors import PERSON
 from memory.actions.forgetting import withhold_name
 from memory.context.names import recorded_name
 from memory.models import Conversation, ProfileFact, Store
-from portal.center.beliefs import Belief, Section, load_beliefs, personal
+from portal.center.beliefs import Belief, BeliefSection, load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, done, show
 from portal.center.timeline import agenda_of
 
@@ -55,7 +55,7 @@ def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
     served = (belief.item for belief in facts if belief.current and not belief.overridden)
     return {
         "recorded_name": recorded_name(store, served),
-        "sections": [Section(titles[key], found) for key, found in by_key.items() if found],
-        "groups": [Section(tag, found) for tag, found in sorted(by_group.items())],
+        "sections": [BeliefSection(titles[key], found) for key, found in by_key.items() if found],
+        "groups": [BeliefSection(tag, found) for tag, found in sorted(by_group.items())],
         "past": [belief for belief in facts if not belief.current],
     }

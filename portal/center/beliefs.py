@@ -19,7 +19,7 @@ UNFOLDED = 5
 
 
 @dataclass(frozen=True)
-class Words:
+class SourceQuote:
     quote: str
     expired: bool
     role: str
@@ -31,7 +31,7 @@ class Words:
 @dataclass
 class Belief:
     item: Item
-    words: list[Words] = field(default_factory=list)
+    words: list[SourceQuote] = field(default_factory=list)
     """The person's own come first, in the order said."""
     earlier: list["Belief"] = field(default_factory=list)
     current: bool = True
@@ -67,13 +67,13 @@ class Belief:
 
 
 @dataclass(frozen=True)
-class Section:
+class BeliefSection:
     title: str
     beliefs: list[Belief]
 
     @property
     def shown(self) -> list[Belief]:
-        # A fold that hides only one or two is more trouble than they are.
+        # Hiding only one or two behind a click would save no room.
         return self.beliefs if len(self.beliefs) <= UNFOLDED + 2 else self.beliefs[:UNFOLDED]
 
     @property
@@ -124,17 +124,17 @@ def _will_ask(event: TimelineEvent, at: datetime, offered: int) -> bool:
     return not event.contributor_id and (state == "waiting" or (state == "asked" and bool(event.recurs_days)))
 
 
-def _words_by_item(store: Store) -> dict[UUID, list[Words]]:
+def _words_by_item(store: Store) -> dict[UUID, list[SourceQuote]]:
     # Cut in the database: a turn may be very long.
     quote = Substr("turn__text", F("start") + 1, F("end") - F("start"))
-    sources = Source.objects.filter(
-        ~Q(event__kind__in=TimelineEvent.SUMMARY_KINDS), turn__store=store, withdrawn=False
+    sources = Source.objects.shown().filter(
+        ~Q(event__kind__in=TimelineEvent.SUMMARY_KINDS), turn__store=store
     )
     of_turn = (f"turn__{name}" for name in ("expired", "role", "said_at", "conversation_id", "position"))
     rows = sources.order_by("-turn__role", "turn__said_at", "turn__order", "start")
     found = defaultdict(list)
     for fact_id, event_id, *words in rows.values_list("fact_id", "event_id", quote, *of_turn):
-        found[fact_id or event_id].append(Words(*words))
+        found[fact_id or event_id].append(SourceQuote(*words))
     return found
 
 

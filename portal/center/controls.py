@@ -1,33 +1,42 @@
-"""Controls: pause, opt-in and erasing everything."""
+"""Controls: pause, opt-in, downloading a copy and erasing everything."""
 
-from django.http import HttpResponse
+from itertools import groupby
+
+from django.http import HttpResponse, JsonResponse
+from django.utils import timezone
+from django.utils.http import content_disposition_header
 from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from memory.access.actors import PERSON
+from memory.actions.audit import record_download
 from memory.actions.erasure import count_contents, reset_store
 from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.db.transactions import atomic
+from memory.exports.exporting import export_store
 from memory.models import Store
-from portal.center import history, topics
+from portal.center import topics
+from portal.center.about import profile_of
+from portal.center.beliefs import load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
+from portal.center.history import history_entries, history_lines
 from portal.center.notes import notes_of
 
-LATEST_DEEDS = 3
+HISTORY_LINES_SHOWN = 3
 
 
 @center_view("GET")
 def controls(request: CenterRequest, store: Store) -> HttpResponse:
     ruled_out = list(store.topics.all())
     taken = {topic.topic.casefold() for topic in ruled_out}
-    by_others = history.entries_of(store).exclude(actor_kind__in=["person", "system"])
+    by_others = history_entries(store).exclude(actor_kind__in=["person", "system"])
     return show(
         request,
         "controls",
         topics=ruled_out,
         common={name: label for name, label in topics.COMMON.items() if name.casefold() not in taken},
-        deeds=history.deeds_of(request, list(by_others[:LATEST_DEEDS])),
+        history=history_lines(request, list(by_others[:HISTORY_LINES_SHOWN])),
         role=store.pal.role,
     )
 
@@ -67,7 +76,7 @@ def erase(request: CenterRequest, store: Store) -> HttpResponse:
         counts = _erase(store, pausing="pause" in request.POST)
         went = what_was_erased(counts)
         return done(request, f"{went} {_('Memory is paused.')}" if store.paused else went, "controls")
-    counts = count_contents(Store.objects.filter(id=store.id), keeping_developer_pins=True)
+    counts = count_contents(store, keeping_developer_pins=True)
     notes = notes_of(store)
     return show(
         request,
@@ -102,3 +111,34 @@ def contents_in_words(counts: dict[str, int]) -> list[str]:
 def what_was_erased(counts: dict[str, int]) -> str:
     parts = contents_in_words(counts)
     return _("Erased: %s.") % get_text_list([*parts], _("and")) if parts else _("There was nothing to erase.")
+
+
+@center_view("POST")
+def download_json(request: CenterRequest, store: Store) -> HttpResponse:
+    document = export_store(store, for_person=True, actor=PERSON)
+    return _attached(JsonResponse(document, json_dumps_params={"indent": 2, "ensure_ascii": False}), "json")
+
+
+@center_view("POST")
+def download_page(request: CenterRequest, store: Store) -> HttpResponse:
+    record_download(store, actor=PERSON)
+    beliefs = load_beliefs(store)
+    turns = store.turns.unexpired().select_related("conversation")
+    turns = turns.order_by("-conversation__started_at", "conversation_id", "order")
+    page = show(
+        request,
+        "download",
+        **profile_of(store, beliefs),
+        **notes_of(store),
+        events=sorted(personal(beliefs, "event"), key=lambda belief: belief.day, reverse=True),
+        topics=store.topics.all(),
+        conversations=[(talk, list(said)) for talk, said in groupby(turns, lambda turn: turn.conversation)],
+        history=history_lines(request, list(history_entries(store))),
+    )
+    return _attached(page, "html")
+
+
+def _attached(response: HttpResponse, extension: str) -> HttpResponse:
+    name = f"my-memories-{timezone.localdate():%Y-%m-%d}.{extension}"
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
+    return response

@@ -1,9 +1,7 @@
 """Conversations: the list, one of them, and deleting one."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -16,23 +14,27 @@ from django.utils.translation import gettext as _
 from memory.access.actors import PERSON
 from memory.actions.erasure import erase_conversation
 from memory.forgetting.planning import plan_conversation
-from memory.models import Source, Store, TimelineEvent, Turn
-from memory.text import markers, spans
-from memory.text.spans import Span
-from portal.center.access import access_own_conversation
-from portal.center.deliveries import told_in
+from memory.models import Conversation, Delivery, Store, TimelineEvent, Turn
+from memory.text.markers import has_words
+from portal.center.access import access_own_conversation, own_events, own_facts
 from portal.center.gate import CenterRequest, center_view, show, way_back
-from portal.common.paging import paginate
-from portal.common.plans import preview_of, what_went
+from portal.common.conversations import DeliveredItem, delivered_item, mark_turns
+from portal.common.http import paginate
+from portal.common.plans import forgotten_in_words, preview_of
 
 TURNS_A_PAGE = 200
 
 
-@dataclass(frozen=True)
-class Said:
-    turn: Turn
-    pieces: list[tuple[str, str]]
-    """The turn's text in order, each piece with its kind: "", "cited", "struck" or "marker"."""
+@dataclass
+class Delivered:
+    """What went out to the PAL. Hidden pins, and other people's items in a group, are only counted."""
+
+    lines: list[DeliveredItem] = field(default_factory=list)
+    hidden_notes: int = 0
+    of_groups: int = 0
+
+    def __len__(self) -> int:
+        return len(self.lines) + self.hidden_notes + self.of_groups
 
 
 @center_view("GET")
@@ -49,22 +51,22 @@ def index(request: CenterRequest, store: Store) -> HttpResponse:
 @center_view("GET")
 def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpResponse:
     conversation = access_own_conversation(store, conversation_id)
-    turns = conversation.turns.filter(expired=False)
+    turns = conversation.turns.unexpired()
     position = request.GET.get("turn", "")
     if position.isdecimal() and len(position) < 8:
         before = turns.filter(order__lt=turns.filter(position=int(position)).values("order")[:1]).count()
         if before >= TURNS_A_PAGE:
             return redirect(f"{request.path}?page={before // TURNS_A_PAGE + 1}#turn-{int(position)}")
     page = paginate(request, turns, size=TURNS_A_PAGE)
-    transcript = transcript_of(page.rows)
-    at_start, later = told_in(store, conversation)
+    transcript = mark_turns(page.rows, for_person=True)
+    at_start, later = _delivered_in(store, conversation)
     return show(
         request,
         "conversation",
         conversation=conversation,
         page=page,
         transcript=transcript,
-        kinds={kind for said in transcript for kind, _text in said.pieces},
+        kinds={kind for marked in transcript for kind, _text in marked.pieces},
         expired=conversation.turns.filter(expired=True).exists(),
         at_start=at_start,
         later=later,
@@ -75,7 +77,9 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
 def delete(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpResponse:
     conversation = access_own_conversation(store, conversation_id)
     if request.method == "POST":
-        messages.success(request, what_went(erase_conversation(conversation, actor=PERSON), conversations=1))
+        messages.success(
+            request, forgotten_in_words(erase_conversation(conversation, actor=PERSON), conversations=1)
+        )
         return redirect("center:conversations", store.id)
     return show(
         request,
@@ -87,22 +91,27 @@ def delete(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpR
     )
 
 
-def transcript_of(turns: Sequence[Turn]) -> list[Said]:
-    cited = defaultdict(list)
-    for source in Source.objects.filter(turn__in=turns, withdrawn=False, sentence=None):
-        cited[source.turn_id].append(source.span)
-    return [Said(turn, _pieces(turn, cited[turn.id])) for turn in turns]
-
-
-def _pieces(turn: Turn, cited: list[Span]) -> list[tuple[str, str]]:
-    # Later layers cover earlier ones.
-    layers = {"cited": cited, "struck": turn.struck_spans, "marker": markers.find_markers(turn.text)}
-    edges = sorted(
-        {0, len(turn.text), *(edge for layer in layers.values() for span in layer for edge in span)}
-    )
-    place = {edge: index for index, edge in enumerate(edges)}
-    kinds = [""] * len(edges)
-    for kind, layer in layers.items():
-        for span in spans.merge(layer):
-            kinds[place[span.start] : place[span.end]] = [kind] * (place[span.end] - place[span.start])
-    return [(kinds[place[start]], turn.text[start:end]) for start, end in pairwise(edges)]
+def _delivered_in(store: Store, conversation: Conversation) -> tuple[Delivered, Delivered]:
+    """What the PAL got at the start, and what it looked up later."""
+    deliveries = list(conversation.deliveries.order_by("id"))
+    kinds = ("pin", "fact", "event", "turn")
+    ids = {kind: [i for each in deliveries for i in each.ids_of(kind)] for kind in kinds}
+    pins = store.pins.in_bulk()
+    own: dict[Any, Any] = {
+        **pins,
+        **own_facts(store).in_bulk(ids["fact"]),
+        **own_events(store).in_bulk(ids["event"]),
+        **{turn.id: turn for turn in store.turns.filter(id__in=ids["turn"]) if has_words(turn.served_text)},
+    }
+    at_start, later = Delivered(), Delivered()
+    for found in (at_start, later):
+        these = [each for each in deliveries if (each.way == Delivery.Way.CONTEXT) == (found is at_start)]
+        sent = {i: (kind, each) for kind in kinds for each in these for i in each.ids_of(kind)}
+        for item_id, (kind, delivery) in sent.items():
+            if item_id in pins and pins[item_id].hidden:
+                found.hidden_notes += 1
+            elif delivery.store_id != store.id and item_id not in own:
+                found.of_groups += 1
+            else:
+                found.lines.append(delivered_item(kind, own.get(item_id), delivery))
+    return at_start, later

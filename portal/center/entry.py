@@ -17,7 +17,7 @@ from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memory.access.actors import PERSON
 from memory.actions.center_links import spend_center_link
@@ -43,9 +43,9 @@ from portal.center.forms import CodeForm, EmailForm
 from portal.center.gate import CenterRequest, entry_url, to_sign_in
 from portal.common.branding import brand_of
 from portal.common.forms import bind
+from portal.common.http import page_with_form
 from portal.models import CenterCode, CenterVisit
 
-page_with_form = require_http_methods(["GET", "HEAD", "POST"])
 COOKIE_PATH = "/center"
 logger = logging.getLogger(__name__)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from memory import limits
 from memory.errors import Missing, Refused
 from portal.center.access import Gone
+from portal.common.forms import TextAreaField, VersionedForm
 
 PLAIN_REFUSALS = {
     "edit_conflict": _(
@@ -21,13 +21,6 @@ PLAIN_REFUSALS = {
     "off_limits": _("That is about something that is never remembered here, so it cannot be saved."),
     "invalid": _("There are no words here to keep. Passwords and card numbers are never kept."),
 }
-
-
-class Words(forms.CharField):
-    """A browser sends each line break as two characters, and counts it as one."""
-
-    def to_python(self, value: Any) -> str | None:
-        return super().to_python(value.replace("\r\n", "\n") if value else value)
 
 
 class EmailForm(forms.Form):
@@ -44,30 +37,19 @@ class CodeForm(forms.Form):
     )
 
 
-class VersionedForm(forms.Form):
-    version = forms.IntegerField(widget=forms.HiddenInput)
-
-    def catch_up(self, version: int) -> None:
-        """After a conflict has been shown, saving again is a choice and goes through."""
-        self.data = {**dict(self.data.items()), "version": version}
+class PersonCorrectionForm(VersionedForm):
+    text = TextAreaField(3, autocomplete=False, max_length=limits.ITEM_CHARACTERS)
 
 
-class CorrectionForm(VersionedForm):
-    text = Words(max_length=limits.ITEM_CHARACTERS, widget=forms.Textarea({"rows": 3, "autocomplete": "off"}))
-
-
-class DatedCorrectionForm(CorrectionForm):
+class DatedCorrectionForm(PersonCorrectionForm):
     day = forms.DateField(
         label=_("Date"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
     )
 
 
 class NoteForm(forms.Form):
-    text = Words(
-        label=_("Your note"),
-        strip=False,
-        max_length=limits.PIN_CHARACTERS,
-        widget=forms.Textarea({"rows": 3, "autocomplete": "off"}),
+    text = TextAreaField(
+        3, autocomplete=False, label=_("Your note"), strip=False, max_length=limits.PIN_CHARACTERS
     )
 
 
@@ -84,13 +66,13 @@ class TopicForm(forms.Form):
     )
 
 
-class SearchForm(forms.Form):
+class CenterSearchForm(forms.Form):
     words = forms.CharField(required=False, max_length=limits.NAME_CHARACTERS)
 
 
 @contextmanager
 def plain_refusals_on(form: forms.BaseForm, **wording: str) -> Iterator[None]:
-    """The actions speak to developers, of stores and pins. `wording` gives a message for a refusal's code."""
+    """Put a refusal on the form without developers' terms. `wording` maps a refusal's code to a message."""
     try:
         yield
     except Missing:

@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy
 
 from memory.models import Audit, AuditEntry, Membership, Store
 from portal.center.gate import CenterRequest, center_view, show
-from portal.common.paging import paginate
+from portal.common.http import paginate
 
-DEEDS = {
+ACTION_WORDING = {
     Audit.STORE_VIEWED: gettext_lazy("Looked at this memory"),
     Audit.STORE_PAUSED: gettext_lazy("Paused memory"),
     Audit.STORE_RESUMED: gettext_lazy("Turned memory back on"),
@@ -48,7 +48,7 @@ DEEDS = {
     Audit.TRANSCRIPT_EXPIRED: gettext_lazy("Deleted the words of old conversations"),
     Audit.MEMORY_EXPIRED: gettext_lazy("Deleted old memories"),
 }
-# Talking and learning have their own page. They are left out by name, so that a new kind of entry shows.
+# Everyday entries that the history leaves out. It lists what to hide, so that a new action is shown.
 ROUTINE = Q(
     action__in=[
         Audit.STORE_CREATED,
@@ -67,7 +67,7 @@ ICONS = {"person": "person", "member": "eye", "system": "clock"}
 
 
 @dataclass(frozen=True)
-class AuditLine:
+class HistoryLine:
     what: str
     who: str
     icon: str
@@ -79,17 +79,19 @@ class AuditLine:
 @center_view("GET")
 def history(request: CenterRequest, store: Store) -> HttpResponse:
     staff_only = request.GET.get("by") == "staff"
-    entries = entries_of(store)
+    entries = history_entries(store)
     page = paginate(request, entries.filter(actor_kind="member") if staff_only else entries)
-    return show(request, "history", page=page, deeds=deeds_of(request, page.rows), staff_only=staff_only)
+    return show(
+        request, "history", page=page, history=history_lines(request, page.rows), staff_only=staff_only
+    )
 
 
-def entries_of(store: Store) -> QuerySet[AuditEntry]:
-    entries = AuditEntry.objects.filter(store_id=store.id).exclude(ROUTINE)
-    return entries.annotate(given_reason=F("reason__text")).order_by("-at", "-id")
+def history_entries(store: Store) -> QuerySet[AuditEntry]:
+    entries = AuditEntry.objects.of_store(store).exclude(ROUTINE)
+    return entries.annotate(given_reason=F("reason__text")).newest_first()
 
 
-def deeds_of(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[AuditLine]:
+def history_lines(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[HistoryLine]:
     """Staff are named by their role, never by their address."""
     support = Membership.objects.filter(account=request.store.account_id, role=Membership.Role.SUPPORT)
     in_support = {str(user_id) for user_id in support.values_list("user_id", flat=True)}
@@ -103,9 +105,9 @@ def deeds_of(request: CenterRequest, entries: Sequence[AuditEntry]) -> list[Audi
             return _("The %s app") % request.brand.name
         return (_("Support at %s") if entry.actor_id in in_support else _("Staff at %s")) % request.brand.name
 
-    wording = {action.value: str(words) for action, words in DEEDS.items()}
+    wording = {action.value: str(words) for action, words in ACTION_WORDING.items()}
     return [
-        AuditLine(
+        HistoryLine(
             what=wording.get(entry.action) or _("Worked on this memory"),
             who=who(entry),
             icon=ICONS.get(entry.actor_kind, "settings"),

@@ -9,17 +9,22 @@ from django.utils.translation import gettext as _
 
 from memory.access.actors import PERSON
 from memory.actions.forgetting import forget_item
-from memory.actions.items import Reason, correct_event, correct_fact, dismiss_follow_up
-from memory.actions.reviewing import confirm_item, reject_observation
+from memory.actions.items import (
+    Reason,
+    confirm_item,
+    correct_item,
+    dismiss_follow_up,
+    reject_observation,
+)
 from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
 from portal.center.access import Gone, access_own_event, access_own_item
-from portal.center.forms import PLAIN_REFUSALS, CorrectionForm, DatedCorrectionForm, plain_refusals_on
+from portal.center.forms import PLAIN_REFUSALS, DatedCorrectionForm, PersonCorrectionForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.common.forms import bind
-from portal.common.plans import preview_of, what_went
+from portal.common.plans import forgotten_in_words, preview_of
 
 
 def page_of(item: Item) -> str:
@@ -36,8 +41,10 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
     if form.is_valid() and not {"text", "day"} & set(form.changed_data):
         form.add_error("text", _("This is what it says already. Change it first."))
     if form.is_valid():
+        given = form.cleaned_data
+        dates = _moved(item, given["day"]) if isinstance(item, TimelineEvent) and "day" in given else None
         with plain_refusals_on(form, **_wording(item, reason)):
-            _correct(item, reason, form.cleaned_data)
+            correct_item(item, given["text"], reason, dates=dates, version=given["version"], actor=PERSON)
             return done(request, _("Corrected.") if reason == "wrong" else _("Updated."), page_of(item))
         form.catch_up(item.version)
     title = _("This is wrong") if reason == "wrong" else _("This has changed")
@@ -58,7 +65,7 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
 def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
     if request.method == "POST":
-        return done(request, what_went(forget_item(item, actor=PERSON)), page_of(item))
+        return done(request, forgotten_in_words(forget_item(item, actor=PERSON)), page_of(item))
     preview = preview_of(plan_item(item), store, for_person=True)
     back = way_back(request, page_of(item))
     return show(request, "dialogs/forget", title=_("Forget this?"), back=back, preview=preview)
@@ -90,28 +97,20 @@ def do_not_ask(request: CenterRequest, store: Store, event_id: UUID) -> HttpResp
     return done(request, _("You will not be asked about it."), page_of(event))
 
 
-def _correction_form(request: CenterRequest, item: Item) -> CorrectionForm:
+def _correction_form(request: CenterRequest, item: Item) -> PersonCorrectionForm:
     initial: dict[str, Any] = {"text": as_note(item.text), "version": item.version}
     if isinstance(item, TimelineEvent) and item.kind not in TimelineEvent.SUMMARY_KINDS:
         return bind(DatedCorrectionForm, request, initial=initial | {"day": item.starts_on})
-    return bind(CorrectionForm, request, initial=initial)
+    return bind(PersonCorrectionForm, request, initial=initial)
 
 
 def _wording(item: Item, reason: Reason) -> dict[str, str]:
-    """Saving again cannot help where another edit has made the item history."""
+    """Where another edit has replaced the item, do not suggest saving again: it would be refused."""
     return (
         {"edit_conflict": str(PLAIN_REFUSALS["not_current"])}
         if item.in_history and reason == "changed"
         else {}
     )
-
-
-def _correct(item: Item, reason: Reason, given: dict[str, Any]) -> None:
-    if isinstance(item, ProfileFact):
-        correct_fact(item, given["text"], reason, version=given["version"], actor=PERSON)
-    else:
-        dates = _moved(item, given["day"]) if "day" in given else None
-        correct_event(item, given["text"], reason, dates=dates, version=given["version"], actor=PERSON)
 
 
 def _moved(event: TimelineEvent, day: date | None) -> tuple[date | None, date | None]:

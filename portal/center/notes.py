@@ -46,8 +46,7 @@ def edit(request: CenterRequest, store: Store, pin_id: UUID) -> HttpResponse:
         with plain_refusals_on(form, **_wording()):
             change_pin(pin, **form.cleaned_data, actor=PERSON)
             return done(request, _saved(pin, form), "notes")
-        outdated = form.cleaned_data["version"] != pin.version
-        form.catch_up(pin.version)
+        outdated = form.catch_up(pin.version)
     back = way_back(request, "notes")
     return show(
         request, "dialogs/note", title=_("Edit note"), back=back, form=form, pin=pin, outdated=outdated

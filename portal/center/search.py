@@ -13,7 +13,7 @@ from memory.models import Store, TimelineEvent, Turn
 from memory.search.corpus import owner_id
 from memory.search.query import Query, embed_query, rank_store
 from portal.center.beliefs import load_beliefs
-from portal.center.forms import SearchForm
+from portal.center.forms import CenterSearchForm
 from portal.center.gate import CenterRequest, center_view, show
 from portal.center.notes import notes_of
 from portal.common.forms import bind
@@ -33,7 +33,7 @@ class Excerpt:
 
 @center_view("GET", "POST")
 def find(request: CenterRequest, store: Store) -> HttpResponse:
-    form = bind(SearchForm, request)
+    form = bind(CenterSearchForm, request)
     words = form.cleaned_data["words"] if form.is_valid() else ""
     return show(request, "search", form=form, words=words, **(_results(store, words) if words else {}))
 

@@ -10,14 +10,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memory.models import Store, TimelineEvent
-from portal.center.beliefs import Belief, Section, load_beliefs, personal
+from portal.center.beliefs import Belief, BeliefSection, load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, show
 
 Kind, Period = TimelineEvent.Kind, TimelineEvent.Period
 
 
 @dataclass
-class Stretch:
+class TimelinePeriod:
     """A month or a year of the past. With a roll-up, its entries are folded under that."""
 
     starts_on: date
@@ -34,7 +34,7 @@ def timeline(request: CenterRequest, store: Store) -> HttpResponse:
     ahead = {belief.item.id for belief in agenda}
     stretches = stretches_of([belief for belief in events if belief.item.id not in ahead])
     return show(
-        request, "timeline", agenda=Section(_("Coming up and still open"), agenda), stretches=stretches
+        request, "timeline", agenda=BeliefSection(_("Coming up and still open"), agenda), stretches=stretches
     )
 
 
@@ -59,7 +59,7 @@ def _is_ahead(event: TimelineEvent, today: date) -> bool:
     return bool(event.ends_on and event.ends_on >= today and event.follow_up in ("waiting", "asked"))
 
 
-def stretches_of(events: Sequence[Belief]) -> list[Stretch]:
+def stretches_of(events: Sequence[Belief]) -> list[TimelinePeriod]:
     """Latest first. A week's roll-up is left out: it only repeats summaries that are shown in full."""
     rollups = {
         (belief.event.period, _start(belief.day, belief.event.period)): belief
@@ -77,11 +77,11 @@ def stretches_of(events: Sequence[Belief]) -> list[Stretch]:
                 return start, period == Period.YEAR, True
         return _start(belief.day, Period.MONTH), False, False
 
-    stretches: list[Stretch] = []
+    stretches: list[TimelinePeriod] = []
     for (start, is_year, folded), found in groupby(entries, place):
         rollup = rollups[Period.YEAR if is_year else Period.MONTH, start] if folded else None
         ends_year = not stretches or stretches[-1].starts_on.year != start.year
-        stretches.append(Stretch(start, is_year, ends_year, rollup, list(found)))
+        stretches.append(TimelinePeriod(start, is_year, ends_year, rollup, list(found)))
     return stretches
 
 

@@ -21,7 +21,7 @@ from portal.center.forms import TopicForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.center.items import page_of
 from portal.common.forms import bind
-from portal.common.plans import combined, preview_of, what_went
+from portal.common.plans import combined, forgotten_in_words, preview_of
 
 # The names are those that memory/screening/topics/lexicon.toml knows.
 COMMON = {
@@ -49,7 +49,7 @@ def add(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
         with plain_refusals_on(form, limit_exceeded=full):
             topic = topic_text(form.cleaned_data["topic"])
             if "confirmed" in request.POST:
-                went = what_went(*_rule_out(store, topic, item))
+                went = forgotten_in_words(*_rule_out(store, topic, item))
                 return done(request, f"{_('That is off limits now.')} {went}", page)
             plan = combined(plan_topic(store, topic), *([plan_item(item)] if item else []))
             return show(

@@ -4,7 +4,6 @@ from portal.center import (
     about,
     controls,
     conversations,
-    downloads,
     entry,
     history,
     items,
@@ -49,8 +48,8 @@ of_a_store = [
     path("controls/opt-out", controls.opt_out, name="opt_out"),
     path("controls/off-limits", topics.add, name="topic_add"),
     path("controls/off-limits/<uuid:topic_id>/allow", topics.allow, name="topic_allow"),
-    path("controls/download.json", downloads.as_json, name="download_json"),
-    path("controls/download.html", downloads.as_page, name="download_page"),
+    path("controls/download.json", controls.download_json, name="download_json"),
+    path("controls/download.html", controls.download_page, name="download_page"),
     path("controls/history", history.history, name="history"),
     path("controls/erase", controls.erase, name="erase"),
 ]

@@ -1,4 +1,4 @@
-"""An account's name, logo and accent colour, as the memory center shows them."""
+"""An account's name, logo and accent colour, with shades of the colour that keep text readable."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -10,10 +10,17 @@ from django.utils.cache import patch_cache_control
 from django.views.decorators.http import require_safe
 
 from memory.models import Account
-from portal.common.colours import accent_stylesheet
 from portal.models import Branding
 
+Colour = tuple[int, ...]
+
 A_YEAR = 365 * 24 * 3600
+WHITE, BLACK = (255, 255, 255), (0, 0, 0)
+# --surface and --hover in the stylesheet: the easiest and the hardest background for text.
+LIGHT = (WHITE, (237, 237, 241))
+DARK = ((23, 23, 28), (38, 38, 46))
+TEXT_CONTRAST = 4.6
+SHAPE_CONTRAST = 3
 
 
 @dataclass(frozen=True)
@@ -50,3 +57,54 @@ def accent(request: HttpRequest, colour: str) -> HttpResponse:
 def _unchanging(response: HttpResponse) -> HttpResponse:
     patch_cache_control(response, public=True, max_age=A_YEAR, immutable=True)
     return response
+
+
+def parse_colour(text: str) -> Colour:
+    return tuple(bytes.fromhex(text.removeprefix("#")))
+
+
+def luminance(colour: Colour) -> float:
+    shares = (channel / 255 for channel in colour)
+    red, green, blue = (s / 12.92 if s <= 0.04045 else ((s + 0.055) / 1.055) ** 2.4 for s in shares)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def contrast(one: Colour, other: Colour) -> float:
+    darker, lighter = sorted((luminance(one), luminance(other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def mix(base: Colour, added: Colour, share: float) -> Colour:
+    return tuple(round(b + (a - b) * share) for b, a in zip(base, added, strict=True))
+
+
+def most_legible_on(background: Colour) -> Colour:
+    return max(WHITE, BLACK, key=lambda ink: contrast(ink, background))
+
+
+def stand_out(colour: Colour, backgrounds: list[Colour], ratio: float) -> Colour:
+    """The colour, made just dark or light enough to have this contrast with every background."""
+    shades = (mix(colour, most_legible_on(backgrounds[0]), step / 50) for step in range(51))
+    return next(shade for shade in shades if all(contrast(shade, each) >= ratio for each in backgrounds))
+
+
+def accent_tokens(accent: Colour, surface: Colour, hover: Colour) -> dict[str, Colour]:
+    fill = stand_out(accent, [surface], SHAPE_CONTRAST)
+    soft = mix(surface, fill, 0.12)
+    return {
+        "accent": fill,
+        "on-accent": most_legible_on(fill),
+        "accent-ink": stand_out(accent, [surface, hover, soft], TEXT_CONTRAST),
+        "accent-soft": soft,
+    }
+
+
+def accent_stylesheet(accent: str) -> str:
+    light, dark = (_css_rule(accent_tokens(parse_colour(accent), *theme)) for theme in (LIGHT, DARK))
+    return f"{light}\n@media (prefers-color-scheme: dark) {{ {dark} }}\n"
+
+
+def _css_rule(tokens: dict[str, Colour]) -> str:
+    return (
+        ".roomy { " + " ".join(f"--{name}: #{bytes(value).hex()};" for name, value in tokens.items()) + " }"
+    )

@@ -14,7 +14,7 @@ SHORTEST_BAR = 2
 BAR_SHARE = 0.66
 
 
-def whole(value: float) -> str:
+def whole_number(value: float) -> str:
     return number_format(round(value), force_grouping=True)
 
 
@@ -54,7 +54,7 @@ class Chart:
     caption: str
     labels: Sequence[str]
     series: Sequence[Series]
-    write: Callable[[float], str] = whole
+    write: Callable[[float], str] = whole_number
 
     @cached_property
     def stacks(self) -> list[tuple[float, ...]]:

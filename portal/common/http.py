@@ -1,14 +1,22 @@
-"""What the pages' views share."""
+"""What the pages' views share: template context, dialogs, refusals and paging."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
 from django_htmx.middleware import HtmxDetails
 
 from memory.errors import Refused
+
+Row = TypeVar("Row")
+
+page_with_form = require_http_methods(["GET", "HEAD", "POST"])
 
 
 class PageRequest(HttpRequest):
@@ -44,3 +52,26 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
         "sends_mail": settings.SENDS_MAIL,
         "sso_name": providers["openid_connect"]["APPS"][0].get("name", "") if providers else "",
     }
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    """Part of a list. Nothing is counted, so a page costs the same however long the list is."""
+
+    rows: list[Row]
+    number: int
+    previous: int | None
+    next: int | None
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def paginate(request: HttpRequest, rows: "QuerySet[Any, Row] | Sequence[Row]", size: int = 25) -> Page[Row]:
+    asked = request.GET.get("page", "")
+    number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 8 else 1
+    found = list(rows[(number - 1) * size : number * size + 1])
+    return Page(found[:size], number, number - 1 or None, number + 1 if len(found) > size else None)

@@ -13,7 +13,7 @@ from memory.text import spans
 
 
 @dataclass(frozen=True)
-class Preview:
+class PlanPreview:
     """What components/plan.html shows."""
 
     memories: Sequence[str]
@@ -29,12 +29,12 @@ class Preview:
         return not (self.memories or self.sentences or self.passages)
 
 
-def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> Preview:
+def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> PlanPreview:
     """`store` is the one being looked at. Through a group, what lies in a member's own store is left out."""
     own = plan.store.id == store.id
     pins = plan.staying_pins if own else []
     shown_pins = [pin for pin in pins if not (for_person and pin.hidden)]
-    return Preview(
+    return PlanPreview(
         memories=[item.text for item in plan.items.values() if own or item.store_id == store.id],
         sentences=[sentence.text for sentence in plan.summary_sentences if own],
         passages=[(turn, words) for turn, words in plan.passages if own and (for_person or not turn.held)],
@@ -58,7 +58,7 @@ def combined(first: Plan, *others: Plan) -> Plan:
     return plan
 
 
-def what_went(*plans: Plan | None, conversations: int = 0) -> str:
+def forgotten_in_words(*plans: Plan | None, conversations: int = 0) -> str:
     """Counts only, so that the line may travel in a cookie."""
     done = [plan for plan in plans if plan]
     memories = sum(len(plan.items) for plan in done)

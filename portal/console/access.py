@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from memory.access.gates import Caller, Power, access_conversation_of, access_pal, access_pin
 from memory.errors import Forbidden, Missing
 from memory.models import Account, ConsolidationRun, Conversation, Import, Membership, PinnedMemory, Store
-from portal.console.shell import Shell
+from portal.console.gate import Shell
 from portal.models import Invitation, Playground
 
 Row = TypeVar("Row", bound=Model)

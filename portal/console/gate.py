@@ -1,23 +1,85 @@
-"""The one way into a console view."""
+"""The one way into a console view, and what the frame around every page shows."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, cast
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, cast
 
 from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from memory.access.gates import Power, caller_for_member
+from memory.access.gates import Caller, Power, caller_for_member
 from memory.models import Account, Membership
+from portal.actions.users import can_sign_in
 from portal.common.http import PageRequest
-from portal.console.shell import Shell
 from portal.signin.access import CURRENT_ACCOUNT
 
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
 View = Callable[..., HttpResponseBase]
+
+# URL name, icon and label.
+SECTIONS = [
+    ("overview", "overview", gettext_lazy("Overview")),
+    ("stores", "stores", gettext_lazy("Stores")),
+    ("playground", "chat", gettext_lazy("Playground")),
+    ("pals", "pal", gettext_lazy("PALs")),
+    ("runs", "runs", gettext_lazy("Runs")),
+    ("audit", "audit", gettext_lazy("Audit")),
+    ("settings", "settings", gettext_lazy("Settings")),
+]
+
+
+@dataclass(frozen=True)
+class NavigationLink:
+    label: "StrOrPromise"
+    url: str
+    icon: str
+    current: bool
+
+
+@dataclass
+class Shell:
+    membership: Membership
+    other_memberships: list[Membership]
+    caller: Caller
+    path: str
+
+    @property
+    def name(self) -> str:
+        return self.membership.user.email or _("Owner")
+
+    @property
+    def model(self) -> str:
+        return settings.MODEL
+
+    @cached_property
+    def can(self) -> dict[str, bool]:
+        """For hiding what would be refused: `can.pause`, `can.run`, `can.admin`, `can.own`."""
+        return {power.name.lower(): self.caller.power >= power for power in Power}
+
+    @cached_property
+    def lacks_sign_in(self) -> bool:
+        return not can_sign_in(self.membership.user)
+
+    @property
+    def navigation(self) -> list[NavigationLink]:
+        links = []
+        for name, icon, label in SECTIONS:
+            url = reverse(f"console:{name}")
+            current = self.path == url if name == "overview" else self.path.startswith(url)
+            if name != "playground" or self.can["run"]:
+                links.append(NavigationLink(label, url, icon, current))
+        return links
 
 
 class ConsoleRequest(PageRequest):

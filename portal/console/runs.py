@@ -13,7 +13,7 @@ from memory.access.gates import Caller, Power
 from memory.actions.conversations import retry_run
 from memory.errors import Conflict, Missing
 from memory.models import ConsolidationRun
-from portal.common.paging import paginate
+from portal.common.http import paginate
 from portal.console.access import access_run
 from portal.console.gate import console_view
 
@@ -38,7 +38,7 @@ def runs(request: HttpRequest, caller: Caller) -> HttpResponse:
         "rows": [(run, cause_of(run.error_code)) for run in page],
         "shown": shown,
         "filters": [(name, label) for name, (label, _states) in FILTERS.items()],
-        "any_failed": caller.account.runs.filter(state=State.FAILED).exists(),
+        "any_failed": caller.account.runs.failed().exists(),
     }
     return render(request, "console/runs.html", context)
 
@@ -52,7 +52,7 @@ def retry(request: HttpRequest, caller: Caller, run_id: UUID) -> HttpResponse:
 @console_view(post=Power.RUN)
 def retry_all(request: HttpRequest, caller: Caller) -> HttpResponse:
     retried = 0
-    for run in caller.account.runs.filter(state=State.FAILED).order_by("about")[:RETRIED_AT_ONCE]:
+    for run in caller.account.runs.failed().order_by("about")[:RETRIED_AT_ONCE]:
         # Its conversation or store may have been erased since the list was read.
         with suppress(Conflict, Missing):
             retry_run(run, actor=caller.actor)

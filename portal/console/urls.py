@@ -1,19 +1,17 @@
 from django.urls import include, path
 
-from portal.console import audit, connect, overview, runs
+from portal.console import audit, connect, overview, playground, runs, store_list
 from portal.console.pals import holdout
 from portal.console.pals import views as pals
-from portal.console.playground import views as playground
-from portal.console.settings import account, branding, imports, keys, members, security, webhooks
-from portal.console.stores import views as stores
+from portal.console.settings import account, branding, imports, keys, members, webhooks
 
 app_name = "console"
 
 urlpatterns = [
     path("console", overview.overview, name="overview"),
     path("console/switch", account.switch, name="switch"),
-    path("console/stores", stores.stores, name="stores"),
-    path("console/stores/new", stores.create, name="store_create"),
+    path("console/stores", store_list.stores, name="stores"),
+    path("console/stores/new", store_list.create, name="store_create"),
     path("", include("portal.console.store.urls")),
     path("console/playground", playground.choose, name="playground"),
     path("console/playground/<str:pal_id>", playground.playground, name="playground_pal"),
@@ -58,9 +56,9 @@ urlpatterns = [
     path("console/settings/imports/<uuid:import_id>", imports.report, name="import"),
     path("console/settings/imports/<uuid:import_id>/stop", imports.stop, name="import_stop"),
     path("console/settings/branding", branding.branding, name="branding"),
-    path("console/settings/security", security.security, name="security"),
-    path("console/settings/security/require", security.require_mfa, name="mfa_require"),
-    path("console/settings/security/needed", security.mfa_needed, name="mfa_needed"),
+    path("console/settings/security", account.security, name="security"),
+    path("console/settings/security/require", account.require_mfa, name="mfa_require"),
+    path("console/settings/security/needed", account.mfa_needed, name="mfa_needed"),
     path("console/settings/account", account.account, name="account"),
     path("console/settings/account/delete", account.delete, name="account_delete"),
 ]

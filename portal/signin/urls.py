@@ -15,7 +15,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import include, path, re_path, reverse_lazy
 from django.views.generic import RedirectView
 
-from portal.signin import sso, views
+from portal.signin import views
 
 
 def with_mail(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -57,7 +57,7 @@ urlpatterns = [
     ),
     path("sign-in/reset/done", to_sign_in, name="account_password_reset_completed"),
     path("sign-in/second-step", mfa.authenticate, name="mfa_authenticate"),
-    re_path(r"^sign-in/(?P<provider_id>sso)$", sso.start, name="openid_connect_login"),
+    re_path(r"^sign-in/(?P<provider_id>sso)$", views.start_sso, name="openid_connect_login"),
     re_path(r"^sign-in/(?P<provider_id>sso)/callback$", oidc.callback, name="openid_connect_callback"),
     path("sign-in/sso/cancelled", to_sign_in, name="socialaccount_login_cancelled"),
     path("me/sso", disconnect, name="socialaccount_connections"),

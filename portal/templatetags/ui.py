@@ -34,7 +34,7 @@ def draw(name: str) -> SafeString:
 
 @register.filter
 def when(moment: date | None, style: str = "") -> str:
-    """A <time> in the reader's zone. The styles are those of `portal.times`."""
+    """A <time> in the reader's zone. The styles are those of `portal.common.times`."""
     if not moment:
         return ""
     if not isinstance(moment, datetime):

@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from portal.common.branding import brand_of
-from portal.common.colours import DARK, LIGHT, accent_tokens, contrast, parse
+from portal.common.branding import DARK, LIGHT, accent_tokens, brand_of, contrast, parse_colour
 from tests.support.members import client_for, new_member
 
 
@@ -68,8 +67,8 @@ def test_an_accent_is_only_ever_a_colour(owner):
 
 
 def test_contrast_matches_the_published_formula():
-    assert contrast(parse("#000000"), parse("#ffffff")) == pytest.approx(21)
-    assert contrast(parse("#767676"), parse("#ffffff")) == pytest.approx(4.54, abs=0.01)
+    assert contrast(parse_colour("#000000"), parse_colour("#ffffff")) == pytest.approx(21)
+    assert contrast(parse_colour("#767676"), parse_colour("#ffffff")) == pytest.approx(4.54, abs=0.01)
 
 
 @settings(derandomize=True, deadline=None)

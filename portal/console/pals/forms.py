@@ -14,8 +14,7 @@ from django.utils.translation import gettext_lazy
 from memory import limits
 from memory.roles import OVERRIDABLE, PRESET_NAMES, Role, Section, preset
 from memory.text.cleaning import clean, one_line
-from portal.common.forms import explained
-from portal.console.store.editing import TypedField
+from portal.common.forms import TextAreaField, explained
 
 MOST_SECTIONS = 20
 MOST_RULES = 30
@@ -34,7 +33,7 @@ def mode_choices() -> list[tuple[str, str]]:
     ]
 
 
-class RulesField(TypedField):
+class RulesField(TextAreaField):
     """One rule a line."""
 
     def __init__(self, longest: int = 500, **options: Any) -> None:
@@ -52,7 +51,7 @@ class RulesField(TypedField):
 
 class SectionForm(forms.Form):
     title = forms.CharField(label=gettext_lazy("Title"), max_length=80)
-    description = TypedField(2, label=gettext_lazy("What belongs here"), max_length=500, required=False)
+    description = TextAreaField(2, label=gettext_lazy("What belongs here"), max_length=500, required=False)
     own_title = forms.CharField(label=gettext_lazy("Title for the person"), max_length=80, required=False)
     weight = forms.FloatField(
         label=gettext_lazy("Weight"),
@@ -63,7 +62,7 @@ class SectionForm(forms.Form):
     key = forms.RegexField(r"^[a-z][a-z0-9_]{0,39}\Z", required=False, widget=forms.HiddenInput)
 
 
-class RoleForm(forms.Form):
+class PalRoleForm(forms.Form):
     name = forms.CharField(label=gettext_lazy("Name"), max_length=limits.NAME_CHARACTERS)
     pal_id = forms.CharField(
         label=gettext_lazy("ID"),
@@ -83,7 +82,7 @@ class RoleForm(forms.Form):
         help_text=gettext_lazy("It fills in every part that you have not changed."),
         choices=preset_choices,
     )
-    objective = TypedField(2, label=gettext_lazy("Objective"), max_length=2000)
+    objective = TextAreaField(2, label=gettext_lazy("Objective"), max_length=2000)
     keep = RulesField(
         label=gettext_lazy("Keep"), help_text=gettext_lazy("What is worth remembering, one a line.")
     )
@@ -124,7 +123,7 @@ class RoleEditor:
         self, values: Mapping[str, Any], sections: Sequence[Mapping[str, Any]], *, check: bool
     ) -> None:
         self.values, self.section_values = dict(values), [dict(section) for section in sections]
-        self.form = RoleForm(self.values) if check else RoleForm(initial=self.values)
+        self.form = PalRoleForm(self.values) if check else PalRoleForm(initial=self.values)
         self.sections = [
             SectionForm({f"s{n}-{name}": value for name, value in section.items()}, prefix=f"s{n}")
             if check
@@ -140,7 +139,7 @@ class RoleEditor:
 
     @classmethod
     def of_post(cls, data: QueryDict, *, check: bool, **fixed: Any) -> "RoleEditor":
-        values: dict[str, Any] = {name: data.get(name, "") for name in RoleForm.base_fields} | fixed
+        values: dict[str, Any] = {name: data.get(name, "") for name in PalRoleForm.base_fields} | fixed
         values["sections"] = [
             {name: data.get(f"s{n}-{name}", "") for name in SectionForm.base_fields}
             for n in range(MOST_SECTIONS)

@@ -22,7 +22,7 @@ from memory.roles import Section
 from memory.screening.secrets import mask_secrets
 from memory.text.markers import find_markers, has_words
 from memory.text.transcripts import Transcript
-from portal.console.store.transcript import MarkedTurn, pieces_of
+from portal.common.conversations import MarkedTurn, pieces_of
 
 LONGEST_TRANSCRIPT = 20_000
 

@@ -19,8 +19,7 @@ from memory.models import Pal, Store
 from memory.providers.errors import ModelError
 from memory.roles import PRESET_NAMES, preset
 from portal.common.forms import bind, refusals_on
-from portal.common.http import render_dialog
-from portal.common.paging import paginate
+from portal.common.http import paginate, render_dialog
 from portal.console.gate import console_view
 from portal.console.pals.forms import RoleEditor
 from portal.console.pals.trial import try_role
@@ -29,7 +28,7 @@ from portal.console.pals.trial import try_role
 REDRAWING = ("add_section", "remove_section", "fill", "try")
 
 
-class DeletionForm(forms.Form):
+class PalDeletionForm(forms.Form):
     pal_id = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
 
     def __init__(self, *data: Any, pal: Pal) -> None:
@@ -92,7 +91,7 @@ def edit(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
 @console_view(get=Power.ADMIN, post=Power.ADMIN)
 def delete(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
     pal = access_pal(caller, pal_id, Power.ADMIN)
-    form = bind(DeletionForm, request, pal=pal)
+    form = bind(PalDeletionForm, request, pal=pal)
     if form.is_valid():
         erase_pal(pal, actor=caller.actor)
         messages.success(request, _("The PAL is deleted, with all that it remembered."))

@@ -1,28 +1,35 @@
+"""Switching accounts, sign-in security, and deleting the account."""
+
 from typing import Any
 
+from allauth.mfa.utils import is_mfa_enabled
+from allauth.socialaccount.models import SocialAccount
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Caller, Power
 from memory.actions.erasure import count_contents
 from memory.models import Account
 from memory.text.cleaning import one_line
-from portal.actions.accounts import close_account
+from portal.actions.accounts import close_account, set_mfa_requirement
 from portal.common.forms import bind
-from portal.common.http import render_dialog
+from portal.common.http import origin_of, render_dialog
 from portal.console.access import access_account
-from portal.console.gate import ConsoleRequest, console_view
+from portal.console.gate import ConsoleRequest, console_view, requires_mfa
 from portal.signin.access import enter_account
+from portal.signin.views import SSO_PROVIDER_ID
 
 
-class DeletionForm(forms.Form):
+class AccountDeletionForm(forms.Form):
     name = forms.CharField(
-        label=_("Type the account's name to confirm"), widget=forms.TextInput(attrs={"autocomplete": "off"})
+        label=gettext_lazy("Type the account's name to confirm"),
+        widget=forms.TextInput(attrs={"autocomplete": "off"}),
     )
 
     def __init__(self, *data: Any, account: Account) -> None:
@@ -52,7 +59,7 @@ def account(request: ConsoleRequest, caller: Caller) -> HttpResponse:
 
 @console_view(get=Power.OWN, post=Power.OWN)
 def delete(request: ConsoleRequest, caller: Caller) -> HttpResponse:
-    form = bind(DeletionForm, request, account=caller.account)
+    form = bind(AccountDeletionForm, request, account=caller.account)
     if form.is_valid():
         close_account(caller.account, actor=caller.actor)
         others = request.shell.other_memberships
@@ -65,9 +72,41 @@ def delete(request: ConsoleRequest, caller: Caller) -> HttpResponse:
     return render_dialog(
         request,
         "console/settings/account_delete.html",
-        title=str(_("Delete this account?")),
+        title=_("Delete this account?"),
         back=reverse("console:account"),
         form=form,
         account=caller.account,
         counts=count_contents(caller.account.stores.all()),
     )
+
+
+@console_view(get=Power.READ)
+def security(request: ConsoleRequest, caller: Caller) -> HttpResponse:
+    user = request.shell.membership.user
+    context = {
+        "has_mfa": is_mfa_enabled(user),
+        "mfa_required": requires_mfa(caller.account),
+        "uses_sso": SocialAccount.objects.filter(user=user).exists(),
+        "redirect_uri": origin_of(request) + reverse("openid_connect_callback", args=[SSO_PROVIDER_ID]),
+    }
+    return render(request, "console/settings/security.html", context)
+
+
+@console_view(post=Power.OWN)
+def require_mfa(request: ConsoleRequest, caller: Caller) -> HttpResponse:
+    required = request.POST.get("required") == "yes"
+    set_mfa_requirement(caller.account, required, by=request.shell.membership.user)
+    done = (
+        _("Every member now needs an authenticator app.")
+        if required
+        else _("An authenticator app is now optional.")
+    )
+    messages.success(request, done)
+    return redirect("console:security")
+
+
+@console_view(get=Power.READ, before_mfa=True)
+def mfa_needed(request: ConsoleRequest, caller: Caller) -> HttpResponse:
+    if is_mfa_enabled(request.user) or not requires_mfa(caller.account):
+        return redirect("console:overview")
+    return render(request, "console/settings/mfa_needed.html")

@@ -15,8 +15,7 @@ from memory.access.gates import Caller, Power, access_key
 from memory.actions.keys import create_key, revoke_key
 from memory.models import Account, ApiKey
 from portal.common.forms import bind, explained
-from portal.common.http import render_dialog
-from portal.common.paging import paginate
+from portal.common.http import paginate, render_dialog
 from portal.console.gate import console_view
 
 

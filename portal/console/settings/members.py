@@ -35,13 +35,13 @@ def role_choices() -> list[tuple[str, str]]:
     ]
 
 
-class RoleForm(forms.Form):
+class MemberRoleForm(forms.Form):
     role = forms.ChoiceField(
         label=gettext_lazy("Role"), choices=role_choices, initial=Role.DEVELOPER, widget=forms.RadioSelect
     )
 
 
-class InvitationForm(RoleForm):
+class InvitationForm(MemberRoleForm):
     field_order = ["email", "role"]
 
     email = forms.EmailField(
@@ -84,7 +84,7 @@ def withdraw(request: ConsoleRequest, caller: Caller, invitation_id: UUID) -> Ht
 @console_view(get=Power.OWN, post=Power.OWN)
 def role(request: ConsoleRequest, caller: Caller, membership_id: int) -> HttpResponse:
     member = access_membership(caller, membership_id)
-    form = bind(RoleForm, request, initial={"role": member.role})
+    form = bind(MemberRoleForm, request, initial={"role": member.role})
     if form.is_valid():
         with refusals_on(form):
             change_role(member, form.cleaned_data["role"], by=request.shell.membership.user)

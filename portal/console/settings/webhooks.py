@@ -14,8 +14,7 @@ from memory.actions.webhooks import add_webhook, remove_webhook, resend_failed
 from memory.integrations.webhooks import CAUSES, signing_secret
 from memory.models import Webhook
 from portal.common.forms import bind, explained, refusals_on
-from portal.common.http import render_dialog
-from portal.common.paging import paginate
+from portal.common.http import paginate, render_dialog
 from portal.console.gate import console_view
 
 Event = Webhook.Event

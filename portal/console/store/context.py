@@ -12,8 +12,8 @@ from memory.context.building import DEFAULT_TOKENS, Context
 from memory.context.explaining import Why, explain_context
 from memory.context.lines import HEADINGS, pin_line
 from memory.models import PinnedMemory
-from portal.console.store.editing import DayField
-from portal.console.store.gate import Visit, store_view
+from portal.common.forms import DayField
+from portal.console.store.gate import StoreVisit, store_view
 
 LISTED_FOR_A_REASON = 50
 REASONS = {
@@ -41,7 +41,7 @@ class ContextForm(forms.Form):
 
 
 @store_view(get=Power.READ)
-def context(request: HttpRequest, visit: Visit) -> HttpResponse:
+def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     usual = {"day": visit.now.date(), "budget": DEFAULT_TOKENS}
     form = ContextForm({name: request.GET.get(name) or value for name, value in usual.items()})
     if not form.is_valid():
@@ -50,13 +50,15 @@ def context(request: HttpRequest, visit: Visit) -> HttpResponse:
     budget = form.cleaned_data["budget"]
     explanation = explain_context(visit.store, at, max_tokens=DEFAULT_TOKENS if budget is None else budget)
     left_out = explanation.left_out
-    visit.veil(item for items in left_out.values() for item in items if isinstance(item, PinnedMemory))
+    visit.mask_pins(item for items in left_out.values() for item in items if isinstance(item, PinnedMemory))
     return visit.render(
         request,
         "context",
         form=form,
         made=explanation.context,
-        text=_veiled(visit, explanation.context) if visit.is_support else explanation.context.text,
+        text=_masked_for_support(visit, explanation.context)
+        if visit.is_support
+        else explanation.context.text,
         left_out=[
             (REASONS[why], items[:LISTED_FOR_A_REASON], len(items), len(items[LISTED_FOR_A_REASON:]))
             for why, items in left_out.items()
@@ -64,8 +66,8 @@ def context(request: HttpRequest, visit: Visit) -> HttpResponse:
     )
 
 
-def _veiled(visit: Visit, made: Context) -> str:
-    pins = {pin.id: pin_line(pin).text for pin in visit.veil(visit.store.pins.all())}
+def _masked_for_support(visit: StoreVisit, made: Context) -> str:
+    pins = {pin.id: pin_line(pin).text for pin in visit.mask_pins(visit.store.pins.all())}
     instead = {}
     for line in made.lines:
         if line.heading == HEADINGS["off_limits"]:

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -19,11 +18,10 @@ from memory.actions.erasure import count_contents, erase_participant, erase_stor
 from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.errors import Forbidden, Missing
 from memory.exports.exporting import export_store
-from memory.models import Store
 from portal.common.forms import bind, refusals_on
 from portal.common.http import origin_of
 from portal.console.gate import ConsoleRequest
-from portal.console.store.gate import Visit, page_behind, store_view
+from portal.console.store.gate import StoreVisit, page_behind, store_view
 
 
 class ConsentForm(forms.Form):
@@ -35,14 +33,14 @@ class ConsentForm(forms.Form):
 
 
 @store_view(post=Power.PAUSE, content=False)
-def pause(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def pause(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     pause_store(visit.store, actor=visit.actor)
     messages.success(request, _("Memory is paused. Nothing is lost."))
     return _back(request, visit)
 
 
 @store_view(post=Power.PAUSE, content=False)
-def resume(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def resume(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     if visit.store.paused and not visit.may_resume:
         raise Forbidden(_("Support can undo only a pause of their own."))
     resume_store(visit.store, actor=visit.actor)
@@ -51,7 +49,7 @@ def resume(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN, content=False)
-def consent(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def consent(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     form = bind(ConsentForm, request)
     if form.is_valid():
         with refusals_on(form):
@@ -62,7 +60,7 @@ def consent(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN, content=False)
-def center_link(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def center_link(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     shown: dict[str, Any] = {}
     if request.method == "POST":
         link = issue_center_link(visit.store, actor=visit.actor)
@@ -71,7 +69,7 @@ def center_link(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(post=Power.RUN, content=False)
-def export(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def export(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     document = export_store(visit.store, for_person=False, actor=visit.actor)
     return HttpResponse(
         json.dumps(document, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1),
@@ -81,28 +79,26 @@ def export(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN, content=False)
-def reset(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def reset(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     if request.method == "POST":
         reset_store(visit.store, actor=visit.actor)
         messages.success(request, _("The store is reset."))
         return redirect(visit.url())
-    counts = count_contents(_only(visit.store), keeping_developer_pins=True)
+    counts = count_contents(visit.store, keeping_developer_pins=True)
     return visit.render(request, "reset", title=_("Reset this store?"), counts=counts)
 
 
 @store_view(get=Power.RUN, post=Power.RUN, content=False)
-def erase(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def erase(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     if request.method == "POST":
         erase_store(visit.store, actor=visit.actor)
         messages.success(request, _("The store is erased."))
         return redirect("console:stores")
-    return visit.render(
-        request, "erase", title=_("Erase this store?"), counts=count_contents(_only(visit.store))
-    )
+    return visit.render(request, "erase", title=_("Erase this store?"), counts=count_contents(visit.store))
 
 
 @store_view(get=Power.ADMIN, post=Power.ADMIN, content=False)
-def erase_person(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def erase_person(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     person = visit.store.participant
     if person is None:
         raise Missing("participant")
@@ -119,9 +115,5 @@ def erase_person(request: ConsoleRequest, visit: Visit) -> HttpResponse:
     )
 
 
-def _only(store: Store) -> QuerySet[Store]:
-    return Store.objects.filter(id=store.id)
-
-
-def _back(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def _back(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     return redirect(page_behind(request, visit.url()))

@@ -13,19 +13,19 @@ from memory.actions.conversations import reprocess_conversation
 from memory.actions.erasure import erase_conversation
 from memory.forgetting.planning import plan_conversation
 from memory.models import Conversation, ProfileFact, Store, TimelineEvent
-from portal.common.paging import paginate
-from portal.common.plans import preview_of, what_went
+from portal.common.conversations import mark_turns
+from portal.common.http import paginate
+from portal.common.plans import forgotten_in_words, preview_of
 from portal.console.access import access_transcript
 from portal.console.store.deliveries import delivery_rows
-from portal.console.store.gate import Visit, store_view
-from portal.console.store.transcript import mark_turns
+from portal.console.store.gate import StoreVisit, store_view
 
 TURNS_ON_A_PAGE = 100
 DELIVERIES_BESIDE = 5
 
 
 @store_view(get=Power.READ)
-def conversations(request: HttpRequest, visit: Visit) -> HttpResponse:
+def conversations(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     store = visit.store
     found = (
         store.group_conversations.select_related("store__participant")
@@ -38,7 +38,7 @@ def conversations(request: HttpRequest, visit: Visit) -> HttpResponse:
     )
     learned = [
         dict(items.filter(conversation__in=page.rows).values_list("conversation").annotate(Count("id")))
-        for items in (store.facts.all(), store.events.exclude(kind__in=TimelineEvent.SUMMARY_KINDS))
+        for items in (store.facts.all(), store.events.without_summaries())
     ]
     rows = [
         (each, {"facts": learned[0].get(each.id, 0), "events": learned[1].get(each.id, 0)}) for each in page
@@ -47,9 +47,9 @@ def conversations(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.READ)
-def conversation(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResponse:
+def conversation(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> HttpResponse:
     talk = access_transcript(visit.store, conversation_id)
-    page = paginate(request, talk.turns.filter(expired=False), TURNS_ON_A_PAGE)
+    page = paginate(request, talk.turns.unexpired(), TURNS_ON_A_PAGE)
     delivered = list(talk.deliveries.order_by("created_at", "id")[: DELIVERIES_BESIDE + 1])
     run = talk.runs.filter(store=visit.store).order_by("-created_at").first()
     return visit.render(
@@ -69,9 +69,9 @@ def conversation(request: HttpRequest, visit: Visit, conversation_id: str) -> Ht
 
 
 @store_view(get=Power.READ)
-def turn(request: HttpRequest, visit: Visit, conversation_id: str, position: int) -> HttpResponse:
+def turn(request: HttpRequest, visit: StoreVisit, conversation_id: str, position: int) -> HttpResponse:
     """Go to the page of the transcript that holds the turn."""
-    turns = access_transcript(visit.store, conversation_id).turns.filter(expired=False)
+    turns = access_transcript(visit.store, conversation_id).turns.unexpired()
     before = turns.filter(order__lt=Subquery(turns.filter(position=position).values("order"))).count()
     query = {"page": before // TURNS_ON_A_PAGE + 1} if before >= TURNS_ON_A_PAGE else None
     place = [visit.store.id, conversation_id]
@@ -79,17 +79,19 @@ def turn(request: HttpRequest, visit: Visit, conversation_id: str, position: int
 
 
 @store_view(post=Power.RUN)
-def reprocess(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResponse:
+def reprocess(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> HttpResponse:
     reprocess_conversation(access_transcript(visit.store, conversation_id), actor=visit.actor)
     messages.success(request, _("It is queued to be learned from again."))
     return redirect(visit.url("conversation", conversation_id))
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def delete(request: HttpRequest, visit: Visit, conversation_id: str) -> HttpResponse:
+def delete(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> HttpResponse:
     talk = access_transcript(visit.store, conversation_id)
     if request.method == "POST":
-        messages.success(request, what_went(erase_conversation(talk, actor=visit.actor), conversations=1))
+        messages.success(
+            request, forgotten_in_words(erase_conversation(talk, actor=visit.actor), conversations=1)
+        )
         return redirect(visit.url("conversations"))
     return visit.render(
         request,
@@ -105,12 +107,7 @@ def _changes(store: Store, talk: Conversation) -> list[tuple[str, Any]]:
     """What the conversation did to the memory, as far as that still stands."""
     touched = Q(conversation=talk) | Q(sources__turn__conversation=talk, sources__withdrawn=False)
     facts = list(store.facts.filter(touched).distinct().order_by("confirmed_at", "id"))
-    events = (
-        store.events.exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
-        .filter(touched)
-        .distinct()
-        .order_by("said_at", "id")
-    )
+    events = store.events.without_summaries().filter(touched).distinct().order_by("said_at", "id")
     added = [fact for fact in facts if fact.conversation_id == talk.id]
     # A fact that is retired ends at the moment of the words that retired it.
     retired = Q(ended=ProfileFact.Ended.RETIRED, valid_until__in=talk.turns.values("said_at"))

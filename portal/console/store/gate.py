@@ -26,7 +26,7 @@ VISIT = timedelta(minutes=30)
 
 
 @dataclass
-class Visit:
+class StoreVisit:
     caller: Caller
     store: Store
 
@@ -59,13 +59,12 @@ class Visit:
         """Support may undo a pause of their own, and nobody else's."""
         if not self.is_support:
             return True
-        pauses = AuditEntry.objects.filter(store_id=self.store.id, action=Audit.STORE_PAUSED)
+        pauses = AuditEntry.objects.of_store(self.store).filter(action=Audit.STORE_PAUSED)
         last = pauses.order_by("-at").values_list("actor_kind", "actor_id").first()
         return last == (self.actor.kind, self.actor.id)
 
     def is_open(self) -> bool:
-        entries = AuditEntry.objects.filter(
-            store_id=self.store.id,
+        entries = AuditEntry.objects.of_store(self.store).filter(
             action=Audit.STORE_VIEWED,
             actor_kind=self.actor.kind,
             actor_id=self.actor.id,
@@ -74,7 +73,7 @@ class Visit:
         return (entries.filter(reason__isnull=False) if self.is_support else entries).exists()
 
     def enter(self) -> bool:
-        """Record the visit, unless it is on record. Says no where a reason has to be given first."""
+        """Record the visit, unless it is on record. False if support has yet to give a reason."""
         if self.is_open():
             return True
         if not self.is_support:
@@ -88,8 +87,8 @@ class Visit:
         if not self.is_open():
             record_view(self.store, actor=self.actor, reason=reason)
 
-    def veil(self, pins: Iterable[PinnedMemory]) -> list[PinnedMemory]:
-        """A pin outlives a topic's being put off limits, and so could name it to support."""
+    def mask_pins(self, pins: Iterable[PinnedMemory]) -> list[PinnedMemory]:
+        """For support, blank the text of pins on an off-limits topic, which would give the topic away."""
         pins = list(pins)
         if self.is_support and pins:
             topics = OffLimitsTopic.objects.filter(store__in={self.store.id, *(pin.store_id for pin in pins)})
@@ -117,7 +116,7 @@ def store_view(
         @console_view(get=get, post=post)
         @wraps(view)
         def gated(request: ConsoleRequest, caller: Caller, store_id: UUID, **given: Any) -> HttpResponseBase:
-            visit = Visit(caller, access_store(caller, store_id))
+            visit = StoreVisit(caller, access_store(caller, store_id))
             if content and not visit.enter():
                 here = request.htmx.current_url_abs_path if request.htmx else request.get_full_path()
                 return redirect(reverse("console:store_reason", args=[store_id], query={"next": here or ""}))

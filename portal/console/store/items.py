@@ -13,20 +13,24 @@ from django.utils.translation import gettext_lazy
 from memory import limits
 from memory.access.gates import Power, access_event, access_fact
 from memory.actions.forgetting import forget_item
-from memory.actions.items import correct_event, correct_fact, dismiss_follow_up, remember_event, remember_fact
-from memory.actions.reviewing import confirm_item, reject_observation
+from memory.actions.items import (
+    confirm_item,
+    correct_item,
+    dismiss_follow_up,
+    reject_observation,
+    remember_event,
+    remember_fact,
+)
 from memory.db.transactions import reload
 from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import ProfileFact, Store, TimelineEvent
-from portal.common.forms import bind, explained, refusals_on
-from portal.common.plans import preview_of, what_went
+from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, explained, refusals_on
+from portal.common.plans import forgotten_in_words, preview_of
 from portal.console.gate import ConsoleRequest
-from portal.console.store.editing import DayField, TypedField, VersionedForm
-from portal.console.store.gate import Visit, page_behind, store_view
-from portal.console.store.item_queries import events_of, facts_of, standing_of
-from portal.console.store.profile import fact_rows
+from portal.console.store.gate import StoreVisit, page_behind, store_view
+from portal.console.store.learned import events_of, fact_rows, facts_of, standing_of
 
 Kind = TimelineEvent.Kind
 
@@ -50,7 +54,7 @@ class DatedForm(forms.Form):
 
 
 class NewFactForm(forms.Form):
-    text = TypedField(2, label=gettext_lazy("Fact"), max_length=limits.ITEM_CHARACTERS)
+    text = TextAreaField(2, label=gettext_lazy("Fact"), max_length=limits.ITEM_CHARACTERS)
     section = forms.ChoiceField(label=gettext_lazy("Section"))
 
     def __init__(self, *data: Any, store: Store) -> None:
@@ -61,7 +65,7 @@ class NewFactForm(forms.Form):
 
 class NewEventForm(DatedForm):
     field_order = ["text", "kind"]
-    text = TypedField(2, label=gettext_lazy("Event"), max_length=limits.ITEM_CHARACTERS)
+    text = TextAreaField(2, label=gettext_lazy("Event"), max_length=limits.ITEM_CHARACTERS)
     kind = forms.ChoiceField(
         label=gettext_lazy("Kind"),
         help_text=gettext_lazy("A plan, a commitment or a thread gets a follow-up."),
@@ -69,9 +73,9 @@ class NewEventForm(DatedForm):
     )
 
 
-class CorrectionForm(VersionedForm, DatedForm):
+class StaffCorrectionForm(VersionedForm, DatedForm):
     field_order = ["text", "starts_on", "ends_on", "reason"]
-    text = TypedField(3, label=gettext_lazy("What is true"), max_length=limits.ITEM_CHARACTERS)
+    text = TextAreaField(3, label=gettext_lazy("What is true"), max_length=limits.ITEM_CHARACTERS)
     reason = forms.ChoiceField(label=gettext_lazy("Why"), choices=reason_choices, widget=forms.RadioSelect)
 
     def __init__(self, *data: Any, item: Item) -> None:
@@ -93,7 +97,7 @@ class CorrectionForm(VersionedForm, DatedForm):
 
 
 @store_view(get=Power.READ)
-def fact(request: ConsoleRequest, visit: Visit, fact_id: UUID) -> HttpResponse:
+def fact(request: ConsoleRequest, visit: StoreVisit, fact_id: UUID) -> HttpResponse:
     found = get_object_or_404(facts_of(visit.store), id=access_fact(visit.store, fact_id).id)
     (row,) = fact_rows(visit, [found])
     return visit.render(
@@ -109,7 +113,7 @@ def fact(request: ConsoleRequest, visit: Visit, fact_id: UUID) -> HttpResponse:
 
 
 @store_view(get=Power.READ)
-def event(request: ConsoleRequest, visit: Visit, event_id: UUID) -> HttpResponse:
+def event(request: ConsoleRequest, visit: StoreVisit, event_id: UUID) -> HttpResponse:
     found = get_object_or_404(events_of(visit.store), id=access_event(visit.store, event_id).id)
     return visit.render(
         request,
@@ -124,7 +128,7 @@ def event(request: ConsoleRequest, visit: Visit, event_id: UUID) -> HttpResponse
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def add_fact(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def add_fact(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     form = bind(NewFactForm, request, store=visit.store)
     if form.is_valid():
         with refusals_on(form):
@@ -135,7 +139,7 @@ def add_fact(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def add_event(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def add_event(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     form, back = bind(NewEventForm, request), visit.url("timeline")
     if form.is_valid():
         with refusals_on(form):
@@ -146,12 +150,14 @@ def add_event(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def correct(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
-    form = bind(CorrectionForm, request, item=item)
+    form = bind(StaffCorrectionForm, request, item=item)
     if form.is_valid():
+        given = dict(form.cleaned_data)
+        dates = (given.pop("starts_on"), given.pop("ends_on")) if "starts_on" in given else None
         with refusals_on(form):
-            _save_correction(visit, item, **form.cleaned_data)
+            correct_item(item, **given, dates=dates, actor=visit.actor)
             messages.success(request, _("Corrected."))
             return redirect(back)
         reload(item, "fact" if "fact_id" in named else "event")
@@ -160,17 +166,17 @@ def correct(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpRespons
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def forget(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+def forget(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     if request.method == "POST":
-        messages.success(request, what_went(forget_item(item, actor=visit.actor)))
+        messages.success(request, forgotten_in_words(forget_item(item, actor=visit.actor)))
         return redirect(back)
     preview = preview_of(plan_item(item), visit.store)
     return visit.render(request, "forget", title=_("Forget this?"), back=back, preview=preview)
 
 
 @store_view(post=Power.RUN)
-def confirm(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+def confirm(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     confirm_item(item, actor=visit.actor)
     messages.success(request, _("Confirmed."))
@@ -178,7 +184,7 @@ def confirm(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpRespons
 
 
 @store_view(post=Power.RUN)
-def reject(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse:
+def reject(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     reject_observation(item, actor=visit.actor)
     messages.success(request, _("The observation is removed. The transcript is unchanged."))
@@ -186,24 +192,16 @@ def reject(request: ConsoleRequest, visit: Visit, **named: UUID) -> HttpResponse
 
 
 @store_view(post=Power.RUN)
-def dismiss(request: ConsoleRequest, visit: Visit, event_id: UUID) -> HttpResponse:
+def dismiss(request: ConsoleRequest, visit: StoreVisit, event_id: UUID) -> HttpResponse:
     dismiss_follow_up(access_event(visit.store, event_id), actor=visit.actor)
     messages.success(request, _("The PAL will not be prompted to ask."))
     return redirect(page_behind(request, visit.url("timeline")))
 
 
 def _item(
-    request: ConsoleRequest, visit: Visit, fact_id: UUID | None = None, event_id: UUID | None = None
+    request: ConsoleRequest, visit: StoreVisit, fact_id: UUID | None = None, event_id: UUID | None = None
 ) -> tuple[Item, str]:
     """The item, and the page to go back to."""
     if fact_id:
         return access_fact(visit.store, fact_id), page_behind(request, visit.url())
     return access_event(visit.store, event_id or ""), page_behind(request, visit.url("timeline"))
-
-
-def _save_correction(visit: Visit, item: Item, text: str, reason: Any, version: int, **days: Any) -> None:
-    if isinstance(item, ProfileFact):
-        correct_fact(item, text, reason, version=version, actor=visit.actor)
-    else:
-        dates = (days["starts_on"], days["ends_on"]) if days else None
-        correct_event(item, text, reason, dates=dates, version=version, actor=visit.actor)

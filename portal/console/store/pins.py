@@ -20,18 +20,17 @@ from memory.db.transactions import atomic, lock_store, reload
 from memory.errors import OverLimit
 from memory.models import PinnedMemory
 from memory.text.token_count import count_tokens
-from portal.common.forms import bind, refusals_on
+from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, refusals_on
 from portal.console.access import access_developer_pin
 from portal.console.gate import ConsoleRequest
-from portal.console.store.editing import DayField, TypedField, VersionedForm
-from portal.console.store.gate import Visit, page_behind, store_view
+from portal.console.store.gate import StoreVisit, page_behind, store_view
 from portal.console.store.pin_files import LARGEST_FILE, NewPin, read_pin_file, read_pins
 
 DEVELOPER = PinnedMemory.Author.DEVELOPER
 
 
 class PinForm(forms.Form):
-    text = TypedField(
+    text = TextAreaField(
         4,
         label=gettext_lazy("Text"),
         help_text=gettext_lazy("The PAL gets these exact words, ahead of anything it has learned."),
@@ -59,7 +58,7 @@ class PinChangeForm(VersionedForm, PinForm):
 
 
 class ManyPinsForm(forms.Form):
-    pasted = TypedField(
+    pasted = TextAreaField(
         7, label=gettext_lazy("Paste pins, one a line"), required=False, max_length=LARGEST_FILE
     )
     file = forms.FileField(
@@ -78,11 +77,11 @@ class ManyPinsForm(forms.Form):
 
 
 @store_view(get=Power.READ)
-def pins(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def pins(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     return _list(request, visit)
 
 
-def _list(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def _list(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     overruling = Count("conflicts", filter=Q(conflicts__in=visit.store.facts.current(visit.now)))
     found: list[Any] = list(
         visit.store.pins.annotate(overrules=overruling).order_by(*PinnedMemory._meta.ordering or ())
@@ -90,7 +89,7 @@ def _list(request: ConsoleRequest, visit: Visit) -> HttpResponse:
     for pin in found:
         pin.tokens = count_tokens(pin_line(pin).text)
         pin.expired = bool(pin.expires_at and pin.expires_at <= visit.now)
-    visit.veil(found)
+    visit.mask_pins(found)
     return visit.render(
         request,
         "pins",
@@ -104,7 +103,7 @@ def _list(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def add(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def add(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     form, back = bind(PinForm, request), page_behind(request, visit.url("pins"))
     if form.is_valid():
         with refusals_on(form, memory="text"):
@@ -115,7 +114,7 @@ def add(request: ConsoleRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def edit(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
+def edit(request: ConsoleRequest, visit: StoreVisit, pin_id: UUID) -> HttpResponse:
     pin, back = access_developer_pin(visit.store, pin_id), visit.url("pins")
     form = bind(
         PinChangeForm, request, initial={name: getattr(pin, name) for name in PinChangeForm.base_fields}
@@ -131,7 +130,7 @@ def edit(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
 
 
 @store_view(post=Power.RUN)
-def hide(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
+def hide(request: ConsoleRequest, visit: StoreVisit, pin_id: UUID) -> HttpResponse:
     hidden = request.POST.get("hidden") == "true"
     change_pin(access_developer_pin(visit.store, pin_id), hidden=hidden, actor=visit.actor)
     messages.success(request, _("Hidden from the person.") if hidden else _("The person can see it now."))
@@ -139,14 +138,14 @@ def hide(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
 
 
 @store_view(post=Power.RUN)
-def move(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
+def move(request: ConsoleRequest, visit: StoreVisit, pin_id: UUID) -> HttpResponse:
     _move(visit, pin_id, -1 if request.POST.get("direction") == "up" else 1)
     # Answered in place, the pressed button keeps the keyboard's focus.
     return _list(request, visit) if request.htmx else redirect(visit.url("pins"))
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def remove(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
+def remove(request: ConsoleRequest, visit: StoreVisit, pin_id: UUID) -> HttpResponse:
     pin, back = access_pin(visit.store, pin_id), visit.url("pins")
     if request.method == "POST":
         unpin(pin, actor=visit.actor)
@@ -156,7 +155,7 @@ def remove(request: ConsoleRequest, visit: Visit, pin_id: UUID) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
-def add_many(request: ConsoleRequest, visit: Visit) -> HttpResponse:
+def add_many(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     """The pins are shown as they were read, and saved only when that is confirmed."""
     form, back = bind(ManyPinsForm, request), visit.url("pins")
     if form.is_valid():
@@ -171,7 +170,7 @@ def add_many(request: ConsoleRequest, visit: Visit) -> HttpResponse:
     return visit.render(request, "pin_many", title=_("Add many pins"), back=back, form=form)
 
 
-def _confirmation(request: ConsoleRequest, visit: Visit, found: Sequence[NewPin]) -> HttpResponse:
+def _confirmation(request: ConsoleRequest, visit: StoreVisit, found: Sequence[NewPin]) -> HttpResponse:
     keys = _make_sure_of_room(visit, found)
     return visit.render(
         request,
@@ -184,7 +183,7 @@ def _confirmation(request: ConsoleRequest, visit: Visit, found: Sequence[NewPin]
     )
 
 
-def _make_sure_of_room(visit: Visit, found: Sequence[NewPin]) -> set[str]:
+def _make_sure_of_room(visit: StoreVisit, found: Sequence[NewPin]) -> set[str]:
     """Gives the keys in use. A pin with one of those takes the place of the old one."""
     held = list(visit.store.pins.values_list("key", flat=True))
     keys = set(held) - {""}
@@ -195,7 +194,7 @@ def _make_sure_of_room(visit: Visit, found: Sequence[NewPin]) -> set[str]:
 
 
 @atomic
-def _pin_all(visit: Visit, found: Sequence[NewPin]) -> None:
+def _pin_all(visit: StoreVisit, found: Sequence[NewPin]) -> None:
     store = lock_store(visit.store)
     _make_sure_of_room(visit, found)
     for pin in found:
@@ -205,7 +204,7 @@ def _pin_all(visit: Visit, found: Sequence[NewPin]) -> None:
 
 
 @atomic
-def _move(visit: Visit, pin_id: UUID, step: int) -> None:
+def _move(visit: StoreVisit, pin_id: UUID, step: int) -> None:
     order = list(lock_store(visit.store).pins.filter(author=DEVELOPER))
     place = order.index(access_developer_pin(visit.store, pin_id))
     if 0 <= place + step < len(order):

@@ -6,7 +6,7 @@ from memory import limits
 from memory.access.gates import Power
 from memory.search import query
 from portal.common.forms import bind
-from portal.console.store.gate import Visit, store_view
+from portal.console.store.gate import StoreVisit, store_view
 
 HITS = 20
 KINDS = [
@@ -17,7 +17,7 @@ KINDS = [
 ]
 
 
-class SearchForm(forms.Form):
+class StoreSearchForm(forms.Form):
     q = forms.CharField(max_length=limits.QUERY_CHARACTERS, required=False)
     kind = forms.ChoiceField(
         choices=KINDS, required=False, widget=forms.Select({"aria-label": gettext_lazy("Search in")})
@@ -25,9 +25,9 @@ class SearchForm(forms.Form):
 
 
 @store_view(get=Power.READ, post=Power.READ)
-def search(request: HttpRequest, visit: Visit) -> HttpResponse:
+def search(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     """The query is posted, to keep it out of addresses and logs. Nothing is recorded as delivered."""
-    form, results = bind(SearchForm, request), None
+    form, results = bind(StoreSearchForm, request), None
     if form.is_valid() and (words := form.cleaned_data["q"]):
         kinds = [kind for kind, _label in KINDS if kind and form.cleaned_data["kind"] in ("", kind)]
         results = query.search(visit.store, query.Query(words, limit=HITS, at=visit.now, kinds=kinds))

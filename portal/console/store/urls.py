@@ -8,10 +8,9 @@ from portal.console.store import (
     conversations,
     deliveries,
     items,
+    learned,
     pins,
-    profile,
     search,
-    timeline,
     visits,
 )
 
@@ -22,7 +21,7 @@ PIN = f"{STORE}/pins/<uuid:pin_id>"
 CONVERSATION = f"{STORE}/conversations/<str:conversation_id>"
 
 urlpatterns = [
-    path(STORE, profile.profile, name="store"),
+    path(STORE, learned.profile, name="store"),
     path(f"{STORE}/reason", visits.reason, name="store_reason"),
     path(f"{STORE}/pause", controls.pause, name="store_pause"),
     path(f"{STORE}/resume", controls.resume, name="store_resume"),
@@ -38,7 +37,7 @@ urlpatterns = [
     path(f"{FACT}/confirm", items.confirm, name="fact_confirm"),
     path(f"{FACT}/reject", items.reject, name="fact_reject"),
     path(f"{FACT}/forget", items.forget, name="fact_forget"),
-    path(f"{STORE}/timeline", timeline.timeline, name="timeline"),
+    path(f"{STORE}/timeline", learned.timeline, name="timeline"),
     path(f"{STORE}/timeline/new", items.add_event, name="event_add"),
     path(EVENT, items.event, name="event"),
     path(f"{EVENT}/correct", items.correct, name="event_correct"),

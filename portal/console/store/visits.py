@@ -10,9 +10,9 @@ from memory.access.gates import Power
 from memory.text.cleaning import clean, one_line
 from memory.text.markers import has_words
 from portal.common.forms import bind
-from portal.common.paging import paginate
-from portal.console.audit_lines import audit_lines
-from portal.console.store.gate import VISIT, Visit, store_view
+from portal.common.http import paginate
+from portal.console.audit import audit_lines
+from portal.console.store.gate import VISIT, StoreVisit, store_view
 
 
 class ReasonForm(forms.Form):
@@ -33,7 +33,7 @@ class ReasonForm(forms.Form):
 
 
 @store_view(get=Power.READ, post=Power.READ, content=False)
-def reason(request: HttpRequest, visit: Visit) -> HttpResponse:
+def reason(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     asked = request.GET.get("next", "")
     onward = asked if asked.startswith(visit.url()) and asked.isprintable() else visit.url()
     if not visit.is_support or visit.is_open():
@@ -46,7 +46,7 @@ def reason(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 @store_view(get=Power.READ, content=False)
-def audit(request: HttpRequest, visit: Visit) -> HttpResponse:
+def audit(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     account = visit.caller.account
-    page = paginate(request, account.audit_entries.filter(store_id=visit.store.id).order_by("-at", "-id"), 50)
+    page = paginate(request, account.audit_entries.of_store(visit.store).newest_first(), 50)
     return visit.render(request, "audit", page=page, lines=audit_lines(account, page.rows))

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 from django.test import Client
 
-from memory.api import tool_calls
+from memory.api import tools as tools_api
 from tests.support.api import MONDAY, ok
 
 
@@ -33,7 +33,7 @@ def test_the_definitions_are_schemas_of_the_arguments_that_are_taken(call):
     assert schemas == {each["name"]: each["parameters"] for each in tools["openai_responses"]}
     for name, schema in schemas.items():
         jsonschema.Draft202012Validator.check_schema(schema)
-        fields = tool_calls.ARGUMENTS[name]().fields
+        fields = tools_api.ARGUMENTS[name]().fields
         assert set(schema["properties"]) == set(fields)
         assert schema["required"] == [name for name, field in fields.items() if field.required]
 
@@ -122,7 +122,7 @@ def test_the_token_ends_with_its_conversation(acme, call):
 def test_mistakes_are_named(call, monkeypatch):
     assert "memory_search" in use(call, "lookup").json()["error"]
     assert list(use(call, "search").json()["fields"]) == ["query"]
-    monkeypatch.setattr(tool_calls, "CALLS_A_MINUTE", 0)
+    monkeypatch.setattr(tools_api, "CALLS_A_MINUTE", 0)
     assert use(call, "search", query="bees").status_code == 429
 
 

@@ -1,6 +1,6 @@
 from memory.models import Turn
 from memory.text.spans import Span
-from portal.console.store.transcript import pieces_of
+from portal.common.conversations import pieces_of
 from tests.support.api import work
 
 

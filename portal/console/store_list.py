@@ -1,11 +1,15 @@
-from collections.abc import Sequence
+"""Listing, finding and creating stores. Each search walks one index and stops, so it is always quick."""
+
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Model
+from django.db.models import Count, Model, Q, QuerySet, Value
+from django.db.models.functions import Collate
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,12 +19,11 @@ from django.utils.translation import gettext_lazy
 from memory import limits
 from memory.access.gates import Caller, Power, access_pal, pals_visible_to, stores_visible_to
 from memory.actions.stores import create_store
-from memory.models import Conversation, Pal, PinnedMemory, ProfileFact, Store
+from memory.models import Account, Conversation, Pal, PinnedMemory, ProfileFact, Store
+from memory.models.tenancy import last_word_key, prefix_key
 from portal.common.forms import bind, explained, refusals_on
-from portal.common.http import render_dialog
-from portal.common.paging import Page, paginate
+from portal.common.http import Page, paginate, render_dialog
 from portal.console.gate import console_view
-from portal.console.stores.finding import in_state, search_stores
 
 PAGE_SIZE = 25
 STATES = [
@@ -32,6 +35,8 @@ STATES = [
     ("group", gettext_lazy("Groups")),
     ("playground", gettext_lazy("Playground")),
 ]
+_START_OF_AN_ID = re.compile(r"[0-9a-f]{6,32}")
+_LAST_CHARACTER = "\U0010ffff"
 
 
 class FilterForm(forms.Form):
@@ -119,3 +124,52 @@ def _with_counts(listed: Sequence[Store]) -> list[tuple[Store, int, int, int]]:
 
     talks, facts, pins = counted(Conversation), counted(ProfileFact, ended=""), counted(PinnedMemory)
     return [(s, talks.get(s.id, 0), facts.get(s.id, 0), pins.get(s.id, 0)) for s in listed]
+
+
+def in_state(stores: QuerySet[Store], state: str, pals: Sequence[Pal]) -> QuerySet[Store]:
+    def having(mode: str) -> Q:
+        return Q(pal__in=[pal.id for pal in pals if pal.memory_mode == mode])
+
+    off = having(Pal.MemoryMode.OFF)
+    unasked = having(Pal.MemoryMode.OPT_IN) & Q(consented_at=None, group_tag="")
+    held_out = Q(
+        *(Q(pal=pal, lot__lt=pal.holdout_percent) for pal in pals if pal.holdout_percent), _connector="OR"
+    )
+    conditions = {
+        "on": Q(paused=False) & ~off & ~unasked & ~held_out,
+        "paused": Q(paused=True) & ~off,
+        "no_consent": Q(paused=False) & unasked,
+        "memory_off": off | held_out,
+        "group": ~Q(group_tag=""),
+        "playground": Q(playground__isnull=False),
+    }
+    return stores.filter(conditions[state]) if state else stores
+
+
+def search_stores(account: Account, stores: QuerySet[Store], words: str, most: int) -> list[UUID]:
+    """Up to `most` ids: matches by id, then by tag, then by name, each in alphabetical order."""
+    found: dict[UUID, None] = {}
+    for matches in _ways_to_match(account, stores, words):
+        found |= dict.fromkeys(matches.values_list("id", flat=True)[:most])
+        if len(found) >= most:
+            break
+    return list(found)[:most]
+
+
+def _ways_to_match(account: Account, stores: QuerySet[Store], words: str) -> Iterator[QuerySet[Store]]:
+    digits = words.lower().replace("-", "")
+    if _START_OF_AN_ID.fullmatch(digits):
+        span = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
+        yield stores.filter(id__range=span).order_by("id")
+    yield stores.filter(id__in=Conversation.objects.filter(account=account, public_id=words).values("store"))
+    people = stores.filter(participant__account=account)
+    tag, name = "participant__tag", "participant__name"
+    yield _beginning(people, prefix_key(tag), words).order_by("key", "participant__id", "id")
+    yield _beginning(stores.exclude(group_tag=""), prefix_key("group_tag"), words).order_by("key", "id")
+    for key in (prefix_key(name), last_word_key(name), last_word_key(tag)):
+        yield _beginning(people, key, words).order_by("key", "participant__id", "id")
+
+
+def _beginning(stores: QuerySet[Store], key: Collate, words: str) -> QuerySet[Store]:
+    least, most = prefix_key(Value(words)), prefix_key(Value(words + _LAST_CHARACTER))
+    return stores.alias(key=key).filter(key__gte=least, key__lte=most)

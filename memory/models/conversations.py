@@ -1,6 +1,7 @@
 """What was said, and what was handed to PALs."""
 
 from datetime import timedelta, tzinfo
+from typing import Any
 from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
@@ -82,6 +83,12 @@ class Conversation(models.Model):
         return zone_named(self.timezone)
 
 
+class TurnQuerySet(models.QuerySet["Turn"]):
+    def unexpired(self) -> "TurnQuerySet":
+        """Those whose words retention has not deleted."""
+        return self.filter(expired=False)
+
+
 class Turn(models.Model):
     class Role(models.TextChoices):
         USER = "user"
@@ -103,6 +110,8 @@ class Turn(models.Model):
     expired = models.BooleanField(default=False)
     said_at = models.DateTimeField()
     received_at = models.DateTimeField(default=now)
+
+    objects = TurnQuerySet.as_manager()
 
     class Meta:
         ordering = ["order"]
@@ -146,3 +155,7 @@ class Delivery(models.Model):
 
     class Meta:
         verbose_name_plural = "deliveries"
+
+    def ids_of(self, kind: str) -> list[Any]:
+        """`kind` is "pin", "fact", "event" or "turn"."""
+        return getattr(self, f"{kind}_ids")

@@ -1,18 +1,19 @@
-"""A transcript cut into pieces at the edges of what is cited, struck or taken out."""
+"""A conversation as the console and the center show it: its marked turns, and what went out to the PAL."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 from memory.forgetting.contents import Item
-from memory.models import Source, Turn
+from memory.models import Basis, Delivery, Origin, Source, Turn
 from memory.text import markers
+from memory.text.markers import has_words
 from memory.text.spans import Span
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     kind: str
     """"gap" for a marker, "struck", "cited", or "" for plain words."""
     text: str
@@ -26,15 +27,16 @@ class MarkedTurn:
     """The facts and events that rest on it."""
 
 
-def mark_turns(turns: Sequence[Turn]) -> list[MarkedTurn]:
-    sources = Source.objects.filter(turn__in=turns, withdrawn=False, sentence=None)
+def mark_turns(turns: Sequence[Turn], *, for_person: bool = False) -> list[MarkedTurn]:
+    """Only the person sees the words of a turn that is waiting for its off-limits check."""
+    sources = Source.objects.shown().filter(turn__in=turns, sentence=None)
     citing: dict[int, list[Source]] = defaultdict(list)
     for source in sources.select_related("fact", "event"):
         citing[source.turn_id].append(source)
     return [
         MarkedTurn(
             turn,
-            [] if turn.held else pieces_of(turn, [source.span for source in citing[turn.id]]),
+            pieces_of(turn, [s.span for s in citing[turn.id]]) if for_person or not turn.held else [],
             list(dict.fromkeys(item for s in citing[turn.id] if (item := s.fact or s.event))),
         )
         for turn in turns
@@ -42,6 +44,7 @@ def mark_turns(turns: Sequence[Turn]) -> list[MarkedTurn]:
 
 
 def pieces_of(turn: Turn, cited: Sequence[Span]) -> list[Piece]:
+    """The text, cut at the edges of markers, struck words and cited words. On overlap, the first wins."""
     layers = {"gap": markers.find_markers(turn.text), "struck": turn.struck_spans, "cited": cited}
     opened: dict[int, list[tuple[str, int]]] = defaultdict(list, {0: [], len(turn.text): []})
     for kind, spans in layers.items():
@@ -55,3 +58,22 @@ def pieces_of(turn: Turn, cited: Sequence[Span]) -> list[Piece]:
         cut.append(Piece(next((kind for kind in layers if depth[kind]), ""), turn.text[start:end]))
     joined = (Piece(kind, "".join(p.text for p in run)) for kind, run in groupby(cut, lambda p: p.kind))
     return [piece for piece in joined if piece.text]
+
+
+@dataclass(frozen=True)
+class DeliveredItem:
+    kind: str
+    text: str
+    """As it reads today. Empty once it is gone."""
+    corrected: bool = False
+    observed: bool = False
+
+
+def delivered_item(kind: str, item: Any, delivery: Delivery) -> DeliveredItem:
+    """A delivery holds only ids. `item` is the row that one names, or None if that has been deleted."""
+    if item is None:
+        return DeliveredItem(kind, "")
+    if kind == "turn":
+        return DeliveredItem(kind, item.served_text if has_words(item.served_text) else "")
+    corrected = kind != "pin" and item.origin == Origin.CORRECTED and item.received_at > delivery.created_at
+    return DeliveredItem(kind, item.text, corrected, kind != "pin" and item.basis == Basis.OBSERVED)

@@ -1,4 +1,8 @@
+"""Practice calls with a PAL. Where a language model is set, it speaks for the PAL."""
+
+from collections.abc import Sequence
 from contextlib import suppress
+from importlib.resources import files
 from typing import Any
 
 from django import forms
@@ -16,8 +20,10 @@ from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
+from memory.context.phrasing import quoted
 from memory.errors import Conflict, Refused
-from memory.models import Conversation, Delivery, Pal, Store, TimelineEvent
+from memory.models import Conversation, Delivery, Pal, Store
+from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from portal.actions.playground import (
     ensure_playground,
@@ -27,15 +33,14 @@ from portal.actions.playground import (
     say_in_call,
     start_call,
 )
+from portal.common.conversations import mark_turns
 from portal.common.forms import bind, refusals_on
 from portal.common.http import render_dialog
 from portal.console.access import access_playground
 from portal.console.gate import ConsoleRequest, console_view
-from portal.console.playground.replying import reply_in
 from portal.console.store.deliveries import delivery_rows
-from portal.console.store.gate import Visit
-from portal.console.store.item_queries import events_of, standing_of
-from portal.console.store.transcript import mark_turns
+from portal.console.store.gate import StoreVisit
+from portal.console.store.learned import events_of, standing_of
 from portal.models import Playground
 
 ITEMS_SHOWN = 30
@@ -45,6 +50,8 @@ JUMPS = {
     "7": gettext_lazy("1 week"),
     "30": gettext_lazy("1 month"),
 }
+TURNS_SHOWN = 40
+TIMEOUT_SECONDS = 60
 
 
 class SayForm(forms.Form):
@@ -91,7 +98,7 @@ def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
     if call and _is_pals_turn(call):
         position = call.next_position
         try:
-            words = reply_in(call, store, _recalled(call, Visit(caller, store)))
+            words = reply_in(call, store, _recalled(call, StoreVisit(caller, store)))
         except ModelError as error:
             return _page(request, caller, store.pal, failure=cause_of(error.code))
         # They spoke again or hung up while the model was thinking, so this reply is stale.
@@ -128,7 +135,7 @@ def start_over(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResp
         erase_store(store, actor=caller.actor)
         messages.success(request, _("The practice store is erased, and the clock is back at today."))
         return redirect(back)
-    counts = count_contents(Store.objects.filter(id=store.id))
+    counts = count_contents(store)
     template = "console/playground/start_over.html"
     return render_dialog(request, template, title=_("Start over?"), back=back, counts=counts)
 
@@ -146,22 +153,22 @@ def _is_pals_turn(call: Conversation) -> bool:
 def _page(request: ConsoleRequest, caller: Caller, pal: Pal, **extra: Any) -> HttpResponse:
     context = {"pal": pal, "clock": timezone.now(), "jumps": JUMPS, **extra}
     if found := Playground.objects.of(pal, request.shell.membership.user).first():
-        visit = Visit(caller, found.store)
+        visit = StoreVisit(caller, found.store)
         visit.enter()
-        # Read before the memory: the page must not stop watching while it still shows the old one.
+        # Read before the memory, or the page could see learning as done and still show the old memory.
         call = last_call(found.store)
         context |= {"playground": found, "store": found.store, "clock": visit.now, **_memory(visit)}
         context |= _call(call, visit) if call else {}
     return render(request, "console/playground/page.html", context)
 
 
-def _call(call: Conversation, visit: Visit) -> dict[str, Any]:
+def _call(call: Conversation, visit: StoreVisit) -> dict[str, Any]:
     run = call.runs.order_by("-created_at").first()
     live = call.ended_at is None
     return {
         "call": call,
         "live": live,
-        "turns": mark_turns(list(call.turns.filter(expired=False))),
+        "turns": mark_turns(list(call.turns.unexpired())),
         "handed": build_context(visit.store, call.started_at, conversation=call) if live else None,
         "recalled": _recalled(call, visit) if live else [],
         "pals_turn": _is_pals_turn(call),
@@ -170,14 +177,14 @@ def _call(call: Conversation, visit: Visit) -> dict[str, Any]:
     }
 
 
-def _recalled(call: Conversation, visit: Visit) -> list[str]:
+def _recalled(call: Conversation, visit: StoreVisit) -> list[str]:
     rows = delivery_rows(visit, list(call.deliveries.filter(way=Delivery.Way.RECALL).order_by("id")))
     return [item.text for row in rows for item in row.items if item.text]
 
 
-def _memory(visit: Visit) -> dict[str, Any]:
+def _memory(visit: StoreVisit) -> dict[str, Any]:
     store = visit.store
-    events = events_of(store).prefetch_related(None).exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
+    events = events_of(store).prefetch_related(None).without_summaries()
     return {
         "pins": list(store.pins.in_force(visit.now)),
         "facts": list(store.facts.current(visit.now).order_by("-confirmed_at", "id")[:ITEMS_SHOWN]),
@@ -186,3 +193,22 @@ def _memory(visit: Visit) -> dict[str, Any]:
             for event in events.filter(superseded=False).order_by("-said_at", "id")[:ITEMS_SHOWN]
         ],
     }
+
+
+def reply_in(conversation: Conversation, store: Store, recalled: Sequence[str]) -> str:
+    """The model reads the saved turns, from which secrets are already gone. Raises ModelError."""
+    context = build_context(store, conversation.started_at, conversation=conversation)
+    prompt = (files(__package__) / "playground_prompt.md").read_text(encoding="utf-8")
+    system = prompt.format(name=store.pal.name, objective=store.pal.role.objective, context=context.text)
+    system += "".join(f"\nThis call has brought to mind: {quoted(text[:1000])}" for text in recalled)
+    messages = [
+        ChatMessage(role="system", content=system),
+        ChatMessage(role="user", content="(They join the call.)"),
+    ]
+    for turn in list(conversation.turns.all())[-TURNS_SHOWN:]:
+        # Some servers insist that the speakers take turns.
+        if messages[-1]["role"] == turn.role:
+            messages[-1]["content"] += f"\n{turn.text}"
+        else:
+            messages.append(ChatMessage(role=turn.role, content=turn.text))  # type: ignore[typeddict-item]
+    return ChatModel().text(messages, timeout=TIMEOUT_SECONDS)
