@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 
 from consolidation.learners.interface import Citation, SaidTurn
-from consolidation.validation.quotes import Transcript
+from consolidation.validation.quotes import QuoteFinder
 from memory.language.clauses import sentences
 from memory.language.dates import find_dates
 
@@ -28,7 +28,7 @@ def require(holds: object, reason: str) -> None:
 
 
 class Evidence:
-    def __init__(self, citations: Sequence[Citation], transcript: Transcript) -> None:
+    def __init__(self, citations: Sequence[Citation], transcript: QuoteFinder) -> None:
         self._transcript = transcript
         self.citations = tuple(transcript.locate(citations))
         require(self.citations, "unknown_quote")

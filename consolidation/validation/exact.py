@@ -10,9 +10,9 @@ from typing import TypeVar, get_args
 
 from consolidation.learners import interface as changes
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
+from consolidation.validation.claim_words import PATTERNS, PEOPLE, has, terms
 from consolidation.validation.evidence import Evidence, require
-from consolidation.validation.quotes import Transcript
-from consolidation.validation.wording import PATTERNS, PEOPLE, has, terms
+from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
 from memory.language.numbers import numbers
 from memory.language.quotations import own_words, unframed
@@ -29,7 +29,7 @@ _INNER_WORD = re.compile(r"(?:(?<=[^\s.!?:;\"“(])|\b(?:Dr|Mr|Mrs|Ms|Prof|St)\.
 
 class ExactChecks:
     def __init__(self, snapshot: changes.Snapshot, valid: changes.Proposal) -> None:
-        self.snapshot, self.valid, self.transcript = snapshot, valid, Transcript(snapshot.turns)
+        self.snapshot, self.valid, self.transcript = snapshot, valid, QuoteFinder(snapshot.turns)
         self.known_facts = {fact.ref: fact for fact in snapshot.facts}
         self.known_events = {event.ref: event for event in snapshot.events}
         lists = (snapshot.facts, snapshot.events, snapshot.pins, snapshot.turns)

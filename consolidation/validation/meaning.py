@@ -5,10 +5,10 @@ from typing import Any
 
 from consolidation.learners import interface as changes
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
+from consolidation.validation.claim_words import has, terms
 from consolidation.validation.evidence import Doubtful, Evidence, Ungrounded, require
 from consolidation.validation.exact import ExactChecks, Item
 from consolidation.validation.support import ABOUT, ALLUDES, LIKELY, SUPPORTED, Support
-from consolidation.validation.wording import has, terms
 from memory.language.negation import is_negated
 from memory.language.quotations import own_words, quotation
 from memory.screening.topics import match_texts

@@ -25,7 +25,7 @@ def _bare(text: str) -> str:
     return f" {' '.join(found)} "
 
 
-class Transcript:
+class QuoteFinder:
     def __init__(self, turns: Sequence[SaidTurn]) -> None:
         self._order = list(turns)
         self._indexes = {turn.position: index for index, turn in enumerate(turns)}

@@ -2,14 +2,14 @@
 
 from functools import cached_property
 
-from consolidation.learners.builtin.classifier import Meanings, classify
+from consolidation.learners.builtin.classifier import VectorCache, classify
 from consolidation.learners.builtin.english import is_topical, parts_of_speech, verb_of
 from consolidation.learners.builtin.labelling import label_units
 from consolidation.learners.builtin.units import Unit, read_units
 from consolidation.learners.interface import Basis, Citation, NewEvent, NewFact, Snapshot
-from consolidation.validation import wording
+from consolidation.validation import claim_words
+from consolidation.validation.claim_words import PATTERNS, denies, has, is_foreign, new_words, terms
 from consolidation.validation.evidence import Doubtful, Evidence, Ungrounded, require
-from consolidation.validation.wording import PATTERNS, denies, has, is_foreign, new_words, terms
 from memory.language.clauses import clauses
 from memory.language.negation import is_negated
 from memory.language.numbers import numbers
@@ -26,7 +26,7 @@ _Note = NewFact | NewEvent
 
 class Support:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._meanings = snapshot, Meanings()
+        self._snapshot, self._vectors = snapshot, VectorCache()
         self._remembered = [fact.text for fact in snapshot.facts]
         self._heard = " ".join(
             [*self._remembered, *(t.text for t in snapshot.turns), *(e.text for e in snapshot.events)]
@@ -38,10 +38,10 @@ class Support:
         # To an English embedder, any two texts in another language look alike.
         if shared == 1 or not texts or is_foreign(*texts):
             return shared if shared >= SUPPORTED else 0
-        return max(shared, *(self._meanings.likeness(note, t[:1000]) for t in (*texts, " ".join(texts))))
+        return max(shared, *(self._vectors.likeness(note, t[:1000]) for t in (*texts, " ".join(texts))))
 
     def chance(self, text: str, *labels: str) -> float:
-        return sum(map(classify("person", text[:1000], self._meanings).__getitem__, labels))
+        return sum(map(classify("person", text[:1000], self._vectors).__getitem__, labels))
 
     def basis(self, item: _Note, evidence: Evidence) -> tuple[Basis, tuple[Citation, ...]]:
         """The note's true basis, whatever it is labelled, and the exchange that it rests on, if any."""
@@ -84,14 +84,14 @@ class Support:
         score = self.score(note, *evidence.said, *map(evidence.around, evidence.own))
         require(terms(said) and score >= (ALLUDES if shared else ABOUT), "unrelated")
         added = new_words(note, *evidence.near)
-        swap = wording.swapped_word(note, said, added)
+        swap = claim_words.swapped_word(note, said, added)
         if (swap and self.score(*swap) < SAME) or (shared < 2 and len(added) > shared and score < SUPPORTED):
             raise Doubtful("unrelated")
 
     @cached_property
     def _units(self) -> list[Unit]:
         units = read_units(self._snapshot.turns)[0]
-        label_units(units, self._snapshot, self._meanings)
+        label_units(units, self._snapshot, self._vectors)
         return units
 
     def _check_stated(self, item: _Note, evidence: Evidence) -> None:
@@ -116,10 +116,10 @@ class Support:
         if not nouns or self._both_ask_for_a_length(item, evidence):
             return False
         rest = " ".join(word for word in note.split() if new.isdisjoint(words(word)))
-        likeness = self._meanings.likeness(note, source)
+        likeness = self._vectors.likeness(note, source)
         mostly_new = len(new) > 1 and len(new_words(note)) < len(new) + 2 and likeness < RECALLS
         return mostly_new or (
-            self._meanings.likeness(rest, source) - likeness > 0.07 and not _is_approach(item)
+            self._vectors.likeness(rest, source) - likeness > 0.07 and not _is_approach(item)
         )
 
     def _takes_up(self, item: _Note, prompt: Citation, reply: Citation, evidence: Evidence) -> bool:
@@ -168,7 +168,7 @@ class Support:
             if has("question", clause) or unreal > (UNLIKELY if marked else SURE):
                 raise refusal("not_asserted")
         subject = getattr(item, "subject", "")
-        if not subject and (who := wording.someone_else(note, clause)):
+        if not subject and (who := claim_words.someone_else(note, clause)):
             raise (refusal if terms(who) else Doubtful)("someone_else")
         # Nobody says "I takes", so a verb that is copied in that form had another subject.
         verb = words(note)[0]

@@ -5,6 +5,7 @@ from memory.api import (
     callbacks,
     connections,
     conversations,
+    exports,
     learned,
     mcp,
     pals,
@@ -15,7 +16,6 @@ from memory.api import (
     stores,
     tools,
     topics,
-    transfer,
     webhooks,
 )
 from memory.api.errors import no_such_route
@@ -42,7 +42,7 @@ store = [
     path("learned", stores.StoreLearned.as_view()),
     path("reset", stores.StoreReset.as_view()),
     path("center-links", stores.CenterLinks.as_view()),
-    path("export", transfer.StoreExport.as_view()),
+    path("export", exports.StoreExport.as_view()),
     path("audit", stores.StoreAudit.as_view()),
     path("preview-delete", previews.StorePreview.as_view()),
     path("preview-reset", previews.ResetPreview.as_view()),
@@ -68,7 +68,7 @@ urlpatterns = [
     path("conversations/<str:conversation_id>", conversations.ConversationDetail.as_view()),
     path("conversations/<str:conversation_id>/", include(conversation)),
     path("memory-stores", stores.StoreList.as_view()),
-    path("memory-stores/import", transfer.StoreImport.as_view()),
+    path("memory-stores/import", exports.StoreImport.as_view()),
     path("memory-stores/<str:memory_store_id>", stores.StoreDetail.as_view()),
     path("memory-stores/<str:memory_store_id>/", include(store)),
     path("pals", pals.PalList.as_view()),

@@ -22,7 +22,7 @@ WEIGHT_UNIT = 0.1
 _CLASSES = ("people", "number_words", "liking", "disliking", "weekdays", "brevity", "fullness")
 
 
-class Meanings:
+class VectorCache:
     """The vectors and features of one run's texts. They go when it ends, as they give the words away."""
 
     def __init__(self) -> None:
@@ -91,13 +91,13 @@ def _classifier(name: str) -> tuple[dict[str, int], list[str], Vectors]:
 
 
 def classify(
-    name: str, text: str, meanings: Meanings, question: str = "", *, by_words: bool = False
+    name: str, text: str, vectors: VectorCache, question: str = "", *, by_words: bool = False
 ) -> dict[str, float]:
     """The probability of each label. By the words alone, as when there is no embedder, it is less sure."""
     columns, labels, weights = _classifier(name)
-    present = sorted(columns[feature] for feature in meanings.features(text, question) if feature in columns)
+    present = sorted(columns[feature] for feature in vectors.features(text, question) if feature in columns)
     logits = weights[:, [0, *present]].sum(axis=1)
-    if not by_words and (vector := meanings.vector(f"{question} {text}".strip())) is not None:
+    if not by_words and (vector := vectors.vector(f"{question} {text}".strip())) is not None:
         logits += weights[:, -len(vector) :] @ vector
     odds = np.exp(logits - logits.max())
     return dict(zip(labels, (odds / odds.sum()).tolist(), strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from consolidation.learners.builtin import english
-from consolidation.learners.builtin.classifier import Meanings, classify
+from consolidation.learners.builtin.classifier import VectorCache, classify
 from consolidation.learners.builtin.english import PATTERNS, WORDS, says
 from consolidation.learners.builtin.findings import Finding
 from consolidation.learners.builtin.units import Unit
@@ -16,8 +16,8 @@ from memory.text.cleaning import shorten
 AGREED_TO = "Agreed to: "
 
 
-def pal_score(sentence: Unit, label: str, meanings: Meanings) -> float:
-    sentence.scores = sentence.scores or classify("pal", sentence.bare, meanings)
+def pal_score(sentence: Unit, label: str, vectors: VectorCache) -> float:
+    sentence.scores = sentence.scores or classify("pal", sentence.bare, vectors)
     return sentence.score(label)
 
 
@@ -28,8 +28,8 @@ def problem_set(own: Sequence[Unit]) -> Sequence[Unit]:
 
 
 class Exchanges:
-    def __init__(self, role: Role, meanings: Meanings) -> None:
-        self._role, self._meanings = role, meanings
+    def __init__(self, role: Role, vectors: VectorCache) -> None:
+        self._role, self._vectors = role, vectors
 
     def find(self, own: Sequence[Unit], pal: Sequence[Unit]) -> Iterator[Finding]:
         yield from _name_answered_to(own)
@@ -53,7 +53,7 @@ class Exchanges:
                 "reference", f"Was told: {quoted(words)}", [sentence], sentence, words, basis="observed"
             )
         promises = says("future", words) and sentence.terms and not sentence.asks
-        if not promises or pal_score(sentence, "promise", self._meanings) < (0.7 if self._role.keep else 0.9):
+        if not promises or pal_score(sentence, "promise", self._vectors) < (0.7 if self._role.keep else 0.9):
             return None
         finding = Finding("commitment", quoted(words), [sentence], sentence, words, "quote", by="assistant")
         finding.days = sentence.days(past=False)
@@ -62,7 +62,7 @@ class Exchanges:
     def _mistakes(self, problem: Sequence[Unit], own: Sequence[Unit]) -> Iterator[Finding]:
         replies = {said: unit for unit in own[::-1] for said in unit.prompt if said not in problem}
         likely = {
-            said: pal_score(said, "correction", self._meanings) for said in replies if len(said.terms) > 2
+            said: pal_score(said, "correction", self._vectors) for said in replies if len(said.terms) > 2
         }
         for sentence in sorted(likely, key=likely.__getitem__)[-1:]:
             text = f"Was corrected on {quoted(shorten(problem[0].bare, 80))}: {quoted(_words(sentence))}"
@@ -72,7 +72,7 @@ class Exchanges:
 
     def _explanation(self, unit: Unit) -> Finding | None:
         likely = {
-            sentence: pal_score(sentence, "explanation", self._meanings)
+            sentence: pal_score(sentence, "explanation", self._vectors)
             + 0.3 * bool(unit.terms & sentence.terms)
             for sentence in (
                 _telling(unit) if unit.score("helped") > 0.3 and not is_negated(unit.bare) else ()
@@ -88,7 +88,7 @@ class Exchanges:
         affirms = says("affirms", unit.text)
         if not unit.opens_reply or not (affirms or unit.score("accept") > 0.15):
             return None
-        accepts = max(unit.score("accept"), classify("person", unit.text, self._meanings)["accept"]) > 0.3
+        accepts = max(unit.score("accept"), classify("person", unit.text, self._vectors)["accept"]) > 0.3
         says_yes = affirms and len(unit.words) < 3 and not is_negated(unit.text)
         for sentence in reversed(_telling(unit)):
             days = None if is_recurring(sentence.bare) else sentence.days(past=False)
@@ -98,7 +98,7 @@ class Exchanges:
                 and not english.points_back(sentence.bare)
             )
             proposes = clear and (accepts or (says_yes and sentence.asks)) and (days or self._role.keep)
-            if proposes and pal_score(sentence, "advice", self._meanings) > 0.75:
+            if proposes and pal_score(sentence, "advice", self._vectors) > 0.75:
                 finding = _agreed("commitment", AGREED_TO, [sentence], unit)
                 finding.days = days
                 return finding
@@ -108,7 +108,7 @@ class Exchanges:
         cited, reply = list(unit.prompt[-2:]), unit.citation.quote
         joins_in = cited and (says("laughs", reply) or says("affirms", reply)) and not is_negated(reply)
         if joins_in and "shared" in self._role.keys and says("coins_a_name", words := _words(*cited)):
-            is_joke = classify("pal", words, self._meanings)["joke"] > 0.5
+            is_joke = classify("pal", words, self._vectors)["joke"] > 0.5
             return _agreed("ritual", "Running joke or ritual: ", cited, unit) if is_joke else None
         return None
 

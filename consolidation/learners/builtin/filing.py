@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from consolidation.learners.builtin.classifier import Meanings, fixed_vector
+from consolidation.learners.builtin.classifier import VectorCache, fixed_vector
 from consolidation.learners.builtin.english import topic_terms
 from consolidation.learners.builtin.findings import Finding
 from memory.roles import PRESET_NAMES, Role, preset
@@ -31,8 +31,8 @@ _ELSEWHERE = 0.12
 
 
 class Filing:
-    def __init__(self, role: Role, meanings: Meanings) -> None:
-        self._role, self._meanings = role, meanings
+    def __init__(self, role: Role, vectors: VectorCache) -> None:
+        self._role, self._vectors = role, vectors
         special = [
             section for section in role.sections if section.key not in (*preset("general").keys, "shared")
         ]
@@ -72,7 +72,7 @@ class Filing:
         return usual or ((best or "background") if wanted else None)
 
     def _fit(self, finding: Finding, descriptions: Sequence[str]) -> float:
-        vector = self._meanings.vector(finding.gist) if descriptions else None
+        vector = self._vectors.vector(finding.gist) if descriptions else None
         if vector is None:
             return float(any(topic_terms(finding.gist) & topic_terms(line) for line in descriptions))
         return max(float(vector @ fixed_vector(line)) for line in descriptions)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 
-from consolidation.learners.builtin.classifier import Meanings
+from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import WORDS, is_past, says, topic_terms
 from consolidation.learners.builtin.exchanges import AGREED_TO, pal_score
 from consolidation.learners.builtin.findings import Finding, quoting
@@ -24,8 +24,8 @@ _DAY_NAMES = topic_terms(" ".join(WORDS["weekdays"] | WORDS["months"]))
 
 
 class FollowUps:
-    def __init__(self, events: Sequence[KnownEvent], meanings: Meanings) -> None:
-        self._events, self._meanings = events, meanings
+    def __init__(self, events: Sequence[KnownEvent], vectors: VectorCache) -> None:
+        self._events, self._vectors = events, vectors
         self._terms = cache(lambda text: topic_terms(text) - _DAY_NAMES)
         self._replies: dict[Unit, KnownEvent] = {}
         self.changes: list[FollowUpChange] = []
@@ -33,7 +33,7 @@ class FollowUps:
     def note_questions(self, own: Sequence[Unit], pal: Sequence[Unit]) -> None:
         for sentence in (sentence for sentence in pal if sentence.asks):
             event = _best(self._closeness(sentence.bare, self._waiting(sentence)), _ASKED_FROM)
-            if event and pal_score(sentence, "asks_outcome", self._meanings) >= 0.3:
+            if event and pal_score(sentence, "asks_outcome", self._vectors) >= 0.3:
                 self.changes.append(FollowUpChange(event.ref, "asked", [sentence.citation]))
                 self._replies |= {unit: event for unit in own if unit.question is sentence}
 
@@ -126,7 +126,7 @@ class FollowUps:
         compared = sorted(
             (e for e in events if shared[e] > 0.3 or len(events) <= _FEW), key=shared.__getitem__
         )
-        return {e: self._meanings.likeness(text, _matter(e)) + 0.3 * shared[e] for e in compared[-_FEW:]}
+        return {e: self._vectors.likeness(text, _matter(e)) + 0.3 * shared[e] for e in compared[-_FEW:]}
 
 
 def _matter(event: KnownEvent) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from consolidation.learners.builtin import notes
-from consolidation.learners.builtin.classifier import Meanings, classify
+from consolidation.learners.builtin.classifier import VectorCache, classify
 from consolidation.learners.builtin.english import WORDS, is_past
 from consolidation.learners.builtin.findings import Finding
 from consolidation.learners.builtin.units import Unit
@@ -14,7 +14,7 @@ _SURE = 0.7
 _HOUSEHOLD = WORDS["people"] - {"teacher", "tutor", "professor", "coach", "trainer", "client", "manager"}
 
 
-def shared_findings(units: Sequence[Unit], meanings: Meanings) -> Iterator[Finding]:
+def shared_findings(units: Sequence[Unit], vectors: VectorCache) -> Iterator[Finding]:
     household_turn = None
     for unit in units:
         # After "my parents…", "we" may be the family.
@@ -22,7 +22,7 @@ def shared_findings(units: Sequence[Unit], meanings: Meanings) -> Iterator[Findi
         personal = unit.citation.position == household_turn or {"i", "my", "me"} & set(unit.words)
         if personal or unit.asks or unit.score("fiction", "exercise", "health") > 0.5:
             continue
-        if (finding := _as_note(unit)) and classify("group", unit.bare, meanings)["shared"] >= _SURE:
+        if (finding := _as_note(unit)) and classify("group", unit.bare, vectors)["shared"] >= _SURE:
             yield finding
 
 

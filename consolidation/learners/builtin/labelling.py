@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from consolidation.learners.builtin.classifier import NOT_KEPT, Meanings, classify
+from consolidation.learners.builtin.classifier import NOT_KEPT, VectorCache, classify
 from consolidation.learners.builtin.english import PATTERNS, says, topic_terms, verb_of
 from consolidation.learners.builtin.units import LECTURE, Unit
 from consolidation.learners.interface import SaidTurn, Snapshot
@@ -33,12 +33,12 @@ _ABOUT_THE_TASK = ("goal", "commitment", "concern", "preference", "limit", "prob
 """Where a PAL with no work of its own answers at length, these mostly just say what help is wanted."""
 
 
-def label_units(units: Sequence[Unit], snapshot: Snapshot, meanings: Meanings) -> None:
+def label_units(units: Sequence[Unit], snapshot: Snapshot, vectors: VectorCache) -> None:
     odds = {_HEARD_MORE[section.key]: 3.0 for section in snapshot.role.sections if section.key in _HEARD_MORE}
     if answers_at_length(snapshot) and not snapshot.role.keep:
         odds |= dict.fromkeys(_ABOUT_THE_TASK, 0.15) | {"request": 3.0, "vague": 3.0}
     for unit in units:
-        _score(unit, odds, meanings)
+        _score(unit, odds, vectors)
     exercises = {unit.sentence for unit in units if _repeats_a_sum(unit)}
     for aim, unit in pairwise(units):
         # In "I'll run on Tuesdays, but meetings keep landing there", only the "but" makes an obstacle.
@@ -65,18 +65,18 @@ def answers_at_length(snapshot: Snapshot) -> bool:
     return bool(replies) and median(replies) > LECTURE
 
 
-def _score(unit: Unit, odds: dict[str, float], meanings: Meanings) -> None:
+def _score(unit: Unit, odds: dict[str, float], vectors: VectorCache) -> None:
     unit.scores = {"chatter": 1.0}
     question = unit.needed_question
     asked, text = (question.bare, unit.text) if question else ("", unit.bare)
     for by_words in (True, False) if unit.bare or (question and says("affirms", text)) else ():
-        scores = classify("person", text, meanings, asked, by_words=by_words)
+        scores = classify("person", text, vectors, asked, by_words=by_words)
         scores = {label: score * odds.get(label, 1) for label, score in scores.items()}
         total = sum(scores.values())
         unit.scores = {label: score / total for label, score in scores.items()}
         if unit.score("chatter", "vague", "remark", "request") > _PLAINLY_IDLE and not unit.has("brevity"):
             break
-        unit.vector = meanings.vector(f"{asked} {text}".strip())
+        unit.vector = vectors.vector(f"{asked} {text}".strip())
 
 
 def kind_of(unit: Unit) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from consolidation.learners.builtin.classifier import Meanings
+from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.exchanges import Exchanges
 from consolidation.learners.builtin.filing import Filing
 from consolidation.learners.builtin.findings import implied
 from consolidation.learners.builtin.groups import shared_findings
 from consolidation.learners.builtin.labelling import STYLES, label_units
-from consolidation.learners.builtin.proposing import Draft
+from consolidation.learners.builtin.proposing import ProposalBuilder
 from consolidation.learners.builtin.selecting import select
 from consolidation.learners.builtin.summary import summarise
 from consolidation.learners.builtin.units import read_units
@@ -27,23 +27,23 @@ class BuiltInLearner:
         self.usage = Usage()
 
     def propose(self, snapshot: Snapshot) -> Proposal:
-        meanings = Meanings()
-        filing = Filing(snapshot.role, meanings)
+        vectors = VectorCache()
+        filing = Filing(snapshot.role, vectors)
         own, pal = read_units(snapshot.turns)
-        label_units(own, snapshot, meanings)
+        label_units(own, snapshot, vectors)
         if snapshot.group is not None:
-            shared = list(shared_findings(own, meanings))
-            return Draft(snapshot, [finding.head for finding in shared], filing, meanings).proposal(
+            shared = list(shared_findings(own, vectors))
+            return ProposalBuilder(snapshot, [finding.head for finding in shared], filing, vectors).proposal(
                 shared, []
             )
-        findings = list(Exchanges(snapshot.role, meanings).find(own, pal))
+        findings = list(Exchanges(snapshot.role, vectors).find(own, pal))
         # A reply that takes up the PAL's suggestion is kept as that, and not as an answer too.
         taken_up = {u for f in findings if f.kind in ("commitment", "ritual") for u in f.units if u.by_pal}
         moves = [move for unit in own if unit.worth > 0.5 and (move := implied(unit))]
         taken_up |= {move.head for move in moves if not move.head.days(past=True)}
-        findings += [*moves, *(found for found in select(own, meanings) if taken_up.isdisjoint(found.units))]
+        findings += [*moves, *(found for found in select(own, vectors) if taken_up.isdisjoint(found.units))]
         findings.sort(key=lambda finding: finding.head.place)
-        proposal = Draft(snapshot, own, filing, meanings).proposal(findings, pal)
+        proposal = ProposalBuilder(snapshot, own, filing, vectors).proposal(findings, pal)
         # A summary is kept for long, so it names nothing that passes or that the role leaves to others.
         left_out = {
             u for f in findings if f.kind == "passing" or not filing.is_its_business(f) for u in f.units

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from consolidation.learners import interface
-from consolidation.learners.builtin.classifier import Meanings
+from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import says, topic_terms
 from consolidation.learners.builtin.filing import Filing
 from consolidation.learners.builtin.findings import Finding
@@ -37,11 +37,11 @@ _FOR_THE_ROLE = 0.15
 """How much less merit will do for what the role keeps above all."""
 
 
-class Draft:
-    def __init__(self, snapshot: Snapshot, own: Sequence[Unit], filing: Filing, meanings: Meanings) -> None:
+class ProposalBuilder:
+    def __init__(self, snapshot: Snapshot, own: Sequence[Unit], filing: Filing, vectors: VectorCache) -> None:
         self._snapshot, self._own, self._filing = snapshot, own, filing
-        self._known = KnownFacts(snapshot.facts, meanings)
-        self._follow_ups = FollowUps(snapshot.events, meanings)
+        self._known = KnownFacts(snapshot.facts, vectors)
+        self._follow_ups = FollowUps(snapshot.events, vectors)
         self._bar = least_merit(own, snapshot)
         self._new: dict[str, NewFact] = {}
         self._proposal = Proposal(follow_ups=self._follow_ups.changes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from consolidation.learners.builtin import english
-from consolidation.learners.builtin.classifier import Meanings
+from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import WORDS, says, topic_terms
 from consolidation.learners.builtin.findings import Finding
 from consolidation.learners.builtin.notes import subject_of
@@ -22,8 +22,8 @@ _MEASURE = re.compile(r"(\d[\d.]*) ?(?:(?:a|per|of) )?([a-z%]+)")
 
 
 class KnownFacts:
-    def __init__(self, facts: Sequence[KnownFact], meanings: Meanings) -> None:
-        self.facts, self._meanings = list(facts), meanings
+    def __init__(self, facts: Sequence[KnownFact], vectors: VectorCache) -> None:
+        self.facts, self._vectors = list(facts), vectors
         self._terms = cache(lambda text: frozenset(content_terms(unframed(text))))
         self._claim = cache(lambda text: read_claim(own_words(text)))
 
@@ -73,7 +73,7 @@ class KnownFacts:
         ]
 
     def _likest(self, finding: Finding, facts: Sequence[KnownFact], least: float) -> list[KnownFact]:
-        likeness = {fact: self._meanings.likeness(finding.gist, unframed(fact.text)) for fact in facts}
+        likeness = {fact: self._vectors.likeness(finding.gist, unframed(fact.text)) for fact in facts}
         return [fact for fact in sorted(facts, key=likeness.__getitem__)[-1:] if likeness[fact] >= least]
 
     def _repeats(self, finding: Finding, fact: KnownFact) -> bool:
@@ -86,7 +86,7 @@ class KnownFacts:
         if adds or not numbers(finding.gist) <= numbers(known) or not _same_subject(finding, fact):
             return False
         differs = is_negated(finding.gist) != is_negated(known) or self._conflicts(finding, fact)
-        return not differs and self._meanings.likeness(finding.gist, known) >= 0.7
+        return not differs and self._vectors.likeness(finding.gist, known) >= 0.7
 
     def _conflicts(self, finding: Finding, fact: KnownFact) -> bool:
         new, old = own_words(finding.text), own_words(fact.text)

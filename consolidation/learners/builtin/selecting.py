@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consolidation.learners.builtin.classifier import Meanings, classify
+from consolidation.learners.builtin.classifier import VectorCache, classify
 from consolidation.learners.builtin.english import points_back, says, topic_terms
 from consolidation.learners.builtin.findings import Finding, noted, quoting
 from consolidation.learners.builtin.labelling import AHEAD, CONSEQUENTIAL, STYLES, answers_at_length, kind_of
@@ -37,15 +37,15 @@ def least_merit(units: Sequence[Unit], snapshot: Snapshot) -> float:
     return float(np.interp(crowd, [2, 7, 15, 24], [LOWEST_BAR, 0.66, 0.66, highest]))
 
 
-def select(units: Sequence[Unit], meanings: Meanings) -> list[Finding]:
+def select(units: Sequence[Unit], vectors: VectorCache) -> list[Finding]:
     """What may be worth keeping, each with its merit."""
     found: list[Finding] = []
     for index, unit in enumerate(units):
         earlier = found[-1] if found else None
         if unit.worth < _CONSIDERED_FROM or (earlier and unit in earlier.units):
             continue
-        finding = _finding(units, index, meanings)
-        finding.merit = _merit(finding, meanings)
+        finding = _finding(units, index, vectors)
+        finding.merit = _merit(finding, vectors)
         if earlier and earlier.subject and earlier.form == "note" and earlier.head in finding.units:
             # "…and he is allergic to cats" need not repeat all that was noted of him.
             finding.say_what_about(earlier.subject, unit.bare)
@@ -53,7 +53,7 @@ def select(units: Sequence[Unit], meanings: Meanings) -> list[Finding]:
             leading = max(earlier, finding, key=lambda f: f.merit + 0.2 * (f.kind in (*AHEAD, "health")))
             cited = sorted({*earlier.units, *finding.units}, key=lambda unit: unit.place)
             if joined := quoting(leading.kind, cited, leading.head):
-                joined.merit = max(_merit(joined, meanings), leading.merit)
+                joined.merit = max(_merit(joined, vectors), leading.merit)
             if joined and not {earlier.head, finding.head} <= set(joined.units):
                 joined = None
             if joined or not set(earlier.units).isdisjoint(finding.units[finding.units[0].by_pal :]):
@@ -63,7 +63,7 @@ def select(units: Sequence[Unit], meanings: Meanings) -> list[Finding]:
     return found
 
 
-def _merit(finding: Finding, meanings: Meanings) -> float:
+def _merit(finding: Finding, vectors: VectorCache) -> float:
     """The classifier's probability, with a little for each sign that the words will read well alone."""
     own, head = [unit for unit in finding.units if not unit.by_pal], finding.head
     if finding.kind in ("rule", "ritual"):
@@ -89,18 +89,18 @@ def _merit(finding: Finding, meanings: Meanings) -> float:
     ]
     # A plain statement is not made up merely because it is unusual.
     likely = max(unit.worth for unit in own) + 0.5 * head.score("fiction") * (finding.form == "note")
-    doubt = 0.2 if answers else 0.0 if finding.kind in ("name", "amount") else _leaning(own[0], meanings)
+    doubt = 0.2 if answers else 0.0 if finding.kind in ("name", "amount") else _leaning(own[0], vectors)
     # The more that words name, the less they need what came before.
     doubt *= 3 / max(3, len(topic_terms(finding.gist)))
     return likely * (1 - 0.6 * doubt) + 0.08 * (sum(signs) - sum(faults))
 
 
-def _finding(units: Sequence[Unit], index: int, meanings: Meanings) -> Finding:
+def _finding(units: Sequence[Unit], index: int, vectors: VectorCache) -> Finding:
     unit = units[index]
     if (kind := kind_of(unit)) in STYLES:
         attribute, text = _STYLE_NOTES[kind]
         return Finding("rule", text, [unit], unit, text, attribute=attribute)
-    before, after = _lead_up(units, index, meanings), _sequel(units, index)
+    before, after = _lead_up(units, index, vectors), _sequel(units, index)
     if not after and (finding := noted(kind, unit, stands=before == [])):
         return finding
     for cited in ([*before, unit, *after], [*before, unit]) if before is not None else ():
@@ -118,7 +118,7 @@ def _finding(units: Sequence[Unit], index: int, meanings: Meanings) -> Finding:
     return finding
 
 
-def _lead_up(units: Sequence[Unit], index: int, meanings: Meanings) -> list[Unit] | None:
+def _lead_up(units: Sequence[Unit], index: int, vectors: VectorCache) -> list[Unit] | None:
     """What must come before the unit: earlier words, the PAL's question or nothing. None if none would do."""
     for at in range(index, max(index - 4, -1), -1):
         unit, question = units[at], units[at].needed_question
@@ -126,24 +126,24 @@ def _lead_up(units: Sequence[Unit], index: int, meanings: Meanings) -> list[Unit
             unit.prompt is not units[index].prompt or unit.asks or unit.score("fiction") > 0.5
         ):
             break
-        if not _leans(unit, meanings) and (at == index or unit.score("chatter") < 0.6):
+        if not _leans(unit, vectors) and (at == index or unit.score("chatter") < 0.6):
             return list(units[at:index])
         if question and len(question.terms) > 2 * points_back(question.bare):
             return [question, *units[at:index]]
     return None
 
 
-def _leans(unit: Unit, meanings: Meanings) -> bool:
+def _leans(unit: Unit, vectors: VectorCache) -> bool:
     if not unit.terms or points_back(unit.bare):
-        return not unit.terms or _leaning(unit, meanings) > 0.3
+        return not unit.terms or _leaning(unit, vectors) > 0.3
     if unit.has("first_person"):
         return False
-    return unit.needed_question is not None or (len(unit.terms) < 4 and _leaning(unit, meanings) > 0.5)
+    return unit.needed_question is not None or (len(unit.terms) < 4 and _leaning(unit, vectors) > 0.5)
 
 
-def _leaning(unit: Unit, meanings: Meanings) -> float:
+def _leaning(unit: Unit, vectors: VectorCache) -> float:
     """The probability that a reader would need the words before these."""
-    return classify("leaning", unit.bare, meanings)["leans"]
+    return classify("leaning", unit.bare, vectors)["leans"]
 
 
 def _sequel(units: Sequence[Unit], index: int) -> list[Unit]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from consolidation.learners.builtin import fitting
-from consolidation.learners.builtin.classifier import WEIGHTS, Meanings, classify
+from consolidation.learners.builtin.classifier import WEIGHTS, VectorCache, classify
 
 EXAMPLES = fitting.read_examples()
 SHIPPED = json.loads(WEIGHTS.read_text(encoding="utf-8"))
@@ -32,8 +32,8 @@ def test_fitting_again_gives_the_shipped_weights():
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_shipped_weights_fit_their_sentences_as_they_are_read_today(name):
-    sample, meanings = EXAMPLES[name][:: len(EXAMPLES[name]) // 100], Meanings()
-    scores = [classify(name, example.text, meanings, example.question) for example in sample]
+    sample, vectors = EXAMPLES[name][:: len(EXAMPLES[name]) // 100], VectorCache()
+    scores = [classify(name, example.text, vectors, example.question) for example in sample]
     right = [
         max(found, key=found.get) == example.label for found, example in zip(scores, sample, strict=True)
     ]
