@@ -24,8 +24,8 @@ from memory.context.building import DEFAULT_TOKENS
 from memory.db.transactions import atomic
 from memory.errors import Missing, Refused
 from memory.language.timezones import zone_named
-from memory.models import Conversation, Pal
 from memory.models import Conversation as ConversationRow
+from memory.models import Pal
 
 _WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restored, anonymous or empty."
 
@@ -45,7 +45,7 @@ class NewConversation(serializers.Serializer):
     conversation_id = PublicId(required=False, allow_null=True)
     started_at = Moment(required=False, allow_null=True)
     timezone = Zone(required=False, allow_null=True)
-    memory = serializers.ChoiceField(Conversation.Memory.values, required=False)
+    memory = serializers.ChoiceField(ConversationRow.Memory.values, required=False)
     messages = Messages(required=False, allow_null=True)
     ended = Flag(required=False)
     max_tokens = Count(
@@ -76,7 +76,7 @@ def start_request_of(given: dict[str, Any], pal: Pal) -> StartRequest:
         conversation_id=given.get("conversation_id") or "",
         started_at=started_at,
         timezone=zone,
-        memory=given.get("memory", Conversation.Memory.ON),
+        memory=given.get("memory", ConversationRow.Memory.ON),
     )
 
 

@@ -17,6 +17,7 @@ from memory.access.gates import Power, stores_visible_to
 from memory.context import followups
 from memory.context.building import build_context
 from memory.models import PinnedMemory, ProfileFact, Source, Store, TimelineEvent
+from memory.models.learned import EventQuerySet
 from portal.common.http import paginate
 from portal.console.store.gate import StoreVisit, store_view
 
@@ -122,7 +123,7 @@ def facts_of(store: Store) -> QuerySet[ProfileFact]:
     return store.facts.select_related("contradicts").prefetch_related(_sources())
 
 
-def events_of(store: Store) -> QuerySet[TimelineEvent]:
+def events_of(store: Store) -> EventQuerySet:
     return store.events.annotate(offered=followups.offer_count()).prefetch_related(_sources())
 
 
