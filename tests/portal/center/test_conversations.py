@@ -10,7 +10,7 @@ def test_a_conversation_marks_what_was_learned_and_what_was_corrected(anna, visi
     assert kinds == {"viola": "struck", "Lovely": "", "Leeds": "cited"}
 
 
-def test_what_the_pal_was_told_has_stubs_and_no_hidden_pin(anna, visitor):
+def test_what_was_delivered_to_the_pal_has_stubs_and_no_hidden_pin(anna, visitor):
     anna.talk("I collect teapots.", "I live in Leeds.")
     anna.pin("On the family plan.")
     anna.pin("Pays late.", hidden=True)
