@@ -15,7 +15,7 @@ from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
 from memory.language.numbers import numbers
-from memory.language.quotations import own_words, unframed
+from memory.language.quotations import is_quotation, own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
 from memory.text.cleaning import clean, shorten
@@ -92,7 +92,7 @@ class ExactChecks:
         evidence = Evidence(item.citations, self.transcript)
         spoke = evidence.own and (item.basis == "said" or evidence.exchanges)
         require(evidence.pal if by_pal else item.basis == "observed" or spoke, "wrong_speaker")
-        fit_for_a_group = item.form == "note" and item.basis != "observed"
+        fit_for_a_group = item.form == "note" and not is_quotation(item.text) and item.basis != "observed"
         require(self.snapshot.group is None or fit_for_a_group, "not_for_a_group")
         return item
 
@@ -120,8 +120,11 @@ class ExactChecks:
         # A date may be worked out from words such as "last spring" or "for six years".
         if has("duration", *evidence.near) or find_dates("\n".join(evidence.near)):
             for phrase in reversed(find_dates(note)):
-                note = f"{note[: phrase.start]} on {note[phrase.end :]}"
-            note = PATTERNS["year"].sub("", note) if has("duration", *evidence.near) else note
+                years = PATTERNS["year"].findall(note[phrase.start : phrase.end])
+                if all(abs(int(year) - evidence.said_at.year) <= 1 for year in years):
+                    note = f"{note[: phrase.start]} on {note[phrase.end :]}"
+            if has("duration", *evidence.near):
+                note = PATTERNS["year"].sub("", note)
         note = PATTERNS["no_count"].sub("", note)
         figures = numbers(note) - numbers(cited)
         for figure in figures:  # "A '68" is from 1968.

@@ -4,15 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from consolidation.learners import interface as changes
+from consolidation.learners.builtin.units import tidied
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
 from consolidation.validation.claim_words import has, terms
 from consolidation.validation.evidence import Doubtful, Evidence, Ungrounded, require
 from consolidation.validation.exact import ExactChecks, Item
 from consolidation.validation.support import ABOUT, ALLUDES, LIKELY, SUPPORTED, Support
 from memory.language.negation import is_negated
-from memory.language.quotations import own_words, quotation
+from memory.language.quotations import LONGEST, own_words, quotation
 from memory.screening.topics import match_texts
 from memory.screening.topics.lexicon import CATEGORIES
+from memory.text.cleaning import shorten
 
 _WRONG_DETAILS = ("unknown_name", "unknown_number", "negation")
 
@@ -29,11 +31,16 @@ class MeaningChecks(ExactChecks):
             return super().grounded(item, evidence)
         except Ungrounded as refusal:
             misworded = getattr(item, "essential", False) and str(refusal) in _WRONG_DETAILS
-            if not (isinstance(refusal, Doubtful) or (misworded and self._about(item.text, *evidence.said))):
+            # With no embedder, a note in other words cannot be told from an unrelated one.
+            unsure = isinstance(refusal, Doubtful) or (
+                str(refusal) == "unrelated" and not self._support.has_embedder
+            )
+            if not (unsure or (misworded and self._about(item.text, *evidence.said))):
                 raise
         # What could not be checked is not trusted to close another fact.
+        said = shorten(tidied(" ".join(evidence.said[:2])), LONGEST - 2)
         unlinked: dict[str, Any] = {"subject": "", "replaces": ()} if isinstance(item, NewFact) else {}
-        item = replace(item, text=quotation(" ".join(evidence.said)), form="quote", basis="said", **unlinked)
+        item = replace(item, text=quotation(said), form="quote", basis="said", **unlinked)
         cited = [sentence for own in evidence.own for sentence in evidence.sentences(own)]
         return super().grounded(item, Evidence(cited, self.transcript))
 
@@ -100,7 +107,7 @@ class MeaningChecks(ExactChecks):
     def _check_each_part(self, note: str, evidence: Evidence) -> None:
         """A true statement must not carry an invented one in with it."""
         for part in note.split(" and ")[1:]:
-            if len(terms(part)) > 1 and terms(part).isdisjoint(terms(*self._texts)):
+            if len(terms(part)) > 1 and terms(part).isdisjoint(self._support.heard):
                 require(self._about(part, *evidence.near, least=ALLUDES), "unrelated")
 
     def _about(self, note: str, *texts: str, least: float = ABOUT) -> bool:

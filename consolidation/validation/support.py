@@ -15,6 +15,7 @@ from memory.language.negation import is_negated
 from memory.language.numbers import numbers
 from memory.language.references import changes_subject
 from memory.language.terms import stem, words
+from memory.language.vocabulary import forms
 
 # How alike MiniLM finds words that allude to a thing, are about it, bear it out, retell it, or equal it.
 ALLUDES, ABOUT, SUPPORTED, RECALLS, SAME = 0.195, 0.3, 0.45, 0.6, 0.75
@@ -28,9 +29,8 @@ class Support:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._vectors = snapshot, VectorCache()
         self._remembered = [fact.text for fact in snapshot.facts]
-        self._heard = " ".join(
-            [*self._remembered, *(t.text for t in snapshot.turns), *(e.text for e in snapshot.events)]
-        )
+        self.heard = terms(*(item.text for items in (snapshot.turns, snapshot.events) for item in items))
+        self.heard |= terms(*self._remembered)
 
     def score(self, note: str, *texts: str) -> float:
         """The share of the note's words that the texts hold, or how alike they are if that is more."""
@@ -39,6 +39,10 @@ class Support:
         if shared == 1 or not texts or is_foreign(*texts):
             return shared if shared >= SUPPORTED else 0
         return max(shared, *(self._vectors.likeness(note, t[:1000]) for t in (*texts, " ".join(texts))))
+
+    @property
+    def has_embedder(self) -> bool:
+        return self._vectors.vector("hello") is not None
 
     def chance(self, text: str, *labels: str) -> float:
         return sum(map(classify("person", text[:1000], self._vectors).__getitem__, labels))
@@ -111,7 +115,7 @@ class Support:
     def _adds_a_detail(self, item: _Note, evidence: Evidence) -> bool:
         """A paraphrase's new words bring a note nearer to its source, and invented ones take it away."""
         note, source = item.text, " ".join(citation.quote for citation in evidence.citations)
-        new = set(filter(is_topical, new_words(note, self._heard)))
+        new = {word for word in new_words(note) if is_topical(word) and self.heard.isdisjoint(forms(word))}
         nouns = [word for word in new - set(words(note)[:1]) if "NOUN" in parts_of_speech(word)]
         if not nouns or self._both_ask_for_a_length(item, evidence):
             return False

@@ -10,7 +10,7 @@ from memory.forgetting.plan import Plan, TurnFilter
 from memory.forgetting.term_signatures import signature_of_subject
 from memory.language.clauses import statements
 from memory.language.note_words import is_verb
-from memory.language.quotations import unframed
+from memory.language.quotations import lead_of, unframed
 from memory.language.references import refers_back
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, ProfileFact, Sentence, Store, TimelineEvent, Turn
@@ -150,6 +150,10 @@ def plan_conversation(conversation: Conversation, store: Store) -> Plan:
             plan.signatures.append(plan.signature(item))
         else:
             plan.lost_sources += [source for source in sources if source.turn_id in inside]
+    # A later quotation may open by repeating one of these, as in: About “Biopsy”: “It went fine.”
+    for item in plan.contents.items:
+        if item.origin == Origin.LEARNED and mentions(plan.signatures, lead_of(item.text)):
+            plan.items[item.id] = item
     plan.cut_mentions(
         plan.signatures,
         lambda turn: (

@@ -229,3 +229,11 @@ class TestLearningAgainWhatWereNotes:
         call.reprocess()
         assert [event["follow_up"] for event in anna.events(at=FRIDAY)] == ["resolved"]
         assert "tomorrow" not in anna.text(FRIDAY)
+
+
+def test_a_deleted_conversations_plan_does_not_live_on_in_the_outcome_that_names_it(anna, traces):
+    first = anna.talk("I have my biopsy at Kestrel Infirmary on Friday.", at="2026-03-02T10:00:00Z")
+    anna.talk("P: How did the biopsy go?", "It went fine.", at="2026-03-07T10:00:00Z")
+    assert "Kestrel" in anna.event("went fine")["text"]
+    assert anna.api.delete(first.url).status_code < 300
+    assert traces.of("Kestrel") == []

@@ -2,10 +2,11 @@
 
 import pytest
 
+from consolidation.learners.builtin import classifier
 from consolidation.learners.interface import Citation, FactMention, NewEvent, NewFact, Proposal
 from consolidation.validation import validate
 from memory.language.quotations import quotation
-from memory.providers.embedder import local_embedder
+from memory.providers.embedder import LocalEmbedder, local_embedder
 from tests.benchmarks.ungrounded import FOLDER, is_wrong, read_cases, verdict
 from tests.support.snapshots import known_fact, snapshot
 
@@ -63,3 +64,28 @@ def test_the_exact_checks_mind_who_spoke_and_trust_what_was_judged(no_embedding)
 def test_a_quotation_costs_no_embedding(no_embedding):
     facts = [NewFact("constraints", quotation(KNEE), [ANSWER], form="quote")]
     assert len(validate(Proposal(facts=facts), snapshot(*LINES)).facts) == 1
+
+
+def checked(text, said, cited=None, **fields):
+    fact = NewFact("constraints", text, [Citation(0, cited or said)], **fields)
+    return validate(Proposal(facts=[fact]), snapshot(said))
+
+
+def test_a_nearby_day_does_not_excuse_a_distant_year():
+    said = "I keep bees. I went shopping yesterday."
+    assert checked("Has kept bees since 1987", said, "I keep bees.").refusals[0].reason == "unknown_number"
+    assert checked("Went shopping on 1 March 2026", said, "I went shopping yesterday.").refusals == []
+
+
+def test_the_sentence_that_stands_in_for_a_note_is_tidied_and_short():
+    said = f"I'm allergic to penicillin and um I found that out {'on a long and very dull trip ' * 15}abroad."
+    (fact,) = checked("Is allergic to Amoxil and penicillin", said, essential=True).facts
+    assert fact.text.startswith("“I'm allergic to penicillin and I found")
+    assert len(fact.text) <= 300
+
+
+def test_with_no_embedder_a_note_in_other_words_is_kept_as_a_quotation(monkeypatch, tmp_path):
+    monkeypatch.setattr(classifier, "local_embedder", lambda: LocalEmbedder("missing/model", tmp_path))
+    assert [fact.text for fact in checked("Is vegetarian", "I never eat meat.").facts] == [
+        "“I never eat meat.”"
+    ]

@@ -89,7 +89,9 @@ class FollowUps:
             return None
         news = max(u.score("outcome", "cancelled") + 0.5 * u.score("event", "ending") for u in finding.units)
         # A bare verb in the past, such as "I failed", can only be news.
-        news = max(news, 0.3) if len(topic_terms(finding.gist)) == 1 and is_past(said[-1]) else news
+        news = (
+            max(news, 0.3) if len(topic_terms(finding.gist)) == 1 and any(map(is_past, said[-1:])) else news
+        )
         if event := self._asked_about(finding):
             answers = news > 0.2 or says("verdict", finding.units[0].bare) or "yet" in said
             return event if (called_off > 0.15 if _is_ahead(event, head) else answers) else None

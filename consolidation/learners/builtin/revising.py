@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 
 from consolidation.learners.builtin import english
 from consolidation.learners.builtin.classifier import VectorCache
-from consolidation.learners.builtin.english import WORDS, says, topic_terms
+from consolidation.learners.builtin.english import WORDS, says, topic_terms, verb_of
 from consolidation.learners.builtin.findings import Finding
 from consolidation.learners.builtin.notes import subject_of
 from consolidation.learners.interface import KnownFact
@@ -18,6 +19,7 @@ from memory.language.terms import content_terms, stem, words
 
 _MOST_COMPARED = 6
 _MOST_GUESSED = 12
+_AFTER_AN_OBJECT = (WORDS["prepositions"] | WORDS["subordinators"] | {"and", "every"}) - {"of"}
 _MEASURE = re.compile(r"(\d[\d.]*) ?(?:(?:a|per|of) )?([a-z%]+)")
 
 
@@ -56,6 +58,7 @@ class KnownFacts:
         own = [
             f for f in self._latest() if not (f.subject or f.essential or f.attribute or is_negated(f.text))
         ]
+        own = [fact for fact in own if not _objects_differ(finding.gist, fact.text)]
         parts = [fact for fact in own if says("holds_a_part", own_words(fact.text))]
         return self._likest(finding, own, 0.48) or self._likest(finding, parts, 0.22)
 
@@ -93,7 +96,8 @@ class KnownFacts:
         if not _same_subject(finding, fact) or not words(new):
             return False
         if finding.attribute == fact.attribute and finding.attribute in ("answer length", "nickname", "name"):
-            return words(new)[-1] not in words(old) or fact.basis == "observed" or "length" in fact.attribute
+            now, before = (set(words(text)) - WORDS["around_a_name"] for text in (new, old))
+            return not now <= before or fact.basis == "observed" or "length" in fact.attribute
         claim = self._claim(finding.text)
         return conflict(claim, self._claim(fact.text)) or (not claim.also and _amount_differs(new, old))
 
@@ -107,8 +111,23 @@ def ends(ending: str, fact: str, subject: str) -> bool:
         return bool(topic_terms(subject) & who) or 3 * len(shared) >= len(known)
     if is_negated(own_words(fact)) or subject_of(ending).split()[:1] != subject.split()[:1]:
         return False
+    if _objects_differ(ending, fact):
+        return False
     # "Rafe quit his job" does not end the fact that Rafe is their husband.
     return 4 * len(shared - who if subject else shared) >= len(known) > 0
+
+
+def _objects_differ(ending: str, fact: str) -> bool:
+    """ "I stopped playing tennis" shares only its verb with "Plays the piano"."""
+    shared = topic_terms(ending) & topic_terms(own_words(fact))
+    return len(shared) == 1 and all(_object_of(shared, text) for text in (ending, own_words(fact)))
+
+
+def _object_of(verb: set[str], text: str) -> list[str]:
+    said = words(text)
+    after = next((said[at + 1 :] for at, w in enumerate(said) if topic_terms(w) == verb and verb_of(w)), [])
+    phrase = takewhile(lambda word: word not in _AFTER_AN_OBJECT, after[:4])
+    return [word for word in phrase if english.is_topical(word) and not numbers(word)]
 
 
 def _names(text: str) -> set[str]:

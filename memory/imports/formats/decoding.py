@@ -25,6 +25,7 @@ _LIKELY_ENCODINGS = [
 # A lone "£" or curly quote fits many code pages. chardet's pick is then below this, and cp1252 is likelier.
 _LEAST_CONFIDENCE = 0.05
 _NOT_TEXT = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf")
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTROLS = bytes(range(32)).replace(b"\n", b"")
 # Chat apps put marks of direction before a line, where they would hide its speaker.
@@ -85,7 +86,11 @@ class TextFile:
         self._stream.seek(0)
         head = self._stream.read(CHUNK)
         # Many NULs mean UTF-16, UTF-32 or a binary file, none of which can be cut into lines as bytes.
-        sample = head if head.count(0) > 2 else _lines_not_in_utf8(self._stream)
+        sample = (
+            head
+            if head.count(0) > len(head) / 20 + 1 or head[:2] in _UTF16_MARKS
+            else _lines_not_in_utf8(self._stream)
+        )
         guess = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS, compat_names=False)
         if guess["encoding"] is None or head.startswith(_NOT_TEXT):
             raise Refused("This is not a text file. Save it as CSV, JSON or plain text.")

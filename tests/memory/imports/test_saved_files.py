@@ -232,3 +232,8 @@ def test_any_json_gives_records_or_a_clear_error(kind, changes, inner):
     records = [message, {"messages": [message]} | changes, {"memory": "Hi"} | changes, talk | changes]
     check(lines(*records), format=kind)
     check(records, format=kind)
+
+
+def test_a_few_stray_nuls_do_not_make_a_file_binary():
+    content = b"Anna: I keep bees, and also a few hens in the garden.\0\0\0\nMaya: That is very nice to hear."
+    assert [role for role, _ in said(*read(content, participant="anna"))] == ["user", "assistant"]

@@ -85,3 +85,22 @@ def test_a_fact_names_the_pin_that_it_contradicts():
         "p1",
         None,
     ]
+
+
+@pytest.mark.parametrize(
+    ("fact", "other", "same"),
+    [
+        ("I play the piano.", "I stopped playing tennis.", "I stopped playing the piano."),
+        ("I drink green tea.", "I stopped drinking coffee.", "I've stopped drinking green tea."),
+        ("I eat a lot of fish.", "I've stopped eating meat.", "I've stopped eating fish."),
+    ],
+)
+def test_an_ending_retires_only_the_fact_with_its_object(fact, other, same):
+    known = remembered(fact)
+    assert learn(other, at=JUNE, **known).retired == []
+    assert [mention.ref for mention in learn(same, at=JUNE, **known).retired] == ["f0"]
+
+
+def test_another_first_name_replaces_the_name():
+    known = remembered("My name is Alex Jones.")
+    assert [fact.replaces for fact in learn("My name is Sam Jones.", at=JUNE, **known).facts] == [("f0",)]

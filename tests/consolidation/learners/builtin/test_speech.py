@@ -2,7 +2,7 @@ import pytest
 
 from consolidation.learners.builtin.units import tidied
 from memory.language.quotations import LONGEST
-from tests.consolidation.learners.builtin.talk import learn
+from tests.consolidation.learners.builtin.talk import learn, texts
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,7 @@ def test_a_quotation_is_two_sentences_at_most_and_never_too_long():
     )
     assert proposal.facts
     assert all(len(fact.text) <= LONGEST and fact.text.count(".") <= 2 for fact in proposal.facts)
+
+
+def test_a_drawn_out_hum_is_read_like_any_other_word():
+    assert texts(learn(f"P: M{'m' * 200}, where is home?", "I live in Leeds.").facts) == ["Lives in Leeds"]

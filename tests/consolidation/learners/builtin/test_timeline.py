@@ -134,3 +134,8 @@ def test_a_plan_that_arrives_after_its_outcome_is_already_settled():
 def test_a_conversation_that_taught_nothing_still_has_a_summary_unless_it_was_small_talk():
     assert texts(learn("Can you explain photosynthesis?").summary) == ["Talked about photosynthesis."]
     assert propose("hi how are you", "P: Well!", "ok bye").summary == []
+
+
+def test_a_reply_of_only_noises_settles_nothing():
+    proposal = learn("P: How did the board meeting go?", "Oh. Ugh.", at=FRIDAY, **remembered(MEETING))
+    assert [change.outcome for change in proposal.follow_ups] == ["asked"]
