@@ -85,12 +85,9 @@ class TextFile:
     def _detect(self, findings: Findings) -> str:
         self._stream.seek(0)
         head = self._stream.read(CHUNK)
-        # Many NULs mean UTF-16, UTF-32 or a binary file, none of which can be cut into lines as bytes.
-        sample = (
-            head
-            if head.count(0) > len(head) / 20 + 1 or head[:2] in _UTF16_MARKS
-            else _lines_not_in_utf8(self._stream)
-        )
+        # Many control bytes mean UTF-16, UTF-32 or a binary file, none of which can be cut into lines.
+        by_lines = sum(map(head.count, range(9))) <= len(head) / 50 + 2 and head[:2] not in _UTF16_MARKS
+        sample = _lines_not_in_utf8(self._stream) if by_lines else head
         guess = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS, compat_names=False)
         if guess["encoding"] is None or head.startswith(_NOT_TEXT):
             raise Refused("This is not a text file. Save it as CSV, JSON or plain text.")

@@ -107,8 +107,3 @@ def _names() -> dict[frozenset[str], str]:
 def known_as(topic: str) -> str | None:
     """The category or theme that these words name."""
     return _names().get(key) if (key := _key(topic)) else None
-
-
-def category_of(topic: str) -> str | None:
-    name = known_as(topic)
-    return name if name in CATEGORIES else None

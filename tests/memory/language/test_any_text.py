@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from memory.language.clauses import clauses
 from memory.language.conflicts import read_claim
 from memory.language.dates import find_dates
-from memory.language.negation import negated_terms
+from memory.language.negation import is_negated
 from memory.language.numbers import numbers
 
 PIECES = (
@@ -27,7 +27,7 @@ def test_dates_come_in_order_and_never_end_before_they_start(text, past):
             assert days[0] <= days[1]
 
 
-@pytest.mark.parametrize("read", [clauses, find_dates, read_claim, numbers, negated_terms])
+@pytest.mark.parametrize("read", [clauses, find_dates, read_claim, numbers, is_negated])
 @pytest.mark.parametrize(
     "piece", ["and if i ", "so ", "every monday ", "not in 2 days ", "1,", ".", "a", "9", " "]
 )

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memory.providers.embedder import LocalEmbedder
 from memory.screening.topics import find_topics, match_texts
-from memory.screening.topics.lexicon import CATEGORIES, category_of
+from memory.screening.topics.lexicon import CATEGORIES, known_as
 from memory.text.markers import NOT_KEPT
 from memory.text.spans import replace
 
@@ -118,7 +118,8 @@ def no_embedder(settings, tmp_path):
     ],
 )
 def test_a_category_is_known_by_its_everyday_names(topic, category):
-    assert category_of(topic) == category
+    name = known_as(topic)
+    assert (name if name in CATEGORIES else None) == category
 
 
 @pytest.mark.parametrize(("topic", "on", "off"), TOPICS, ids=[topic for topic, *_ in TOPICS])
