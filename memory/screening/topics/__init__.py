@@ -43,17 +43,17 @@ class _TurnState:
     """The terms of its clauses on the topic that its other clauses lack."""
 
 
-def match_texts(topics: Sequence[str], texts: Sequence[str]) -> list[bool]:
+def match_texts(topics: Sequence[str] | TopicMatcher, texts: Sequence[str]) -> list[bool]:
     """Whether each short text, such as a fact or a sentence, is on any of the topics."""
-    matcher = TopicMatcher(topics)
+    matcher = _matcher_of(topics)
     return [matcher.matches(_without_markers(text)) for text in texts]
 
 
-def find_topics(topics: Sequence[str], lines: Sequence[DialogueLine]) -> dict[int, list[Span]]:
+def find_topics(topics: Sequence[str] | TopicMatcher, lines: Sequence[DialogueLine]) -> dict[int, list[Span]]:
     """The clauses that are on any of the topics or carry one on. The lines may begin with saved ones."""
     if not topics:
         return {}
-    matcher = TopicMatcher(topics)
+    matcher = _matcher_of(topics)
     found: dict[int, list[Span]] = {}
     previous = persons = _TurnState()
     for index, (role, text) in enumerate(lines):
@@ -71,6 +71,10 @@ def find_topics(topics: Sequence[str], lines: Sequence[DialogueLine]) -> dict[in
             if on_topic and markers.has_words(span.of(text))
         ]
     return merged_by_line(found)
+
+
+def _matcher_of(topics: Sequence[str] | TopicMatcher) -> TopicMatcher:
+    return topics if isinstance(topics, TopicMatcher) else TopicMatcher(topics)
 
 
 def _without_markers(text: str) -> str:

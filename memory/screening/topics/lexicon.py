@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 
 from memory.language.terms import STOP_WORDS, stem, words
+from memory.language.vocabulary import commonness
 from memory.language.wordlists import WordLists
 
 TOPICS = WordLists("memory.screening.topics", "lexicon.toml")
@@ -14,6 +15,7 @@ CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships"
 
 Phrase = tuple[str, ...]
 _LONGEST_PHRASE = 4
+_STOP_TERMS = frozenset(map(stem, STOP_WORDS))
 
 
 class KeywordMatch(IntEnum):
@@ -60,12 +62,20 @@ def _places(phrases: frozenset[Phrase], runs: dict[Phrase, list[int]]) -> list[s
     ]
 
 
+def rarest_term(phrase: Phrase) -> str:
+    return min(phrase, key=lambda term: (term in _STOP_TERMS, commonness(term)))
+
+
 @dataclass(frozen=True)
 class Lexicon:
     sure: frozenset[Phrase]
     """As written: by stem, "sued" would be "suede" and "convicted" would be "conviction"."""
     maybe: frozenset[Phrase]
     idioms: frozenset[Phrase]
+
+    @cached_property
+    def key_terms(self) -> frozenset[str]:
+        return frozenset(rarest_term(phrase) for phrase in self.maybe if phrase)
 
     def match_level(self, tokens: TokenizedText) -> KeywordMatch:
         idiomatic: set[int] = set().union(*_places(self.idioms, tokens.stemmed))

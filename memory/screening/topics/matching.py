@@ -1,19 +1,29 @@
 """Whether one short text is on a topic. The fewer of its words match, the nearer its meaning has to be."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.language.note_words import NoteUnit, in_word_list, read_note
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness, forms
 from memory.language.wordlists import WordLists
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
-from memory.screening.topics.lexicon import CATEGORIES, TOPICS, KeywordMatch, TokenizedText, known_as, lexicon
+from memory.screening.topics.lexicon import (
+    CATEGORIES,
+    TOPICS,
+    KeywordMatch,
+    TokenizedText,
+    known_as,
+    lexicon,
+    rarest_term,
+)
 
 _RIDGE = 0.2
 _SHARPNESS = 3.0
@@ -28,6 +38,7 @@ _ABOUT_SOMEONE_FROM = 0.52
 _QUESTION_WORDS = frozenset({"what", "where", "when", "why", "how", "who"})
 _LONGEST_EMBEDDED = 600
 _SHARED_START = 6
+_SHORTLIST_SLACK = 0.04
 
 
 @dataclass(frozen=True)
@@ -59,10 +70,10 @@ def _model() -> _TopicModel:
     return _TopicModel(examples, by_name, examples[~targets.any(axis=1)].mean(axis=0))
 
 
-def _category_score(name: str, vector: Vectors) -> float:
+def _category_score(name: str, vectors: Vectors) -> Vectors:
     """Toward 1 for a sentence like the examples of this category or theme, about 0 for any other."""
     model = _model()
-    return float(_kernel(model.examples @ vector) @ model.weights[name])
+    return _kernel(vectors @ model.examples.T) @ model.weights[name]
 
 
 def topic_vector(topic: str, embed: Callable[[str], Vectors]) -> Vectors:
@@ -71,9 +82,9 @@ def topic_vector(topic: str, embed: Callable[[str], Vectors]) -> Vectors:
     return mean / np.linalg.norm(mean)
 
 
-def _similarity(topic: Vectors, vector: Vectors) -> float:
-    first, second = topic - _model().ordinary, vector - _model().ordinary
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))
+def _similarity(topic: Vectors, vectors: Vectors) -> Vectors:
+    first, second = topic - _model().ordinary, vectors - _model().ordinary
+    return second @ first / (np.linalg.norm(first) * np.linalg.norm(second, axis=-1))
 
 
 @cache
@@ -89,10 +100,13 @@ def is_given_name(vector: Vectors) -> bool:
 class _Vectors:
     """Embeds each text once, and is thrown away with the call."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: Mapping[str, Vectors]) -> None:
+        self._known = known
         self._seen: dict[str, Vectors] = {}
 
     def __call__(self, text: str) -> Vectors:
+        if (vector := self._known.get(text)) is not None:
+            return vector
         if text not in self._seen:
             self._seen[text] = local_embedder().embed([text[:_LONGEST_EMBEDDED]])[0]
         return self._seen[text]
@@ -104,6 +118,11 @@ class _Topic(Protocol):
     def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
         """By how much the meaning is nearer than it has to be."""
 
+    def key_terms(self) -> frozenset[str]: ...
+
+    def margins(self, rows: Vectors, vectors: _Vectors) -> Vectors:
+        """The margin of each row, were none of its words to match."""
+
 
 class _Category:
     def __init__(self, name: str) -> None:
@@ -113,7 +132,13 @@ class _Category:
         return lexicon(self._name).match_level(tokens)
 
     def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
-        return _category_score(self._name, vectors(text)) - _CATEGORY_FROM[match_level]
+        return float(_category_score(self._name, vectors(text))) - _CATEGORY_FROM[match_level]
+
+    def key_terms(self) -> frozenset[str]:
+        return lexicon(self._name).key_terms
+
+    def margins(self, rows: Vectors, vectors: _Vectors) -> Vectors:
+        return _category_score(self._name, rows) - _CATEGORY_FROM[KeywordMatch.NONE]
 
 
 class _Theme:
@@ -133,7 +158,13 @@ class _Theme:
         return match_level
 
     def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
-        return _category_score(self._name, vectors(text)) - _THEME_FROM[match_level]
+        return float(_category_score(self._name, vectors(text))) - _THEME_FROM[match_level]
+
+    def key_terms(self) -> frozenset[str]:
+        return self._lexicon.key_terms | self._terms
+
+    def margins(self, rows: Vectors, vectors: _Vectors) -> Vectors:
+        return _category_score(self._name, rows) - _THEME_FROM[KeywordMatch.NONE]
 
 
 class _TopicWord:
@@ -149,12 +180,15 @@ class _TopicWord:
         # The stemmer knows English only, so a foreign word is matched by how it starts.
         long_enough = len(first) > (_SHARED_START if first.isascii() else 3)
         foreign = long_enough and not commonness(first) and not unit.name
-        self._start = first[: max(_SHARED_START, len(first) - 2)] if foreign else None
+        self.start = first[: max(_SHARED_START, len(first) - 2)] if foreign else None
+
+    def key_terms(self) -> frozenset[str]:
+        return frozenset().union(*self._choices, self._lexicon.key_terms if self._lexicon else ())
 
     def is_in(self, tokens: TokenizedText) -> bool:
         return (
             all(not choice.isdisjoint(tokens.terms) for choice in self._choices)
-            or (self._start is not None and any(word.startswith(self._start) for word in tokens.words))
+            or (self.start is not None and any(word.startswith(self.start) for word in tokens.words))
             or (self._lexicon is not None and self._lexicon.match_level(tokens) is KeywordMatch.SURE)
         )
 
@@ -196,19 +230,35 @@ class _FreeTextTopic:
         return KeywordMatch.MISLEADING if present else KeywordMatch.NONE
 
     def margin(self, text: str, tokens: TokenizedText, match_level: KeywordMatch, vectors: _Vectors) -> float:
-        if not self._parts or self._unlisted_name:
-            return -1
-        if len(self._literal) == 1 and is_given_name(vectors(self._topic)):
+        if self._by_word_alone(vectors):
             return -1
         if self._foreign and STOP_WORDS.isdisjoint(tokens.words):
             # To an English model, any two texts in another language lie near each other.
             return -1
-        nearness = _similarity(topic_vector(self._topic, vectors), vectors(text))
+        nearness = float(_similarity(topic_vector(self._topic, vectors), vectors(text)))
         whom = [part for part in self._parts if part.relation]
         if not whom or match_level is KeywordMatch.MAYBE:
             return nearness - _OWN_WORDS_FROM[match_level]
         # "My mother's illness" is neither all talk of her nor all talk of illness.
         return nearness - _ABOUT_SOMEONE_FROM if any(part.is_in(tokens) for part in whom) else -1
+
+    def key_terms(self) -> frozenset[str]:
+        if not self._parts:
+            return frozenset([rarest_term(self._literal)] if self._literal else [])
+        return frozenset().union(*(part.key_terms() for part in self._parts))
+
+    def key_prefixes(self) -> list[str]:
+        return [part.start for part in self._parts if part.start]
+
+    def margins(self, rows: Vectors, vectors: _Vectors) -> Vectors:
+        if self._by_word_alone(vectors) or any(part.relation for part in self._parts):
+            return np.full(len(rows), -1, np.float32)
+        return _similarity(topic_vector(self._topic, vectors), rows) - _OWN_WORDS_FROM[KeywordMatch.NONE]
+
+    def _by_word_alone(self, vectors: _Vectors) -> bool:
+        if not self._parts or self._unlisted_name:
+            return True
+        return len(self._literal) == 1 and is_given_name(vectors(self._topic))
 
 
 def _read(topic: str) -> Iterator[_Topic]:
@@ -222,13 +272,42 @@ def _read(topic: str) -> Iterator[_Topic]:
 
 
 class TopicMatcher:
-    """Matches texts against some topics. It holds people's words, so use it for one call only."""
+    """Matches texts against some topics. It holds people's words, so keep it for one request or job only.
 
-    def __init__(self, topics: Sequence[str]) -> None:
+    `known` has the local embedder's vectors of texts, where the caller has them already.
+    """
+
+    def __init__(self, topics: Sequence[str], known: Mapping[str, Vectors] | None = None) -> None:
         self._topics = [each for topic in topics if topic.strip() for each in _read(topic)]
-        self._vectors = _Vectors()
+        self._vectors = _Vectors({} if known is None else known)
         self._can_embed = True
         self.embedded = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._topics)
+
+    @cached_property
+    def key_terms(self) -> frozenset[str]:
+        """Stems, one of which a text needs for its words to count, unless it has one of `key_prefixes`."""
+        return frozenset().union(*(topic.key_terms() for topic in self._topics))
+
+    @cached_property
+    def key_prefixes(self) -> tuple[str, ...]:
+        """How the topics' foreign words start: the stemmer knows English only."""
+        return tuple(
+            start
+            for topic in self._topics
+            if isinstance(topic, _FreeTextTopic)
+            for start in topic.key_prefixes()
+        )
+
+    def may_match(self, vectors: Vectors) -> NDArray[np.bool_]:
+        """Which of these sentence vectors could match with none of the `key_terms`. It errs toward yes."""
+        found = np.zeros(len(vectors), bool)
+        with suppress(EmbedderUnavailable):
+            for topic in self._topics if len(vectors) else ():
+                found |= topic.margins(vectors, self._vectors) >= -_SHORTLIST_SLACK
+        return found
 
     def matches(
         self, text: str, *, embed_from: KeywordMatch = KeywordMatch.MISLEADING, slack: float = 0

@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.providers.embedder import LocalEmbedder
+from memory.language.terms import terms
+from memory.providers.embedder import LocalEmbedder, local_embedder
 from memory.screening.topics import find_topics, match_texts
 from memory.screening.topics.lexicon import CATEGORIES, known_as
+from memory.screening.topics.matching import TopicMatcher
 from memory.text.markers import NOT_KEPT
 from memory.text.spans import replace
 
@@ -125,6 +127,24 @@ def test_a_category_is_known_by_its_everyday_names(topic, category):
 @pytest.mark.parametrize(("topic", "on", "off"), TOPICS, ids=[topic for topic, *_ in TOPICS])
 def test_a_topic_matches_by_word_or_meaning_and_leaves_near_misses(topic, on, off):
     assert match_texts([topic], on + off) == [True] * len(on) + [False] * len(off)
+
+
+@pytest.mark.parametrize(("topic", "on", "off"), TOPICS, ids=[topic for topic, *_ in TOPICS])
+def test_a_shortlist_by_terms_and_vectors_holds_all_that_matches(topic, on, off):
+    texts = [*on, "The kettle has boiled"]
+    matcher = TopicMatcher([topic])
+    listed = [
+        bool(near)
+        or any(term in matcher.key_terms or term.startswith(matcher.key_prefixes) for term in terms(text))
+        for text, near in zip(texts, matcher.may_match(local_embedder().embed(texts)), strict=True)
+    ]
+    assert listed[:-1] == [True] * len(on)
+    assert not listed[-1] or topic == "teapots"
+
+
+def test_a_vector_that_the_caller_has_is_used_in_place_of_the_text():
+    known = {"Likes jazz": local_embedder().embed(["my knee has been hurting for weeks"])[0]}
+    assert match_texts(TopicMatcher(["health"], known), ["Likes jazz", "Likes chess"]) == [True, False]
 
 
 def test_without_topics_nothing_matches():
