@@ -42,23 +42,38 @@ def origin(name: str) -> str:
 
 
 def secret_key(data_dir: Path) -> str:
-    """The key from the environment, or else the data folder's own, which is made on first use."""
-    path = data_dir / "secret-key"
+    """The key from the environment, or else from its file: by default, one in the data folder."""
+    named = os.environ.get("THROUGHLINE_SECRET_KEY_FILE")
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         if key := os.environ.get("THROUGHLINE_SECRET_KEY"):
             return key
-        path.touch(mode=0o600)
-        with lock(path) as file:
-            if not path.read_text().strip():
-                print(secrets.token_urlsafe(48), file=file, flush=True)
-                os.fsync(file.fileno())
-        return path.read_text().strip()
+        if not named:
+            return _key_in(data_dir / "secret-key")
     except OSError as error:
         raise SetupError(
             f"The data folder {data_dir} cannot be used ({error.strerror}): "
             "set THROUGHLINE_DATA_DIR to a folder that this user can write to."
         ) from error
+    try:
+        return _key_in(Path(named).expanduser())
+    except (OSError, UnicodeError) as error:
+        raise SetupError(
+            f"No secret key can be read or made at {named} ({getattr(error, 'strerror', 'not text')}): "
+            "set THROUGHLINE_SECRET_KEY_FILE to a text file that this user can read, or can create."
+        ) from error
+
+
+def _key_in(path: Path) -> str:
+    """Made on first use. A file that has a key is only read, so it can be mounted read-only."""
+    if path.exists() and (key := path.read_text().strip()):
+        return key
+    path.touch(mode=0o600)
+    with lock(path) as file:
+        if not path.read_text().strip():
+            print(secrets.token_urlsafe(48), file=file, flush=True)
+            os.fsync(file.fileno())
+    return path.read_text().strip()
 
 
 def database(data_dir: Path) -> dict[str, Any]:
