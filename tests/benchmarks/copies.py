@@ -1,5 +1,10 @@
-"""Filling the speed benchmark's database by copying rows: learning that much would take hours."""
+"""Filling a benchmark's database by copying rows: learning that much would take hours."""
 
+from hashlib import md5
+from uuid import UUID
+
+import numpy as np
+from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from memory.db.queue import queue_upkeep
@@ -14,7 +19,7 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
-from memory.search.index import index_items, index_turns
+from memory.search.corpus import HEADER, conversation_number
 
 HISTORY = [Conversation, Turn, ProfileFact, TimelineEvent, Sentence, Source]
 # Far above any id that a sequence gives out here.
@@ -22,21 +27,57 @@ ID_STEP = 10**7
 NAMES = {(Conversation, "public_id"), (Participant, "tag")}
 
 
-def copy_history(source_id, target_id, times, days):
-    """Give the target the source's history several times over, each time that many days earlier."""
+def copy_history(source_id, target_id, times, days, turn_ending="''"):
+    """Give the target the source's history several times over, each time that many days earlier.
+
+    `turn_ending` is SQL for what is added to each turn's text, in which `n` is the copy's number.
+    """
     numbers = range(20_000, 20_000 + times)
+    earlier = f"(n - {numbers.start}) * {days}"
+    fixed = {
+        Conversation: {"learned_through": f"learned_through + n::bigint * {ID_STEP}"},
+        Turn: {"text": f"text || {turn_ending}"},
+    }
     with transaction.atomic():
         for model in HISTORY:
-            earlier = f"(n - {numbers.start}) * {days}"
-            _copy(model, "store_id", source_id, numbers, HISTORY, earlier, store_id=f"'{target_id}'")
+            values = {"store_id": f"'{target_id}'", **fixed.get(model, {})}
+            _copy(model, "store_id", source_id, numbers, HISTORY, earlier, **values)
+        _copy_index(source_id, target_id, numbers, days)
         target = Store.objects.get(id=target_id)
         target.last_conversation_at = Store.objects.get(id=source_id).last_conversation_at
         target.save()
         target.events.update(rolled_into=None)
         target.events.filter(kind="rollup").delete()
-        index_turns(list(target.turns.all()))
-        index_items([*target.facts.all(), *target.events.all()])
         queue_upkeep(target)
+        # What is said from now on must have greater ids than the copies, as it would in use.
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), [Turn, Sentence, Source, Passage]):
+                cursor.execute(statement)
+
+
+def _copy_index(source_id, target_id, numbers, days):
+    """With the vectors. A passage's header names its owner and its dates, so each copy gets a new one."""
+    passages = list(Passage.objects.filter(store=source_id).select_related("turn", "fact", "event"))
+    for number in numbers:
+        earlier = (number - numbers.start) * days
+        headers = ", ".join(f"'\\x{_header(each, number, earlier).hex()}'" for each in passages)
+        place = f"array_position(ARRAY{[each.id for each in passages]}::bigint[], id)"
+        values = {"store_id": f"'{target_id}'", "header": f"(ARRAY[{headers}]::bytea[])[{place}]"}
+        _copy(Passage, "store_id", source_id, range(number, number + 1), HISTORY, **values)
+
+
+def _header(passage, number, days_earlier):
+    def copied(id):
+        return UUID(md5(f"{id}{number}".encode()).hexdigest())
+
+    header = np.frombuffer(passage.header, HEADER).copy()
+    owner = passage.turn or passage.fact or passage.event
+    halves = (owner.id + number * ID_STEP, 0) if passage.turn else divmod(copied(owner.id).int, 1 << 64)
+    header["owner"], header["owner_rest"] = halves
+    header["conversation"] = conversation_number(copied(owner.conversation_id))
+    header["said_at"] -= days_earlier * 86_400
+    header["about"] -= days_earlier if header["about"] else 0
+    return header.tobytes()
 
 
 def copy_store(store_id, numbers):
