@@ -3,6 +3,7 @@
 from datetime import datetime
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
 from django.utils.timezone import now
@@ -51,6 +52,10 @@ class Item(models.Model):
     conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="+")
     # In a group store, the speaker's own store: their pause and their deletions reach this item.
     contributor = models.ForeignKey(Store, models.CASCADE, null=True, related_name="+")
+    # In a group that reviews what it learns: it is not served until staff approve it.
+    awaits_approval = models.BooleanField(default=False, db_default=False)
+    # The ids of the facts and events that it replaces or settles once it is approved.
+    will_close = ArrayField(models.UUIDField(), default=list, db_default=[], blank=True)
     # When it was last stated, by the conversation's clock.
     confirmed_at = models.DateTimeField()
     # When we last heard it, by our clock. Only retention reads this.
@@ -183,6 +188,8 @@ class TimelineEvent(Item):
     # Set when it was corrected as changed; it stays as history.
     superseded = models.BooleanField(default=False)
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
+    # In a group, "they moved it to Tuesday" takes its text from the plan that it moves, and goes with that.
+    worded_by = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
 
     objects = EventQuerySet.as_manager()
 

@@ -12,6 +12,15 @@ from memory.models.tenancy import Account, ApiKey, Pal, Participant, prefix_key
 
 
 class Store(models.Model):
+    class Learning(models.TextChoices):
+        """What a group does with its members' conversations."""
+
+        ON = "on"
+        # Each item waits until staff approve it.
+        REVIEW = "review"
+        # Pins only.
+        OFF = "off"
+
     id = models.UUIDField(primary_key=True, default=uuid4)
     account = models.ForeignKey(Account, models.CASCADE, related_name="stores", db_index=False)
     pal = models.ForeignKey(Pal, models.CASCADE, related_name="stores")
@@ -20,6 +29,7 @@ class Store(models.Model):
     # Raised by every change that a learner at work could undo; its proposal is then thrown away.
     revision = models.PositiveBigIntegerField(default=0)
     paused = models.BooleanField(default=False)
+    learning = models.CharField(max_length=10, choices=Learning, default=Learning.ON, db_default=Learning.ON)
     consented_at = models.DateTimeField(null=True, blank=True)
     consent_given_by = models.CharField(max_length=200, blank=True)
     reset_at = models.DateTimeField(null=True, blank=True)
