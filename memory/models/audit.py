@@ -70,6 +70,7 @@ class Audit(models.TextChoices):
     EVENT_REJECTED = "event.rejected"
     EVENT_FORGOTTEN = "event.forgotten"
     FOLLOW_UP_DISMISSED = "follow_up.dismissed"
+    FOLLOW_UP_RESTORED = "follow_up.restored"
     NAME_WITHHELD = "name.withheld"
     SUBJECT_FORGOTTEN = "subject.forgotten"
     TOPIC_ADDED = "topic.added"

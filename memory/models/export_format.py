@@ -188,6 +188,8 @@ class EventRecord(ItemRecord):
     starts_on: Day | None = None
     ends_on: Day | None = None
     follow_up: Literal["", "waiting", "asked", "resolved"] = ""
+    ask: bool = True
+    corrected_from: list[Day] = []
     recurs_days: Annotated[int, Field(ge=1, le=3650)] | None = None
     superseded: bool = False
     offered_in: list[PublicId] = []

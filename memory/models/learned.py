@@ -61,6 +61,8 @@ class Item(models.Model):
     # When we last heard it, by our clock. Only retention reads this.
     received_at = models.DateTimeField(default=now)
     version = models.PositiveIntegerField(default=1)
+    # Where else its last correction could be made, as ids, offsets and hashes. It holds no words.
+    correction_offer = models.JSONField(default=dict, db_default={}, blank=True)
 
     class Meta:
         abstract = True
@@ -181,6 +183,10 @@ class TimelineEvent(Item):
     starts_on = models.DateField(null=True, blank=True)
     ends_on = models.DateField(null=True, blank=True)
     follow_up = models.CharField(max_length=10, choices=FollowUp, blank=True)
+    # False for "Don't ask". Apart from `follow_up`, which learning goes on moving, so that it can be undone.
+    ask = models.BooleanField(default=True, db_default=True)
+    # The values of `starts_on` that corrections took it away from. Its words may still give one of them.
+    corrected_from = ArrayField(models.DateField(), default=list, db_default=[], blank=True)
     # For an ongoing goal: it comes due again this long after it was last talked about.
     recurs_days = models.PositiveSmallIntegerField(null=True, blank=True)
     period = models.CharField(max_length=10, choices=Period, blank=True)
@@ -208,8 +214,9 @@ class TimelineEvent(Item):
 
     @property
     def is_over(self) -> bool:
-        """Whether it is history, or has been asked about or settled."""
-        return self.superseded or self.follow_up in (self.FollowUp.ASKED, self.FollowUp.RESOLVED)
+        """Whether it is history, has been asked about or settled, or is not to be asked about."""
+        closed = self.follow_up in (self.FollowUp.ASKED, self.FollowUp.RESOLVED)
+        return self.superseded or closed or not self.ask
 
     @property
     def dated_at(self) -> datetime:

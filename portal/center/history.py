@@ -41,6 +41,7 @@ ACTION_WORDING = {
     Audit.EVENT_REJECTED: gettext_lazy("Said that something noticed was wrong"),
     Audit.EVENT_FORGOTTEN: gettext_lazy("Had part of the timeline forgotten"),
     Audit.FOLLOW_UP_DISMISSED: gettext_lazy("Called off a question"),
+    Audit.FOLLOW_UP_RESTORED: gettext_lazy("Allowed a question again"),
     Audit.NAME_WITHHELD: gettext_lazy("Stopped your name from being used"),
     Audit.SUBJECT_FORGOTTEN: gettext_lazy("Asked, in a conversation, for something to be forgotten"),
     Audit.TOPIC_ADDED: gettext_lazy("Put a topic off limits"),
