@@ -1,5 +1,12 @@
 from memory.models.audit import Audit, AuditEntry, AuditReason
-from memory.models.controls import ErasedConversation, ForgetGuard, OffLimitsTopic, Pause, RejectedObservation
+from memory.models.controls import (
+    ErasedConversation,
+    ForgetGuard,
+    OffLimitsTopic,
+    Pause,
+    RejectedObservation,
+    RelatedList,
+)
 from memory.models.conversations import Conversation, Delivery, Turn
 from memory.models.imports import Import, ImportReceipt, ImportRecord
 from memory.models.index import Passage
@@ -39,6 +46,7 @@ __all__ = [
     "PinnedMemory",
     "ProfileFact",
     "RejectedObservation",
+    "RelatedList",
     "Sentence",
     "Source",
     "Store",

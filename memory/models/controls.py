@@ -16,6 +16,14 @@ class OffLimitsTopic(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     store = models.ForeignKey(Store, models.CASCADE, related_name="topics")
     topic = models.CharField(max_length=200)
+    # What the PAL is told in place of the topic. Empty for a topic from before there were labels.
+    label = models.CharField(max_length=200, blank=True, db_default="", default="")
+    # The people and places that it also covers.
+    names = ArrayField(models.CharField(max_length=200), blank=True, db_default=[], default=list)
+    # The facts and events that the person chose to keep when they added it.
+    kept_ids = ArrayField(models.UUIDField(), blank=True, db_default=[], default=list)
+    # Set while a long history is being cleared of it. Past this time, a worker takes the clearing over.
+    clearing_until = models.DateTimeField(null=True, blank=True)
     # Whether the model has gone over what the store held when the topic was added.
     checked = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=now)
@@ -23,6 +31,27 @@ class OffLimitsTopic(models.Model):
     class Meta:
         ordering = ["created_at"]
         constraints = [models.UniqueConstraint("store", Lower("topic"), name="one_topic_per_name")]
+        indexes = [
+            models.Index(fields=["clearing_until"], condition=~Q(clearing_until=None), name="topics_clearing")
+        ]
+
+    @property
+    def subjects(self) -> list[str]:
+        """What new words are screened for."""
+        return [self.topic, *self.names]
+
+
+class RelatedList(models.Model):
+    """What was offered as related to something forgotten. It holds references, and no words."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    store = models.ForeignKey(Store, models.CASCADE, related_name="related_lists")
+    # A keyed hash of the item or the topic that was previewed, or of the subject of a spoken request.
+    about = models.CharField(max_length=32)
+    refs = ArrayField(models.CharField(max_length=60))
+    # After a spoken request, when the person has yet to see the list.
+    unseen = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=now, db_index=True)
 
 
 class Pause(models.Model):

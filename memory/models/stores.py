@@ -35,6 +35,8 @@ class Store(models.Model):
     reset_at = models.DateTimeField(null=True, blank=True)
     # The person had their name forgotten, so the PAL is not told the one on their participant record.
     name_withheld = models.BooleanField(default=False, db_default=False)
+    # A new off-limits topic is being cleared out of it, and until that is done nothing learned is served.
+    clearing = models.BooleanField(default=False, db_default=False)
     # The zone of the latest conversation that named one.
     timezone = models.CharField(max_length=64, blank=True)
     # From 0 to 99, drawn from the tag. Those below the PAL's `holdout_percent` get no memory.
@@ -82,6 +84,10 @@ class Store(models.Model):
         if self.pal.memory_mode == Pal.MemoryMode.OPT_IN and not self.is_group and not self.consented_at:
             return "no_consent"
         return "held_out" if self.lot is not None and self.lot < self.pal.holdout_percent else ""
+
+    @property
+    def serves_learned(self) -> bool:
+        return not (self.clearing or self.withheld_because)
 
 
 class PinQuerySet(models.QuerySet["PinnedMemory"]):
