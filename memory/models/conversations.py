@@ -118,7 +118,10 @@ class Turn(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["conversation", "position"], name="one_turn_per_position")
         ]
-        indexes = [models.Index(fields=["received_at"], condition=Q(expired=False), name="turns_by_age")]
+        indexes = [
+            models.Index(fields=["received_at"], condition=Q(expired=False), name="turns_by_age"),
+            models.Index(fields=["conversation", "order"], name="turns_in_order"),
+        ]
 
     @property
     def struck_spans(self) -> list[Span]:

@@ -72,6 +72,8 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
+    # Without this, the calls that were open when it was revoked may still deliver their transcripts.
+    calls_cut_off = models.BooleanField(default=False, db_default=False)
 
 
 class KeyUsage(models.Model):
