@@ -2,12 +2,21 @@
 
 from contextlib import suppress
 
+from gunicorn.workers.gthread import ThreadWorker
+
 from config.settings import LOGGING, WEB_PROCESSES
+from memory.threads import WebThreads
+
+
+class Worker(ThreadWorker):
+    def get_thread_pool(self) -> WebThreads:
+        return WebThreads(self.cfg.threads)
+
 
 wsgi_app = "config.wsgi:application"
-worker_class = "gthread"
+worker_class = "config.gunicorn.Worker"
 workers = WEB_PROCESSES
-threads = 8
+threads = 8  # For quick requests. Slow ones get threads beyond these: see memory/shares.py.
 timeout = 120  # It covers a process's start too, which loads the embedding model.
 graceful_timeout = 4
 keepalive = 75  # Longer than a proxy keeps an idle connection, so that it never reuses one we have closed.

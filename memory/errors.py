@@ -13,6 +13,7 @@ class Refused(Exception):
         self.code = code or self.code
         self.field = field
         self.extra = extra
+        self.headers: dict[str, str] = {}
 
 
 class OverLimit(Refused):
@@ -40,3 +41,14 @@ class Missing(Refused):
 class Conflict(Refused):
     status = 409
     code = "conflict"
+
+
+class Busy(Refused):
+    """The request was in order, and can be sent again."""
+
+    status = 429
+    code = "busy"
+
+    def __init__(self, message: str, retry_after: int = 5) -> None:
+        super().__init__(message)
+        self.headers["Retry-After"] = str(retry_after)

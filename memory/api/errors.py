@@ -24,7 +24,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         error = OverLimit("The query string has too many parameters.")
     if isinstance(error, Refused):
         fields = {"fields": {error.field: [error.message]}} if error.field else {}
-        return Response({"error": error.message, "code": error.code, **fields, **error.extra}, error.status)
+        refusal = {"error": error.message, "code": error.code, **fields, **error.extra}
+        return Response(refusal, error.status, headers=error.headers)
     if isinstance(error, ValidationError):
         return Response(_invalid(error), 400)
     if isinstance(error, APIException):

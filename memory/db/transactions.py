@@ -1,53 +1,110 @@
 """Transactions and locks. The order of locks is a person's store, then its groups, then a conversation."""
 
-from collections.abc import Callable
-from functools import wraps
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial, wraps
+from time import monotonic
 from typing import ParamSpec, TypeVar
 
 from django.db import IntegrityError, OperationalError, connection, transaction
 from django.db.models import F, Model, Q
-from psycopg.errors import DeadlockDetected
+from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from memory.errors import Missing
 from memory.models import ConsolidationRun, Conversation, Store
+from memory.shares import LOCK_WAITS
+from memory.threads import arrival, has_stepped_aside, is_web_thread
 
 P = ParamSpec("P")
 R = TypeVar("R")
 M = TypeVar("M", bound=Model)
 
 _TRIES = 3
+HURRIED_LOCK_SECONDS = 0.1
+SLOW_REQUEST_LOCK_SECONDS = 60
 
 
 class Raced(Exception):
     """Something changed between reading and locking, so the transaction starts over."""
 
 
+class _Locked(Exception):
+    """Someone else holds a lock for longer than this thread may wait."""
+
+
+class _Action(threading.local):
+    running = False
+    # Whether it is on one of the threads that live calls need.
+    hurried = False
+    # Names the store that it last went to lock.
+    wanted: Hashable = None
+
+
+_action = _Action()
+
+
 def atomic(function: Callable[P, R]) -> Callable[P, R]:
-    """One transaction, run again if it loses a race. Inside another, it is simply part of that one."""
+    """One transaction, run again if it loses a race. Inside another, it is simply part of that one.
+
+    A web request that meets a lock which is not soon let go starts over in `LOCK_WAITS`, and may raise Busy.
+    """
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        if getattr(connection, "in_action", False):
-            return function(*args, **kwargs)
-        for _ in range(_TRIES - 1):
-            try:
-                return attempt(*args, **kwargs)
-            except (IntegrityError, Raced):
-                continue
-            except OperationalError as error:
-                if not isinstance(error.__cause__, DeadlockDetected):
-                    raise
-        return attempt(*args, **kwargs)
-
-    def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
-        with transaction.atomic():
-            connection.in_action = True  # type: ignore[attr-defined]
-            try:
-                return function(*args, **kwargs)
-            finally:
-                connection.in_action = False  # type: ignore[attr-defined]
+        work = partial(function, *args, **kwargs)
+        if _action.running:
+            return work()
+        if not is_web_thread() or connection.in_atomic_block:
+            return _retrying(work, lock_seconds=None)
+        try:
+            if has_stepped_aside():
+                return _retrying(work, SLOW_REQUEST_LOCK_SECONDS)
+            with suppress(_Locked):
+                return _retrying(work, HURRIED_LOCK_SECONDS)
+            with LOCK_WAITS.place(_action.wanted):
+                return _retrying(work, max(arrival() + LOCK_WAITS.wait_seconds - monotonic(), 1))
+        except _Locked:
+            raise LOCK_WAITS.busy() from None
 
     return run
+
+
+def _retrying(work: Callable[[], R], lock_seconds: float | None) -> R:
+    for _ in range(_TRIES - 1):
+        try:
+            return _attempt(work, lock_seconds)
+        except (IntegrityError, Raced):
+            continue
+        except OperationalError as error:
+            if not isinstance(error.__cause__, DeadlockDetected):
+                raise
+    return _attempt(work, lock_seconds)
+
+
+def _attempt(work: Callable[[], R], lock_seconds: float | None) -> R:
+    try:
+        with transaction.atomic():
+            if lock_seconds:
+                with connection.cursor() as cursor:
+                    cursor.execute(f"SET LOCAL lock_timeout = {lock_seconds * 1000:.0f}")
+            _action.running, _action.wanted = True, None
+            _action.hurried = lock_seconds == HURRIED_LOCK_SECONDS
+            try:
+                return work()
+            finally:
+                _action.running = _action.hurried = False
+    except OperationalError as error:
+        if lock_seconds and isinstance(error.__cause__, LockNotAvailable):
+            raise _Locked from None
+        raise
+
+
+def about_to_lock(store_key: Hashable) -> None:
+    """If requests are in line for this store already, a hurried one joins them without trying the lock."""
+    _action.wanted = store_key
+    if _action.hurried and LOCK_WAITS.holds(store_key):
+        raise _Locked
 
 
 def reload(row: M, what: str, *, lock: bool = False) -> M:
@@ -63,6 +120,7 @@ def reload(row: M, what: str, *, lock: bool = False) -> M:
 
 
 def lock_store(store: Store) -> Store:
+    about_to_lock(store.id)
     return reload(store, "memory store", lock=True)
 
 

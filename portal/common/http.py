@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 from django_htmx.middleware import HtmxDetails
@@ -31,9 +32,15 @@ def render_dialog(
 
 
 def render_refusal(request: HttpRequest, refusal: Refused) -> HttpResponse:
-    titles = {403: _("You cannot do that"), 404: _("Not found"), 409: _("Something changed in the meantime")}
+    titles = {
+        403: _("You cannot do that"),
+        404: _("Not found"),
+        409: _("Something changed in the meantime"),
+        429: _("Busy just now"),
+    }
     context = {"title": titles.get(refusal.status, _("That did not work")), "explanation": refusal.message}
-    return render(request, "refused.html", context, status=refusal.status)
+    page = render_to_string("refused.html", context, request)
+    return HttpResponse(page, status=refusal.status, headers=refusal.headers)
 
 
 def origin_of(request: HttpRequest) -> str:

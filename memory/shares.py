@@ -1,0 +1,110 @@
+"""How many slow requests of each kind a web process takes on. The rest wait briefly, or get a 429.
+
+Put a share on a view, under the decorator that checks who is calling:
+
+    @center_view("GET", "POST")
+    @SCANS.limit
+    def forget(request, store, fact_id): ...
+"""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import wraps
+from math import inf
+from time import monotonic
+from typing import ParamSpec, TypeVar
+
+from memory.errors import Busy
+from memory.threads import arrival, release_connection, step_aside
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+KEEP_CONNECTION_SECONDS = 0.5
+
+
+@dataclass(eq=False)
+class _Ticket:
+    key: Hashable
+    admitted: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(eq=False)
+class Share:
+    """Requests with the same key, such as a store's id, run one at a time and fill half the line at most."""
+
+    running: int
+    waiting: int
+    wait_seconds: float
+    refusal: str
+    retry_after: int = 5
+    _tickets: list[_Ticket] = field(default_factory=list, repr=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    @contextmanager
+    def place(self, key: Hashable = None, *, deadline: float = inf) -> Iterator[None]:
+        """Raises Busy, before the block has begun. Enter it outside any transaction."""
+        ticket = self._join(key)
+        try:
+            step_aside()
+            self._await(ticket, min(deadline, arrival() + self.wait_seconds))
+            yield
+        finally:
+            with self._lock:
+                self._tickets.remove(ticket)
+                self._admit()
+
+    def limit(self, view: Callable[P, R]) -> Callable[P, R]:
+        """For a view or an endpoint's method. The key is the first id in the URL."""
+
+        @wraps(view)
+        def limited(*args: P.args, **kwargs: P.kwargs) -> R:
+            match = next(filter(None, (getattr(each, "resolver_match", None) for each in args)))
+            with self.place(next(map(str, match.kwargs.values()), None)):
+                return view(*args, **kwargs)
+
+        return limited
+
+    def holds(self, key: Hashable) -> bool:
+        with self._lock:
+            return any(ticket.key == key for ticket in self._tickets)
+
+    def busy(self) -> Busy:
+        return Busy(f"{self.refusal} Try again in {self.retry_after} seconds.", self.retry_after)
+
+    def _join(self, key: Hashable) -> _Ticket:
+        ticket = _Ticket(key)
+        with self._lock:
+            alike = sum(key is not None and other.key == key for other in self._tickets)
+            if len(self._tickets) >= self.running + self.waiting or alike > self.waiting // 2:
+                raise self.busy()
+            self._tickets.append(ticket)
+            self._admit()
+        return ticket
+
+    def _admit(self) -> None:
+        keys = [ticket.key for ticket in self._tickets if ticket.admitted.is_set()]
+        for ticket in self._tickets:
+            its_turn = ticket.key is None or ticket.key not in keys
+            if len(keys) < self.running and its_turn and not ticket.admitted.is_set():
+                ticket.admitted.set()
+                keys.append(ticket.key)
+
+    def _await(self, ticket: _Ticket, deadline: float) -> None:
+        if ticket.admitted.wait(min(KEEP_CONNECTION_SECONDS, deadline - monotonic())):
+            return
+        release_connection()
+        if not ticket.admitted.wait(deadline - monotonic()):
+            raise self.busy()
+
+
+# `ask`, and the playground's replies.
+MODEL_CALLS = Share(8, 8, 5, "Too many requests are waiting for the language model.")
+# Whatever may read a whole store: previews, forgetting, correcting, a new topic, erasing.
+SCANS = Share(3, 32, 30, "The service is busy with other changes to memory, so nothing was done.")
+EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after=10)
+IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
+# Writes that have found their store locked. `memory.db.transactions.atomic` sends them here.
+LOCK_WAITS = Share(6, 32, 30, "This memory is busy with a long change.", retry_after=2)
