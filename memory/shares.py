@@ -9,15 +9,17 @@ Put a share on a view, under the decorator that checks who is calling:
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import wraps
 from math import inf
 from time import monotonic
 from typing import ParamSpec, TypeVar
 
+from django.http import StreamingHttpResponse
+
 from memory.errors import Busy
-from memory.threads import arrival, release_connection, step_aside
+from memory.threads import arrival, is_web_thread, release_connection, step_aside
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,6 +31,15 @@ KEEP_CONNECTION_SECONDS = 0.5
 class _Ticket:
     key: Hashable
     admitted: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass
+class _Closing:
+    chunks: Iterator[bytes]
+    close: Callable[[], None]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.chunks
 
 
 @dataclass(eq=False)
@@ -62,8 +73,13 @@ class Share:
         @wraps(view)
         def limited(*args: P.args, **kwargs: P.kwargs) -> R:
             match = next(filter(None, (getattr(each, "resolver_match", None) for each in args)))
-            with self.place(next(map(str, match.kwargs.values()), None)):
-                return view(*args, **kwargs)
+            with ExitStack() as held:
+                held.enter_context(self.place(next(map(str, match.kwargs.values()), None)))
+                response = view(*args, **kwargs)
+                if isinstance(response, StreamingHttpResponse) and is_web_thread():
+                    # Its work is done as it is sent. The server closes it, even if the reader has gone.
+                    response.streaming_content = _Closing(iter(response), held.pop_all().close)
+                return response
 
         return limited
 

@@ -1,4 +1,4 @@
-"""A web process's threads. A request that turns out slow steps aside, so a fixed number stay for live calls."""
+"""A web process's threads. A slow request steps aside, so that a fixed number stay for live calls."""
 
 import sys
 import threading

@@ -10,7 +10,7 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.pins import pin_memory
 from memory.db.prepared import PreparedModels, slot
-from memory.db.transactions import Raced, atomic, bump_revision, lock_store
+from memory.db.transactions import Raced, about_to_lock, atomic, bump_revision, lock_store
 from memory.errors import Conflict, Refused
 from memory.models import Audit, Conversation, Pal, Participant, Store
 
@@ -39,6 +39,7 @@ def groups_of(conversation: Conversation) -> list[Store]:
 def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) -> tuple[Store, bool]:
     """The person's or the group's store, locked, and whether it is new."""
     named = {"pal": pal.id, "account": pal.account_id, "tag": tag or group_tag}
+    about_to_lock((pal.id, tag, group_tag))
     if found := _LOCK_NAMED(bool(tag), **named):
         found[0].pal = pal
         return found[0], False

@@ -26,6 +26,7 @@ from memory.errors import Missing, Refused
 from memory.language.timezones import zone_named
 from memory.models import Conversation as ConversationRow
 from memory.models import Pal
+from memory.shares import SCANS
 
 _WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restored, anonymous or empty."
 
@@ -215,6 +216,7 @@ class ConversationDetail(ConversationEndpoint):
         return self.unless_erased(conversation_id, Power.READ, lambda found: Response(state_of(found)))
 
     @documented("Erase a conversation, and all that rests on it alone", answers={204: None})
+    @SCANS.limit
     def delete(self, request: Request, conversation_id: str) -> Response:
         def erase(conversation: ConversationRow) -> Response:
             erase_conversation(conversation, actor=self.caller.actor)

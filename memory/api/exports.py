@@ -20,6 +20,7 @@ from memory.exports.exporting import export_store
 from memory.exports.stream_reader import read_export
 from memory.models import Store
 from memory.models.export_format import Export
+from memory.shares import EXPORTS, IMPORTS
 
 
 class ImportQuery(serializers.Serializer):
@@ -29,6 +30,7 @@ class ImportQuery(serializers.Serializer):
 
 class StoreExport(Endpoint):
     @documented("Export a store as one document", answers={200: OpenApiTypes.OBJECT})
+    @EXPORTS.limit
     def get(self, request: Request, memory_store_id: str) -> Response:
         return Response(export_store(access_store(self.caller, memory_store_id), actor=self.caller.actor))
 
@@ -44,6 +46,7 @@ class StoreImport(Endpoint):
         body=OpenApiTypes.OBJECT,
         answers={201: StoreSummary},
     )
+    @IMPORTS.limit
     def post(self, request: Request) -> Response:
         self.caller.require(Power.ADMIN)
         given = self.query(ImportQuery)

@@ -18,6 +18,7 @@ from memory.api.shapes import Event, Fact, events_of, facts_of
 from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import ProfileFact, Store, TimelineEvent
+from memory.shares import SCANS
 
 _REASONS = "`wrong`: it never was true, and the old text goes. `changed`: the old text stays as history."
 _STATED_KINDS = [kind for kind in TimelineEvent.Kind.values if kind not in TimelineEvent.SUMMARY_KINDS]
@@ -98,12 +99,14 @@ class Profile(Endpoint):
 class FactDetail(Endpoint):
     @documented("Correct a fact", body=FactCorrection, answers={200: Fact})
     @atomic
+    @SCANS.limit
     def patch(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         fact = access_fact(store, fact_id)
         return _fact(store, items.correct_fact(fact, **self.body(FactCorrection), actor=self.caller.actor))
 
     @documented("Forget a fact", answers={204: None})
+    @SCANS.limit
     def delete(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         forget_item(access_fact(store, fact_id), actor=self.caller.actor)
@@ -121,6 +124,7 @@ class FactConfirmation(Endpoint):
 
 class FactRejection(Endpoint):
     @documented("Say that an observed fact is wrong", answers={204: None})
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         reject_observation(access_fact(store, fact_id), actor=self.caller.actor)
@@ -144,6 +148,7 @@ class Timeline(Endpoint):
 class EventDetail(Endpoint):
     @documented("Correct an event, or close its follow-up", body=EventCorrection, answers={200: Event})
     @atomic
+    @SCANS.limit
     def patch(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store, actor = access_store(self.caller, memory_store_id, Power.RUN), self.caller.actor
         event, given = access_event(store, event_id), self.body(EventCorrection)
@@ -158,6 +163,7 @@ class EventDetail(Endpoint):
         return _event(store, event)
 
     @documented("Forget an event", answers={204: None})
+    @SCANS.limit
     def delete(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         forget_item(access_event(store, event_id), actor=self.caller.actor)
@@ -175,6 +181,7 @@ class EventConfirmation(Endpoint):
 
 class EventRejection(Endpoint):
     @documented("Say that an observed event is wrong", answers={204: None})
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         reject_observation(access_event(store, event_id), actor=self.caller.actor)

@@ -17,6 +17,7 @@ from memory.db.transactions import atomic, reload
 from memory.errors import Forbidden
 from memory.models import Pal as PalRow
 from memory.roles import OVERRIDABLE, PRESET_NAMES, RETENTION
+from memory.shares import SCANS
 
 _LONGEST_RETENTION = 36_500
 
@@ -132,6 +133,7 @@ class PalDetail(Endpoint):
         return Response(Pal(change_pal(pal, **columns, actor=self.caller.actor)).data)
 
     @documented("Erase a PAL and all its stores", answers={204: None})
+    @SCANS.limit
     def delete(self, request: Request, pal_id: str) -> Response:
         erase_pal(access_pal(self.caller, pal_id, Power.ADMIN), actor=self.caller.actor)
         return Response(status=204)

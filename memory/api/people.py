@@ -9,6 +9,7 @@ from memory.actions.erasure import erase_participant
 from memory.actions.pals import describe_participant
 from memory.api.base import Endpoint, documented
 from memory.api.fields import Tag, Text, Zone
+from memory.shares import SCANS
 
 
 class WhichParticipant(serializers.Serializer):
@@ -50,6 +51,7 @@ class ParticipantView(Endpoint):
         )
 
     @documented("Erase a person from every PAL and group", query=WhichParticipant, answers={204: None})
+    @SCANS.limit
     def delete(self, request: Request) -> Response:
         participant = access_participant(self.caller, self._tag(), Power.ADMIN)
         self.caller.require_every_pal()

@@ -15,6 +15,7 @@ from memory.api.people import WhichParticipant
 from memory.forgetting import planning
 from memory.forgetting.plan import Plan
 from memory.models import Store
+from memory.shares import SCANS
 
 
 class Going(serializers.Serializer):
@@ -77,6 +78,7 @@ def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
 
 class FactPreview(Endpoint):
     @documented("Preview forgetting a fact", answers={200: Preview})
+    @SCANS.limit
     def get(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
         return Response(preview_of(planning.plan_item(gates.access_fact(store, fact_id)), store))
@@ -84,6 +86,7 @@ class FactPreview(Endpoint):
 
 class EventPreview(Endpoint):
     @documented("Preview forgetting an event", answers={200: Preview})
+    @SCANS.limit
     def get(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
         return Response(preview_of(planning.plan_item(gates.access_event(store, event_id)), store))
@@ -91,6 +94,7 @@ class EventPreview(Endpoint):
 
 class TopicPreview(Endpoint):
     @documented("Preview putting a topic off limits", body=NewTopic, answers={200: Preview})
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
         return Response(
@@ -100,6 +104,7 @@ class TopicPreview(Endpoint):
 
 class ConversationPreview(Endpoint):
     @documented("Preview what goes with a conversation", answers={200: Preview})
+    @SCANS.limit
     def get(self, request: Request, conversation_id: str) -> Response:
         conversation = gates.access_conversation(self.caller, conversation_id)
         store = conversation.store
@@ -108,6 +113,7 @@ class ConversationPreview(Endpoint):
 
 class StorePreview(Endpoint):
     @documented("Preview erasing a store", answers={200: Contents})
+    @SCANS.limit
     def get(self, request: Request, memory_store_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
         return Response(count_contents(store))
@@ -115,6 +121,7 @@ class StorePreview(Endpoint):
 
 class ResetPreview(Endpoint):
     @documented("Preview resetting a store", answers={200: Contents})
+    @SCANS.limit
     def get(self, request: Request, memory_store_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
         return Response(count_contents(store, keeping_developer_pins=True))
@@ -122,12 +129,14 @@ class ResetPreview(Endpoint):
 
 class PalPreview(Endpoint):
     @documented("Preview erasing a PAL", answers={200: Contents})
+    @SCANS.limit
     def get(self, request: Request, pal_id: str) -> Response:
         return Response(count_contents(gates.access_pal(self.caller, pal_id).stores.all()))
 
 
 class ParticipantPreview(Endpoint):
     @documented("Preview erasing a person", query=WhichParticipant, answers={200: Contents})
+    @SCANS.limit
     def get(self, request: Request) -> Response:
         person = gates.access_participant(self.caller, self.query(WhichParticipant)["participant_tag"])
         self.caller.require_every_pal()

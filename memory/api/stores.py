@@ -22,6 +22,7 @@ from memory.db.transactions import atomic
 from memory.errors import Refused
 from memory.models import AuditEntry as AuditRow
 from memory.models import Store
+from memory.shares import SCANS
 
 
 class NewStore(serializers.Serializer):
@@ -166,6 +167,7 @@ class StoreDetail(StoreLearned):
         return Response(StoreSummary(store).data)
 
     @documented("Erase a store", answers={204: None})
+    @SCANS.limit
     def delete(self, request: Request, memory_store_id: str) -> Response:
         erase_store(access_store(self.caller, memory_store_id, Power.RUN), actor=self.caller.actor)
         return Response(status=204)
@@ -173,6 +175,7 @@ class StoreDetail(StoreLearned):
 
 class StoreReset(Endpoint):
     @documented("Erase all but the developer's pins and the person's controls", answers={204: None})
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str) -> Response:
         reset_store(access_store(self.caller, memory_store_id, Power.RUN), actor=self.caller.actor)
         return Response(status=204)

@@ -8,6 +8,7 @@ from memory.access.gates import Power, access_store, access_topic
 from memory.actions.forgetting import add_topic, remove_topic
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.previews import NewTopic
+from memory.shares import SCANS
 
 
 class Topic(serializers.Serializer):
@@ -31,6 +32,7 @@ class TopicList(Endpoint):
     @documented(
         "Put a topic off limits, and forget what is held on it", body=NewTopic, answers={201: AddedTopic}
     )
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         topic, plan = add_topic(store, self.body(NewTopic)["topic"], actor=self.caller.actor)

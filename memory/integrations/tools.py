@@ -14,6 +14,7 @@ from django.conf import settings
 from memory.access.actors import PLATFORM
 from memory.actions.deliveries import deliver_context, record_delivery
 from memory.actions.tools import conversation_time, forget_in_call, remember_in_call
+from memory.errors import Busy
 from memory.models import Conversation, Delivery, Store
 from memory.roles import Role
 from memory.search import agent
@@ -95,9 +96,14 @@ def _ask(conversation: Conversation, question: str) -> ToolResult:
     if store is None:
         return {"answer": None, "evidence": [], "note": _unavailable_note(conversation)}
     seconds = min(ASK_SECONDS, settings.ASK_SECONDS)
-    answer = agent.ask(
-        store, question, conversation_time(conversation), max_tokens=RESULT_TOKENS, seconds=seconds
-    )
+    at = conversation_time(conversation)
+    try:
+        answer = agent.ask(store, question, at, max_tokens=RESULT_TOKENS, seconds=seconds)
+    except Busy:
+        # A PAL in the middle of a call cannot come back later, but it can read the evidence for itself.
+        answer = agent.AgentAnswer(
+            "deadline", evidence=agent.evidence_for(store, question, at, RESULT_TOKENS)
+        )
     pins = [{"kind": "pin", "text": pin.text} for pin in answer.pins]
     hits = _deliver(store, conversation, Delivery.Way.ASK, answer.evidence, (pin.id for pin in answer.pins))
     result: ToolResult = {"answer": answer.text, "evidence": [*pins, *hits]}

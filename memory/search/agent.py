@@ -20,9 +20,11 @@ from memory.providers.errors import ModelError
 from memory.screening.secrets import mask_text
 from memory.search.hits import Hit, excerpt, glimpse, load_events, load_facts, load_turns
 from memory.search.query import Query, search
+from memory.shares import MODEL_CALLS
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
 from memory.text.token_count import count_tokens
+from memory.threads import arrival, release_connection
 
 logger = logging.getLogger(__name__)
 
@@ -289,13 +291,28 @@ def ask(
     max_tokens: int = EVIDENCE_TOKENS,
     seconds: float | None = None,
 ) -> AgentAnswer:
-    """Call it outside any transaction. `max_tokens` bounds the evidence that comes with no answer."""
-    deadline = monotonic() + (settings.ASK_SECONDS if seconds is None else seconds)
+    """Call it outside any transaction. `max_tokens` bounds the evidence that comes with no answer.
+
+    `seconds` count from the request's arrival. Raises Busy if too many others are waiting for the model.
+    """
+    deadline = arrival() + (settings.ASK_SECONDS if seconds is None else seconds)
     question = mask_text(clean(question))
     if not settings.MODEL:
-        return AgentAnswer("no_model", evidence=_best(_find(store, question, at), max_tokens))
+        return AgentAnswer("no_model", evidence=evidence_for(store, question, at, max_tokens))
     if store.withheld_because:
         return AgentAnswer("unknown", NOT_KNOWN)
+    with MODEL_CALLS.place(deadline=deadline):
+        return _checked_answer(store, question, at, deadline, max_tokens)
+
+
+def evidence_for(store: Store, question: str, at: datetime, max_tokens: int) -> list[Hit]:
+    """What one search finds, for when the model gives no answer."""
+    return _best(_find(store, mask_text(clean(question)), at), max_tokens)
+
+
+def _checked_answer(
+    store: Store, question: str, at: datetime, deadline: float, max_tokens: int
+) -> AgentAnswer:
     agent = RetrievalAgent(store, question, at)
     try:
         answer = _answer_or_evidence(agent, deadline, max_tokens)
@@ -304,7 +321,7 @@ def ask(
         # The answer may use something that was just deleted, so return a fresh search in its place.
         fresh = Store.objects.select_related("pal", "participant").filter(id=store.id).first()
         return AgentAnswer(
-            "memory_changed", evidence=_best(_find(fresh, question, at) if fresh else [], max_tokens)
+            "memory_changed", evidence=evidence_for(fresh, question, at, max_tokens) if fresh else []
         )
     return answer
 
@@ -343,8 +360,9 @@ class RetrievalAgent:
         if not (self.evidence.hits or self.evidence.pins or self.store.passages.exists()):
             return AgentAnswer("unknown", NOT_KNOWN)
         for left in range(MOST_ROUNDS, -1, -1):
-            seconds = deadline - monotonic()
-            step = read_step(self.chat.json(self._request(left), SCHEMA, name="step", timeout=seconds))
+            request = self._request(left)
+            release_connection()
+            step = read_step(self.chat.json(request, SCHEMA, name="step", timeout=deadline - monotonic()))
             if step.action != "look":
                 return self._conclude(step)
             self.check()

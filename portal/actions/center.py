@@ -14,7 +14,7 @@ from django.utils.timezone import now
 from memory.access.actors import Actor
 from memory.access.tokens import sha256_of
 from memory.actions.audit import record
-from memory.db.transactions import lock_store
+from memory.db.transactions import atomic, lock_store
 from memory.models import ApiKey, Audit, Participant, Store
 from portal.models import CenterCode, CenterVisit
 
@@ -23,10 +23,14 @@ def start_visit(store: Store, key: ApiKey | None, *, actor: Actor) -> str:
     """Returns the secret for the browser's cookie: the account's id, then random digits."""
     secret = f"{store.account_id.hex}{secrets.token_hex(32)}"
     CenterVisit.objects.filter(last_seen_at__lte=now() - CenterVisit.IDLE).delete()
-    with transaction.atomic():
-        CenterVisit.objects.create(digest=sha256_of(secret), store=lock_store(store), key=key)
-        record(store, Audit.CENTER_OPENED, actor=actor)
+    _save_visit(secret, store, key, actor)
     return secret
+
+
+@atomic
+def _save_visit(secret: str, store: Store, key: ApiKey | None, actor: Actor) -> None:
+    CenterVisit.objects.create(digest=sha256_of(secret), store=lock_store(store), key=key)
+    record(store, Audit.CENTER_OPENED, actor=actor)
 
 
 def prolong_visit(visit: CenterVisit) -> None:

@@ -16,6 +16,7 @@ from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.db.transactions import atomic
 from memory.exports.exporting import export_store
 from memory.models import Store
+from memory.shares import EXPORTS, SCANS
 from portal.center import topics
 from portal.center.about import profile_of
 from portal.center.beliefs import load_beliefs, personal
@@ -71,6 +72,7 @@ def opt_out(request: CenterRequest, store: Store) -> HttpResponse:
 
 
 @center_view("GET", "POST")
+@SCANS.limit
 def erase(request: CenterRequest, store: Store) -> HttpResponse:
     if request.method == "POST":
         counts = _erase(store, pausing="pause" in request.POST)
@@ -114,12 +116,14 @@ def what_was_erased(counts: dict[str, int]) -> str:
 
 
 @center_view("POST")
+@EXPORTS.limit
 def download_json(request: CenterRequest, store: Store) -> HttpResponse:
     document = export_store(store, for_person=True, actor=PERSON)
     return _attached(JsonResponse(document, json_dumps_params={"indent": 2, "ensure_ascii": False}), "json")
 
 
 @center_view("POST")
+@EXPORTS.limit
 def download_page(request: CenterRequest, store: Store) -> HttpResponse:
     record_download(store, actor=PERSON)
     beliefs = load_beliefs(store)

@@ -15,6 +15,7 @@ from memory.access.actors import PERSON
 from memory.actions.erasure import erase_conversation
 from memory.forgetting.planning import plan_conversation
 from memory.models import Conversation, Delivery, Store, TimelineEvent, Turn
+from memory.shares import SCANS
 from memory.text.markers import has_words
 from portal.center.access import access_own_conversation, own_events, own_facts
 from portal.center.gate import CenterRequest, center_view, show, way_back
@@ -74,6 +75,7 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
 
 
 @center_view("GET", "POST")
+@SCANS.limit
 def delete(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpResponse:
     conversation = access_own_conversation(store, conversation_id)
     if request.method == "POST":

@@ -20,6 +20,7 @@ from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
+from memory.shares import SCANS
 from portal.center.access import Gone, access_own_event, access_own_item
 from portal.center.forms import PLAIN_REFUSALS, DatedCorrectionForm, PersonCorrectionForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
@@ -32,6 +33,7 @@ def page_of(item: Item) -> str:
 
 
 @center_view("GET", "POST")
+@SCANS.limit
 def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
     if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.ROLLUP:
@@ -62,6 +64,7 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
 
 
 @center_view("GET", "POST")
+@SCANS.limit
 def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
     if request.method == "POST":
@@ -81,6 +84,7 @@ def confirm(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse
 
 
 @center_view("POST")
+@SCANS.limit
 def reject(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
     if item.basis != Basis.OBSERVED:

@@ -15,6 +15,7 @@ from memory.forgetting.contents import Item
 from memory.forgetting.plan import Plan
 from memory.forgetting.planning import plan_item, plan_topic
 from memory.models import ProfileFact, Store
+from memory.shares import SCANS
 from memory.text.cleaning import shorten
 from portal.center.access import access_own_item, access_own_topic
 from portal.center.forms import TopicForm, plain_refusals_on
@@ -38,6 +39,7 @@ _LEAD_IN = re.compile(
 
 
 @center_view("GET", "POST")
+@SCANS.limit
 def add(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     """From a fact or event ("never bring this up"), that item goes too, however the topic is worded."""
     item = access_own_item(store, **which) if which else None

@@ -21,6 +21,7 @@ from memory.access.gates import Caller, Power
 from memory.actions.audit import record_audit_export
 from memory.errors import Refused
 from memory.models import Account, Audit, AuditEntry, AuditReason, Store
+from memory.shares import EXPORTS
 from portal.common.http import paginate
 from portal.console.gate import console_view
 from portal.templatetags.ui import counts_in_words
@@ -174,6 +175,7 @@ def audit(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 
 @console_view(get=Power.READ)
+@EXPORTS.limit
 def export(request: HttpRequest, caller: Caller) -> StreamingHttpResponse:
     form = AuditFilter(request, caller.account)
     if not form.is_valid():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
+from time import monotonic
 from typing import Any
 
 from django import forms
@@ -21,10 +22,12 @@ from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
 from memory.context.phrasing import quoted
-from memory.errors import Conflict, Refused
+from memory.errors import Busy, Conflict, Refused
 from memory.models import Conversation, Delivery, Pal, Store
 from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
+from memory.shares import MODEL_CALLS, SCANS
+from memory.threads import arrival, release_connection
 from portal.actions.playground import (
     ensure_playground,
     jump_ahead,
@@ -98,7 +101,14 @@ def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
     if call and _is_pals_turn(call):
         position = call.next_position
         try:
-            words = reply_in(call, store, _recalled(call, StoreVisit(caller, store)))
+            with MODEL_CALLS.place():
+                words = reply_in(call, store, _recalled(call, StoreVisit(caller, store)))
+        except Busy as busy:
+            # Said in the call, beside Try again. The refusal's own dialog would leave the PAL "thinking".
+            page = _page(request, caller, store.pal, failure=busy.message)
+            return (
+                page if request.htmx else HttpResponse(page.content, status=busy.status, headers=busy.headers)
+            )
         except ModelError as error:
             return _page(request, caller, store.pal, failure=cause_of(error.code))
         # They spoke again or hung up while the model was thinking, so this reply is stale.
@@ -126,6 +136,7 @@ def jump(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
 
 
 @console_view(get=Power.RUN, post=Power.RUN)
+@SCANS.limit
 def start_over(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
     store, back = (
         access_playground(request.shell, pal_id).store,
@@ -211,4 +222,5 @@ def reply_in(conversation: Conversation, store: Store, recalled: Sequence[str]) 
             messages[-1]["content"] += f"\n{turn.text}"
         else:
             messages.append(ChatMessage(role=turn.role, content=turn.text))  # type: ignore[typeddict-item]
-    return ChatModel().text(messages, timeout=TIMEOUT_SECONDS)
+    release_connection()
+    return ChatModel().text(messages, timeout=arrival() + TIMEOUT_SECONDS - monotonic())

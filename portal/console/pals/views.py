@@ -18,6 +18,7 @@ from memory.errors import Conflict, Refused
 from memory.models import Pal, Store
 from memory.providers.errors import ModelError
 from memory.roles import PRESET_NAMES, preset
+from memory.shares import MODEL_CALLS, SCANS
 from portal.common.forms import bind, refusals_on
 from portal.common.http import paginate, render_dialog
 from portal.console.gate import console_view
@@ -89,6 +90,7 @@ def edit(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
 
 
 @console_view(get=Power.ADMIN, post=Power.ADMIN)
+@SCANS.limit
 def delete(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
     pal = access_pal(caller, pal_id, Power.ADMIN)
     form = bind(PalDeletionForm, request, pal=pal)
@@ -133,7 +135,8 @@ def _trial(request: HttpRequest) -> dict[str, Any]:
         ]
         return {"trial_error": " ".join([*map(str, editor.form.non_field_errors()), *faults])}
     try:
-        return {"trial": try_role(Pal(**editor.columns()), request.POST.get("transcript", ""))}
+        with MODEL_CALLS.place():
+            return {"trial": try_role(Pal(**editor.columns()), request.POST.get("transcript", ""))}
     except Refused as refusal:
         return {"trial_error": refusal.message}
     except ModelError as error:

@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy
 from memory.access.gates import Caller, Power
 from memory.actions.erasure import count_contents
 from memory.models import Account
+from memory.shares import SCANS
 from memory.text.cleaning import one_line
 from portal.actions.accounts import close_account, set_mfa_requirement
 from portal.common.forms import bind
@@ -58,6 +59,7 @@ def account(request: ConsoleRequest, caller: Caller) -> HttpResponse:
 
 
 @console_view(get=Power.OWN, post=Power.OWN)
+@SCANS.limit
 def delete(request: ConsoleRequest, caller: Caller) -> HttpResponse:
     form = bind(AccountDeletionForm, request, account=caller.account)
     if form.is_valid():

@@ -18,6 +18,7 @@ from memory.actions.erasure import count_contents, erase_participant, erase_stor
 from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.errors import Forbidden, Missing
 from memory.exports.exporting import export_store
+from memory.shares import EXPORTS, SCANS
 from portal.common.forms import bind, refusals_on
 from portal.common.http import origin_of
 from portal.console.gate import ConsoleRequest
@@ -69,6 +70,7 @@ def center_link(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 
 
 @store_view(post=Power.RUN, content=False)
+@EXPORTS.limit
 def export(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     document = export_store(visit.store, for_person=False, actor=visit.actor)
     return HttpResponse(
@@ -79,6 +81,7 @@ def export(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN, content=False)
+@SCANS.limit
 def reset(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     if request.method == "POST":
         reset_store(visit.store, actor=visit.actor)
@@ -89,6 +92,7 @@ def reset(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN, content=False)
+@SCANS.limit
 def erase(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     if request.method == "POST":
         erase_store(visit.store, actor=visit.actor)
@@ -98,6 +102,7 @@ def erase(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 
 
 @store_view(get=Power.ADMIN, post=Power.ADMIN, content=False)
+@SCANS.limit
 def erase_person(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     person = visit.store.participant
     if person is None:

@@ -13,6 +13,7 @@ from memory.actions.conversations import reprocess_conversation
 from memory.actions.erasure import erase_conversation
 from memory.forgetting.planning import plan_conversation
 from memory.models import Conversation, ProfileFact, Store, TimelineEvent
+from memory.shares import SCANS
 from portal.common.conversations import mark_turns
 from portal.common.http import paginate
 from portal.common.plans import forgotten_in_words, preview_of
@@ -86,6 +87,7 @@ def reprocess(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> 
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
+@SCANS.limit
 def delete(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> HttpResponse:
     talk = access_transcript(visit.store, conversation_id)
     if request.method == "POST":

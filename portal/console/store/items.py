@@ -26,6 +26,7 @@ from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import ProfileFact, Store, TimelineEvent
+from memory.shares import SCANS
 from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, explained, refusals_on
 from portal.common.plans import forgotten_in_words, preview_of
 from portal.console.gate import ConsoleRequest
@@ -150,6 +151,7 @@ def add_event(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
+@SCANS.limit
 def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     form = bind(StaffCorrectionForm, request, item=item)
@@ -166,6 +168,7 @@ def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRe
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
+@SCANS.limit
 def forget(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     if request.method == "POST":
@@ -184,6 +187,7 @@ def confirm(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRe
 
 
 @store_view(post=Power.RUN)
+@SCANS.limit
 def reject(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     reject_observation(item, actor=visit.actor)
