@@ -89,10 +89,14 @@ def _echoes(
     return {index: found for index, found in find_echoes(signatures, kept).items() if index > min(unkept)}
 
 
+def reaches_back(turns: Sequence[Turn]) -> bool:
+    """Whether a new turn holds a request, which can reach back to the start: "forget this conversation"."""
+    return any(turn.pk is None and turn.role == "user" and find_phrases(turn.text) for turn in turns)
+
+
 def _window(turns: Sequence[Turn]) -> Sequence[Turn]:
     """The new turns, with as many saved turns before them as screening needs for context."""
-    # A request can reach back to the start: "forget this conversation".
-    if any(turn.pk is None and turn.role == "user" and find_phrases(turn.text) for turn in turns):
+    if reaches_back(turns):
         return turns
     start = next(index for index, turn in enumerate(turns) if turn.pk is None)
     # Reach back over a stretch that was off the record, to the words that opened it.
