@@ -12,12 +12,13 @@ from memory.models.imports import Import, ImportReceipt, ImportRecord
 from memory.models.index import Passage
 from memory.models.integrations import Connection, ToolUsage, Webhook, WebhookDelivery
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
-from memory.models.runs import ConsolidationRun
+from memory.models.runs import ActivityTotal, ConsolidationRun
 from memory.models.stores import CenterLink, PinnedMemory, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
 
 __all__ = [
     "Account",
+    "ActivityTotal",
     "ApiKey",
     "Audit",
     "AuditEntry",

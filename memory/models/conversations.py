@@ -4,7 +4,9 @@ from datetime import timedelta, tzinfo
 from typing import Any
 from uuid import uuid4
 
+from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import BrinIndex
 from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
@@ -82,6 +84,10 @@ class Conversation(models.Model):
     def zone(self) -> tzinfo:
         return zone_named(self.timezone)
 
+    @property
+    def deliveries_may_be_pruned(self) -> bool:
+        return self.received_at < now() - timedelta(days=settings.HISTORY_DAYS)
+
 
 class TurnQuerySet(models.QuerySet["Turn"]):
     def unexpired(self) -> "TurnQuerySet":
@@ -158,6 +164,7 @@ class Delivery(models.Model):
 
     class Meta:
         verbose_name_plural = "deliveries"
+        indexes = [BrinIndex(fields=["created_at"], autosummarize=True, name="deliveries_by_age")]
 
     def ids_of(self, kind: str) -> list[Any]:
         """`kind` is "pin", "fact", "event" or "turn"."""

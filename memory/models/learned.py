@@ -60,6 +60,8 @@ class Item(models.Model):
     confirmed_at = models.DateTimeField()
     # When we last heard it, by our clock. Only retention reads this.
     received_at = models.DateTimeField(default=now)
+    # How many of the deliveries that held it have since been pruned.
+    pruned_deliveries = models.PositiveIntegerField(default=0, db_default=0)
     version = models.PositiveIntegerField(default=1)
     # Where else its last correction could be made, as ids, offsets and hashes. It holds no words.
     correction_offer = models.JSONField(default=dict, db_default={}, blank=True)
