@@ -1,5 +1,6 @@
 """Keeping the index in step with turns, facts and events."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from uuid import UUID
@@ -13,6 +14,8 @@ from memory.search.corpus import fetch_with_vectors, half_vector, pack_header
 from memory.search.keywords import count_details, keywords, pack
 from memory.text import markers, spans
 from memory.text.cleaning import one_line
+
+logger = logging.getLogger(__name__)
 
 Owner = Turn | ProfileFact | TimelineEvent
 BATCH = 64
@@ -106,8 +109,8 @@ def embed_missing(store_id: UUID, *, limit: int | None = None) -> int:
     try:
         for count in embed_in_batches(store_id, search_embedder(), limit=limit):
             done += count
-    except EmbedderUnavailable:
-        pass
+    except EmbedderUnavailable as error:
+        logger.warning("%s Passages with no vector are found by keyword until a later try works.", error)
     return done
 
 

@@ -11,6 +11,7 @@ A reply is a dict (sent as the model's JSON), a string (its text), a `Raw` respo
 
 import hashlib
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ from memory.text.markers import has_words
 from memory.text.token_count import count_tokens
 
 LONGEST_WAIT = 30
+ROUTES = re.compile(r"/(?:v1|openai/deployments/\w+)/(?:chat/completions|embeddings)(?:\?.*)?")
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Request:
 
     @property
     def kind(self):
-        if self.path.endswith("/embeddings"):
+        if self.path.partition("?")[0].endswith("/embeddings"):
             return "embeddings"
         data = self.data if isinstance(self.data, dict) else {}
         return "learner" if "turns" in data else "screening" if "topics" in data else "chat"
@@ -258,7 +260,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        if self.path in ("/v1/chat/completions", "/v1/embeddings"):
+        if ROUTES.fullmatch(self.path):
             reply = self.server.script._answer(Request(self.path, headers, body))
         else:
             reply = Raw("404 page not found", 404)

@@ -26,7 +26,7 @@ OVERHEAD_TOKENS = 150
 
 LARGEST_BATCH = 8000
 """A cap even in a large window, because an off-limits text that the model overlooks gets kept."""
-TOO_LONG_ERRORS = ("model_overflow", "model_truncated", "model_cut_off")
+TOO_LONG_ERRORS = ("model_overflow", "model_truncated", "model_cut_off", "model_too_large")
 
 Piece = tuple[int, str]
 
@@ -164,8 +164,7 @@ def _turn_tokens(turn: SaidTurn) -> int:
 def _texts_on_topics(chat: ChatModel, topics: Sequence[str], texts: Sequence[str]) -> set[int]:
     if not topics:
         return set()
-    room = chat.window - chat.reply_tokens - count_tokens(prompting.prompt("screen")) - OVERHEAD_TOKENS
-    room = min(room - sum(map(cost, topics)), LARGEST_BATCH)
+    room = _screening_room(chat, topics)
     if room < SMALLEST_PART:
         raise ModelError("model_window_too_small")
     found: set[int] = set()
@@ -175,11 +174,20 @@ def _texts_on_topics(chat: ChatModel, topics: Sequence[str], texts: Sequence[str
         try:
             found |= _flagged(chat, topics, batch)
         except ModelError as error:
-            room = sum(map(_piece_tokens, batch)) // 2
+            if error.code == "model_too_large":
+                # The reply's limit may be what was too large, and it has shrunk with the window.
+                room = min(room, _screening_room(chat, topics))
+            else:
+                room = sum(map(_piece_tokens, batch)) // 2
             if error.code not in TOO_LONG_ERRORS or room < SMALLEST_PART:
                 raise
             waiting.extendleft(reversed(batch))
     return found
+
+
+def _screening_room(chat: ChatModel, topics: Sequence[str]) -> int:
+    room = chat.window - chat.reply_tokens - count_tokens(prompting.prompt("screen")) - OVERHEAD_TOKENS
+    return min(room - sum(map(cost, topics)), LARGEST_BATCH)
 
 
 def _next_batch(waiting: deque[Piece], room: int) -> list[Piece]:
