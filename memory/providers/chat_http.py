@@ -4,7 +4,6 @@ The server's error messages may quote the transcript, so only an error code leav
 """
 
 import json
-import logging
 import re
 import time
 from collections.abc import Mapping
@@ -14,42 +13,15 @@ from typing import Any
 
 from django.conf import settings
 
+from memory.providers.address import Address
+from memory.providers.error_responses import error_code
 from memory.providers.errors import ModelError
 from memory.text.cleaning import clean
 
-OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_SECONDS = 5
 LARGEST_REPLY = 5_000_000
-
-# Below WARNING, these libraries log the server's status line, headers and unparsed bytes.
-for _library in ("httpx2", "httpcore2"):
-    logging.getLogger(_library).setLevel(logging.WARNING)
-
 LONGEST_WAIT = 24 * 3600
 
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance|insufficient credit")
-_REJECTIONS = {
-    "model_overflow": re.compile(
-        r"context[ _](?:length|size|window)|maximum model length|(?:prompt|input) is too long|too many tokens"
-    ),
-    "model_refused": re.compile(r"content_filter|content.policy|content management|moderation|flagged"),
-    "model_not_found": re.compile(r"model_not_found|invalid.model|not a valid model|unknown.model"),
-    "model_key_refused": re.compile(r"invalid.api.key|api key not valid|incorrect api key"),
-}
-_BY_STATUS = {
-    400: "model_request_rejected",
-    401: "model_key_refused",
-    402: "model_no_credit",
-    403: "model_key_refused",
-    404: "model_not_found",
-    405: "model_wrong_address",
-    408: "model_timeout",
-    409: "model_server_error",
-    413: "model_overflow",
-    429: "model_rate_limited",
-    504: "model_timeout",
-}
-_ABOUT_PARAMETERS = re.compile(r"response_format|json.schema|grammar|system role|requested parameters")
 _SECONDS = re.compile(r"\d{1,12}(?:\.\d+)?", re.ASCII)
 
 _THINKING_OPENS = re.compile(r"\s*<(?:think|thinking|reasoning)>")
@@ -73,10 +45,7 @@ def post(base_url: str, body: dict[str, Any], deadline: float) -> ChatResponse:
         raise ModelError("model_key_missing")
     if not (key.isascii() and key.isprintable()):
         raise ModelError("model_key_refused")
-    if base_url and not base_url.lower().startswith(("http://", "https://")):
-        raise ModelError("model_wrong_address")
-    # The SDK insists on a key, which local servers ignore.
-    outcome = _exchange(base_url or OPENAI_URL, key or "none", body, deadline)
+    outcome = _exchange(base_url, key, body, deadline)
     if isinstance(outcome, str):
         # Raised out here so that the SDK's exception, which holds request and reply, is not its context.
         raise ModelError(outcome)
@@ -89,13 +58,17 @@ def _exchange(base_url: str, key: str, body: dict[str, Any], deadline: float) ->
     import httpx2
     import openai
 
+    try:
+        address = Address.parse(base_url)
+    except ValueError:
+        return "model_wrong_address"
     seconds = deadline - time.monotonic()
     if seconds <= 0:
         return "model_timeout"
     timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
     try:
         with (
-            openai.OpenAI(base_url=base_url, api_key=key, max_retries=0, timeout=timeout) as client,
+            address.client(key, timeout=timeout) as client,
             client.chat.completions.with_streaming_response.create(**body) as response,
         ):
             content = bytearray()
@@ -126,56 +99,8 @@ def _parsed(content: bytearray) -> Any:
 
 
 def error_in(response: ChatResponse) -> ModelError | None:
-    code = _error_code(response)
+    code = error_code(response.status, response.body)
     return ModelError(code, retry_after=_retry_after(response.headers)) if code else None
-
-
-def complaint_in(response: ChatResponse) -> str | None:
-    """What the server has against the request's parameters, if that may be why it failed."""
-    code, words = _error_code(response), _error_text(response.body)
-    if code == "model_request_rejected":
-        return words
-    unclear = code in ("model_server_error", "model_not_found", "model_failed_midway")
-    return words if unclear and _ABOUT_PARAMETERS.search(words) else None
-
-
-def _error_code(response: ChatResponse) -> str | None:
-    status, body = response.status, response.body
-    if status < 300:
-        if isinstance(body, str) and body.lstrip().startswith("<"):
-            return "model_wrong_address"
-        if not _error(body):
-            return None
-        # OpenRouter has sent its 200 by the time that generation fails, and puts the real status inside.
-        inner = _error(body).get("code")
-        status = inner if inner in (401, 402, 429) else status
-    words = _error_text(body)
-    if _NO_CREDIT.search(words):
-        return "model_no_credit"
-    if status not in (401, 429):
-        for code, pattern in _REJECTIONS.items():
-            if pattern.search(words):
-                return code
-    if status < 400:
-        return "model_failed_midway" if status < 300 else "model_wrong_address"
-    return _BY_STATUS.get(status, "model_server_error" if status >= 500 else "model_request_rejected")
-
-
-def _error(body: Any) -> dict[str, Any]:
-    if not isinstance(body, dict):
-        return {}
-    choices = body.get("choices")
-    first = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-    error = body.get("error") or first.get("error") or (first.get("finish_reason") == "error")
-    return error if isinstance(error, dict) else {"message": error} if error else {}
-
-
-def _error_text(body: Any) -> str:
-    error = _error(body) or body
-    if isinstance(error, dict) and "message" in error:
-        error = " ".join(str(error.get(part) or "") for part in ("param", "code", "type", "message"))
-    # Only the start: further on, a server may echo the transcript, whose words could match an error.
-    return str(error)[:400].lower()
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -195,10 +120,22 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 class Reply:
     content: str = field(repr=False)
     cut_off: bool
+    reasoning_tokens: int = 0
+
+    @property
+    def reasoned(self) -> bool:
+        """Whether thinking used up part of the limit on the reply."""
+        return self.reasoning_tokens > 0 or self._only_thought()
+
+    def _only_thought(self) -> bool:
+        # Nothing but white space is a model that loops in JSON mode.
+        return self.cut_off and not self.content.isspace() and not self._answer().strip()
 
     def as_text(self) -> str:
         if text := clean(self._answer()).strip():
             return text
+        if self.cut_off and self.reasoned:
+            raise ModelError("model_thought_too_long")
         raise ModelError("model_cut_off" if self.cut_off or self.content.strip() else "model_empty_reply")
 
     def as_object(self) -> dict[str, Any]:
@@ -232,18 +169,21 @@ def read_reply(body: Any) -> Reply:
     if isinstance(content, list):
         parts = [part.get("text") for part in content if isinstance(part, dict)]
         content = "".join(part for part in parts if isinstance(part, str))
-    return Reply(content if isinstance(content, str) else "", choice.get("finish_reason") == "length")
+    thinking = _count(body, "usage", "completion_tokens_details", "reasoning_tokens")
+    return Reply(
+        content if isinstance(content, str) else "", choice.get("finish_reason") == "length", thinking
+    )
 
 
 def tokens_used(body: Any) -> tuple[int, int]:
     """Input and output, or zeros from a server that does not say."""
-    usage = body.get("usage") if isinstance(body, dict) else None
+    return _count(body, "usage", "prompt_tokens"), _count(body, "usage", "completion_tokens")
 
-    def count(name: str) -> int:
-        value = usage.get(name) if isinstance(usage, dict) else None
-        return value if isinstance(value, int) and 0 < value < 100_000_000 else 0
 
-    return count("prompt_tokens"), count("completion_tokens")
+def _count(value: Any, *path: str) -> int:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, int) and 0 < value < 100_000_000 else 0
 
 
 def _object_at(text: str, start: int) -> dict[str, Any] | None:

@@ -1,7 +1,6 @@
 """Turning text into unit vectors."""
 
 import ctypes
-import logging
 import os
 import sys
 import threading
@@ -10,19 +9,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memory.providers.chat_http import OPENAI_URL
+from memory.providers.address import OPENAI_URL, Address
+from memory.providers.error_responses import error_code
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
     from openai import OpenAI
-
-logger = logging.getLogger(__name__)
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -141,37 +139,70 @@ def fetch_models() -> None:
             embedder.fetch()
 
 
+class _Failure(NamedTuple):
+    what: str
+    less_may_pass: bool = False
+
+
+_TIMED_OUT = _Failure("did not answer in time")
+_ADVICE = {
+    "model_key_refused": ". Check THROUGHLINE_EMBEDDER_KEY",
+    "model_no_credit": ". The account has no credit left",
+    "model_not_found": ". Check the address and THROUGHLINE_EMBEDDER",
+    "model_wrong_address": ". Check the address",
+}
+
+
 class RemoteEmbedder:
     """An embedding model on an OpenAI-compatible server."""
 
     SECONDS_PER_TEXT = 2.0
     REST_SECONDS = 15
+    LARGEST_BATCH = 64
+    SHORTEST_OPENING = 40
 
     def __init__(self, name: str, url: str, key: str) -> None:
         self.name = name
         self._url, self._key = url, key
         self._resting_until = 0.0
+        self.batch_size = self.LARGEST_BATCH
+        """It shrinks when the server turns out to take fewer texts at a time."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        outcome = "did not answer in time" if time.monotonic() < self._resting_until else self._request(texts)
-        if isinstance(outcome, str):
-            # Raised out here so that the SDK's exception, which holds the request, is not its context.
-            raise EmbedderUnavailable(f"The server at THROUGHLINE_EMBEDDER_URL {outcome}.")
-        return outcome
+        """Servers limit a batch and a text, each in its own way, so whatever is refused is halved."""
+        waiting, done, size, shortened = list(texts), [], self.batch_size, False
+        while waiting:
+            batch = waiting[:size]
+            outcome = _TIMED_OUT if time.monotonic() < self._resting_until else self._request(batch)
+            if not isinstance(outcome, _Failure):
+                done.append(outcome)
+                del waiting[:size]
+            elif outcome.less_may_pass and len(batch) > 1:
+                size = len(batch) // 2
+            elif outcome.less_may_pass and len(batch[0]) > self.SHORTEST_OPENING:
+                # Its opening stands for it, as with a local model. Or it would hold up the store for ever.
+                waiting[0], shortened = batch[0][: len(batch[0]) // 2], True
+            else:
+                # Raised out here so that the SDK's exception, which holds the request, is not its context.
+                raise EmbedderUnavailable(f"The server at THROUGHLINE_EMBEDDER_URL {outcome.what}.")
+        if not shortened:
+            self.batch_size = min(self.batch_size, size)
+        return np.concatenate(done) if done else np.empty((0, 0), dtype=np.float32)
 
     @cached_property
     def _client(self) -> "OpenAI":
-        import openai
+        return Address.parse(self._url).client(self._key)
 
-        # The SDK insists on a key, which local servers ignore.
-        return openai.OpenAI(base_url=self._url, api_key=self._key or "none", max_retries=0)
-
-    def _request(self, texts: Sequence[str]) -> Vectors | str:
+    def _request(self, texts: Sequence[str]) -> Vectors | _Failure:
         import httpx2
         import openai
 
         try:
-            reply = self._client.embeddings.create(
+            client = self._client
+        except (ValueError, httpx2.InvalidURL):
+            return _Failure("has no valid address")
+        try:
+            reply = client.embeddings.create(
                 model=self.name, input=list(texts), timeout=self.SECONDS_PER_TEXT * len(texts)
             )
             rows = [row.embedding for row in sorted(reply.data, key=lambda row: row.index or 0)]
@@ -179,13 +210,17 @@ class RemoteEmbedder:
         except openai.APITimeoutError:
             # Stop asking for a while, or every search would wait out the timeout before using keywords.
             self._resting_until = time.monotonic() + self.REST_SECONDS
-            return "did not answer in time"
+            return _TIMED_OUT
         except openai.APIStatusError as error:
-            return f"answered with status {error.status_code}"
+            code = error_code(error.status_code, error.body) or ""
+            return _Failure(
+                f"answered with status {error.status_code}{_ADVICE.get(code, '')}",
+                code in ("model_request_rejected", "model_overflow", "model_too_large"),
+            )
         except (openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL):
-            return "could not be reached"
+            return _Failure("could not be reached")
         except (AttributeError, TypeError, ValueError):
-            return "did not answer with one vector for each text"
+            return _Failure("did not answer with one vector for each text")
 
 
 def _unit_rows(vectors: Vectors, count: int) -> Vectors:

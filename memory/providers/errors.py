@@ -18,6 +18,11 @@ CAUSES: dict[str, tuple[Outlook, str]] = {
         "reply",
         "The model's reply was cut off. It may repeat itself, or need a larger THROUGHLINE_MODEL_WINDOW.",
     ),
+    "model_thought_too_long": (
+        "reply",
+        "The model spent its whole reply on thinking. Lower THROUGHLINE_MODEL_REASONING_EFFORT, or raise "
+        "THROUGHLINE_MODEL_REPLY_TOKENS and the server's context.",
+    ),
     "model_refused": ("reply", "The model, or its provider's content filter, declined to answer."),
     "model_failed_midway": ("reply", "The model's server took the request, then reported an error."),
     "model_request_rejected": (
@@ -30,18 +35,32 @@ CAUSES: dict[str, tuple[Outlook, str]] = {
         "Set OPENAI_API_KEY to use OpenAI, or OPENAI_BASE_URL to use another server.",
     ),
     "model_key_refused": ("setup", "The model's server refused the key. Check OPENAI_API_KEY."),
-    "model_no_credit": ("setup", "The account with the model's provider has no credit left."),
+    "model_no_credit": (
+        "setup",
+        "The account with the model's provider has no credit left, or has reached its spending limit.",
+    ),
     "model_not_found": (
         "setup",
         "The server does not have this model at this address. Check THROUGHLINE_MODEL and OPENAI_BASE_URL.",
     ),
+    "model_no_route": (
+        "setup",
+        "OpenRouter has no provider for this model that takes the request and meets the account's "
+        "privacy settings.",
+    ),
     "model_wrong_address": (
         "setup",
-        "OPENAI_BASE_URL is not the address of an OpenAI-compatible server. Most end in /v1.",
+        "OPENAI_BASE_URL is not the address of an OpenAI-compatible server. Most end in /v1. "
+        "With Azure, check its api-version too.",
     ),
     "model_overflow": (
         "setup",
         "The request is longer than the model's context. Set THROUGHLINE_MODEL_WINDOW to its real size.",
+    ),
+    "model_too_large": (
+        "setup",
+        "One request is more than the provider allows this account in a minute. Raise that limit, or lower "
+        "THROUGHLINE_MODEL_WINDOW.",
     ),
     "model_truncated": (
         "setup",

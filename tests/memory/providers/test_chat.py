@@ -6,7 +6,8 @@ from email.utils import formatdate
 
 import pytest
 
-from memory.providers.chat import ChatModel, ChatRequest, Dialect
+from memory.providers.chat import ChatModel
+from memory.providers.dialect import ChatRequest, Dialect
 from memory.providers.errors import ModelError
 from tests.support.model_server import HANG_UP, Raw, completion, cut_off, failure
 
@@ -94,8 +95,8 @@ def test_json_is_found_among_thinking_fences_and_chatter(model, content):
     [
         (cut_off(), "model_cut_off"),
         (completion('{"facts": [{"text": "whole"}, {"te'), "model_cut_off"),
-        (completion('<think>Let me see {"a": 1}', finish_reason="length"), "model_cut_off"),
-        (completion(None, finish_reason="length"), "model_cut_off"),
+        (completion('<think>Let me see {"a": 1}'), "model_cut_off"),
+        (completion("\n" * 500, finish_reason="length"), "model_cut_off"),
         (completion(""), "model_empty_reply"),
         (completion(None), "model_empty_reply"),
         (Raw(""), "model_empty_reply"),

@@ -134,3 +134,47 @@ def test_a_vector_of_words_that_changed_while_it_was_made_never_lands(anna, monk
     monkeypatch.setattr(index, "search_embedder", Overtaken)
     assert embed_missing(anna.id) == 0
     assert Passage.objects.get().embedding is None
+
+
+@pytest.mark.parametrize(
+    ("most", "refusal"),
+    [
+        (32, Raw({"message": "batch size 64 > maximum allowed batch size 32", "code": 413}, 413)),
+        (32, Raw({"message": "batch size 64 > maximum allowed batch size 32", "code": 422}, 422)),
+        (10, failure(400, "Value error, batch size is invalid, it should not be larger than 10.")),
+    ],
+    ids=["text-embeddings-inference", "the same, as a 422", "DashScope"],
+)
+def test_a_batch_that_is_too_large_is_split_and_the_size_remembered(server, switch, most, refusal):
+    switch()
+    texts, answer = [f"hive{number}" for number in range(70)], server.embeddings
+    whole = search_embedder().embed(texts)
+    server.embeddings = lambda request: refusal if len(request.body["input"]) > most else answer
+    assert (search_embedder().embed(texts) == whole).all()
+    server.requests.clear()
+    search_embedder().embed(texts)
+    assert most // 2 < max(len(request.body["input"]) for request in server.requests) <= most
+
+
+def test_one_text_that_is_too_long_does_not_cost_the_store_its_vectors(anna, server, switch):
+    switch()
+    answer, too_long = server.embeddings, failure(413, "`inputs` must have less than 512 tokens.")
+    server.embeddings = lambda request: too_long if max(map(len, request.body["input"])) > 100 else answer
+    anna.talk("I keep bees.", "My sister lives " + "very " * 40 + "far away.")
+    assert not Passage.objects.filter(wants_vector=True, embedding=None).exists()
+    assert search_embedder().batch_size == RemoteEmbedder.LARGEST_BATCH
+
+
+def test_a_failure_to_embed_is_logged_with_its_cause_and_no_words(anna, server, switch, caplog):
+    switch()
+    server.embeddings = failure(401, "No key for: I keep bees.")
+    anna.talk("I keep bees.")
+    assert "status 401. Check THROUGHLINE_EMBEDDER_KEY" in caplog.text
+    assert "bees" not in caplog.text
+
+
+def test_an_azure_deployment_embeds(server, settings):
+    settings.EMBEDDER, settings.EMBEDDER_KEY = "wide", "azure-key"
+    settings.EMBEDDER_URL = server.url.replace("/v1", "/openai/deployments/wide/embeddings?api-version=1")
+    assert search_embedder().embed(["bees"]).shape == (1, 768)
+    assert server.requests[0].headers["api-key"] == "azure-key"
