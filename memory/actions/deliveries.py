@@ -1,24 +1,50 @@
 """Recording what went out to a PAL."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.db import IntegrityError
+from django.db import connection
+from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.stores import groups_of
 from memory.context.building import DEFAULT_TOKENS, Context, build_context
-from memory.db.prepared import fetch, insert
+from memory.db.prepared import fetch
 from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import Conversation, Delivery, Store
 from memory.search.query import Hit
 
+# The foreign keys would take these locks anyway, but at commit, in any order, and waiting for them: that
+# deadlocks with an erasure. Only an erasure holds a lock that makes these be skipped.
+_RECORD = """
+WITH held AS (
+    SELECT (SELECT id FROM memory_store WHERE id = %(store)s FOR KEY SHARE SKIP LOCKED) AS store,
+        (SELECT id FROM memory_conversation WHERE id = %(conversation)s::uuid FOR KEY SHARE SKIP LOCKED)
+        AS call
+), recorded AS (
+    INSERT INTO memory_delivery
+        (store_id, conversation_id, key_id, way, pin_ids, fact_ids, event_ids, turn_ids, created_at)
+    SELECT store, call, %(key)s::uuid, %(way)s, %(pins)s::uuid[], %(facts)s::uuid[], %(events)s::uuid[],
+        %(turns)s::bigint[], %(now)s
+    FROM held WHERE store IS NOT NULL AND call IS NOT DISTINCT FROM %(conversation)s::uuid
+)
+SELECT store, call{hurry} FROM held
+"""
+# A live call does not wait for the disk. A crash of the database can cost the last half second's deliveries.
+_HURRY = ", set_config('synchronous_commit', 'off', true)"
+
 _OFFER = """
 INSERT INTO memory_offer (store_id, conversation_id, event_id)
 SELECT %(store)s, %(conversation)s, unnest(%(ids)s::uuid[]) ON CONFLICT DO NOTHING RETURNING id
 """
+
+
+class StoreErased(Missing):
+    def __init__(self) -> None:
+        super().__init__("memory store")
 
 
 def record_delivery(
@@ -32,16 +58,23 @@ def record_delivery(
     events: Iterable[UUID] = (),
     turns: Iterable[int] = (),
 ) -> None:
-    ids = {"pin_ids": list(pins), "fact_ids": list(facts), "event_ids": list(events), "turn_ids": list(turns)}
+    """Raises Missing if the store or the conversation is erased or being erased, to stop the answer."""
+    ids = {"pins": list(pins), "facts": list(facts), "events": list(events), "turns": list(turns)}
     if not any(ids.values()):
         return
-    key_id = UUID(actor.id) if actor.kind == "key" else None
-    try:
-        # A live call does not wait for the disk. A crash of the database can cost the last half second's.
-        insert(Delivery(store=store, conversation=conversation, way=way, key_id=key_id, **ids), durable=False)
-    except IntegrityError:
-        # It was erased while the answer was being made, so the answer must not go out.
-        raise Missing("conversation" if conversation else "memory store") from None
+    values = {
+        "store": store.id,
+        "conversation": conversation and conversation.id,
+        "key": UUID(actor.id) if actor.kind == "key" else None,
+        "way": str(way),
+        "now": timezone.now(),
+    }
+    sql = _RECORD.format(hurry="" if connection.in_atomic_block else _HURRY)
+    held_store, held_conversation, *_ = fetch(sql, values | ids)[0]
+    if conversation and not held_conversation:
+        raise Missing("conversation")
+    if not held_store:
+        raise StoreErased
 
 
 def record_hits(
@@ -72,9 +105,11 @@ def record_context(context: Context, *, conversation: Conversation | None, actor
         for line in context.lines:
             if line.store_id == store_id:
                 ids[f"{line.kind}s"].append(line.id)
-        record_delivery(
-            Store(id=store_id), Delivery.Way.CONTEXT, conversation=conversation, actor=actor, **ids
-        )
+        # A group that is being erased must not fail its members' calls.
+        with suppress(StoreErased):
+            record_delivery(
+                Store(id=store_id), Delivery.Way.CONTEXT, conversation=conversation, actor=actor, **ids
+            )
 
 
 @atomic

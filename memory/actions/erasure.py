@@ -1,16 +1,21 @@
-"""Erasing conversations, stores, people, PALs and accounts. When one of these returns, the rows are gone."""
+"""Erasing conversations, stores, people, PALs and accounts. When one of these returns, the rows are gone.
+
+Each takes all of its locks before it deletes anything, in the order of `_lock`. From then on nobody can add a
+row that points to what is going, so the delete neither deadlocks nor fails at its commit.
+"""
 
 from collections.abc import Iterable
 from itertools import islice
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, Model, Q, QuerySet
 from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import erasure_digest, settle_status
-from memory.db.transactions import atomic, bump_revision, lock_conversation, lock_store, reload
+from memory.db.transactions import atomic, bump_revision, lock_conversation, reload
 from memory.forgetting.applying import apply_plan
 from memory.forgetting.guards import post_guard
 from memory.forgetting.plan import Plan
@@ -58,6 +63,8 @@ def count_contents(
 @atomic
 def erase_conversation(conversation: Conversation, *, actor: Actor) -> Plan | None:
     store = lock_conversation(conversation).store
+    _hold(Conversation.objects.filter(id=conversation.id), deleting=True)
+    _hold(conversation.groups.all(), "group_tag")
     plan = detach_conversation(conversation, store) if store else None
     counts = plan.counts() if plan else {}
     record(
@@ -91,7 +98,8 @@ def detach_conversation(conversation: Conversation, store: Store) -> Plan:
 @atomic
 def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     """Erase all but the developer's pins and the person's controls."""
-    lock_store(store)
+    _lock(Store.objects.filter(id=store.id), deleting=False)
+    reload(store, "memory store")
     counts = count_contents(store, keeping_developer_pins=True)
     _empty(store.account, [store.id])
     store.pins.filter(author=PinnedMemory.Author.PERSON).delete()
@@ -108,17 +116,16 @@ def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
 
 @atomic
 def erase_store(store: Store, *, actor: Actor) -> None:
-    lock_store(store)
-    _erase_stores(store.account, Store.objects.filter(id=store.id), actor)
+    itself = Store.objects.filter(id=store.id)
+    _lock(itself)
+    _erase_stores(reload(store, "memory store").account, itself, actor)
     _drop_bare_participants(Participant.objects.filter(id=store.participant_id))  # type: ignore[misc]
 
 
 @atomic
 def erase_participant(participant: Participant, *, actor: Actor) -> None:
     """The person goes from every PAL and group of the account."""
-    # A full lock, unlike the usual one, also holds off a store that is being created for them.
-    list(Participant.objects.select_for_update().filter(id=participant.id))
-    reload(participant, "participant")
+    _lock_owner(participant, "participant", participant.stores.all())
     _erase_stores(participant.account, participant.stores.all(), actor)
     record(participant.account, Audit.PARTICIPANT_ERASED, actor=actor, target=participant)
     Participant.objects.filter(id=participant.id).delete()
@@ -126,8 +133,8 @@ def erase_participant(participant: Participant, *, actor: Actor) -> None:
 
 @atomic
 def erase_pal(pal: Pal, *, actor: Actor) -> None:
-    list(Pal.objects.select_for_update().filter(id=pal.id))
-    people = list(reload(pal, "PAL").stores.values_list("participant_id", flat=True))
+    _lock_owner(pal, "PAL", pal.stores.all(), pal.conversations.filter(store=None))
+    people = list(pal.stores.values_list("participant_id", flat=True))
     _erase_stores(pal.account, pal.stores.all(), actor)
     _erase_conversations(pal.account, pal.conversations.all())
     record(pal.account, Audit.PAL_ERASED, actor=actor, target=pal)
@@ -139,16 +146,58 @@ def erase_pal(pal: Pal, *, actor: Actor) -> None:
 @atomic
 def erase_account(account: Account, *, actor: Actor) -> None:
     """Everything goes, the audit log too, so nothing records this."""
-    list(Account.objects.select_for_update().filter(id=account.id))
+    _lock_owner(account, "account", account.stores.all(), account.conversations.filter(store=None))
     _erase_stores(account, account.stores.all(), actor)
     Account.objects.filter(id=account.id).delete()
     AuditEntry.objects.filter(account_id=account.id).delete()
 
 
+def _hold(rows: QuerySet[Any], *order: str, deleting: bool = False) -> None:
+    """Lock the rows. With `deleting`, the lock also holds off every new row that would point to them."""
+    locked = rows.select_for_update(of=["self"], no_key=not deleting)
+    list(locked.order_by(*order, "pk").values_list("pk"))
+
+
+def _lock(
+    stores: QuerySet[Store], anonymous: QuerySet[Conversation] | None = None, *, deleting: bool = True
+) -> None:
+    """Lock all that emptying the stores touches, as writers do: people's stores, conversations, groups."""
+    _hold(stores.filter(group_tag=""), deleting=deleting)
+    _hold(Conversation.objects.filter(store__in=stores), deleting=True)
+    if anonymous is not None:
+        _hold(anonymous, deleting=True)
+    _hold(_waiting_for(stores))
+    groups = stores.exclude(group_tag="")
+    _hold(Store.objects.filter(id__in=groups.values("id").union(_shared_with(stores))), "group_tag")
+    if deleting:
+        _hold(groups, deleting=True)
+
+
+def _lock_owner(
+    owner: Model, what: str, stores: QuerySet[Store], anonymous: QuerySet[Conversation] | None = None
+) -> None:
+    """Lock a person, a PAL or an account, with its stores."""
+    # The stores come first: a writer that holds one checks its foreign keys to the owner as it commits.
+    _lock(stores, anonymous)
+    _hold(type(owner)._default_manager.filter(pk=owner.pk), deleting=True)
+    reload(owner, what)
+    # No more can be created now, but one may have been in the meantime.
+    _lock(stores, anonymous)
+
+
+def _shared_with(stores: QuerySet[Store] | list[UUID]) -> QuerySet[Any, Any]:
+    """The ids of the groups that the stores' conversations belong to."""
+    return Conversation.groups.through.objects.filter(conversation__store__in=stores).values("store_id")
+
+
+def _waiting_for(stores: QuerySet[Store] | list[UUID]) -> QuerySet[Conversation]:
+    """Members' conversations that a group among the stores has yet to learn from."""
+    runs = ConsolidationRun.objects.filter(store__in=stores).exclude(state="succeeded")
+    return Conversation.objects.filter(runs__in=runs).exclude(store__in=stores)
+
+
 def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> None:
-    # Every writer locks a person's store before a group's, which avoids deadlocks.
-    locked = stores.select_for_update(of=["self"]).order_by("group_tag", "id")
-    for batch in _batches(list(locked.values_list("id", flat=True))):
+    for batch in _batches(list(stores.order_by("group_tag", "id").values_list("id", flat=True))):
         _empty(account, batch)
         for store in Store.objects.filter(id__in=batch):
             record(store, Audit.STORE_ERASED, actor=actor)
@@ -157,10 +206,8 @@ def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> No
 
 def _empty(account: Account, store_ids: list[UUID]) -> None:
     """Delete the stores' conversations, what was learned from them, and what they gave to groups."""
-    shared_with = Conversation.groups.through.objects.filter(conversation__store__in=store_ids)
-    bump_revision(*Store.objects.filter(id__in=shared_with.values("store_id")))
-    runs = ConsolidationRun.objects.filter(store__in=store_ids).exclude(state="succeeded")
-    waiting = list(Conversation.objects.filter(runs__in=runs).exclude(store__in=store_ids))
+    bump_revision(*Store.objects.filter(id__in=_shared_with(store_ids)))
+    waiting = list(_waiting_for(store_ids))
     # Rows that nothing points to go first, so that Django deletes each kind in a single statement.
     for leaf in (Passage, Source, Offer, Delivery, ConsolidationRun, Sentence):
         leaf.objects.filter(store__in=store_ids).delete()
@@ -184,7 +231,10 @@ def _erase_conversations(account: Account, conversations: QuerySet[Conversation]
 
 def _drop_bare_participants(participants: QuerySet[Participant]) -> None:
     """A participant who is only a tag has no reason to outlive their last store."""
-    participants.filter(stores=None, name="", email="", timezone="").delete()
+    bare = participants.filter(stores=None, name="", email="", timezone="")
+    # Locked, then looked at again: the delete would take along a store that was created in between.
+    _hold(bare, deleting=True)
+    bare.delete()
 
 
 def _batches(ids: Iterable[UUID | None]) -> Iterable[list[UUID]]:

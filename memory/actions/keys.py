@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from django.db import connection
 from django.utils import timezone
 
-from memory.access.actors import Actor
+from memory.access.actors import PLATFORM, Actor
 from memory.access.tokens import sha256_of
 from memory.actions.audit import record
+from memory.actions.conversations import end_conversation
 from memory.db.prepared import fetch
-from memory.db.transactions import atomic
-from memory.models import Account, ApiKey, Audit
+from memory.db.transactions import atomic, lock_conversation, reload
+from memory.models import Account, ApiKey, Audit, Conversation
+from memory.models.conversations import LONGEST_CALL
+from memory.text.transcripts import Transcript
 
 # One round trip finds the key and counts the request, for every process and machine alike.
 _FIND_AND_COUNT = """
@@ -56,9 +59,32 @@ def create_key(
 
 
 @atomic
-def revoke_key(key: ApiKey, *, actor: Actor) -> None:
-    if ApiKey.objects.filter(id=key.id, revoked_at=None).update(revoked_at=timezone.now()):
+def revoke_key(key: ApiKey, *, cut_off_calls: bool = False, actor: Actor) -> ApiKey:
+    """Its tokens and links end with it. `cut_off_calls` also ends its callback URLs, now or later on."""
+    itself = ApiKey.objects.filter(id=key.id)
+    if itself.filter(revoked_at=None).update(revoked_at=timezone.now()):
         record(key.account_id, Audit.KEY_REVOKED, actor=actor, target=key)
+    if cut_off_calls and itself.filter(calls_cut_off=False).update(calls_cut_off=True):
+        record(key.account_id, Audit.KEY_CALLS_CUT_OFF, actor=actor, target=key)
+    return reload(key, "API key")
+
+
+@atomic
+def take_last_transcript(conversation: Conversation, key: ApiKey, transcript: Transcript) -> bool:
+    """End a call that was open when its key was revoked. False, with nothing saved, for any other call."""
+    if not awaits_transcript(lock_conversation(conversation), key):
+        return False
+    end_conversation(conversation, transcript, actor=PLATFORM)
+    return True
+
+
+def awaits_transcript(conversation: Conversation, key: ApiKey) -> bool:
+    """Whether the callback URL that this revoked key was handed may still be used."""
+    # A runtime may report the end, under its new key, before the platform has sent the words.
+    since = max(key.revoked_at or timezone.now(), timezone.now() - LONGEST_CALL)
+    itself = Conversation.objects.filter(id=conversation.id)
+    waiting = itself.possibly_open() | itself.filter(ended_at__gte=since, next_position=0)
+    return not key.calls_cut_off and waiting.exists()
 
 
 def count_request(secret: str) -> tuple[ApiKey, int] | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from django.db import IntegrityError, connection
+from django.db import connection
 from django.utils import timezone
 
 from memory.access.actors import PLATFORM
@@ -20,6 +20,7 @@ from memory.forgetting.planning import plan_spoken
 from memory.language.clauses import sentences
 from memory.language.terms import content_terms
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
+from memory.models.conversations import LONGEST_CALL
 from memory.screening.saving_rules import reason_to_seal
 from memory.screening.secrets import mask_text
 from memory.text import markers
@@ -39,9 +40,11 @@ _VAGUE = frozenset(content_terms(_VAGUE_WORDS))
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
+# A conversation whose lock is skipped is being erased.
 _COUNT = """
 INSERT INTO memory_toolusage AS usage (conversation_id, minute, calls)
-VALUES (%s, date_trunc('minute', statement_timestamp()), 1)
+SELECT id, date_trunc('minute', statement_timestamp()), 1
+FROM (SELECT id FROM memory_conversation WHERE id = %s FOR KEY SHARE SKIP LOCKED) AS held
 ON CONFLICT (conversation_id) DO UPDATE SET
     calls = CASE WHEN usage.minute >= excluded.minute THEN usage.calls + 1 ELSE 1 END,
     minute = greatest(usage.minute, excluded.minute)
@@ -62,16 +65,17 @@ def conversation_time(conversation: Conversation) -> datetime:
 
 def count_tool_call(conversation: Conversation) -> int:
     """Count one call towards the rate limit, and return how many there have been in this minute."""
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute(_COUNT, [conversation.id])
-            (calls,) = cursor.fetchone()
-    except IntegrityError:
-        raise Missing("conversation") from None
-    if calls == 1:
-        # If the transcript comes only at the end, tool calls are the only sign that the call is still going.
-        Conversation.objects.filter(id=conversation.id).update(last_activity_at=timezone.now())
-    return calls
+    with connection.cursor() as cursor:
+        cursor.execute(_COUNT, [conversation.id])
+        counted = cursor.fetchone()
+    if counted is None:
+        raise Missing("conversation")
+    # If the transcript comes only at the end, tool calls are the only sign that the call is still going.
+    # They count for no longer than a call lasts, or whoever held the token could keep it alive for ever.
+    now = timezone.now()
+    if counted[0] == 1 and now < conversation.received_at + LONGEST_CALL:
+        Conversation.objects.filter(id=conversation.id).update(last_activity_at=now)
+    return counted[0]
 
 
 @atomic

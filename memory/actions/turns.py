@@ -12,7 +12,7 @@ from memory.db.queue import queue_screening
 from memory.errors import Conflict, OverLimit
 from memory.forgetting.contents import lines_of
 from memory.forgetting.guards import post_echo_guard
-from memory.forgetting.new_turns import LOOK_BACK, screen
+from memory.forgetting.new_turns import LOOK_BACK, reaches_back, screen
 from memory.models import Conversation, Turn
 from memory.screening.saving_rules import reason_to_seal
 from memory.screening.secrets import mask_secrets
@@ -47,7 +47,7 @@ def save_transcript(conversation: Conversation, transcript: Transcript) -> int:
 def save_messages(conversation: Conversation, transcript: Transcript, position: int | None) -> int:
     """Append turns. `position` is that of the first, and makes it safe to send them again."""
     start = conversation.next_position if position is None else position
-    merged = list(conversation.turns.all())
+    merged, earlier = _latest_turns(conversation, start)
     at_position = {turn.position: turn for turn in merged}
     before = [turn for turn in merged if turn.position < start][-LOOK_BACK:]
     messages = [replace(message, index=start + message.index) for message in transcript.messages]
@@ -64,8 +64,29 @@ def save_messages(conversation: Conversation, transcript: Transcript, position: 
                 code="position_taken",
                 field="position",
             )
+    if earlier and reaches_back(merged):
+        merged, earlier = [*conversation.turns.filter(order__lt=earlier), *merged], 0
     next_position = max(conversation.next_position, start + transcript.length)
-    return _save(conversation, merged, next_position=next_position, live=True)
+    return _save(conversation, merged, next_position=next_position, live=True, earlier=earlier)
+
+
+def _latest_turns(conversation: Conversation, position: int) -> tuple[list[Turn], int]:
+    """The turns from this position on, with the context that screening needs, and how many come before.
+
+    Only the end is read, so that an append costs no more in a long conversation than in a short one.
+    """
+    first = conversation.turn_count
+    if position < conversation.next_position:
+        sent_again = conversation.turns.filter(position__gte=position)
+        first = min(sent_again.values_list("order", flat=True), default=first)
+    reach = 2 * LOOK_BACK
+    while True:
+        earlier = max(first - reach, 0)
+        turns = list(conversation.turns.filter(order__gte=earlier))
+        # A stretch that is off the record has no words, and the context has to include what opened it.
+        if not earlier or any(markers.has_words(turn.text) for turn in turns[LOOK_BACK:reach]):
+            return turns, earlier
+        reach *= 4
 
 
 def _drafts(conversation: Conversation, messages: Sequence[Message], before: Sequence[Turn]) -> list[Turn]:
@@ -108,9 +129,12 @@ def _pair_masked(saved: Sequence[Turn], sent: Sequence[Turn], pairs: list[int | 
             following = pair + 1
 
 
-def _save(conversation: Conversation, turns: Sequence[Turn], *, next_position: int, live: bool) -> int:
+def _save(
+    conversation: Conversation, turns: Sequence[Turn], *, next_position: int, live: bool, earlier: int = 0
+) -> int:
+    """`turns` are the conversation's in order, saved and new, less the first `earlier`."""
     new = [turn for turn in turns if turn.pk is None]
-    if len(turns) > limits.MESSAGES or (live and next_position > limits.MESSAGES):
+    if earlier + len(turns) > limits.MESSAGES or (live and next_position > limits.MESSAGES):
         raise OverLimit(f"A conversation holds at most {limits.MESSAGES:,} messages.", field="messages")
     conversation.next_position = next_position
     if not new:
@@ -120,11 +144,11 @@ def _save(conversation: Conversation, turns: Sequence[Turn], *, next_position: i
     if conversation.sealed_because:
         _honour_without_keeping(conversation, new)
         return 0
-    _place(conversation, turns, live=live)
+    _place(conversation, turns, earlier, live=live)
     requests = screen(conversation, turns)
     Turn.objects.bulk_create(new, batch_size=500)
     index_turns(new)
-    conversation.turn_count = len(turns)
+    conversation.turn_count = earlier + len(turns)
     if requests.retracted:
         retract(conversation, requests.retracted)
     post_echo_guard(conversation, requests.withheld)
@@ -135,15 +159,16 @@ def _save(conversation: Conversation, turns: Sequence[Turn], *, next_position: i
     return len(new)
 
 
-def _place(conversation: Conversation, turns: Sequence[Turn], *, live: bool) -> None:
+def _place(conversation: Conversation, turns: Sequence[Turn], earlier: int, *, live: bool) -> None:
     """Number the turns in order, and give a time to each new one that came without."""
     clock: datetime = conversation.started_at
     if live:
         clock += timezone.now() - conversation.received_at
     moved = []
-    for order, turn in enumerate(turns):
+    for index, turn in enumerate(turns):
+        order = earlier + index
         if turn.pk is None:
-            turn.said_at = turn.said_at or max(clock, turns[order - 1].said_at if order else clock)
+            turn.said_at = turn.said_at or max(clock, turns[index - 1].said_at if index else clock)
         elif turn.order != order:
             moved.append(turn)
         turn.order = order

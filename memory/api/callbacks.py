@@ -16,16 +16,17 @@ from rest_framework.response import Response
 
 from memory import limits
 from memory.access.actors import PLATFORM
-from memory.access.tokens import conversation_for_token, conversation_token
+from memory.access.tokens import conversation_token, read_token
 from memory.actions.connections import connection_at, secret_of, take_call
 from memory.actions.conversations import Erased, StartRequest, end_conversation
+from memory.actions.keys import awaits_transcript, take_last_transcript
 from memory.api.base import Endpoint, documented, public_url
 from memory.api.fields import PublicId, Several, Tag
 from memory.api.parsing import parse_json
 from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
 from memory.language.timezones import zone_names
-from memory.models import Conversation
+from memory.models import ApiKey, Conversation
 
 _RETELL = re.compile(r"v=([0-9]{1,16}),d=(\w+)")
 _STAMP = re.compile(r"[0-9]{1,16}")
@@ -34,9 +35,16 @@ _MINUTES = {"retell": 5, "elevenlabs": 30, "vapi": 5}
 
 
 class Receipt(serializers.Serializer):
-    status = serializers.CharField(help_text="The conversation's, or ignored for any other event.")
+    status = serializers.CharField(
+        help_text="The conversation's, ignored for any other event, or received if its key is revoked."
+    )
     conversation_id = serializers.CharField(required=False)
     warnings = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class KeyRevoked(Refused):
+    status = 401
+    code = "unauthorized"
 
 
 class SecretUnreadable(Refused):
@@ -45,8 +53,9 @@ class SecretUnreadable(Refused):
     code = "secret_unreadable"
 
 
-def callback_url(request: HttpRequest | Request, conversation: Conversation) -> str:
-    return public_url(request, reverse("api:callback", args=[conversation_token(conversation, "callback")]))
+def callback_url(request: HttpRequest | Request, conversation: Conversation, key_id: str) -> str:
+    token = conversation_token(conversation, "callback", key_id)
+    return public_url(request, reverse("api:callback", args=[token]))
 
 
 class Callback(Endpoint):
@@ -54,7 +63,10 @@ class Callback(Endpoint):
 
     @documented("Take a platform's end-of-call payload", body=OpenApiTypes.OBJECT, answers={200: Receipt})
     def post(self, request: Request, token: str) -> Response:
-        conversation = conversation_for_token(token, "callback")
+        grant = read_token(token, "callback")
+        conversation = grant.conversation
+        if grant.revoked_key:
+            return _after_revocation(conversation, grant.revoked_key, request)
         call = read_call(request.data)
         if call is None:
             return Response({"status": "ignored"})
@@ -92,6 +104,19 @@ class PalCallback(Endpoint):
             warnings.append("The metadata has no participant_tag. Identify the caller within a day.")
         receipt = {"status": conversation.status, "conversation_id": conversation.public_id}
         return Response(receipt | {"warnings": warnings})
+
+
+def _after_revocation(conversation: Conversation | None, key: ApiKey, request: Request) -> Response:
+    """A call that was open may deliver its transcript. Neither answer says anything about the person."""
+    if conversation and awaits_transcript(conversation, key):
+        call = read_call(request.data)
+        if call is None:
+            return Response({"status": "ignored"})
+        with suppress(Conflict, Missing):
+            _refuse_another_person(conversation, call)
+            if take_last_transcript(conversation, key, call.transcript):
+                return Response({"status": "received"})
+    raise KeyRevoked("The API key that this URL was handed to has been revoked.")
 
 
 def _refuse_another_person(conversation: Conversation, call: EndedCall) -> None:

@@ -177,8 +177,8 @@ class ConversationEndpoint(Endpoint):
     def started(self, conversation: ConversationRow, text: str, status: int) -> Response:
         extra = {
             "conversational_context": text,
-            "callback_url": callback_url(self.request, conversation),
-            "tools": toolkit_of(self.request, conversation),
+            "callback_url": callback_url(self.request, conversation, self.caller.actor.id),
+            "tools": toolkit_of(self.request, conversation, self.caller.actor.id),
         }
         return Response(state_of(conversation) | extra, status)
 

@@ -1,9 +1,11 @@
-"""Reading a JSON body within the limits."""
+"""Reading a request: UTF-8 only, and a JSON body within the limits."""
 
 import json
 from collections.abc import Mapping
 from typing import IO, Any, NoReturn
+from urllib.parse import unquote_to_bytes
 
+from django.http import HttpRequest
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 
@@ -13,6 +15,25 @@ from memory.errors import OverLimit, Refused, TooLarge
 _TOO_DEEP = f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels."
 
 
+class NotUtf8(Refused):
+    code = "invalid_encoding"
+
+
+def refuse_other_encodings(request: HttpRequest) -> None:
+    """Django reads an address whatever its bytes, and two tags can then come out alike."""
+    # A charset in Content-Type would otherwise decide how the query string is read.
+    request.encoding = "utf-8"
+    parts = {
+        "path": request.path_info.encode(),
+        "query string": request.META.get("QUERY_STRING", "").encode("latin-1", "replace"),
+    }
+    for name, sent in parts.items():
+        try:
+            unquote_to_bytes(sent).decode()
+        except UnicodeDecodeError:
+            raise NotUtf8(f"The {name} is not UTF-8. Encode it as UTF-8, then percent-encode it.") from None
+
+
 def refuse_large_body(length: int) -> None:
     if length > limits.BODY_BYTES:
         raise TooLarge(f"The request body is past the limit of {limits.BODY_BYTES // 1024**2} MB.")
@@ -20,7 +41,10 @@ def refuse_large_body(length: int) -> None:
 
 def parse_json(body: bytes) -> Any:
     try:
-        data = json.loads(body.decode("utf-8-sig", "replace"), parse_constant=_no_constant)
+        data = json.loads(body.decode().removeprefix("\ufeff"), parse_constant=_no_constant)
+    except UnicodeDecodeError as error:
+        # Never replaced: the Latin-1 tags Müller and Möller would become one, and share a store.
+        raise NotUtf8(f"The body is not UTF-8, at byte {error.start + 1:,}.") from None
     except RecursionError:
         raise OverLimit(_TOO_DEEP) from None
     except json.JSONDecodeError as error:

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from memory import limits
 from memory.access.gates import access_conversation, access_conversation_of, access_store
 from memory.actions.conversations import is_erased
-from memory.actions.deliveries import record_hits
+from memory.actions.deliveries import StoreErased, record_hits
 from memory.api.base import AtTime, Endpoint, documented, time_asked
 from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
 from memory.db.transactions import atomic, lock_conversation
@@ -202,5 +202,11 @@ class Recall(Endpoint):
         hits = [hit for hit in hits if hit.id not in delivered]
         for store_id in dict.fromkeys(hit.owner.store_id for hit in hits):
             own = [hit for hit in hits if hit.owner.store_id == store_id]
-            record_hits(Store(id=store_id), Delivery.Way.RECALL, own, conversation, actor=self.caller.actor)
+            try:
+                record_hits(
+                    Store(id=store_id), Delivery.Way.RECALL, own, conversation, actor=self.caller.actor
+                )
+            except StoreErased:
+                # One of the call's groups. The call itself goes on.
+                hits = [hit for hit in hits if hit.owner.store_id != store_id]
         return hits

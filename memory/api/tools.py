@@ -1,7 +1,9 @@
 """The PAL's tools over HTTP: the token, the rate limit and the arguments. MCP calls them the same way."""
 
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -11,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access.tokens import conversation_for_token, conversation_token
+from memory.access.tokens import conversation_token, read_token
 from memory.actions.tools import count_tool_call
 from memory.api.authentication import presented_secret
 from memory.api.base import Endpoint, Shape, documented, public_url
@@ -20,6 +22,7 @@ from memory.errors import Conflict, Missing, Refused
 from memory.integrations import tools
 from memory.integrations.tools import TOOLS, ToolResult
 from memory.models import Conversation
+from memory.models.conversations import LONGEST_CALL
 
 PURPOSE = "tools"
 CALLS_A_MINUTE = 60
@@ -68,14 +71,16 @@ class ToolEndpoint(Endpoint):
 
     def conversation(self) -> Conversation:
         try:
-            conversation = conversation_for_token(presented_secret(self.request), PURPOSE)
+            grant = read_token(presented_secret(self.request), PURPOSE)
         except Missing:
             raise AuthenticationFailed(
                 "Send the tools.token of a started conversation as a bearer token."
             ) from None
-        if conversation is None:
+        if grant.revoked_key:
+            raise AuthenticationFailed("The API key that this token was handed to has been revoked.")
+        if grant.conversation is None:
             raise Missing("conversation")
-        return conversation
+        return grant.conversation
 
 
 def call_tool(conversation: Conversation, name: str, arguments: Any) -> ToolResult:
@@ -91,7 +96,9 @@ def call_tool(conversation: Conversation, name: str, arguments: Any) -> ToolResu
 
 def _admit(conversation: Conversation) -> None:
     now, itself = timezone.now(), Conversation.objects.filter(id=conversation.id)
-    if conversation.ended_at and not itself.possibly_open().exists():
+    # By the clock too, so that a token does not outlive its call while no worker is there to time it out.
+    silent = now - conversation.last_activity_at > LONGEST_CALL + timedelta(minutes=settings.IDLE_MINUTES)
+    if silent or (conversation.ended_at and not itself.possibly_open().exists()):
         raise Conflict("This conversation has ended, and its tools with it.", code="ended")
     if count_tool_call(conversation) > CALLS_A_MINUTE:
         raise Throttled(
@@ -104,7 +111,9 @@ takes_token = extend_schema(auth=[{"ApiKey": []}])  # type: ignore[list-item]
 
 
 class Toolkit(serializers.Serializer):
-    token = serializers.CharField(help_text="A bearer token for this conversation's tools, until it ends.")
+    token = serializers.CharField(
+        help_text="For this conversation's tools, until it ends or your key is revoked."
+    )
     url = serializers.CharField(help_text="Post a tool's arguments to this, a slash and the tool's name.")
     mcp_url = serializers.CharField()
     openai = serializers.ListField(child=serializers.DictField())
@@ -112,12 +121,12 @@ class Toolkit(serializers.Serializer):
     anthropic = serializers.ListField(child=serializers.DictField())
 
 
-def toolkit_of(request: Request, conversation: Conversation) -> dict[str, Any] | None:
+def toolkit_of(request: Request, conversation: Conversation, key_id: str) -> dict[str, Any] | None:
     if conversation.ended_at and not conversation.timed_out:
         return None
     role, api = conversation.pal.role, public_url(request, "/v2")
     return {
-        "token": conversation_token(conversation, PURPOSE),
+        "token": conversation_token(conversation, PURPOSE, key_id),
         "url": f"{api}/tools",
         "mcp_url": f"{api}/mcp",
         "openai": tools.for_openai(role),

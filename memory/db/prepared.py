@@ -113,9 +113,9 @@ class PreparedModels(Generic[M]):
         return instance
 
 
-def insert(row: M, *, durable: bool = True) -> M:
-    """Save a new row. Outside a transaction, one that is not `durable` does not wait for the disk."""
-    fields, sql = _insertion(type(row), durable or connection.in_atomic_block)
+def insert(row: M) -> M:
+    """Save a new row."""
+    fields, sql = _insertion(type(row))
     database = connections[DEFAULT_DB_ALIAS]
     values = {field.attname: field.get_db_prep_save(field.pre_save(row, True), database) for field in fields}
     row.pk = fetch(sql, values)[0][0]
@@ -124,13 +124,12 @@ def insert(row: M, *, durable: bool = True) -> M:
 
 
 @cache
-def _insertion(model: type[Model], durable: bool) -> tuple[list[Field], str]:
+def _insertion(model: type[Model]) -> tuple[list[Field], str]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     values = ", ".join(f"%({field.attname})s" for field in fields)
-    hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
-    return fields, f"INSERT INTO {meta.db_table} ({columns}) VALUES ({values}) RETURNING id{hurry}"
+    return fields, f"INSERT INTO {meta.db_table} ({columns}) VALUES ({values}) RETURNING id"
 
 
 @cache

@@ -24,6 +24,7 @@ class Audit(models.TextChoices):
     MFA_MADE_OPTIONAL = "mfa.made_optional", "MFA Made Optional"
     KEY_CREATED = "key.created"
     KEY_REVOKED = "key.revoked"
+    KEY_CALLS_CUT_OFF = "key.calls_cut_off"
     PAL_CREATED = "pal.created", "PAL Created"
     PAL_CHANGED = "pal.changed", "PAL Changed"
     PAL_CONNECTED = "pal.connected", "PAL Connected"
