@@ -4,21 +4,47 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from consolidation.applying.writer import CitedWords, ItemWriter, is_ruled_out, stronger_basis
 from consolidation.learners.interface import FollowUpChange, NewEvent, Proposal
-from memory.models import ProfileFact, Source, TimelineEvent
+from memory.models import Origin, ProfileFact, Source, TimelineEvent
+from memory.search.same_matter import is_not_to_be_asked, same_matter
 
 FollowUp = TimelineEvent.FollowUp
 
 
 def apply_events(writer: ItemWriter, proposal: Proposal) -> None:
+    known = set(writer.items)
     for new in proposal.events:
         evidence = writer.evidence(new.citations, new.by)
-        if not is_ruled_out(writer, new, evidence):
+        if not _has_been_redated(writer, new, evidence) and not is_ruled_out(writer, new, evidence):
             _add_or_update(writer, new, evidence)
     # Apply "asked" first, so that the person's answer in the same conversation overrides it.
     for change in sorted(proposal.follow_ups, key=lambda change: change.outcome != "asked"):
         _update_follow_up(writer, writer.known(change.ref, TimelineEvent), change)
+    # Last, so that a plan that this conversation moved or mentioned is compared as it now stands.
+    for event in writer.items.values():
+        if isinstance(event, TimelineEvent) and event.id not in known and is_not_to_be_asked(event):
+            event.ask = False
+            event.save(update_fields=["ask"])
     if proposal.retired or any(fact.replaces for fact in proposal.facts):
         _close_finished_goals(writer)
+
+
+def _has_been_redated(writer: ItemWriter, new: NewEvent, evidence: CitedWords) -> bool:
+    """Whether it would bring back a date that was corrected after these words were said."""
+    if any(item.text == new.text and not item.in_history for item in writer.rows.earlier):
+        return False
+    corrected = [
+        event
+        for event in writer.items.values()
+        if isinstance(event, TimelineEvent)
+        and event.origin == Origin.CORRECTED
+        and evidence.last_said <= event.confirmed_at
+        and (new.starts_on in event.corrected_from or (new.starts_on is None and new.text == event.text))
+    ]
+    if not corrected:
+        return False
+    proposed = TimelineEvent(store=writer.store)
+    _copy_fields(proposed, new, evidence)
+    return bool(same_matter(proposed, corrected, same_source=[i.id for i in writer.resting_on(evidence)]))
 
 
 def _add_or_update(writer: ItemWriter, new: NewEvent, evidence: CitedWords) -> None:
@@ -75,6 +101,8 @@ def _update_follow_up(writer: ItemWriter, event: TimelineEvent, change: FollowUp
     if event.follow_up in ("", FollowUp.RESOLVED) or said_at < event.said_at:
         return
     if said_at < event.confirmed_at and change.outcome != "resolved":
+        return
+    if change.outcome == "moved" and event.origin == Origin.CORRECTED and said_at == event.confirmed_at:
         return
     if change.outcome == "asked":
         # "Ready for Thursday?" does not ask how it went.

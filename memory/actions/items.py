@@ -1,8 +1,8 @@
-"""Remembering something at once, and correcting, confirming or rejecting what is remembered."""
+"""Remembering something at once, confirming or rejecting it, and stopping questions about it."""
 
 import re
 from datetime import date, datetime
-from typing import Any, Literal, TypeVar
+from typing import TypeVar
 
 from django.db.models import Q
 from django.utils import timezone
@@ -12,39 +12,33 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.forgetting import lock_item
 from memory.actions.pins import opposing_pin
-from memory.context.names import gives_name
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.errors import Conflict, OverLimit, Refused
-from memory.forgetting.applying import remove_derived
 from memory.forgetting.contents import Item
-from memory.forgetting.guards import post_guard, rejection_digests
+from memory.forgetting.guards import rejection_digests
 from memory.forgetting.mentions import mentions
-from memory.forgetting.planning import home_of, plan_correction
-from memory.forgetting.summaries import remove_sentences, rewrite_summaries
+from memory.forgetting.summaries import remove_sentences
 from memory.forgetting.term_signatures import signature_of
 from memory.language.conflicts import contradicts, read_claim
-from memory.language.quotations import as_note, own_words
+from memory.language.quotations import own_words
 from memory.language.terms import content_terms
 from memory.models import (
     Audit,
     Basis,
     Conversation,
-    Form,
     Origin,
     ProfileFact,
-    Source,
     Store,
     TimelineEvent,
-    Turn,
 )
 from memory.screening.secrets import mask_text
 from memory.screening.topics import match_texts
-from memory.search.index import index_items, index_turns
-from memory.text import markers, spans
+from memory.search.index import index_items
+from memory.search.same_matter import is_not_to_be_asked, other_mentions
+from memory.text import markers
 from memory.text.cleaning import clean, one_line
 
-Reason = Literal["wrong", "changed"]
 Kind = TimelineEvent.Kind
 T = TypeVar("T", ProfileFact, TimelineEvent)
 
@@ -70,7 +64,7 @@ def remember_fact(
     actor: Actor,
 ) -> ProfileFact:
     """Add a fact. Stating one that is held already confirms it."""
-    text, at = _keepable(_writable(store), text), at or timezone.now()
+    text, at = keepable_text(_writable(store), text), at or timezone.now()
     keys = [known.key for known in store.pal.role.sections]
     if section and section not in keys:
         raise Refused(f"This PAL's sections are: {', '.join(keys)}.", field="section")
@@ -89,7 +83,7 @@ def remember_fact(
     fact.basis = Basis.SAID
     if fact.origin == Origin.LEARNED:
         fact.origin = origin
-    _saved(fact, Audit.FACT_ADDED, actor)
+    save_item(fact, Audit.FACT_ADDED, actor)
     # A file of old memories is taken as it is.
     if origin != Origin.IMPORTED:
         for old in store.facts.current(at).filter(confirmed_at__lte=at).exclude(id=fact.id):
@@ -109,8 +103,8 @@ def remember_event(
     at: datetime | None = None,
     actor: Actor,
 ) -> TimelineEvent:
-    text, at = _keepable(_writable(store), text), at or timezone.now()
-    starts_on, ends_on = _dates(starts_on, ends_on)
+    text, at = keepable_text(_writable(store), text), at or timezone.now()
+    starts_on, ends_on = checked_dates(starts_on, ends_on)
     event = TimelineEvent(
         store=store,
         kind=kind,
@@ -123,93 +117,37 @@ def remember_event(
         ends_on=ends_on,
         follow_up=TimelineEvent.FollowUp.WAITING if kind in FOLLOWED_UP else "",
     )
-    return _saved(event, Audit.EVENT_ADDED, actor)
-
-
-@atomic
-def correct_fact(
-    fact: ProfileFact, text: str, reason: Reason, *, version: int | None = None, actor: Actor
-) -> ProfileFact:
-    """The fact that is current afterwards: this one if it was wrong, a new one if it has changed."""
-    text, now = _begin_correction(fact, text, version), timezone.now()
-    gave_name = gives_name(fact)
-    if reason == "changed":
-        if fact.ended:
-            raise Conflict("This fact is history already. Correct the current one.", code="not_current")
-        old, fact = fact, _successor(fact, valid_from=now, valid_until=None, mentions=1)
-        fact.save()
-        old.close(max(now, old.valid_from), fact)
-    else:
-        _withdraw(fact, text)
-    said = set(text.casefold().split())
-    # These were worked out from the old words, and must not keep any of them.
-    fact.subject = " ".join(
-        word for word in fact.subject.split() if said & {word.casefold(), f"{word.casefold()}'s"}
-    )
-    fact.attribute = fact.attribute if reason == "changed" or gave_name else ""
-    fact.contradicts = opposing_pin(list(fact.store.pins.filter(author="developer")), text)
-    return _corrected(fact, text, Audit.FACT_CORRECTED, actor)
-
-
-@atomic
-def correct_event(
-    event: TimelineEvent,
-    text: str,
-    reason: Reason,
-    *,
-    dates: tuple[date | None, date | None] | None = None,
-    version: int | None = None,
-    actor: Actor,
-) -> TimelineEvent:
-    """As `correct_fact`. `dates` are new values for `starts_on` and `ends_on`."""
-    text = _begin_correction(event, text, version)
-    if event.kind == Kind.ROLLUP:
-        raise Conflict("A roll-up repeats the summaries under it. Correct one of those.", code="rollup")
-    if event.kind == Kind.CONVERSATION:
-        return _rewrite_summary(event, text, actor)
-    # Where only the dates are corrected, the words are still the person's, and from the same day.
-    still_quoted = bool(dates) and event.form == Form.QUOTE and text in (event.text, as_note(event.text))
-    text = event.text if still_quoted else text
-    if reason == "changed":
-        if event.superseded:
-            raise Conflict("This event is history already. Correct the current one.", code="not_current")
-        old, event = event, _successor(event, said_at=event.said_at if still_quoted else timezone.now())
-        event.save()
-        old.superseded, old.replaced_by, old.follow_up = True, event, ""
-        old.version += 1
-        old.save()
-    else:
-        _withdraw(event, text)
-    if dates and _dates(*dates) != (event.starts_on, event.ends_on):
-        event.starts_on, event.ends_on = _dates(*dates)
-        event.offers.all().delete()
-        event.follow_up = TimelineEvent.FollowUp.WAITING if event.follow_up else ""
-    return _corrected(event, text, Audit.EVENT_CORRECTED, actor, Form.QUOTE if still_quoted else Form.NOTE)
-
-
-def correct_item(
-    item: Item,
-    text: str,
-    reason: Reason,
-    *,
-    dates: tuple[date | None, date | None] | None = None,
-    version: int,
-    actor: Actor,
-) -> Item:
-    """For a caller that may hold a fact or an event. A fact has no `dates`."""
-    if isinstance(item, ProfileFact):
-        return correct_fact(item, text, reason, version=version, actor=actor)
-    return correct_event(item, text, reason, dates=dates, version=version, actor=actor)
+    event.ask = not is_not_to_be_asked(event)
+    return save_item(event, Audit.EVENT_ADDED, actor)
 
 
 @atomic
 def dismiss_follow_up(event: TimelineEvent, *, actor: Actor) -> TimelineEvent:
-    """The event stays, and the PAL is not prompted to ask about it."""
+    """Close the follow-up as settled. Later talk may open another, which `set_asking` prevents."""
     lock_item(event)
     if not event.follow_up:
         raise Conflict("This event has no follow-up.", code="no_follow_up")
     event.follow_up, event.recurs_days = TimelineEvent.FollowUp.RESOLVED, None
-    return _saved(event, Audit.FOLLOW_UP_DISMISSED, actor)
+    return save_item(event, Audit.FOLLOW_UP_DISMISSED, actor)
+
+
+@atomic
+def set_asking(event: TimelineEvent, ask: bool, *, actor: Actor) -> TimelineEvent:
+    """Stop the PAL from asking about this and other mentions of the same matter, or allow it again."""
+    lock_item(event)
+    if event.superseded:
+        raise Conflict("This event is history already. Change the current one.", code="not_current")
+    if event.ask == ask:
+        return event
+    if not ask and not event.follow_up and event.kind not in FOLLOWED_UP:
+        raise Conflict("This event has no follow-up.", code="no_follow_up")
+    event.ask = ask
+    ids = [event.id, *(other.id for other in other_mentions(event, ask=not ask))]
+    event.store.events.filter(id__in=ids).update(ask=ask)
+    bump_revision(event.store)
+    action = Audit.FOLLOW_UP_RESTORED if ask else Audit.FOLLOW_UP_DISMISSED
+    record(event.store, action, actor=actor, target=event)
+    return event
 
 
 @atomic
@@ -263,7 +201,7 @@ def _writable(store: Store) -> Store:
     return store
 
 
-def _keepable(store: Store, text: str) -> str:
+def keepable_text(store: Store, text: str, *, replacing: Item | None = None) -> str:
     text = mask_text(one_line(clean(text)))
     if not markers.has_words(text):
         raise Refused(
@@ -271,71 +209,21 @@ def _keepable(store: Store, text: str) -> str:
         )
     if len(text) > limits.ITEM_CHARACTERS:
         raise OverLimit(f"A fact or event holds at most {limits.ITEM_CHARACTERS:,} characters.", field="text")
-    topics = [*(topic.topic for topic in store.topics.all()), *store.pal.role.never_keep]
+    # What the person chose to keep in spite of a topic can still be corrected.
+    in_force = store.topics.exclude(kept_ids__contains=[replacing.id]) if replacing else store.topics.all()
+    topics = [*(subject for topic in in_force for subject in topic.subjects), *store.pal.role.never_keep]
     if topics and match_texts(topics, [text])[0]:
         raise Conflict("This is about a subject that is never kept here.", code="off_limits", field="text")
     return text
 
 
-def _dates(starts_on: date | None, ends_on: date | None) -> tuple[date | None, date | None]:
+def checked_dates(starts_on: date | None, ends_on: date | None) -> tuple[date | None, date | None]:
     if starts_on and ends_on and ends_on < starts_on:
         raise Refused("ends_on is before starts_on.", field="ends_on")
     return starts_on or ends_on, ends_on or starts_on
 
 
-def _begin_correction(item: Item, text: str, version: int | None) -> str:
-    lock_item(item)
-    if version is not None and version != item.version:
-        raise Conflict("Someone else changed this while you were editing it.", code="edit_conflict")
-    return _keepable(home_of(item), text)
-
-
-def _successor(item: T, **changes: Any) -> T:
-    skipped = ("id", "conversation_id", "version", "replaced_by_id")
-    values = {
-        f.attname: getattr(item, f.attname) for f in item._meta.concrete_fields if f.attname not in skipped
-    }
-    return type(item)(**values | changes)
-
-
-def _withdraw(item: Item, new_text: str) -> None:
-    """Strike the words that stated the wrong thing, and take it out of the summaries."""
-    plan = plan_correction(item, new_text)
-    remove_derived(plan)
-    turns = [plan.contents.turns[turn_id] for turn_id in plan.cuts]
-    for turn in turns:
-        turn.struck = [] if turn.expired else spans.merge([*turn.struck_spans, *plan.cuts[turn.id]])
-    Turn.objects.bulk_update(turns, ["struck"], batch_size=200)
-    index_turns(turns)
-    item.sources.filter(withdrawn=False).delete()
-    owner: dict[str, Any] = {"fact" if isinstance(item, ProfileFact) else "event": item}
-    Source.objects.bulk_create(
-        Source(store=item.store, turn_id=turn_id, start=span.start, end=span.end, withdrawn=True, **owner)
-        for turn_id, cut in plan.cuts.items()
-        for span in cut
-    )
-    post_guard(plan.store, plan.signatures)
-
-
-def _rewrite_summary(event: TimelineEvent, text: str, actor: Actor) -> TimelineEvent:
-    old = list(event.sentences.values_list("id", flat=True))
-    sentence = event.sentences.create(store=event.store, order=0, text=text, salience=STATED_SALIENCE)
-    remove_sentences(old)
-    rewrite_summaries([sentence.event_id])
-    Conversation.objects.filter(id=event.conversation_id).update(summary_fixed=True)  # type: ignore[misc]
-    return _corrected(event, text, Audit.EVENT_CORRECTED, actor)
-
-
-def _corrected(item: T, text: str, action: Audit, actor: Actor, form: Form = Form.NOTE) -> T:
-    item.text, item.origin = text, Origin.CORRECTED
-    item.basis, item.form, item.confirmed_by = Basis.SAID, form, ""
-    item.confirmed_at = item.received_at = timezone.now()
-    item.salience = max(item.salience, STATED_SALIENCE)
-    item.version += 1
-    return _saved(item, action, actor)
-
-
-def _saved(item: T, action: Audit, actor: Actor) -> T:
+def save_item(item: T, action: Audit, actor: Actor) -> T:
     item.save()
     index_items([item])
     bump_revision(item.store)

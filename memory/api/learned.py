@@ -8,15 +8,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
+from memory.access.actors import Actor
 from memory.access.gates import Power, access_event, access_fact, access_store
-from memory.actions import items
+from memory.actions import corrections, items
+from memory.actions.correction_offers import MOST_OFFERED, offered_corrections
 from memory.actions.forgetting import forget_item
 from memory.actions.items import confirm_item, reject_observation
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
-from memory.api.fields import Day, Text
+from memory.api.fields import Day, Flag, Several, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of
 from memory.db.transactions import atomic
 from memory.errors import Missing
+from memory.forgetting.contents import Item
 from memory.models import ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
 
@@ -37,9 +40,49 @@ class NewFact(serializers.Serializer):
     section = Text(40, required=False, help_text="The key of one of the PAL's sections.")
 
 
+class Refs(Several):
+    """A list of refs. "all" may also be given bare."""
+
+    def __init__(self, **options: Any) -> None:
+        help_text = 'The `ref` of each related item to correct too, or `["all"]`.'
+        super().__init__(child=Text(), max_length=MOST_OFFERED, help_text=help_text, **options)
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        return super().to_internal_value([data] if data == "all" else data)
+
+
+class RelatedCorrection(serializers.Serializer):
+    ref = serializers.CharField(help_text="Its id.")
+    kind = serializers.CharField(help_text="`fact`, `event` or `pin`.")
+    text = serializers.CharField()
+    corrected_text = serializers.CharField(help_text="What it would become.")
+    moves = serializers.BooleanField(source="dates", help_text="It would take the corrected event's dates.")
+
+
+class RelatedCorrections(serializers.Serializer):
+    related = RelatedCorrection(many=True, help_text="Where else the correction could be made.")
+
+
+class CorrectedFact(Fact, RelatedCorrections):
+    pass
+
+
+class CorrectedEvent(Event, RelatedCorrections):
+    pass
+
+
+class ChosenCorrections(serializers.Serializer):
+    also = Refs()
+
+
+class MadeCorrections(RelatedCorrections):
+    corrected = serializers.IntegerField(help_text="How many were corrected.")
+
+
 class FactCorrection(serializers.Serializer):
     text = Text(limits.ITEM_CHARACTERS)
     reason = serializers.ChoiceField(["wrong", "changed"], help_text=_REASONS)
+    also = Refs(required=False)
 
 
 class NewEvent(serializers.Serializer):
@@ -57,12 +100,18 @@ class EventCorrection(serializers.Serializer):
     starts_on = Day(required=False, allow_null=True)
     ends_on = Day(required=False, allow_null=True)
     follow_up = serializers.ChoiceField(
-        ["resolved"], required=False, help_text="The PAL need not ask about it."
+        ["resolved"], required=False, help_text="It is settled, and no longer coming up."
     )
+    ask = Flag(
+        required=False, help_text="False: it stays listed, and the PAL is never prompted to ask about it."
+    )
+    also = Refs(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if not attrs.keys() - {"reason"}:
-            raise serializers.ValidationError("Give text, starts_on, ends_on or follow_up.")
+        if not attrs.keys() - {"reason", "also"}:
+            raise serializers.ValidationError("Give text, starts_on, ends_on, follow_up or ask.")
+        if "also" in attrs and not attrs.keys() & {"text", "starts_on", "ends_on"}:
+            raise serializers.ValidationError({"also": "This goes with a new text or date."})
         return attrs
 
 
@@ -81,6 +130,11 @@ def _shown(rows: QuerySet[Any], shape: Shape, store: Store, status: int) -> Resp
     return Response(shape(row, context={"at": time_asked({}, store)}).data, status)
 
 
+def _with_related(answer: Response, item: Item, actor: Actor) -> Response:
+    answer.data |= RelatedCorrections({"related": offered_corrections(item, actor)}).data
+    return answer
+
+
 class Profile(Endpoint):
     @documented("List a store's facts", query=ProfileQuery, answers={200: page_of(Fact)})
     def get(self, request: Request, memory_store_id: str) -> Response:
@@ -97,13 +151,15 @@ class Profile(Endpoint):
 
 
 class FactDetail(Endpoint):
-    @documented("Correct a fact", body=FactCorrection, answers={200: Fact})
+    @documented("Correct a fact", body=FactCorrection, answers={200: CorrectedFact})
     @atomic
     @SCANS.limit
     def patch(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
-        fact = access_fact(store, fact_id)
-        return _fact(store, items.correct_fact(fact, **self.body(FactCorrection), actor=self.caller.actor))
+        fact, given, actor = access_fact(store, fact_id), self.body(FactCorrection), self.caller.actor
+        fact = corrections.correct_fact(fact, given["text"], given["reason"], actor=actor)
+        corrections.correct_related(fact, given.get("also", ()), actor=actor)
+        return _with_related(_fact(store, fact), fact, actor)
 
     @documented("Forget a fact", answers={204: None})
     @SCANS.limit
@@ -146,7 +202,9 @@ class Timeline(Endpoint):
 
 
 class EventDetail(Endpoint):
-    @documented("Correct an event, or close its follow-up", body=EventCorrection, answers={200: Event})
+    @documented(
+        "Correct an event, or stop questions about it", body=EventCorrection, answers={200: CorrectedEvent}
+    )
     @atomic
     @SCANS.limit
     def patch(self, request: Request, memory_store_id: str, event_id: str) -> Response:
@@ -157,10 +215,13 @@ class EventDetail(Endpoint):
             dates = (given.get("starts_on", event.starts_on), given.get("ends_on"))
         if dates or "text" in given:
             text, reason = given.get("text", event.text), given.get("reason", "wrong")
-            event = items.correct_event(event, text, reason, dates=dates, actor=actor)
+            event = corrections.correct_event(event, text, reason, dates=dates, actor=actor)
+            corrections.correct_related(event, given.get("also", ()), actor=actor)
+        if "ask" in given:
+            event = items.set_asking(event, given["ask"], actor=actor)
         if "follow_up" in given:
             event = items.dismiss_follow_up(event, actor=actor)
-        return _event(store, event)
+        return _with_related(_event(store, event), event, actor)
 
     @documented("Forget an event", answers={204: None})
     @SCANS.limit
@@ -186,3 +247,22 @@ class EventRejection(Endpoint):
         store = access_store(self.caller, memory_store_id, Power.RUN)
         reject_observation(access_event(store, event_id), actor=self.caller.actor)
         return Response(status=204)
+
+
+class CorrectionOffer(Endpoint):
+    @documented("List where else its last correction could be made", answers={200: RelatedCorrections})
+    def get(self, request: Request, memory_store_id: str, **which: str) -> Response:
+        item = self._item(access_store(self.caller, memory_store_id), **which)
+        return Response(RelatedCorrections({"related": offered_corrections(item, self.caller.actor)}).data)
+
+    @documented("Make the same correction elsewhere", body=ChosenCorrections, answers={200: MadeCorrections})
+    def post(self, request: Request, memory_store_id: str, **which: str) -> Response:
+        item, actor = (
+            self._item(access_store(self.caller, memory_store_id, Power.RUN), **which),
+            self.caller.actor,
+        )
+        count = corrections.correct_related(item, self.body(ChosenCorrections)["also"], actor=actor)
+        return _with_related(Response({"corrected": count}), item, actor)
+
+    def _item(self, store: Store, fact_id: str = "", event_id: str = "") -> Item:
+        return access_fact(store, fact_id) if fact_id else access_event(store, event_id)

@@ -82,6 +82,7 @@ class Hit(serializers.Serializer):
     basis = serializers.ChoiceField(Basis.values, required=False)
     form = serializers.ChoiceField(Form.values, required=False)
     confirmed = serializers.BooleanField(required=False)
+    ask = serializers.BooleanField(required=False, help_text="False for an event not to be asked about.")
     starts_on = serializers.DateField(required=False, allow_null=True)
     ends_on = serializers.DateField(required=False, allow_null=True)
 
@@ -120,7 +121,12 @@ def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[st
     if item := hit.fact or hit.event:
         fields |= {"basis": item.basis, "form": item.form, "confirmed": bool(item.confirmed_by)}
     if hit.event:
-        return fields | {"event_id": hit.id, "starts_on": hit.event.starts_on, "ends_on": hit.event.ends_on}
+        return fields | {
+            "event_id": hit.id,
+            "starts_on": hit.event.starts_on,
+            "ends_on": hit.event.ends_on,
+            "ask": hit.event.ask,
+        }
     if hit.turn is None:
         return fields | {"fact_id": hit.id}
     for name, turn in (("before", hit.before), ("after", hit.after)):

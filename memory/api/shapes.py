@@ -122,6 +122,7 @@ class EventHead(Item):
     period = serializers.CharField(allow_blank=True, help_text="For a roll-up: week, month or year.")
     rolled_into = serializers.UUIDField(source="rolled_into_id", allow_null=True)
     superseded = serializers.BooleanField(help_text="It was corrected as changed, and stays as history.")
+    ask = serializers.BooleanField(help_text="False if the person is not to be asked about it.")
 
 
 class Event(EventHead):
@@ -135,4 +136,6 @@ class Event(EventHead):
     )
     def get_follow_up(self, event: Any) -> str | None:
         at: datetime = self.context["at"]
-        return followups.state(event, at, event.offered)
+        state = followups.state(event, at, event.offered)
+        # A client that knows nothing of `ask` must not take it as something to raise.
+        return state if event.ask or state is None else "resolved"

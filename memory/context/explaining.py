@@ -24,6 +24,7 @@ class Why(StrEnum):
     FURTHER_AHEAD = "further_ahead"
     WAITING_ITS_TURN = "waiting_its_turn"
     SETTLED = "settled"
+    NOT_TO_ASK = "not_to_ask"
     STALE = "stale"
     ROLLED_UP = "rolled_up"
     REPEATS = "repeats"
@@ -84,6 +85,8 @@ def _why_event(event: Any, at: datetime, servable_texts: Collection[str]) -> Why
     if event.kind in TimelineEvent.SUMMARY_KINDS:
         return Why.ROLLED_UP if event.rolled_into_id else Why.REPEATS
     state = followups.state(event, at, event.offered)
+    if not event.ask and not (event.ends_on and event.ends_on >= at.date()):
+        return Why.NOT_TO_ASK
     if state in ("resolved", "asked"):
         return Why.SETTLED
     if state == "expired":

@@ -18,6 +18,8 @@ class Followed(Protocol):
     @property
     def follow_up(self) -> str: ...
     @property
+    def ask(self) -> bool: ...
+    @property
     def ends_on(self) -> date | None: ...
     @property
     def confirmed_at(self) -> datetime: ...
@@ -42,7 +44,7 @@ def state(event: Followed, at: datetime, offers: int = 0) -> str | None:
 
 
 def is_due(event: Followed, at: datetime, offers: int = 0) -> bool:
-    if state(event, at, offers) != "waiting":
+    if not event.ask or state(event, at, offers) != "waiting":
         return False
     return bool(event.recurs_days) or event.ends_on is None or at.date() > event.ends_on
 

@@ -12,6 +12,7 @@ from memory.context.loading import LASTING
 from memory.context.names import recorded_name
 from memory.context.phrasing import WORDS, inert, item_text, marked, may_have_aged, quoted, source_mark
 from memory.language.conflicts import contradicts
+from memory.language.dates import find_dates
 from memory.language.summary_text import join_sentences
 from memory.language.terms import content_terms
 from memory.models import Form, PinnedMemory, Store, Turn
@@ -90,9 +91,13 @@ def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequenc
         if event.ends_on and event.ends_on >= today and state not in (None, "resolved"):
             when = phrasing.days(event.starts_on, event.ends_on, today)
             away = phrasing.distance(event.starts_on, today) if event.starts_on >= today else "under way"
-            text = marked(text, _source(event, at), f"{_set_for(event, when)}, {away}")
+            text = marked(text, _source(event, at), f"{_set_for(event, when)}, {away}", _not_to_raise(event))
             line = _event(store, "coming_up", event, text, event.starts_on.toordinal())
             found.coming_up.append(line)
+        elif not event.ask:
+            # Other lines may speak of it, so the PAL is told to leave it alone while it is recent.
+            if state in ("waiting", "asked") and _still_worth_telling(event, "asked", at):
+                found.happened.append(_happened(store, event, text, state, at))
         elif state == "waiting" and not event.ends_on:
             found.open_matters.append(_event(store, "open_matters", event, marked(text, _source(event, at))))
         elif state is None and detailed_from and _is_left_to_rollups(event, detailed_from):
@@ -176,7 +181,15 @@ def _source(event: Any, at: datetime) -> str:
 
 def _set_for(event: Any, when: str) -> str:
     """A plan's date. A quotation also shows the day it was said, so there this date gets a label."""
-    return WORDS["marks"]["set_for"].format(when=when) if event.form == Form.QUOTE else when
+    if event.form == Form.QUOTE:
+        return WORDS["marks"]["set_for"].format(when=when)
+    # A note keeps its words when only its date is corrected, and they may give the old one.
+    in_doubt = event.corrected_from and find_dates(event.text)
+    return WORDS["marks"]["corrected_to"].format(when=when) if in_doubt else when
+
+
+def _not_to_raise(event: Any) -> str:
+    return "" if event.ask else WORDS["marks"]["not_to_raise"]
 
 
 def _statement(event: Any) -> str:
@@ -216,7 +229,9 @@ def _happened(store: Store, event: Any, text: str, state: str | None, at: dateti
     label = phrasing.days(when, event.ends_on, at.date())
     said_on = _local(event.said_at, at)
     marks = [source_mark(event, None if said_on == when else said_on, at.date())]
-    if state == "asked":
+    if not event.ask:
+        marks.append(_not_to_raise(event))
+    elif state == "asked":
         marks.append("you have already asked about this")
     elif state:
         marks.append("as planned then; you have not heard how it went")

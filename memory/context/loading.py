@@ -136,8 +136,8 @@ def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
         ),
     )
     what = ("id", "kind", "text", "by", "origin", "salience", "rank", "follow_up", "recurs_days", "offered")
-    when = ("said_at", "confirmed_at", "starts_on", "ends_on")
-    return events.order_by("-live", "-rank", "id").values_list(*what, *when, *_HOW_KNOWN)
+    when = ("said_at", "confirmed_at", "starts_on", "ends_on", "corrected_from")
+    return events.order_by("-live", "-rank", "id").values_list(*what, *when, "ask", *_HOW_KNOWN)
 
 
 def load_sentences(store: Store, at: datetime) -> Sequence[Any]:
@@ -153,7 +153,10 @@ def _sentences() -> QuerySet[Any, Any]:
         & (Q(about_fact__contradicts=None) | Q(about_fact__contradicts__expires_at__lte=AT))
     )
     # An event with a follow-up has a line of its own in the context, so summaries leave it out.
-    event_holds = Q(about_event=None) | Q(about_event__superseded=False, about_event__follow_up="")
+    # So they do one whose date was corrected, since their words give the old date.
+    event_holds = Q(about_event=None) | Q(
+        about_event__superseded=False, about_event__follow_up="", about_event__corrected_from__len=0
+    )
     sentences = Sentence.objects.filter(
         fact_holds, event_holds, event__store=STORE, event__rolled_into=None, event__kind__in=_SUMMARY_KINDS
     )

@@ -14,6 +14,7 @@ from django.conf import settings
 from memory.access.actors import PLATFORM
 from memory.actions.deliveries import deliver_context, record_delivery
 from memory.actions.tools import conversation_time, forget_in_call, remember_in_call
+from memory.context import phrasing
 from memory.errors import Busy
 from memory.models import Conversation, Delivery, Store
 from memory.roles import Role
@@ -161,6 +162,8 @@ def _describe_hit(hit: Hit, conversation: Conversation) -> ToolResult:
         )
     if hit.event and hit.event.by == "assistant":
         result["said_by"] = "you"
+    if hit.event and not hit.event.ask:
+        result["note"] = phrasing.WORDS["marks"]["not_to_raise"]
     if hit.event and hit.event.starts_on:
         result |= {"starts_on": str(hit.event.starts_on), "ends_on": str(hit.event.ends_on or "") or None}
     if hit.turn:

@@ -2,6 +2,8 @@
 
 import re
 
+from memory.text.spans import Span
+
 LONGEST = 300
 
 _MARKS = str.maketrans(dict.fromkeys('"“”„‟＂〝〞〟❝❞', "'"))
@@ -26,6 +28,10 @@ def own_words(text: str) -> str:
 def unframed(text: str) -> str:
     """A quotation with its question or subject, less the words that we put around them."""
     return " ".join(_QUOTED.findall(text)) if is_quotation(text) else text
+
+
+def quoted_parts(text: str) -> list[Span]:
+    return [Span(*part.span(1)) for part in _QUOTED.finditer(text)]
 
 
 def lead_of(text: str) -> str:

@@ -36,7 +36,8 @@ class Belief:
     earlier: list["Belief"] = field(default_factory=list)
     current: bool = True
     overridden: bool = False
-    will_ask: bool = False
+    is_open: bool = False
+    """Whether it would be asked about, leaving aside the person's choice."""
     is_ahead: bool = False
     group_tag: str = ""
 
@@ -102,7 +103,7 @@ def load_beliefs(store: Store) -> list[Belief]:
         Belief(
             event,
             current=not event.superseded,
-            will_ask=_will_ask(event, at, event.offered),
+            is_open=_is_open(event, at, event.offered),
             group_tag=event.group_tag,
         )
         for event in events
@@ -118,7 +119,7 @@ def personal(beliefs: Iterable[Belief], kind: str) -> list[Belief]:
     return [belief for belief in beliefs if belief.kind == kind and not belief.item.contributor_id]
 
 
-def _will_ask(event: TimelineEvent, at: datetime, offered: int) -> bool:
+def _is_open(event: TimelineEvent, at: datetime, offered: int) -> bool:
     state = followups.state(event, at, offered)
     # A PAL follows up with a person, never with a group.
     return not event.contributor_id and (state == "waiting" or (state == "asked" and bool(event.recurs_days)))

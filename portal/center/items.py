@@ -5,16 +5,17 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from memory.access.actors import PERSON
+from memory.actions.correction_offers import Reason
+from memory.actions.corrections import correct_item
 from memory.actions.forgetting import forget_item
 from memory.actions.items import (
-    Reason,
     confirm_item,
-    correct_item,
-    dismiss_follow_up,
     reject_observation,
+    set_asking,
 )
 from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_item
@@ -24,7 +25,9 @@ from memory.shares import SCANS
 from portal.center.access import Gone, access_own_event, access_own_item
 from portal.center.forms import PLAIN_REFUSALS, DatedCorrectionForm, PersonCorrectionForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
+from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import bind
+from portal.common.http import render_dialog
 from portal.common.plans import forgotten_in_words, preview_of
 
 
@@ -46,7 +49,13 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
         given = form.cleaned_data
         dates = _moved(item, given["day"]) if isinstance(item, TimelineEvent) and "day" in given else None
         with plain_refusals_on(form, **_wording(item, reason)):
-            correct_item(item, given["text"], reason, dates=dates, version=given["version"], actor=PERSON)
+            item = correct_item(
+                item, given["text"], reason, dates=dates, version=given["version"], actor=PERSON
+            )
+            if choices_for(item, PERSON):
+                return redirect(
+                    f"center:{'fact' if 'fact_id' in which else 'event'}_related", store.id, item.id
+                )
             return done(request, _("Corrected.") if reason == "wrong" else _("Updated."), page_of(item))
         form.catch_up(item.version)
     title = _("This is wrong") if reason == "wrong" else _("This has changed")
@@ -74,6 +83,24 @@ def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     return show(request, "dialogs/forget", title=_("Forget this?"), back=back, preview=preview)
 
 
+@center_view("GET", "POST")
+def correct_related(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
+    item = access_own_item(store, **which)
+    if request.method == "POST":
+        return done(request, correct_ticked(item, request.POST.getlist("also"), PERSON), page_of(item))
+    back = way_back(request, page_of(item))
+    if not (choices := choices_for(item, PERSON)):
+        return redirect(back)
+    return render_dialog(
+        request,
+        "components/related_corrections.html",
+        title=_("Change it elsewhere too?"),
+        back=back,
+        item=item,
+        choices=choices,
+    )
+
+
 @center_view("POST")
 def confirm(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
@@ -94,11 +121,13 @@ def reject(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
 
 
 @center_view("POST")
-def do_not_ask(request: CenterRequest, store: Store, event_id: UUID) -> HttpResponse:
+def choose_asking(request: CenterRequest, store: Store, event_id: UUID, ask: bool) -> HttpResponse:
     event = access_own_event(store, event_id)
-    if event.follow_up:
-        dismiss_follow_up(event, actor=PERSON)
-    return done(request, _("You will not be asked about it."), page_of(event))
+    if not event.follow_up:
+        return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(event))
+    set_asking(event, ask, actor=PERSON)
+    message = _("You may be asked about it again.") if ask else _("%(pal)s is told not to ask about it.")
+    return done(request, message % {"pal": store.pal.name}, page_of(event))
 
 
 def _correction_form(request: CenterRequest, item: Item) -> PersonCorrectionForm:

@@ -39,7 +39,7 @@ def timeline(request: CenterRequest, store: Store) -> HttpResponse:
 
 
 def agenda_of(store: Store, events: Sequence[Belief]) -> list[Belief]:
-    """Plans just past that the PAL will ask about, then what is to come, then open matters."""
+    """Plans just past that are still open, then what is to come, then open matters."""
     today = timezone.localdate(timezone=store.zone)
     for belief in events:
         belief.is_ahead = belief.current and not belief.is_summary and _is_ahead(belief.event, today)
@@ -49,7 +49,7 @@ def agenda_of(store: Store, events: Sequence[Belief]) -> list[Belief]:
             return 1, (belief.event.ends_on or belief.day).toordinal()
         return 0 if belief.event.ends_on else 2, -belief.day.toordinal()
 
-    return sorted((belief for belief in events if belief.is_ahead or belief.will_ask), key=order)
+    return sorted((belief for belief in events if belief.is_ahead or belief.is_open), key=order)
 
 
 def _is_ahead(event: TimelineEvent, today: date) -> bool:

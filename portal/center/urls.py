@@ -21,6 +21,7 @@ def actions_on(kind: str) -> list[URLPattern]:
     return [
         path(f"{one}/wrong", items.correct, {"reason": "wrong"}, name=f"{kind}_wrong"),
         path(f"{one}/changed", items.correct, {"reason": "changed"}, name=f"{kind}_changed"),
+        path(f"{one}/related-corrections", items.correct_related, name=f"{kind}_related"),
         path(f"{one}/confirm", items.confirm, name=f"{kind}_confirm"),
         path(f"{one}/reject", items.reject, name=f"{kind}_reject"),
         path(f"{one}/forget", items.forget, name=f"{kind}_forget"),
@@ -31,7 +32,8 @@ def actions_on(kind: str) -> list[URLPattern]:
 of_a_store = [
     *actions_on("fact"),
     *actions_on("event"),
-    path("events/<uuid:event_id>/do-not-ask", items.do_not_ask, name="do_not_ask"),
+    path("events/<uuid:event_id>/do-not-ask", items.choose_asking, {"ask": False}, name="do_not_ask"),
+    path("events/<uuid:event_id>/ask", items.choose_asking, {"ask": True}, name="do_ask"),
     path("name/withhold", about.do_not_use_name, name="name_withhold"),
     path("timeline", timeline.timeline, name="timeline"),
     path("search", search.find, name="search"),

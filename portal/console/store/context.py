@@ -27,6 +27,7 @@ REASONS = {
     Why.FURTHER_AHEAD: gettext_lazy("Nearer plans come first"),
     Why.WAITING_ITS_TURN: gettext_lazy("Other follow-ups come first"),
     Why.SETTLED: gettext_lazy("Already asked about or settled"),
+    Why.NOT_TO_ASK: gettext_lazy("Not to be asked about"),
     Why.STALE: gettext_lazy("Too late to follow up"),
     Why.ROLLED_UP: gettext_lazy("Folded into a roll-up"),
     Why.REPEATS: gettext_lazy("Adds nothing to the rest"),

@@ -12,14 +12,14 @@ from django.utils.translation import gettext_lazy
 
 from memory import limits
 from memory.access.gates import Power, access_event, access_fact
+from memory.actions.corrections import correct_item
 from memory.actions.forgetting import forget_item
 from memory.actions.items import (
     confirm_item,
-    correct_item,
-    dismiss_follow_up,
     reject_observation,
     remember_event,
     remember_fact,
+    set_asking,
 )
 from memory.db.transactions import reload
 from memory.forgetting.contents import Item
@@ -27,7 +27,9 @@ from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
+from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, explained, refusals_on
+from portal.common.http import render_dialog
 from portal.common.plans import forgotten_in_words, preview_of
 from portal.console.gate import ConsoleRequest
 from portal.console.store.gate import StoreVisit, page_behind, store_view
@@ -38,7 +40,7 @@ Kind = TimelineEvent.Kind
 
 def reason_choices() -> list[tuple[str, str]]:
     return [
-        ("wrong", explained(_("It was wrong"), _("It never was true. The old text goes."))),
+        ("wrong", explained(_("It was wrong"), _("It never was true. Any text that you replace goes."))),
         ("changed", explained(_("It has changed"), _("It was true once. The old text stays as history."))),
     ]
 
@@ -159,7 +161,9 @@ def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRe
         given = dict(form.cleaned_data)
         dates = (given.pop("starts_on"), given.pop("ends_on")) if "starts_on" in given else None
         with refusals_on(form):
-            correct_item(item, **given, dates=dates, actor=visit.actor)
+            item = correct_item(item, **given, dates=dates, actor=visit.actor)
+            if choices_for(item, visit.actor):
+                return redirect(visit.url("fact_related" if "fact_id" in named else "event_related", item.id))
             messages.success(request, _("Corrected."))
             return redirect(back)
         reload(item, "fact" if "fact_id" in named else "event")
@@ -176,6 +180,24 @@ def forget(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRes
         return redirect(back)
     preview = preview_of(plan_item(item), visit.store)
     return visit.render(request, "forget", title=_("Forget this?"), back=back, preview=preview)
+
+
+@store_view(get=Power.RUN, post=Power.RUN)
+def correct_related(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
+    item, back = _item(request, visit, **named)
+    if request.method == "POST":
+        messages.success(request, correct_ticked(item, request.POST.getlist("also"), visit.actor))
+        return redirect(back)
+    if not (choices := choices_for(item, visit.actor)):
+        return redirect(back)
+    return render_dialog(
+        request,
+        "components/related_corrections.html",
+        title=_("Change it elsewhere too?"),
+        back=back,
+        item=item,
+        choices=choices,
+    )
 
 
 @store_view(post=Power.RUN)
@@ -196,9 +218,11 @@ def reject(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRes
 
 
 @store_view(post=Power.RUN)
-def dismiss(request: ConsoleRequest, visit: StoreVisit, event_id: UUID) -> HttpResponse:
-    dismiss_follow_up(access_event(visit.store, event_id), actor=visit.actor)
-    messages.success(request, _("The PAL will not be prompted to ask."))
+def choose_asking(request: ConsoleRequest, visit: StoreVisit, event_id: UUID, ask: bool) -> HttpResponse:
+    set_asking(access_event(visit.store, event_id), ask, actor=visit.actor)
+    messages.success(
+        request, _("The PAL may ask again.") if ask else _("The PAL will not be prompted to ask.")
+    )
     return redirect(page_behind(request, visit.url("timeline")))
 
 

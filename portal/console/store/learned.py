@@ -132,6 +132,8 @@ def standing_of(event: Any, at: datetime) -> str:
     state = followups.state(event, at, event.offered) or ""
     if state != "waiting":
         return state
+    if not event.ask:
+        return "ahead" if event.ends_on and event.ends_on >= at.date() else ""
     return "due" if followups.is_due(event, at, event.offered) else "ahead"
 
 

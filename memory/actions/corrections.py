@@ -1,0 +1,255 @@
+"""Correcting a fact or an event, and making the same correction elsewhere."""
+
+from collections.abc import Collection
+from copy import copy
+from datetime import date
+from typing import Any, TypeVar
+
+from django.utils import timezone
+
+from memory.access.actors import Actor
+from memory.actions.correction_offers import (
+    OfferedCorrection,
+    Reason,
+    edits_in,
+    make_offer,
+    offered_corrections,
+)
+from memory.actions.forgetting import lock_item
+from memory.actions.items import STATED_SALIENCE, checked_dates, keepable_text, save_item
+from memory.actions.pins import change_pin, opposing_pin
+from memory.context.names import gives_name
+from memory.db.transactions import atomic
+from memory.errors import Conflict, Missing, Refused
+from memory.forgetting.applying import remove_derived
+from memory.forgetting.contents import Item
+from memory.forgetting.guards import post_guard
+from memory.forgetting.planning import home_of, plan_correction
+from memory.forgetting.summaries import remove_sentences, rewrite_summaries
+from memory.language.matters import differ_only_in_dates
+from memory.language.quotations import as_note, unframed
+from memory.language.swaps import edited, find_edits, find_swaps
+from memory.language.terms import content_terms
+from memory.models import (
+    Audit,
+    Basis,
+    Conversation,
+    Form,
+    Origin,
+    PinnedMemory,
+    ProfileFact,
+    Source,
+    TimelineEvent,
+    Turn,
+)
+from memory.search.index import index_turns
+from memory.text import spans
+
+Dates = tuple[date | None, date | None]
+Kind = TimelineEvent.Kind
+T = TypeVar("T", ProfileFact, TimelineEvent)
+
+
+@atomic
+def correct_fact(
+    fact: ProfileFact, text: str, reason: Reason, *, version: int | None = None, actor: Actor
+) -> ProfileFact:
+    """The fact that is current afterwards: this one if it was wrong, a new one if it has changed."""
+    _lock_for_editing(fact, version)
+    text, old = keepable_text(home_of(fact), text, replacing=fact), copy(fact)
+    fact = _restated(_reword_fact(fact, text, reason))
+    fact.correction_offer = make_offer(old, fact, reason)
+    return _save_corrected(fact, actor)
+
+
+@atomic
+def correct_event(
+    event: TimelineEvent,
+    text: str,
+    reason: Reason,
+    *,
+    dates: Dates | None = None,
+    version: int | None = None,
+    actor: Actor,
+) -> TimelineEvent:
+    """As `correct_fact`. `dates` are new values for `starts_on` and `ends_on`."""
+    _lock_for_editing(event, version)
+    if event.kind == Kind.ROLLUP:
+        raise Conflict("A roll-up repeats the summaries under it. Correct one of those.", code="rollup")
+    old = copy(event)
+    same_words = dates is not None and text in (event.text, as_note(event.text))
+    text = event.text if same_words else keepable_text(home_of(event), text, replacing=event)
+    if event.kind == Kind.CONVERSATION:
+        event = _restated(_rewrite_summary(event, text))
+    elif same_words:
+        event = _reword_event(event, text, reason, dates)
+    else:
+        event = _restated(_reword_event(event, text, reason, dates))
+        event.said_at = timezone.now() if reason == "changed" else event.said_at
+    event.correction_offer = make_offer(old, event, reason)
+    return _save_corrected(event, actor)
+
+
+def correct_item(
+    item: Item, text: str, reason: Reason, *, dates: Dates | None = None, version: int, actor: Actor
+) -> Item:
+    """For a caller that may hold a fact or an event. A fact has no `dates`."""
+    if isinstance(item, ProfileFact):
+        return correct_fact(item, text, reason, version=version, actor=actor)
+    return correct_event(item, text, reason, dates=dates, version=version, actor=actor)
+
+
+@atomic
+def correct_related(item: Item, also: Collection[str], *, actor: Actor) -> int:
+    """Make the item's last correction in the offered places that `also` names, or in "all". Counts them.
+
+    One that has been corrected or removed since the offer is passed over, so a second try does nothing.
+    """
+    lock_item(item)
+    if not set(also) <= {"all", *item.correction_offer.get("entries", ())}:
+        raise Refused('Give "all", or refs that this item\'s last correction offered.', field="also")
+    chosen = [offer for offer in offered_corrections(item, actor) if "all" in also or offer.ref in also]
+    for offer in chosen:
+        _accept(offer, item.correction_offer["reason"], actor)
+    return len(chosen)
+
+
+def _accept(offer: OfferedCorrection, reason: Reason, actor: Actor) -> None:
+    """Only a detail changes, so the item keeps its form, its basis and the day on which it was said."""
+    target, text = offer.target, offer.corrected_text
+    if isinstance(target, PinnedMemory):
+        change_pin(target, text=text, actor=actor)
+        return
+    try:
+        lock_item(target)
+    except Missing:
+        # It was a copy of one that has just been corrected, and went with that.
+        return
+    target.correction_offer = {}
+    if isinstance(target, ProfileFact):
+        _save_corrected(_reword_fact(target, text, reason), actor)
+    else:
+        _save_corrected(_reword_event(target, text, reason, offer.dates), actor)
+
+
+def _lock_for_editing(item: Item, version: int | None) -> None:
+    lock_item(item)
+    if version is not None and version != item.version:
+        raise Conflict("Someone else changed this while you were editing it.", code="edit_conflict")
+
+
+def _reword_fact(fact: ProfileFact, text: str, reason: Reason) -> ProfileFact:
+    gave_name, now = gives_name(fact), timezone.now()
+    if reason == "changed":
+        if fact.ended:
+            raise Conflict("This fact is history already. Correct the current one.", code="not_current")
+        old, fact = fact, _successor(fact, valid_from=now, valid_until=None, mentions=1)
+        old.close(max(now, old.valid_from), fact)
+    else:
+        _withdraw(fact, text)
+    # These were worked out from the old words, and must not keep any of them.
+    subject = edited(fact.subject, find_edits(fact.subject, find_swaps(fact.text, text), text), text)
+    said = set(content_terms(text))
+    fact.subject = " ".join(word for word in subject.split() if said.issuperset(content_terms(word)))[:200]
+    fact.attribute = fact.attribute if reason == "changed" or gave_name else ""
+    fact.contradicts = opposing_pin(list(fact.store.pins.filter(author="developer")), text)
+    fact.text = text
+    return fact
+
+
+def _reword_event(event: TimelineEvent, text: str, reason: Reason, dates: Dates | None) -> TimelineEvent:
+    moves = dates is not None and checked_dates(*dates) != (event.starts_on, event.ends_on)
+    # A wrong date does not make the rest of the sentence wrong.
+    same_words = text == event.text or differ_only_in_dates(as_note(event.text), as_note(text))
+    keeps_source = dates is not None and same_words and (moves or text == event.text)
+    if reason == "changed":
+        if event.superseded:
+            raise Conflict("This event is history already. Correct the current one.", code="not_current")
+        old, event = event, _successor(event)
+        old.superseded, old.replaced_by, old.follow_up = True, event, ""
+        old.version += 1
+        old.save()
+        if keeps_source:
+            cited = old.sources.values("store_id", "turn_id", "start", "end", "withdrawn")
+            Source.objects.bulk_create(Source(event=event, **source) for source in cited)
+    elif not keeps_source:
+        _withdraw(event, text)
+    if dates and moves:
+        _move(event, *checked_dates(*dates))
+    event.text = text
+    return event
+
+
+def _move(event: TimelineEvent, starts_on: date | None, ends_on: date | None) -> None:
+    left = dict.fromkeys([*event.corrected_from, event.starts_on])
+    event.corrected_from = [day for day in left if day and day != starts_on]
+    event.starts_on, event.ends_on = starts_on, ends_on
+    # Nothing that was said before now can move it back.
+    event.confirmed_at = max(event.confirmed_at, timezone.now())
+    event.offers.all().delete()
+    event.follow_up = TimelineEvent.FollowUp.WAITING if event.follow_up else ""
+
+
+def _successor(item: T, **changes: Any) -> T:
+    skipped = ("id", "conversation_id", "version", "replaced_by_id", "correction_offer")
+    values = {
+        f.attname: getattr(item, f.attname) for f in item._meta.concrete_fields if f.attname not in skipped
+    }
+    successor = type(item)(**values | changes)
+    successor.save()
+    for topic in home_of(item).topics.filter(kept_ids__contains=[item.id]):
+        topic.kept_ids.append(successor.id)
+        topic.save(update_fields=["kept_ids"])
+    return successor
+
+
+def _withdraw(item: Item, new_text: str) -> None:
+    """Strike the words that stated the wrong thing, and take it out of the summaries."""
+    plan = plan_correction(item, new_text)
+    swaps, stated = find_swaps(as_note(item.text), new_text), set(content_terms(unframed(item.text)))
+    for other in list(plan.items.values()):
+        # It says more than a copy would, so it is offered the correction and is not deleted.
+        if edits_in(other.text, swaps, new_text) and not stated.issuperset(
+            content_terms(unframed(other.text))
+        ):
+            del plan.items[other.id]
+    remove_derived(plan)
+    turns = list(Turn.objects.filter(id__in=list(plan.cuts)))
+    for turn in turns:
+        turn.struck = [] if turn.expired else spans.merge([*turn.struck_spans, *plan.cuts[turn.id]])
+    Turn.objects.bulk_update(turns, ["struck"], batch_size=200)
+    index_turns(turns)
+    item.sources.filter(withdrawn=False).delete()
+    owner: dict[str, Any] = {"fact" if isinstance(item, ProfileFact) else "event": item}
+    Source.objects.bulk_create(
+        Source(store=item.store, turn_id=turn_id, start=span.start, end=span.end, withdrawn=True, **owner)
+        for turn_id, cut in plan.cuts.items()
+        for span in cut
+    )
+    post_guard(plan.store, plan.signatures)
+
+
+def _rewrite_summary(event: TimelineEvent, text: str) -> TimelineEvent:
+    old = list(event.sentences.values_list("id", flat=True))
+    sentence = event.sentences.create(store=event.store, order=0, text=text, salience=STATED_SALIENCE)
+    remove_sentences(old)
+    rewrite_summaries([sentence.event_id])
+    Conversation.objects.filter(id=event.conversation_id).update(summary_fixed=True)  # type: ignore[misc]
+    event.text = text
+    return event
+
+
+def _restated(item: T) -> T:
+    """Its text is now the corrector's own statement, made just now."""
+    item.basis, item.form, item.confirmed_by = Basis.SAID, Form.NOTE, ""
+    item.confirmed_at = max(item.confirmed_at, timezone.now())
+    item.salience = max(item.salience, STATED_SALIENCE)
+    return item
+
+
+def _save_corrected(item: T, actor: Actor) -> T:
+    item.origin, item.received_at = Origin.CORRECTED, timezone.now()
+    item.version += 1
+    return save_item(
+        item, Audit.FACT_CORRECTED if isinstance(item, ProfileFact) else Audit.EVENT_CORRECTED, actor
+    )
