@@ -1,6 +1,7 @@
 """The addresses that a platform posts its end-of-call payload to: one for a conversation, one for a PAL."""
 
 import hmac
+import logging
 import re
 import time
 from collections.abc import Mapping
@@ -23,15 +24,23 @@ from memory.actions.keys import awaits_transcript, take_last_transcript
 from memory.api.base import Endpoint, documented, public_url
 from memory.api.fields import PublicId, Several, Tag
 from memory.api.parsing import parse_json
+from memory.api.platform_bodies import read_body
 from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
 from memory.language.timezones import zone_names
 from memory.models import ApiKey, Conversation
+from memory.text.transcripts import Transcript
+
+logger = logging.getLogger(__name__)
 
 _RETELL = re.compile(r"v=([0-9]{1,16}),d=(\w+)")
 _STAMP = re.compile(r"[0-9]{1,16}")
 # As the platforms' own SDKs allow. Vapi names no window.
 _MINUTES = {"retell": 5, "elevenlabs": 30, "vapi": 5}
+_NO_TRANSCRIPT = (
+    "The event has no transcript. Unless nobody spoke, have the platform include one: "
+    "at ElevenLabs, turn exclude_transcript off and set transcript_format to json."
+)
 
 
 class Receipt(serializers.Serializer):
@@ -48,7 +57,7 @@ class KeyRevoked(Refused):
 
 
 class SecretUnreadable(Refused):
-    # Platforms try again after a 5xx.
+    # A 5xx, which Vapi and ElevenLabs send again only if their retries are turned on.
     status = 503
     code = "secret_unreadable"
 
@@ -58,29 +67,33 @@ def callback_url(request: HttpRequest | Request, conversation: Conversation, key
     return public_url(request, reverse("api:callback", args=[token]))
 
 
-class Callback(Endpoint):
+class PlatformEndpoint(Endpoint):
     authentication_classes = ()
 
+    def check_size(self, request: Request) -> None:
+        """Left to `read_body`, which takes chunks."""
+
+
+class Callback(PlatformEndpoint):
     @documented("Take a platform's end-of-call payload", body=OpenApiTypes.OBJECT, answers={200: Receipt})
     def post(self, request: Request, token: str) -> Response:
         grant = read_token(token, "callback")
         conversation = grant.conversation
         if grant.revoked_key:
             return _after_revocation(conversation, grant.revoked_key, request)
-        call = read_call(request.data)
+        call = _call_in(read_body(request))
         if call is None:
             return Response({"status": "ignored"})
         if conversation:
             _refuse_another_person(conversation, call)
             with suppress(Missing):
-                end_conversation(conversation, call.transcript, actor=PLATFORM)
-                return Response({"status": conversation.status})
+                end_conversation(conversation, _to_keep(call, conversation), actor=PLATFORM)
+                warnings = {"warnings": found} if (found := _warn_of_no_transcript(call)) else {}
+                return Response({"status": conversation.status} | warnings)
         return Response({"status": "deleted"})
 
 
-class PalCallback(Endpoint):
-    authentication_classes = ()
-
+class PalCallback(PlatformEndpoint):
     @documented(
         "Take a signed end-of-call payload for any call of a PAL",
         body=OpenApiTypes.OBJECT,
@@ -91,13 +104,19 @@ class PalCallback(Endpoint):
         secret = secret_of(connection)
         if secret is None:
             raise SecretUnreadable("THROUGHLINE_SECRET_KEY has changed. Set this platform's secret again.")
-        check_signature(platform, secret, request.headers, request.body)
-        call = read_call(parse_json(request.body))
+        body = read_body(request)
+        if body is not None:
+            check_signature(platform, secret, request.headers, body)
+        call = _call_in(body)
         if call is None:
             return Response({"status": "ignored"})
         start_request, warnings = start_request_of_call(call)
+        warnings += _warn_of_no_transcript(call)
+        started = connection.pal.conversations.filter(public_id=start_request.conversation_id).first()
+        if started is None and not call.transcript.length:
+            return Response({"status": "ignored", "warnings": warnings})
         try:
-            conversation = take_call(connection.pal, start_request, call.transcript)
+            conversation = take_call(connection.pal, start_request, _to_keep(call, started))
         except (Erased, Missing):
             return Response({"status": "deleted"})
         if conversation.store_id is None:
@@ -106,15 +125,34 @@ class PalCallback(Endpoint):
         return Response(receipt | {"warnings": warnings})
 
 
+def _call_in(body: bytes | None) -> EndedCall | None:
+    return read_call(parse_json(body)) if body and body.strip() else None
+
+
+def _warn_of_no_transcript(call: EndedCall) -> list[str]:
+    if call.transcript.length:
+        return []
+    # The receipt goes to the platform, where nobody may read it.
+    logger.warning(_NO_TRANSCRIPT)
+    return [_NO_TRANSCRIPT]
+
+
+def _to_keep(call: EndedCall, started: Conversation | None) -> Transcript:
+    """The call's metadata can turn memory off for its transcript, though it was on at the start."""
+    memory = Conversation.Memory
+    turned_off = call.metadata.get("throughline_memory") in (memory.OFF, memory.READ_ONLY)
+    return Transcript() if turned_off and started and started.memory == memory.ON else call.transcript
+
+
 def _after_revocation(conversation: Conversation | None, key: ApiKey, request: Request) -> Response:
     """A call that was open may deliver its transcript. Neither answer says anything about the person."""
     if conversation and awaits_transcript(conversation, key):
-        call = read_call(request.data)
+        call = _call_in(read_body(request))
         if call is None:
             return Response({"status": "ignored"})
         with suppress(Conflict, Missing):
             _refuse_another_person(conversation, call)
-            if take_last_transcript(conversation, key, call.transcript):
+            if take_last_transcript(conversation, key, _to_keep(call, conversation)):
                 return Response({"status": "received"})
     raise KeyRevoked("The API key that this URL was handed to has been revoked.")
 

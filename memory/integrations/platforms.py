@@ -15,6 +15,7 @@ _RETELL_TRANSCRIPTS = (
     "transcript_with_tool_calls",
     "scrubbed_transcript_with_tool_calls",
 )
+_ELEVENLABS_EVENTS = ("post_call_transcription", "post_call_transcription_otel")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class EndedCall:
 
 def read_call(payload: Any) -> EndedCall | None:
     """The call that a platform reports as ended, or None for any other event."""
-    calls = (read(payload) for read in (_read_tavus, _read_vapi, _read_retell, _read_elevenlabs))
+    readers = (_read_tavus, _read_vapi, _read_retell, _read_retell_chat, _read_elevenlabs)
+    calls = (read(payload) for read in readers)
     return next(filter(None, calls), None)
 
 
@@ -60,13 +62,23 @@ def _read_vapi(payload: Any) -> EndedCall | None:
     entries, words = _dig(report, "artifact", "messages"), "message"
     if entries is None:
         entries, words = _dig(report, "artifact", "messagesOpenAIFormatted"), "content"
-    # Not the assistant's own metadata, which every caller shares.
-    overrides = _dig(report, "call", "assistantOverrides")
-    metadata = _merged(
-        _dig(overrides, "variableValues"), _dig(overrides, "metadata"), _dig(report, "call", "metadata")
-    )
     transcript = _transcript(entries, pal=("bot", "assistant"), words=words, time=time)
-    return EndedCall(_dig(report, "call", "id"), transcript, started_at, metadata)
+    return EndedCall(_dig(report, "call", "id"), transcript, started_at, _vapi_metadata(report))
+
+
+def _vapi_metadata(report: dict[str, Any]) -> dict[str, Any]:
+    """What was set for this call. Not the assistant's own metadata, which every caller shares."""
+    call = report.get("call")
+    overrides = [
+        _dig(call, "squad", "membersOverrides"),
+        *(_dig(call, f"{kind}Overrides") for kind in ("workflow", "squad", "assistant")),
+    ]
+    return _merged(
+        _dig(report, "artifact", "variableValues"),
+        *(_dig(each, name) for each in overrides for name in ("variableValues", "metadata")),
+        # Not in Vapi's schema, though one of its pages names it.
+        _dig(call, "metadata"),
+    )
 
 
 def _read_retell(payload: Any) -> EndedCall | None:
@@ -86,10 +98,25 @@ def _read_retell(payload: Any) -> EndedCall | None:
     return EndedCall(call.get("call_id"), transcript, started_at, metadata)
 
 
+def _read_retell_chat(payload: Any) -> EndedCall | None:
+    """Retell's `chat_ended`, and `chat_analyzed`, which repeats it."""
+    chat = _dig(payload, "chat")
+    if not isinstance(chat, dict) or payload.get("event") not in ("chat_ended", "chat_analyzed"):
+        return None
+    transcript = _transcript(
+        chat.get("message_with_tool_calls"),
+        pal=("agent",),
+        words="content",
+        time=lambda entry: parse_timestamp(entry.get("created_timestamp")),
+    )
+    metadata = _merged(chat.get("retell_llm_dynamic_variables"), chat.get("metadata"))
+    return EndedCall(chat.get("chat_id"), transcript, parse_timestamp(chat.get("start_timestamp")), metadata)
+
+
 def _read_elevenlabs(payload: Any) -> EndedCall | None:
-    """ElevenLabs's `post_call_transcription`."""
+    """ElevenLabs's `post_call_transcription`, or its OpenTelemetry form, which has no transcript to read."""
     call = _dig(payload, "data")
-    if not isinstance(call, dict) or payload.get("type") != "post_call_transcription":
+    if not isinstance(call, dict) or payload.get("type") not in _ELEVENLABS_EVENTS:
         return None
     started_at = parse_timestamp(_dig(call, "metadata", "start_time_unix_secs"))
     transcript = _transcript(

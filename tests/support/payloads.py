@@ -72,6 +72,25 @@ def retell(metadata=None):
     }
 
 
+def retell_chat(metadata=None):
+    return {
+        "event": "chat_ended",
+        "chat": {
+            "chat_id": "call-1",
+            "agent_id": "agent-1",
+            "chat_status": "ended",
+            "start_timestamp": STARTED * 1000,
+            "metadata": metadata,
+            "message_with_tool_calls": [
+                {"role": "agent", "content": GREETING, "created_timestamp": (STARTED + 1) * 1000},
+                {"role": "injected", "content": PROMPT},
+                {"role": "user", "content": SAID, "created_timestamp": (STARTED + 4) * 1000},
+                {"role": "tool_call_result", "content": "zeppelin", "tool_call_id": "t"},
+            ],
+        },
+    }
+
+
 def elevenlabs(metadata=None):
     return {
         "type": "post_call_transcription",
@@ -95,4 +114,10 @@ def elevenlabs(metadata=None):
     }
 
 
-PAYLOADS = {"tavus": tavus, "vapi": vapi, "retell": retell, "elevenlabs": elevenlabs}
+PAYLOADS = {
+    "tavus": tavus,
+    "vapi": vapi,
+    "retell": retell,
+    "retell_chat": retell_chat,
+    "elevenlabs": elevenlabs,
+}

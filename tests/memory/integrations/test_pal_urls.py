@@ -1,6 +1,7 @@
 """The signed URL of a PAL, for platforms with one webhook for each agent."""
 
 import hmac
+import io
 import json
 import time
 
@@ -8,7 +9,7 @@ import pytest
 from django.test import Client
 from elevenlabs import ElevenLabs, GetConversationResponseModel
 from retell.lib.webhook_auth import symmetric
-from retell.types import WebCallResponse
+from retell.types import ChatResponse, WebCallResponse
 
 from tests.support.api import Call, ok, work
 from tests.support.payloads import GREETING, PAYLOADS, SAID
@@ -42,12 +43,19 @@ class Platform:
         given = headers(self.name, body) if given is None else given
         return Client().post(self.url, body, content_type="application/json", headers=given)
 
+    def post_in_chunks(self, body, given=None):
+        """As gunicorn hands it on: with no length, and the chunks put together."""
+        given = (headers(self.name, body) if given is None else given) | {"Transfer-Encoding": "chunked"}
+        environ = {"wsgi.input": io.BytesIO(body.encode()), "wsgi.input_terminated": True}
+        return Client().generic("POST", self.url, headers=given, **environ)
+
     def report(self, metadata=ANNA):
         return self.post(self.body(metadata))
 
 
 def test_the_vendors_sdks_accept_what_these_tests_send():
     WebCallResponse.model_validate(PAYLOADS["retell"](ANNA)["call"])
+    ChatResponse.model_validate(PAYLOADS["retell_chat"](ANNA)["chat"])
     GetConversationResponseModel.model_validate(PAYLOADS["elevenlabs"](ANNA)["data"])
     body = json.dumps(PAYLOADS["elevenlabs"](ANNA))
     signature = headers("elevenlabs", body)["ElevenLabs-Signature"]
@@ -133,3 +141,71 @@ def test_only_an_admin_key_connects_and_disconnects(acme):
 
     ok(acme.delete(sender.setting))
     assert sender.report().status_code == 404
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "call.squadOverrides.metadata",
+        "call.squadOverrides.variableValues",
+        "call.squad.membersOverrides.variableValues",
+        "call.workflowOverrides.variableValues",
+        "artifact.variableValues",
+    ],
+)
+def test_a_vapi_squad_or_workflow_names_the_caller_and_turns_memory_off(acme, anna, path):
+    payload = PAYLOADS["vapi"]()
+    place = payload["message"]
+    for name in path.split("."):
+        place = place.setdefault(name, {})
+    place |= ANNA | {"throughline_memory": "off"}
+    assert ok(Platform(acme, "vapi").post(json.dumps(payload)))["status"] == "not_saved"
+    assert ok(acme.get("/v2/conversations/call-1"))["memory_store_id"] == anna.id
+    assert in_database("bees") == []
+
+
+def test_metadata_turns_memory_off_for_a_call_that_was_started_here_too(acme, anna):
+    call = anna.start()
+    metadata = ANNA | {"throughline_conversation_id": call.id, "throughline_memory": "off"}
+    assert ok(Platform(acme, "retell").report(metadata))["status"] == "not_saved"
+    assert in_database("bees") == []
+
+
+def test_a_retell_chat_is_learned_like_a_call(acme, anna):
+    ok(Platform(acme, "retell").post(json.dumps(PAYLOADS["retell_chat"](ANNA))))
+    work()
+    assert anna.facts("bees")
+
+
+@pytest.mark.parametrize("send", [Platform.post, Platform.post_in_chunks])
+@pytest.mark.parametrize("size", [100, 11 * 1024**2])
+def test_a_recording_gets_the_200_that_keeps_the_webhook_on(acme, send, size):
+    body = json.dumps({"type": "post_call_audio", "data": {"full_audio": "A" * size}})
+    assert ok(send(Platform(acme, "elevenlabs"), body)) == {"status": "ignored"}
+
+
+def test_a_transcript_in_chunks_is_held_to_its_signature_and_the_size_limit(acme):
+    sender = Platform(acme, "elevenlabs")
+    assert sender.post_in_chunks(sender.body(), {}).status_code == 401
+    assert sender.post_in_chunks(sender.body(ANNA | {"notes": "A" * 11 * 1024**2})).status_code == 413
+    assert in_database("bees") == []
+    assert ok(sender.post_in_chunks(sender.body()))["status"] == "pending"
+
+
+@pytest.mark.parametrize("kind", ["post_call_transcription", "post_call_transcription_otel"])
+def test_an_event_with_no_transcript_is_warned_of_and_is_no_call(acme, kind, caplog):
+    payload = PAYLOADS["elevenlabs"](ANNA) | {"type": kind}
+    del payload["data"]["transcript"]
+    receipt = ok(Platform(acme, "elevenlabs").post(json.dumps(payload)))
+    assert receipt["status"] == "ignored"
+    assert "no transcript" in receipt["warnings"][0]
+    assert "no transcript" in caplog.text
+    assert acme.get("/v2/conversations/call-1").status_code == 404
+
+
+def test_an_event_with_no_transcript_still_ends_a_call_whose_turns_came_live(acme, anna):
+    call = anna.start(SAID)
+    payload = PAYLOADS["vapi"](ANNA | {"throughline_conversation_id": call.id})
+    del payload["message"]["artifact"]
+    receipt = ok(Platform(acme, "vapi").post(json.dumps(payload)))
+    assert (receipt["status"], len(receipt["warnings"])) == ("pending", 1)
