@@ -1,6 +1,6 @@
 """Recording that a store was exported, and restoring one from an export, all or nothing."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -13,34 +13,34 @@ from pydantic import BaseModel
 from memory import limits
 from memory.access.actors import Actor
 from memory.actions.audit import record
-from memory.actions.conversations import erasure_digest, learn_from, note_conversation, settle_status
+from memory.actions.conversations import erasure_digest, learn_from, note_conversation
+from memory.actions.restoring_items import restore_items
 from memory.actions.stores import ensure_store
 from memory.actions.turns import turn_digest
+from memory.db.bulk import batches, insert_all
 from memory.db.queue import queue_screening, queue_upkeep
 from memory.db.transactions import atomic, bump_revision
 from memory.errors import Conflict, OverLimit, Refused
 from memory.forgetting.applying import apply_plan
-from memory.forgetting.contents import Item
 from memory.forgetting.planning import plan_topic
 from memory.models import (
     Audit,
     Conversation,
-    Offer,
     Pal,
     Participant,
     PinnedMemory,
-    ProfileFact,
-    Sentence,
-    Source,
     Store,
-    TimelineEvent,
     Turn,
     export_format,
 )
 from memory.models.export_format import Export
 from memory.screening.secrets import mask_secrets, mask_text
-from memory.search.index import index_items, index_turns
+from memory.search.index import passages_of
 from memory.text.markers import find_markers, has_words
+
+BATCH = 2000
+
+Status = Conversation.Status
 
 
 def record_export(store: Store, *, actor: Actor) -> None:
@@ -59,13 +59,13 @@ def import_store(pal: Pal, export: Export, *, tag: str = "", actor: Actor) -> St
     stricter = [topic.topic for topic in store.topics.all() if topic.topic not in head.off_limits]
     _restore_controls(store, head)
     pins = _restore_pins(store, export)
-    conversations = _restore_conversations(store, export, actor)
-    remasked = _restore_turns(store, export, conversations)
-    _restore_items(store, export, pins, remasked, actor)
+    conversations = _read_conversations(store, export, actor)
+    remasked, unlearned = _restore_turns(export, conversations)
+    restore_items(store, export, pins, remasked, actor)
     for topic in (*stricter, *pal.role.never_keep):
         apply_plan(plan_topic(store, topic))
-    for conversation in conversations.values():
-        _resume(conversation)
+    for conversation in unlearned:
+        learn_from(conversation, bulk=True)
     if store.turns.filter(held=True).exists() or (settings.MODEL and stricter):
         queue_screening(store)
     bump_revision(store)
@@ -130,29 +130,69 @@ def _restore_pins(store: Store, export: Export) -> list[PinnedMemory]:
     return restored
 
 
-def _restore_conversations(store: Store, export: Export, actor: Actor) -> dict[str, Conversation]:
-    account, restored = store.account, {}
-    for number, saved in enumerate(export.each("conversations", export_format.ConversationRecord)):
-        name = saved.conversation_id
+def _read_conversations(store: Store, export: Export, actor: Actor) -> dict[str, Conversation]:
+    """The rows are saved by `_restore_turns`, which fills in their counts."""
+    account, restored = store.account, dict[str, Conversation]()
+    group_named = cache(lambda tag: ensure_store(store.pal, group_tag=tag, actor=actor)[0])
+    membership = Conversation.groups.through
+    for batch in batches(export.each("conversations", export_format.ConversationRecord), BATCH):
         if store.is_group:
             raise Refused("A group's export holds no conversations.", field="conversations")
-        if account.conversations.filter(public_id=name).exists():
-            raise Conflict(f"The id of conversation {number} is in use in this account.", code="id_taken")
+        names = [saved.conversation_id for saved in batch]
+        taken = set(account.conversations.filter(public_id__in=names).values_list("public_id", flat=True))
+        memberships = []
+        for name, saved in zip(names, batch, strict=True):
+            if name in taken or name in restored:
+                raise Conflict(
+                    f"The id of conversation {len(restored)} is in use in this account.", code="id_taken"
+                )
+            conversation = restored[name] = Conversation(
+                **_copied(saved, Conversation), account=account, pal=store.pal, store=store, public_id=name
+            )
+            memberships += [
+                membership(conversation_id=conversation.id, store_id=group_named(tag).id)
+                for tag in sorted(set(saved.group_tags))
+            ]
+        insert_all(memberships)
         # A deliberate restore may bring back what was erased.
-        account.erased_conversations.filter(digest=erasure_digest(account, name)).delete()
-        conversation = restored[name] = store.conversations.create(
-            **_copied(saved, Conversation), account=account, pal=store.pal, public_id=name
-        )
-        conversation.groups.set(
-            ensure_store(store.pal, group_tag=tag, actor=actor)[0] for tag in saved.group_tags
-        )
+        account.erased_conversations.filter(
+            digest__in=[erasure_digest(account, name) for name in names]
+        ).delete()
+    unsealed = [each for each in restored.values() if not each.sealed_because]
+    unsealed.sort(key=lambda each: each.started_at)
+    # The last one gives the time, and the last one with a zone gives the zone.
+    for conversation in [*[each for each in unsealed if each.timezone][-1:], *unsealed[-1:]]:
         note_conversation(store, conversation)
     return restored
 
 
-def _restore_turns(store: Store, export: Export, conversations: dict[str, Conversation]) -> set[int]:
-    """Returns the ids of the turns in which a secret was masked: the export's offsets are wrong for those."""
-    remasked: set[int] = set()
+def _restore_turns(
+    export: Export, conversations: dict[str, Conversation]
+) -> tuple[dict[int, int], list[Conversation]]:
+    """Returns the new length of each turn that had a secret, by id, and what is yet to be learned."""
+    remasked: dict[int, int] = {}
+    unlearned: dict[Conversation, None] = {}
+    for batch in batches(_read_turns(export, conversations), BATCH):
+        insert_all([turn for turn, _ in batch])
+        insert_all([passage for turn, _ in batch for passage in passages_of(turn)])
+        for turn, saved in batch:
+            if turn.text != saved.text:
+                remasked[turn.id] = len(turn.text)
+            if saved.learned:
+                turn.conversation.learned_through = turn.id
+            elif turn.conversation.ended_at:
+                unlearned[turn.conversation] = None
+    for conversation in conversations.values():
+        if conversation.ended_at:
+            conversation.status = Status.CONSOLIDATED if conversation.turn_count else Status.NOT_SAVED
+    # After their turns, which is allowed because foreign keys are checked at the commit.
+    insert_all(list(conversations.values()))
+    return remasked, list(unlearned)
+
+
+def _read_turns(
+    export: Export, conversations: dict[str, Conversation]
+) -> Iterator[tuple[Turn, export_format.TurnRecord]]:
     for name, group in groupby(
         export.each("turns", export_format.TurnRecord), key=lambda turn: turn.conversation_id
     ):
@@ -170,22 +210,13 @@ def _restore_turns(store: Store, export: Export, conversations: dict[str, Conver
             _turn(conversation, order, turn, text)
             for order, (turn, text) in enumerate(zip(saved, texts, strict=True))
         ]
-        # Learned turns first, because `learned_through` tells them from the others by id.
-        learned = [turn for turn, original in zip(turns, saved, strict=True) if original.learned]
-        Turn.objects.bulk_create(learned, batch_size=500)
-        Turn.objects.bulk_create([turn for turn in turns if turn.pk is None], batch_size=500)
-        index_turns(turns)
-        remasked |= {
-            turn.id for turn, original in zip(turns, saved, strict=True) if turn.text != original.text
-        }
         conversation.turn_count = len(turns)
         conversation.next_position = max(conversation.next_position, *(turn.position + 1 for turn in turns))
-        conversation.learned_through = max((turn.id for turn in learned), default=0)
         # The hashes that recognise a redacted turn are not exported, so a re-sent transcript could undo it.
         if any(turn.expired or find_markers(turn.text) for turn in turns):
             conversation.sealed_because = conversation.sealed_because or "restored"
-        conversation.save()
-    return remasked
+        # Learned turns first, because `learned_through` tells them from the others by id.
+        yield from sorted(zip(turns, saved, strict=True), key=lambda pair: not pair[1].learned)
 
 
 def _turn(conversation: Conversation, order: int, saved: export_format.TurnRecord, text: str) -> Turn:
@@ -193,137 +224,3 @@ def _turn(conversation: Conversation, order: int, saved: export_format.TurnRecor
     values = _copied(saved, Turn) | {"text": "" if saved.expired else text, "struck": struck}
     digest = turn_digest(conversation, saved.role, text)
     return Turn(**values, store=conversation.store, conversation=conversation, order=order, digest=digest)
-
-
-def _resume(conversation: Conversation) -> None:
-    if conversation.ended_at and conversation.turns.filter(id__gt=conversation.learned_through).exists():
-        learn_from(conversation, bulk=True)
-    else:
-        settle_status(conversation)
-
-
-def _restore_items(
-    store: Store, export: Export, pins: Sequence[PinnedMemory], remasked: Collection[int], actor: Actor
-) -> None:
-    restorer = _ItemRestorer(store, remasked, actor)
-    for fact in export.each("facts", export_format.FactRecord):
-        number = fact.contradicts_pin
-        restorer.add(
-            ProfileFact, fact, contradicts=pins[number] if number is not None and number < len(pins) else None
-        )
-    for event in export.each("events", export_format.EventRecord):
-        restorer.add(TimelineEvent, event)
-    restorer.link(export)
-
-
-class _ItemRestorer:
-    """Creates facts and events with their sources, and then links them to each other."""
-
-    def __init__(self, store: Store, remasked: Collection[int], actor: Actor) -> None:
-        self.store, self.remasked = store, remasked
-        self.items: dict[str, Item] = {}
-        self.related = cache(lambda **whose: ensure_store(store.pal, **whose, actor=actor)[0])
-
-    def add(self, model: type[Item], saved: export_format.ItemRecord, **others: Any) -> None:
-        store, speaker = self._places(saved)
-        values = {name: getattr(saved, name) for name in export_format.shared_fields(type(saved), model)}
-        values |= {
-            name: mask_text(values[name]) for name in ("text", "subject", "attribute") if name in values
-        }
-        if store.is_group and saved.form == "quote":
-            raise Refused("A group holds notes, never a member's own words.", field="form")
-        contributor = speaker if store.is_group else None
-        # A group's export and its members' hold the same items, and both may be imported.
-        twin = {
-            "store": store,
-            "contributor": contributor,
-            "text": values["text"],
-            "confirmed_at": saved.confirmed_at,
-        }
-        if store.is_group and model.objects.filter(**twin).exists():
-            return
-        conversation = (
-            speaker.conversations.filter(public_id=saved.conversation_id).first() if speaker else None
-        )
-        if getattr(saved, "kind", "") == "conversation" and (
-            conversation is None
-            or store.is_group
-            or store.events.filter(kind="conversation", conversation=conversation)
-        ):
-            raise Refused(
-                "Each summary must belong to a conversation of its own in the export.", field="events"
-            )
-        item = model.objects.create(
-            **values, **others, store=store, contributor=contributor, conversation=conversation
-        )
-        self.items[saved.ref] = item
-        self._cite(item, saved.sources, speaker)
-        index_items([item])
-
-    def link(self, export: Export) -> None:
-        for fact in export.each("facts", export_format.FactRecord):
-            self._link_successor(fact)
-        for event in export.each("events", export_format.EventRecord):
-            self._link_successor(event)
-            if isinstance(item := self.items.get(event.ref), TimelineEvent):
-                self._add_sentences(item, event)
-                offered = (
-                    self.store.conversations.filter(public_id__in=event.offered_in)
-                    if event.offered_in
-                    else ()
-                )
-                Offer.objects.bulk_create(
-                    Offer(store=item.store, event=item, conversation=call) for call in offered
-                )
-        for group in {item.store for item in self.items.values()} - {self.store}:
-            bump_revision(group)
-            queue_upkeep(group)
-
-    def _places(self, saved: export_format.ItemRecord) -> tuple[Store, Store | None]:
-        """The store that the item belongs in, and the store of whoever said it."""
-        if self.store.is_group:
-            return self.store, self.related(tag=saved.contributor) if saved.contributor else None
-        return self.related(group_tag=saved.shared_with) if saved.shared_with else self.store, self.store
-
-    def _cite(
-        self,
-        item: Item,
-        sources: Sequence[export_format.SourceRecord],
-        speaker: Store | None,
-        sentence: Sentence | None = None,
-    ) -> None:
-        owner: dict[str, Any] = {
-            "fact" if isinstance(item, ProfileFact) else "event": item,
-            "sentence": sentence,
-        }
-        for saved in sources if speaker else ():
-            where = {"conversation__public_id": saved.conversation_id, "position": saved.position}
-            turn = Turn.objects.filter(
-                store=speaker, conversation__account=self.store.account_id, **where
-            ).first()
-            if turn is None and self.store.is_group:
-                continue
-            if turn is None or saved.start >= saved.end:
-                raise Refused("A source names words that are not in the export.", field="sources")
-            start, end = (0, len(turn.text) or 1) if turn.id in self.remasked else (saved.start, saved.end)
-            Source.objects.create(
-                store=item.store, turn=turn, start=start, end=end, withdrawn=saved.withdrawn, **owner
-            )
-
-    def _link_successor(self, saved: export_format.ItemRecord) -> None:
-        item, newer = self.items.get(saved.ref), self.items.get(saved.replaced_by or "")
-        if item and newer and newer != item and (type(newer), newer.store_id) == (type(item), item.store_id):
-            type(item).objects.filter(id=item.id).update(replaced_by=newer)
-
-    def _add_sentences(self, event: TimelineEvent, saved: export_format.EventRecord) -> None:
-        for order, line in enumerate(saved.sentences):
-            about = self.items.get(line.about or "")
-            sentence = event.sentences.create(
-                store=event.store,
-                order=order,
-                text=mask_text(line.text),
-                salience=line.salience,
-                about_fact=about if isinstance(about, ProfileFact) else None,
-                about_event=about if isinstance(about, TimelineEvent) else None,
-            )
-            self._cite(event, line.sources, self.store, sentence)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 from typing import IO, Annotated, Any, Literal, Self, TypeVar
 
 from django.db.models import Model
@@ -206,6 +207,7 @@ class EventRecord(ItemRecord):
         return self
 
 
+@cache
 def shared_fields(record: type[BaseModel], model: type[Model]) -> list[str]:
     """The record's fields that are plain columns of the model, and so are copied as they are."""
     columns = {field.name for field in model._meta.concrete_fields if not field.is_relation}
