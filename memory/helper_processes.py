@@ -102,7 +102,7 @@ def read_in_helper(
 
 
 def _call_with_file(function: Callable[..., R], descriptor: Any, *args: Any, **kwargs: Any) -> R:
-    with open(descriptor.detach(), "rb") as file:
+    with os.fdopen(descriptor.detach(), "rb") as file:
         file.seek(0)
         return function(file, *args, **kwargs)
 

@@ -1,14 +1,18 @@
 """Export and import of a store."""
 
 from io import BytesIO
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO
 
+from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access.gates import Power, access_store, pals_visible_to
+from memory.access.gates import Caller, Power, access_store, pals_visible_to
 from memory.actions.exports import import_store
 from memory.actions.pals import create_pal, pal_to_write
 from memory.api.base import Endpoint, documented
@@ -18,6 +22,7 @@ from memory.db.transactions import atomic
 from memory.errors import TooLarge
 from memory.exports.exporting import export_store
 from memory.exports.stream_reader import read_export
+from memory.helper_processes import read_in_helper
 from memory.models import Store
 from memory.models.export_format import Export
 from memory.shares import EXPORTS, IMPORTS
@@ -31,8 +36,9 @@ class ImportQuery(serializers.Serializer):
 class StoreExport(Endpoint):
     @documented("Export a store as one document", answers={200: OpenApiTypes.OBJECT})
     @EXPORTS.limit
-    def get(self, request: Request, memory_store_id: str) -> Response:
-        return Response(export_store(access_store(self.caller, memory_store_id), actor=self.caller.actor))
+    def get(self, request: Request, memory_store_id: str) -> HttpResponse:
+        document = export_store(access_store(self.caller, memory_store_id), actor=self.caller.actor)
+        return HttpResponse(document, content_type="application/json")
 
 
 class StoreImport(Endpoint):
@@ -50,13 +56,20 @@ class StoreImport(Endpoint):
     def post(self, request: Request) -> Response:
         self.caller.require(Power.ADMIN)
         given = self.query(ImportQuery)
-        with read_export(request.stream or BytesIO()) as export:
-            store = self._restore(export, given.get("pal_id", export.store.pal_id), given.get("tag", ""))
+        with TemporaryFile() as file:
+            copyfileobj(request.stream or BytesIO(), file)
+            store = read_in_helper(_import, file, self.caller, given.get("pal_id"), given.get("tag", ""))
         return Response(StoreSummary(store).data, 201)
 
-    @atomic
-    def _restore(self, export: Export, pal_id: str, tag: str) -> Store:
-        caller, head = self.caller, export.store
-        if caller.may_name(pal_id) and not pals_visible_to(caller).filter(public_id=pal_id).exists():
-            create_pal(caller.account, pal_id, name=head.pal_name, preset=head.role, actor=caller.actor)
-        return import_store(pal_to_write(caller, pal_id), export, tag=tag, actor=caller.actor)
+
+def _import(file: IO[bytes], caller: Caller, pal_id: str | None, tag: str) -> Store:
+    with read_export(file) as export:
+        return _restore(export, caller, pal_id or export.store.pal_id, tag)
+
+
+@atomic
+def _restore(export: Export, caller: Caller, pal_id: str, tag: str) -> Store:
+    head = export.store
+    if caller.may_name(pal_id) and not pals_visible_to(caller).filter(public_id=pal_id).exists():
+        create_pal(caller.account, pal_id, name=head.pal_name, preset=head.role, actor=caller.actor)
+    return import_store(pal_to_write(caller, pal_id), export, tag=tag, actor=caller.actor)

@@ -1,8 +1,8 @@
 """Transactions and locks. The order of locks is a person's store, then its groups, then a conversation."""
 
 import threading
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial, wraps
 from time import monotonic
 from typing import ParamSpec, TypeVar
@@ -105,6 +105,17 @@ def about_to_lock(store_key: Hashable) -> None:
     _action.wanted = store_key
     if _action.hurried and LOCK_WAITS.holds(store_key):
         raise _Locked
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Queries in the block all see the database as it was at the first, and hold up no writer."""
+    outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if outermost:
+            with connection.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
 
 
 def reload(row: M, what: str, *, lock: bool = False) -> M:

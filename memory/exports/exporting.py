@@ -1,17 +1,19 @@
 """Writing a store out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, Q
+from django.db.models import F, Model, Q
 from django.utils import timezone
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from memory.access.actors import Actor
 from memory.actions.exports import record_export
-from memory.db.transactions import atomic, lock_store
+from memory.db.large_stores import for_store
+from memory.db.transactions import atomic, lock_store, reload, snapshot
 from memory.forgetting.contents import Item
 from memory.models import PinnedMemory, ProfileFact, Source, Store, TimelineEvent, export_format
 from memory.models.learned import CONTRIBUTOR_ALLOWS
@@ -19,15 +21,40 @@ from memory.models.learned import CONTRIBUTOR_ALLOWS
 R = TypeVar("R", bound=BaseModel)
 
 
+def export_store(store: Store, *, for_person: bool = False, indent: int | None = None, actor: Actor) -> bytes:
+    """The store as JSON, with what its person gave to groups. The person's own copy has no hidden pins."""
+    write = partial(_write, store, for_person, indent)
+    return for_store(store, _export, store, write, actor)
+
+
+def _export(store: Store, write: Callable[[], bytes], actor: Actor) -> bytes:
+    """The store is not locked meanwhile, so its person's call goes on."""
+    with snapshot():
+        revision = reload(store, "memory store").revision
+        document = write()
+    return _hand_over(store, document, revision, write, actor)
+
+
 @atomic
-def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dict[str, Any]:
-    """The store, with what its person contributed to groups. The person's own copy has no hidden pins."""
-    lock_store(store)
+def _hand_over(
+    store: Store, document: bytes, revision: int, write: Callable[[], bytes], actor: Actor
+) -> bytes:
+    if lock_store(store).revision != revision:
+        # Something in the document may have been forgotten since. Under the lock, that cannot happen again.
+        document = write()
+    record_export(store, actor=actor)
+    return document
+
+
+def _write(store: Store, for_person: bool, indent: int | None) -> bytes:
+    return TypeAdapter(dict[str, Any]).dump_json(_document(store, for_person), indent=indent)
+
+
+def _document(store: Store, for_person: bool) -> dict[str, Any]:
     pins = list(store.pins.filter(hidden=False) if for_person else store.pins.all())
     conversations = list(store.conversations.order_by("started_at", "public_id").prefetch_related("groups"))
-    turns = store.turns.select_related("conversation").order_by(
-        "conversation__started_at", "conversation__public_id", "order"
-    )
+    by_id = {conversation.id: conversation for conversation in conversations}
+    turns = store.turns.order_by("conversation__started_at", "conversation__public_id", "order")
     facts, events = _Items(store, pins).records()
     lists: dict[str, Sequence[BaseModel]] = {
         "pins": [_record(export_format.PinRecord, pin) for pin in pins],
@@ -44,22 +71,21 @@ def export_store(store: Store, *, for_person: bool = False, actor: Actor) -> dic
             _record(
                 export_format.TurnRecord,
                 turn,
-                conversation_id=turn.conversation.public_id,
+                conversation_id=by_id[turn.conversation_id].public_id,
                 struck=[tuple(span) for span in turn.struck],
-                learned=turn.id <= turn.conversation.learned_through,
+                learned=turn.id <= by_id[turn.conversation_id].learned_through,
             )
             for turn in turns
         ],
         "facts": facts,
         "events": events,
     }
-    record_export(store, actor=actor)
     return {
         "format": export_format.FORMAT,
         "version": export_format.VERSION,
         "exported_at": timezone.now().isoformat(),
-        "store": _head(store).model_dump(mode="json"),
-        **{name: [row.model_dump(mode="json") for row in rows] for name, rows in lists.items()},
+        "store": _head(store),
+        **lists,
     }
 
 
@@ -99,11 +125,11 @@ class _Items:
         self.refs: dict[UUID | None, str] = {fact.id: f"f{n}" for n, fact in enumerate(self.facts, 1)}
         self.refs |= {event.id: f"e{n}" for n, event in enumerate(self.events, 1)}
         self.sources: dict[UUID | int, list[export_format.SourceRecord]] = defaultdict(list)
-        rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events)).select_related(
-            "turn__conversation"
+        rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events)).annotate(
+            call=F("turn__conversation__public_id"), position=F("turn__position")
         )
-        for source in rows.defer("turn__text").order_by("turn__said_at", "turn__order", "start", "end"):
-            where = {"conversation_id": source.turn.conversation.public_id, "position": source.turn.position}
+        for source in rows.order_by("turn__said_at", "turn__order", "start", "end"):
+            where = {"conversation_id": source.call, "position": source.position}
             owner = source.sentence_id or source.fact_id or source.event_id or 0
             self.sources[owner].append(_record(export_format.SourceRecord, source, **where))
 

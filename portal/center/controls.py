@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.text import get_text_list
@@ -118,8 +118,8 @@ def what_was_erased(counts: dict[str, int]) -> str:
 @center_view("POST")
 @EXPORTS.limit
 def download_json(request: CenterRequest, store: Store) -> HttpResponse:
-    document = export_store(store, for_person=True, actor=PERSON)
-    return _attached(JsonResponse(document, json_dumps_params={"indent": 2, "ensure_ascii": False}), "json")
+    document = export_store(store, for_person=True, indent=2, actor=PERSON)
+    return _attached(HttpResponse(document, content_type="application/json"), "json")
 
 
 @center_view("POST")

@@ -1,11 +1,9 @@
 """What is done to a store as a whole."""
 
-import json
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.serializers.json import DjangoJSONEncoder
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -72,9 +70,9 @@ def center_link(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 @store_view(post=Power.RUN, content=False)
 @EXPORTS.limit
 def export(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
-    document = export_store(visit.store, for_person=False, actor=visit.actor)
+    document = export_store(visit.store, indent=1, actor=visit.actor)
     return HttpResponse(
-        json.dumps(document, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1),
+        document,
         content_type="application/json",
         headers={"Content-Disposition": f'attachment; filename="store-{visit.store.id}.json"'},
     )
