@@ -1,7 +1,10 @@
+import errno
+
 from django import db
 
 # Connection lost, out of disk or connections, shutting down.
 OUTAGE_STATES = ("08", "53", "57P")
+DISK_FULL = "53100"
 UNDEFINED_TABLE = "42P01"
 
 
@@ -17,10 +20,19 @@ def is_outage(error: BaseException | None) -> bool:
     return state is None or state.startswith(OUTAGE_STATES)
 
 
+def is_disk_full(error: BaseException | None) -> bool:
+    """Ours or the database's."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return isinstance(error, db.Error) and getattr(error.__cause__, "sqlstate", None) == DISK_FULL
+
+
 def database_advice(error: db.Error) -> str | None:
     """What to tell the operator, if the error is theirs to cure."""
     if getattr(error.__cause__, "sqlstate", None) == UNDEFINED_TABLE:
         return "The database has not been set up for this release: run the start or prepare command first."
+    if is_disk_full(error):
+        return "The database's disk is full: free some space on it."
     if not is_outage(error):
         return None
     cause = " ".join(str(error).partition("\n")[0].rpartition("failed: ")[2].split())

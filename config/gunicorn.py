@@ -1,10 +1,13 @@
 """gunicorn's settings. Threads rather than processes, because each process holds its own embedding model."""
 
+import json
+import socket
 from contextlib import suppress
 
+from gunicorn import util
 from gunicorn.workers.gthread import ThreadWorker
 
-from config.settings import LOGGING, WEB_PROCESSES
+from config.settings import LOGGING, MEMORY_DIR, WEB_PROCESSES
 from memory.threads import WebThreads
 
 
@@ -21,9 +24,22 @@ timeout = 120  # It covers a process's start too, which loads the embedding mode
 graceful_timeout = 4
 keepalive = 75  # Longer than a proxy keeps an idle connection, so that it never reuses one we have closed.
 limit_request_line = 8190
+worker_tmp_dir = str(MEMORY_DIR)
 control_socket_disable = True
 loglevel = "warning"
 logconfig_dict = LOGGING
+
+
+def write_error(sock: socket.socket, status: int, reason: str, cause: str) -> None:
+    """gunicorn refuses a request that is not HTTP, or whose address or headers are too long, in HTML."""
+    code = "invalid" if status < 500 else "internal_error"
+    body = json.dumps({"error": f"{cause or reason}.", "code": code})
+    head = f"Connection: close\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    util.write_nonblock(sock, f"HTTP/1.1 {status} {reason}\r\n{head}\r\n\r\n{body}".encode())
+
+
+def post_fork(server: object, worker: object) -> None:
+    util.write_error = write_error
 
 
 def post_worker_init(worker: object) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http import HTTPMethod
 from typing import Any
 
+from django.core.handlers.exception import convert_exception_to_response
 from django.core.signals import got_request_exception
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -14,19 +15,32 @@ from django.http.response import HttpResponseBase
 from django.urls import resolve
 
 from config import monitoring
-from config.errors import is_outage
+from config.errors import is_disk_full, is_outage
 from config.logs import request_id
 from config.monitoring import REQUEST_SECONDS
+from memory.api.parsing import refuse_other_encodings
+from memory.errors import Refused
 
 logger = logging.getLogger("config.requests")
 
 OPS_PATHS = {f"/{each.pattern}" for each in monitoring.urlpatterns}
 PROXY_REQUEST_ID = re.compile(r"[0-9A-Fa-f-]{16,64}")
 OUTAGE = "throughline.outage"
+OUTAGES = {
+    "database_unavailable": "The database cannot be reached just now. Try again in a few seconds.",
+    "disk_full": "The service has run out of disk space. Try again once some has been freed.",
+}
+PLAIN_ERRORS = {
+    400: ("invalid", "The request could not be read, or its Host is not one that this server answers to."),
+    403: ("forbidden", "This is not a route of the API. /v2/docs lists the routes."),
+    404: ("not_found", "There is no such route. /v2/docs lists the routes."),
+    405: ("method_not_allowed", "This route does not take that method."),
+    500: ("internal_error", "Throughline hit an error of its own. Its log has it under this X-Request-Id."),
+}
 
 
 class RequestMiddleware:
-    """Gives each request an id, a log line and a measurement, and a 503 while the database is away."""
+    """Gives each request an id, a log line and a measurement, and words the errors that no view does."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
@@ -44,36 +58,67 @@ class RequestMiddleware:
             request_id.reset(token)
         return response
 
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        return _unavailable(request) if is_outage(exception) else None
-
     def _respond(self, request: HttpRequest) -> HttpResponseBase:
         try:
-            if request.path_info in OPS_PATHS:
-                # Probes come by IP address over plain HTTP, so they skip the host check and the redirect.
-                request.resolver_match = resolve(request.path_info, monitoring.__name__)
-                return request.resolver_match.func(request)
-            response = self.get_response(request)
-        except Exception as error:
-            if not is_outage(error):
-                raise
-            return _unavailable(request)
-        return _unavailable(request) if request.META.get(OUTAGE) else response
+            refuse_other_encodings(request)
+        except Refused as refusal:
+            return _error(request, refusal.status, refusal.code, refusal.message)
+        # Probes come by IP address over plain HTTP, so they skip the host check and the redirect.
+        response = _probe(request) if request.path_info in OPS_PATHS else self.get_response(request)
+        if outage := request.META.get(OUTAGE):
+            return _error(request, 503, outage, OUTAGES[outage], {"Retry-After": "2"})
+        # Django answers some errors itself, as pages: a crash, an unknown host, a path outside /v2/.
+        status, is_json = response.status_code, "json" in response.get("Content-Type", "")
+        if status >= 400 and not is_json and _is_from_program(request):
+            allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
+            return _error(
+                request, status, *PLAIN_ERRORS.get(status, ("error", response.reason_phrase)), allowed
+            )
+        return response
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        """An outage is no crash, so it is not logged as one."""
+        _note_outage(request, exception)
+        return HttpResponse(status=503) if OUTAGE in request.META else None
+
+
+@convert_exception_to_response
+def _probe(request: HttpRequest) -> HttpResponseBase:
+    request.resolver_match = resolve(request.path_info, monitoring.__name__)
+    try:
+        return request.resolver_match.func(request)
+    except Exception as error:
+        _note_outage(request, error)
+        if OUTAGE not in request.META:
+            raise
+        return HttpResponse(status=503)
 
 
 @receiver(got_request_exception)
-def _note_outage(request: HttpRequest | None, **kwargs: Any) -> None:
-    """Django turns an error in another middleware into a 500 before it reaches ours."""
-    if request and is_outage(sys.exception()):
-        request.META[OUTAGE] = True
+def _note_outage(request: HttpRequest | None, error: BaseException | None = None, **kwargs: Any) -> None:
+    """Also a receiver: Django turns an error in another middleware into a 500 before it reaches ours."""
+    error = error or sys.exception()
+    if request and is_outage(error):
+        request.META[OUTAGE] = "database_unavailable"
+    if request and is_disk_full(error):
+        request.META[OUTAGE] = "disk_full"
 
 
-def _unavailable(request: HttpRequest) -> HttpResponse:
-    sentence = "The database cannot be reached just now. Try again in a few seconds."
-    headers = {"Retry-After": "2", "Cache-Control": "no-store"}
-    if request.path_info.startswith("/v2/") or request.path_info in OPS_PATHS:
-        return JsonResponse({"error": sentence, "code": "database_unavailable"}, status=503, headers=headers)
-    return HttpResponse(sentence, status=503, content_type="text/plain", headers=headers)
+def _is_from_program(request: HttpRequest) -> bool:
+    path = request.path_info
+    has_key = "X-Api-Key" in request.headers or request.headers.get("Authorization", "").startswith(
+        "Bearer tl_"
+    )
+    return has_key or f"{path}/".startswith("/v2/") or path in OPS_PATHS
+
+
+def _error(
+    request: HttpRequest, status: int, code: str, sentence: str, headers: dict[str, str] | None = None
+) -> HttpResponse:
+    headers = {"Cache-Control": "no-store", **(headers or {})}
+    if _is_from_program(request):
+        return JsonResponse({"error": sentence, "code": code}, status=status, headers=headers)
+    return HttpResponse(sentence, status=status, content_type="text/plain", headers=headers)
 
 
 def _record(request: HttpRequest, status: int, seconds: float) -> None:

@@ -19,6 +19,8 @@ CACHE_DIR = env.folder(
     "THROUGHLINE_CACHE_DIR",
     BASE_DIR / ".cache" if IN_CHECKOUT and os.access(BASE_DIR, os.W_OK) else DATA_DIR / "cache",
 )
+# In memory where the system has such a folder, for the files that a full disk must not break.
+MEMORY_DIR = Path("/dev/shm") if os.access("/dev/shm", os.W_OK) else DATA_DIR
 MODELS_DIR = env.folder("THROUGHLINE_MODELS_DIR", CACHE_DIR / "models")
 
 # Throughline

@@ -4,7 +4,6 @@ import errno
 import ipaddress
 import logging
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -14,6 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
+from tempfile import TemporaryDirectory
 from typing import Any, NoReturn, Protocol
 
 from django import db
@@ -188,17 +188,22 @@ class Web(Program):
     def __init__(self, address: Address, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
         self.address = address
+        self._metrics: TemporaryDirectory[str] | None = None
         # The supervisor owns the socket, so that requests wait through a restart instead of being refused.
         self.socket: socket.socket = address.listen()
 
     def start(self) -> None:
-        metrics = settings.DATA_DIR / "metrics"
-        shutil.rmtree(metrics, ignore_errors=True)
-        metrics.mkdir()
+        environment = dict(self.environment)
+        if self._metrics:
+            self._metrics.cleanup()
+        if settings.METRICS_TOKEN:
+            # The counts are mapped files. On a full disk, counting a request would kill the process.
+            self._metrics = TemporaryDirectory(prefix="throughline-metrics-", dir=settings.MEMORY_DIR)
+            environment["PROMETHEUS_MULTIPROC_DIR"] = self._metrics.name
         fd = self.socket.fileno()
         self.group = ProcessGroup(
             ["gunicorn", "--config", "python:config.gunicorn", "--bind", f"fd://{fd}"],
-            {**self.environment, "PROMETHEUS_MULTIPROC_DIR": str(metrics)},
+            environment,
             pass_fds=[fd],
         )
 

@@ -3,21 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, TooManyFieldsSent
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
+from psycopg.errors import DeadlockDetected, ForeignKeyViolation
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
 from memory.db.transactions import Raced
-from memory.errors import Conflict, OverLimit, Refused, TooLarge
+from memory.errors import Conflict, Missing, OverLimit, Refused, TooLarge
 
 _CODES = {401: "unauthorized", 405: "method_not_allowed", 429: "rate_limited"}
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Raced):
+    if isinstance(error, Raced) or isinstance(error.__cause__, DeadlockDetected | ForeignKeyViolation):
         error = Conflict("This was being changed by another request. Try again.")
+    elif isinstance(error, ObjectDoesNotExist):
+        # Every id passes a gate, so this row was there when the request began.
+        error = Missing("memory any more: it was erased while this request was being answered")
     elif isinstance(error, RequestDataTooBig):
         error = TooLarge("The request body is past the limit of 10 MB.")
     elif isinstance(error, TooManyFieldsSent):

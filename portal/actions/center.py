@@ -51,7 +51,9 @@ def save_code(code: str, people: Sequence[Participant]) -> str:
         code_digest=_code_digest(secret, code),
         expires_at=now() + CenterCode.LIFETIME,
     )
-    pending.people.add(*people)
+    # Under a lock, so that an erasure cannot take one away before this commits.
+    still_there = Participant.objects.filter(id__in=[person.id for person in people])
+    pending.people.add(*still_there.select_for_update(no_key=True))
     return secret
 
 

@@ -4,14 +4,12 @@ allauth makes the code, writes the message and counts the requests. Its own sign
 because that needs a user for each person and would sign them in to the console's session.
 """
 
-import logging
 from typing import Any
 
 from allauth.account.adapter import get_adapter
 from allauth.core import ratelimit
 from django.conf import settings
 from django.contrib import messages
-from django.core.mail import EmailMessage
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
@@ -44,10 +42,10 @@ from portal.center.gate import CenterRequest, entry_url, to_sign_in
 from portal.common.branding import brand_of
 from portal.common.forms import bind
 from portal.common.http import page_with_form
+from portal.common.mail import fixed_wait, send_in_background
 from portal.models import CenterCode, CenterVisit
 
 COOKIE_PATH = "/center"
-logger = logging.getLogger(__name__)
 
 
 @require_safe
@@ -160,29 +158,13 @@ def _ways_in(
     return render(request, f"center/entry/{template}.html", context, status=status)
 
 
-class RedirectThenMail(HttpResponseRedirect):
-    """Sends once the answer has gone out, so that the wait does not tell a known address from another."""
-
-    mail: EmailMessage | None = None
-
-    def close(self) -> None:
-        mail, self.mail = self.mail, None
-        try:
-            if mail:
-                mail.send()
-        except OSError as error:
-            # Only the kind of error: its message may quote the address.
-            logger.error("The mail server did not take a memory center code: %s.", type(error).__name__)
-        finally:
-            super().close()
-
-
 def _may_ask_for_code(request: HttpRequest, email: str) -> bool:
     # Keyed, so that the cache cannot be searched for an address.
     key = salted_hmac("portal.center.codes", email.lower(), algorithm="sha256").hexdigest()
     return bool(ratelimit.consume(request, action="center_code", key=key))
 
 
+@fixed_wait()
 def _send_code(request: HttpRequest, email: str, account: Account | None, *, then: str) -> HttpResponse:
     """Redirect to `then`, whether or not the address is known. With no account, it may be known in any."""
     known = Participant.objects.filter(email__iexact=email, stores__isnull=False).distinct()
@@ -194,9 +176,9 @@ def _send_code(request: HttpRequest, email: str, account: Account | None, *, the
     mail = get_adapter().render_mail(
         "center/email/code", address, {"code": code, "brand": getattr(request, "brand", None)}
     )
-    response = RedirectThenMail(then)
-    response.mail = mail if people else None
-    return _with_cookie(response, CODE_COOKIE, secret)
+    if people:
+        send_in_background(mail)
+    return _with_cookie(HttpResponseRedirect(then), CODE_COOKIE, secret)
 
 
 def _sign_in_to(request: HttpRequest, store: Store, key: ApiKey | None = None) -> HttpResponse:

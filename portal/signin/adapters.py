@@ -1,16 +1,16 @@
 """Where Throughline departs from allauth's defaults."""
 
 import base64
-import logging
 import time
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.core import context
+from allauth.core import context as allauth_context
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from cryptography.fernet import Fernet, InvalidToken
 from django.contrib.auth.models import User
+from django.contrib.sites.shortcuts import get_current_site
 from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
@@ -19,9 +19,8 @@ from django.utils.translation import gettext as _
 
 from memory.errors import Refused
 from portal.actions.accounts import join_as_newcomer
+from portal.common.mail import send_in_background
 from portal.signin.access import enter_account, live_invitation
-
-logger = logging.getLogger(__name__)
 
 SIGNED_IN_AT = "signin.at"
 PENDING_INVITATION = "signin.invitation"
@@ -40,7 +39,7 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Not of someone who has only just signed in, nor of someone with nothing to confirm it by."""
-        request = context.request
+        request = allauth_context.request
         if time.time() - request.session.get(SIGNED_IN_AT, 0) < FRESH_SECONDS:
             return False
         return bool(self.get_reauthentication_methods(request.user))
@@ -49,11 +48,9 @@ class AccountAdapter(DefaultAccountAdapter):
         return reverse("console:security")
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
-        try:
-            super().send_mail(template_prefix, email, context)
-        except OSError:
-            # An error page would tell a stranger that the address has an account.
-            logger.exception("The mail server did not take a sign-in code.")
+        request = allauth_context.request
+        usual = {"request": request, "email": email, "current_site": get_current_site(request)}
+        send_in_background(self.render_mail(template_prefix, email, usual | context))
 
 
 class MfaAdapter(DefaultMFAAdapter):

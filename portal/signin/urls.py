@@ -1,6 +1,7 @@
 """allauth's views, picked one by one: there is no sign-up page, and no page for a feature that is off."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any
 
@@ -15,6 +16,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import include, path, re_path, reverse_lazy
 from django.views.generic import RedirectView
 
+from portal.common.mail import fixed_wait
 from portal.signin import views
 
 
@@ -23,7 +25,8 @@ def with_mail(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
         if not settings.SENDS_MAIL:
             raise Http404
-        return view(request, **arguments)
+        with fixed_wait() if request.method == "POST" else nullcontext():
+            return view(request, **arguments)
 
     return guarded
 

@@ -140,3 +140,9 @@ def test_a_key_can_be_made_before_the_first_start_and_no_server_is_left(tmp_path
     service = Service(tmp_path)
     assert len(service.create_key("early").split()) == 1
     assert not (service.data_dir / "postgresql" / "cluster" / "postmaster.pid").exists()
+
+
+def test_a_request_that_the_web_server_itself_refuses_is_answered_in_json(service):
+    answer = service.fetch("/v2/participants?participant_tag=" + "x" * 9000)
+    assert (answer.status_code, answer.json()["code"]) == (400, "invalid")
+    assert "too large" in answer.json()["error"]

@@ -53,6 +53,25 @@ class KeyForm(forms.Form):
             self.fields["pals"].widget = forms.MultipleHiddenInput()
 
 
+def open_call_choices() -> list[tuple[str, str]]:
+    finish = _("Each can still send its transcript, which is learned from, requests to forget included.")
+    cut_off = _("Their callback URLs stop working too. Choose this if the key has leaked.")
+    return [
+        ("finish", explained(_("Let them finish"), finish)),
+        ("cut_off", explained(_("Cut them off"), cut_off)),
+    ]
+
+
+class RevokeForm(forms.Form):
+    open_calls = forms.ChoiceField(
+        label=gettext_lazy("Calls that are open now"),
+        choices=open_call_choices,
+        initial="finish",
+        required=False,
+        widget=forms.RadioSelect,
+    )
+
+
 @console_view(get=Power.ADMIN)
 def keys(request: HttpRequest, caller: Caller) -> HttpResponse:
     live_first = caller.account.keys.order_by(F("revoked_at").desc(nulls_first=True), "-created_at")
@@ -83,14 +102,18 @@ def create(request: HttpRequest, caller: Caller) -> HttpResponse:
 @console_view(get=Power.ADMIN, post=Power.ADMIN)
 def revoke(request: HttpRequest, caller: Caller, key_id: UUID) -> HttpResponse:
     key = access_key(caller, key_id)
-    if request.method == "POST":
-        revoke_key(key, actor=caller.actor)
-        messages.success(request, _("The key is revoked."))
+    form = bind(RevokeForm, request)
+    if form.is_valid():
+        cut_off = form.cleaned_data["open_calls"] == "cut_off"
+        revoke_key(key, cut_off_calls=cut_off, actor=caller.actor)
+        done = _("The key is revoked, and its calls are cut off.") if cut_off else _("The key is revoked.")
+        messages.success(request, done)
         return redirect("console:keys")
     return render_dialog(
         request,
         "console/settings/key_revoke.html",
-        title=_("Revoke this key?"),
+        title=_("Cut off this key’s calls?") if key.revoked_at else _("Revoke this key?"),
         back=reverse("console:keys"),
         key=key,
+        form=form,
     )

@@ -11,6 +11,8 @@ from django.utils.timezone import now
 from portal.models import CenterCode
 from tests.support.api import ok
 from tests.support.center import words_of
+from tests.support.members import add_member
+from tests.support.service import eventually
 
 ADDRESS = "anna@example.com"
 
@@ -124,8 +126,22 @@ def test_a_mail_server_that_is_down_gives_nothing_away(anna, settings, caplog):
         settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_HOST, settings.EMAIL_PORT = deaf.getsockname()
         assert "Check your e-mail" in words_of(ask()[1])
-    assert "did not take" in caplog.text
+        eventually(lambda: "did not take" in caplog.text)
     assert ADDRESS not in caplog.text
+
+
+@pytest.mark.parametrize("page", ["/center/sign-in", "/sign-in/code", "/sign-in/reset"])
+def test_the_answer_does_not_wait_for_a_mail_server_that_hangs(anna, settings, page):
+    add_member(with_address(anna).api.account, email=ADDRESS)
+    settings.EMAIL_BACKEND, settings.EMAIL_TIMEOUT = "django.core.mail.backends.smtp.EmailBackend", 600
+    with socket.create_server(("127.0.0.1", 0)) as hanging:
+        settings.EMAIL_HOST, settings.EMAIL_PORT = hanging.getsockname()
+        hanging.settimeout(60)
+        assert Client().post(page, {"email": ADDRESS}).status_code == 302
+        sender, _ = hanging.accept()
+        # The sender has not hung up: it is still waiting to be greeted.
+        with sender, pytest.raises(BlockingIOError):
+            sender.recv(1, socket.MSG_DONTWAIT)
 
 
 def test_with_no_mail_server_the_page_points_to_a_link(anna, settings, mailoutbox):
