@@ -32,6 +32,7 @@ _MOST_WAITING = 32
 EVERY_MINUTES = {
     "consolidation.tasks.sweep": 1,
     "consolidation.tasks.expire": 10,
+    "memory.imports.uploads.start_importer": 1,
     "memory.webhooks.sending.send_due": 1,
     "memory.webhooks.sending.prune_log": 24 * 60,
 }

@@ -1,6 +1,5 @@
 """Connecting a PAL to a platform that has one webhook for each agent, and taking in its calls."""
 
-import base64
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,9 +9,9 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.db import DataError
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from memory.access.actors import PLATFORM, Actor
+from memory.access.ciphers import cipher_for
 from memory.actions.audit import record
 from memory.actions.conversations import StartRequest, open_conversation
 from memory.actions.identifying import identify_conversation
@@ -99,5 +98,4 @@ def secret_of(connection: Connection) -> str | None:
 
 def _cipher() -> Fernet:
     # Not the account's key, which is in the same database: Retell's secret is also its API key.
-    key = salted_hmac("memory.connections", "key", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
+    return cipher_for("memory.connections")

@@ -15,6 +15,7 @@ from django.utils import timezone
 from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import erasure_digest, settle_status
+from memory.actions.uploads import keep_out_of_imports
 from memory.db.transactions import atomic, bump_revision, lock_conversation, reload
 from memory.forgetting.applying import apply_plan
 from memory.forgetting.guards import post_guard
@@ -119,6 +120,8 @@ def erase_store(store: Store, *, actor: Actor) -> None:
     itself = Store.objects.filter(id=store.id)
     _lock(itself)
     _erase_stores(reload(store, "memory store").account, itself, actor)
+    if store.participant:
+        keep_out_of_imports(store.account, store.participant.tag, store.pal)
     _drop_bare_participants(Participant.objects.filter(id=store.participant_id))  # type: ignore[misc]
 
 
@@ -127,6 +130,7 @@ def erase_participant(participant: Participant, *, actor: Actor) -> None:
     """The person goes from every PAL and group of the account."""
     _lock_owner(participant, "participant", participant.stores.all())
     _erase_stores(participant.account, participant.stores.all(), actor)
+    keep_out_of_imports(participant.account, participant.tag)
     record(participant.account, Audit.PARTICIPANT_ERASED, actor=actor, target=participant)
     Participant.objects.filter(id=participant.id).delete()
 

@@ -1,6 +1,7 @@
 """The writes of an import: its own row and report, and each record, through the same actions as the API."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
@@ -14,7 +15,9 @@ from memory.actions.conversations import Erased, StartRequest, erasure_digest, i
 from memory.actions.items import remember_fact
 from memory.actions.pins import change_pin, pin_memory
 from memory.actions.stores import ensure_store
+from memory.actions.uploads import drop_upload, was_erased_during
 from memory.db.transactions import atomic, lock_store
+from memory.errors import Missing
 from memory.language.timezones import zone_named
 from memory.models import (
     ErasedConversation,
@@ -64,13 +67,19 @@ def begin_import(pal: Pal) -> Import:
 
 
 def update_import(job: Import, **values: Any) -> None:
-    """Save progress or the final state. An import that has been stopped meanwhile is left as it is."""
+    """Save progress. An import that has been stopped meanwhile is left as it is."""
     Import.objects.filter(id=job.id, state=Import.State.RUNNING).update(**values)
+
+
+@atomic
+def end_import(job: Import, state: str, **values: Any) -> None:
+    update_import(job, state=state, **values)
+    drop_upload(job)
 
 
 def stop_import(job: Import) -> None:
     """What has been saved stays."""
-    update_import(job, state=Import.State.STOPPED)
+    end_import(job, Import.State.STOPPED)
 
 
 def is_running(job: Import) -> bool:
@@ -81,7 +90,7 @@ def is_running(job: Import) -> bool:
 def record_result(job: Import, place: Place, result: RecordResult) -> None:
     """Add one record's outcome to the import's report."""
     counts = job.counts | {result.outcome: job.counts.get(result.outcome, 0) + 1}
-    if not Import.objects.filter(id=job.id).update(counts=counts):
+    if not Import.objects.filter(id=job.id).update(counts=counts, attempts=0):
         raise ImportStopped
     ImportRecord.objects.create(
         job=job, part=place.part, number=place.number, unit=place.unit, **vars(result)
@@ -119,24 +128,24 @@ def import_record(
     job: Import,
     entry: Importable,
     *,
-    seen_store: UUID | None,
     zone: str,
     undated_at: datetime | None,
     actor: Actor,
 ) -> RecordResult:
     """Save one record. Raises Refused or Erased with nothing saved, not even the store.
 
-    `seen_store` is the store that the person had when the import last looked. If it has been erased or reset
-    since, the record must not bring their memory back.
+    If the person has been erased or reset since the import began, the record must not bring them back.
     """
     # Load the PAL for each record, so that a change of its rules applies to the rest of the file.
     pal = job.account.pals.filter(id=job.pal_id).first()
     if pal is None:
         raise ImportStopped
-    if seen_store:
+    # Locked first, so that an erasure which is under way has been noted by the time that we look.
+    held = None
+    with suppress(Missing):
         held = next(map(lock_store, stores_of(pal, entry.tag)), None)
-        if held is None or held.id != seen_store or (held.reset_at and held.reset_at > job.created_at):
-            return _mark_erased(pal, entry)
+    if was_erased_during(job, entry.tag) or (held and held.reset_at and held.reset_at > job.created_at):
+        return _mark_erased(pal, entry)
     store, created = ensure_store(pal, tag=entry.tag, actor=actor)
     own_zone = store.participant.timezone if store.participant else ""
     zone = (entry.timezone if isinstance(entry, ImportedConversation) else "") or zone or own_zone

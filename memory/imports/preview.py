@@ -38,7 +38,7 @@ class ImportPreview:
 
 
 def preview_import(
-    pal: Pal, stream: IO[bytes], options: ImportOptions, watcher: Watcher | None = None
+    stream: IO[bytes], pal: Pal, options: ImportOptions, watcher: Watcher | None = None
 ) -> ImportPreview:
     """The PAL may be one that has not been saved yet."""
     with read_batch(stream, pal, options) as batch:

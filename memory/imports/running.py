@@ -1,17 +1,16 @@
-"""An import from start to end, in the process that has the file. Nothing is staged in the database."""
+"""An import from start to end, in the process that has the file."""
 
-import logging
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import IO
-from uuid import UUID
 
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
+from config.errors import is_outage
 from memory.access.actors import Actor
 from memory.actions.conversations import Erased
 from memory.actions.imports import (
@@ -19,10 +18,10 @@ from memory.actions.imports import (
     ImportStopped,
     Outcome,
     RecordResult,
+    end_import,
     import_record,
     is_running,
     record_result,
-    stores_of,
     update_import,
 )
 from memory.errors import Conflict, Refused
@@ -44,8 +43,6 @@ HEARTBEAT_SECONDS = 5
 
 State = Import.State
 Watcher = Callable[[Entry, RecordResult], None]
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -121,10 +118,15 @@ def run_import(
     except Refused as refusal:
         ending = {"state": State.REFUSED, "cause": refusal.message, "option": refusal.field}
         raise
+    except BaseException as error:
+        if job.encrypted_request and (is_outage(error) or not isinstance(error, Exception)):
+            ending = {}  # The file is not at fault, and the next importer goes on with it.
+        raise
     finally:
-        job.state = ending["state"]
-        with suppress(DatabaseError):
-            update_import(job, **ending)
+        if ending:
+            job.state = ending["state"]
+            with suppress(DatabaseError):
+                end_import(job, **ending)
 
 
 def result_of(problem: Problem) -> RecordResult:
@@ -134,33 +136,21 @@ def result_of(problem: Problem) -> RecordResult:
 def _save_all(job: Import, batch: Batch, actor: Actor, watcher: Watcher | None) -> None:
     job.total, job.format, job.notes = batch.total, batch.findings.format, batch.findings.notes
     update_import(job, total=job.total, format=job.format, notes=job.notes)
-    seen_stores = {tag: store.id for tag in batch.tags for store in stores_of(job.pal, tag)}
-    for entry in batch.entries:
+    # The order is the same at each reading, so an upload that was cut short goes on where it stopped.
+    for entry in islice(batch.entries, job.done, None):
         if not is_running(job):
             raise ImportStopped
-        if isinstance(entry, Problem):
-            result = result_of(entry)
-        else:
-            result = _attempt(job, entry, batch.options, seen_stores.get(entry.tag), actor)
-            if result.store_id:
-                seen_stores[entry.tag] = result.store_id
+        result = (
+            result_of(entry) if isinstance(entry, Problem) else _attempt(job, entry, batch.options, actor)
+        )
         record_result(job, entry.place, result)
         if watcher:
             watcher(entry, result)
 
 
-def _attempt(
-    job: Import, entry: Importable, options: ImportOptions, seen_store: UUID | None, actor: Actor
-) -> RecordResult:
+def _attempt(job: Import, entry: Importable, options: ImportOptions, actor: Actor) -> RecordResult:
     try:
-        return import_record(
-            job,
-            entry,
-            seen_store=seen_store,
-            zone=options.timezone,
-            undated_at=options.started_at,
-            actor=actor,
-        )
+        return import_record(job, entry, zone=options.timezone, undated_at=options.started_at, actor=actor)
     except Erased:
         return ERASED
     except Refused as refusal:
@@ -184,27 +174,3 @@ def _heartbeat(job: Import) -> Iterator[None]:
         yield
     finally:
         done.set()
-
-
-def import_in_background(job: Import, stream: IO[bytes], options: ImportOptions, *, actor: Actor) -> None:
-    """Import an upload after its request has been answered, and then close the stream.
-
-    This is a thread of the web process, because workers may be on other machines and a raw file must not pass
-    through the database. If the process dies, the import shows as stopped, and the same file carries it on.
-    """
-
-    def work() -> None:
-        try:
-            with stream, suppress(Refused):  # The job holds the cause.
-                run_import(job, stream, options, actor=actor)
-        except Exception:
-            logger.exception("Import %s crashed", job.id)
-        finally:
-            connection.close()
-
-    threading.Thread(target=work, name=f"import-{job.id}", daemon=True).start()
-
-
-def duplicate_handle(upload: IO[bytes]) -> IO[bytes]:
-    """A second handle on an upload, which stays readable after Django deletes the temporary file."""
-    return os.fdopen(os.dup(upload.fileno()), "rb")

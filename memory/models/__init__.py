@@ -8,7 +8,7 @@ from memory.models.controls import (
     RelatedList,
 )
 from memory.models.conversations import Conversation, Delivery, Turn
-from memory.models.imports import Import, ImportReceipt, ImportRecord
+from memory.models.imports import Import, ImportReceipt, ImportRecord, UploadChunk
 from memory.models.index import Passage
 from memory.models.integrations import Connection, ToolUsage, Webhook, WebhookDelivery
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
@@ -54,6 +54,7 @@ __all__ = [
     "TimelineEvent",
     "ToolUsage",
     "Turn",
+    "UploadChunk",
     "Webhook",
     "WebhookDelivery",
 ]

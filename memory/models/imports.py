@@ -1,14 +1,15 @@
-"""Imports of files. These rows hold positions, causes and hashes: never a file's name, text or tags."""
+"""Imports of files. Nothing here holds a file's name, text or tags, unless encrypted while it is imported."""
 
 from datetime import timedelta
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.timezone import now
 
 from memory.models.tenancy import Account, Pal
 
-# An import that has given no sign of life for this long has lost its process.
+# An import that has given no sign of life for this long has lost its process. An upload gets another.
 LONGEST_SILENCE = timedelta(minutes=1)
 
 
@@ -34,6 +35,12 @@ class Import(models.Model):
     option = models.CharField(max_length=20, blank=True)
     created_at = models.DateTimeField(default=now)
     alive_at = models.DateTimeField(default=now)
+    # The options and the actor of an upload that the workers have yet to finish.
+    encrypted_request = models.TextField(blank=True, default="", db_default="")
+    # How often an importer has taken it up since a record was last saved.
+    attempts = models.PositiveSmallIntegerField(default=0, db_default=0)
+    # Keyed hashes of the tags of people who were erased while it ran.
+    erased_people = ArrayField(models.TextField(), blank=True, default=list, db_default=[])
 
     class Meta:
         indexes = [models.Index(fields=["account", "-created_at"], name="imports_newest_first")]
@@ -44,7 +51,25 @@ class Import(models.Model):
 
     @property
     def is_running(self) -> bool:
-        return self.state == self.State.RUNNING and now() - self.alive_at < LONGEST_SILENCE
+        will_go_on = bool(self.encrypted_request) or now() - self.alive_at < LONGEST_SILENCE
+        return self.state == self.State.RUNNING and will_go_on
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it is an upload that no worker has in hand."""
+        in_hand = (self.attempts or self.done) and now() - self.alive_at < LONGEST_SILENCE
+        return self.is_running and bool(self.encrypted_request) and not in_hand
+
+
+class UploadChunk(models.Model):
+    """Part of an uploaded file, compressed and encrypted."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="chunks", db_index=False)
+    number = models.PositiveIntegerField()
+    encrypted = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_chunk_per_place")]
 
 
 class ImportRecord(models.Model):

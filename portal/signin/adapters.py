@@ -1,6 +1,5 @@
 """Where Throughline departs from allauth's defaults."""
 
-import base64
 import time
 from typing import Any
 
@@ -14,9 +13,9 @@ from django.contrib.sites.shortcuts import get_current_site
 from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from memory.access.ciphers import cipher_for
 from memory.errors import Refused
 from portal.actions.accounts import join_as_newcomer
 from portal.common.mail import send_in_background
@@ -73,7 +72,7 @@ class MfaAdapter(DefaultMFAAdapter):
 
 
 def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("portal.mfa", "key", algorithm="sha256").digest()))
+    return cipher_for("portal.mfa")
 
 
 class SocialAdapter(DefaultSocialAccountAdapter):

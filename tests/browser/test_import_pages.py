@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from memory.imports.uploads import import_uploads
 from memory.models import Conversation
 from tests.support.api import Api
 from tests.support.browser import check_page
@@ -43,9 +44,12 @@ def test_a_file_is_chosen_once_then_previewed_put_right_and_imported(page):
 
 
 def test_a_large_file_is_imported_after_its_request_while_the_page_follows(page):
-    # Past the size that Django keeps in memory, so that the import outlives Django's temporary file.
+    # Past the size that Django keeps in memory, so that it is read from Django's temporary file.
     choose(page, [chat(str(n), f"I fed {n} hens.", title="x" * 200_000) for n in range(20)])
     page.get_by_role("button", name="Import").click()
+    expect(page.locator("#import")).to_contain_text("Waiting for a worker")
+    check_page(page)
+    import_uploads()
     expect(page.locator("#import")).to_contain_text("20 of 20 records")
     expect(page.get_by_text("Finished")).to_be_visible()
     assert Conversation.objects.count() == 20

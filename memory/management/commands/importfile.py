@@ -102,7 +102,7 @@ class Command(BaseCommand):
         )
 
     def _preview(self, pal: Pal, stream: IO[bytes], options: ImportOptions) -> Mapping[str, int]:
-        preview = preview_import(pal, stream, options, self._report)
+        preview = preview_import(stream, pal, options, self._report)
         for sample in preview.samples:
             at = f", {sample.at.isoformat(' ', 'minutes')}" if sample.at else ""
             self.stdout.write(f"{sample.place}: {clean(sample.tag)}{at}")

@@ -2,34 +2,36 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from io import BytesIO
-from typing import IO, Any
+from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from memory import limits
+from memory.access.actors import Actor
 from memory.access.gates import Caller, Power
 from memory.actions.imports import begin_import, stop_import
 from memory.errors import Refused
+from memory.helper_processes import read_in_helper
 from memory.imports.formats import FORMATS
 from memory.imports.formats.entries import ImportOptions
 from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, TimeParser
 from memory.imports.preview import ImportPreview, preview_import
-from memory.imports.running import duplicate_handle, import_in_background, run_import
+from memory.imports.running import run_import
+from memory.imports.uploads import queue_upload
 from memory.language.timezones import zone_names
-from memory.models import Account, ImportRecord, Pal
+from memory.models import Account, Import, ImportRecord, Pal
+from memory.shares import IMPORTS
 from memory.text.imported import Place
 from portal.common.forms import bind
 from portal.common.http import paginate
 from portal.console.access import access_import
 from portal.console.gate import console_view
 
-# A file up to this size is imported before the answer.
+# A file up to this size is imported before the answer. A larger one is left to the workers.
 SMALL_BYTES = 16 * 1024
 Outcome = ImportRecord.Outcome
 
@@ -127,23 +129,31 @@ def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = bind(ImportForm, request, account=caller.account)
     context: dict[str, Any] = {"form": form, "has_pals": caller.account.pals.exists()}
     if form.is_valid():
-        file, importing = form.cleaned_data["file"], "import" in request.POST
-        if importing and file.size > SMALL_BYTES:
-            job = begin_import(form.cleaned_data["pal"])
-            import_in_background(job, _outliving(file), form.options(), actor=caller.actor)
-            return redirect("console:import", job.id)
-        try:
-            preview = preview_import(form.cleaned_data["pal"], file.file, form.options())
-        except Refused as refusal:
-            context |= {"refusal": refusal.message, "option": label_of(refusal.field)}
-        else:
-            # Where no record can be read, the form is the place to put it right.
-            if importing and set(preview.counts) != {Outcome.FAILED}:
-                job = begin_import(form.cleaned_data["pal"])
-                run_import(job, file.file, form.options(), actor=caller.actor)
-                return redirect("console:import", job.id)
-            context |= _shown(preview)
+        pal, file, options = form.cleaned_data["pal"], form.cleaned_data["file"], form.options()
+        with IMPORTS.place():
+            try:
+                result = _preview_or_import(pal, file, options, "import" in request.POST, caller.actor)
+            except Refused as refusal:
+                context |= {"refusal": refusal.message, "option": label_of(refusal.field)}
+            else:
+                if isinstance(result, Import):
+                    return redirect("console:import", result.id)
+                context |= _shown(result)
     return render(request, "console/settings/import_upload.html", context)
+
+
+def _preview_or_import(
+    pal: Pal, file: Any, options: ImportOptions, importing: bool, actor: Actor
+) -> Import | ImportPreview:
+    if importing and file.size > SMALL_BYTES:
+        return queue_upload(pal, file.file, options, actor=actor)
+    preview = read_in_helper(preview_import, file.file, pal, options)
+    # Where no record can be read, the form is the place to put it right.
+    if not importing or set(preview.counts) == {Outcome.FAILED}:
+        return preview
+    job = begin_import(pal)
+    run_import(job, file.file, options, actor=actor)
+    return job
 
 
 @console_view(get=Power.ADMIN)
@@ -165,11 +175,6 @@ def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpRespons
 def stop(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpResponse:
     stop_import(access_import(caller, import_id))
     return redirect("console:import", import_id)
-
-
-def _outliving(file: UploadedFile) -> IO[bytes]:
-    """The upload's bytes, in a stream that the end of the request does not close."""
-    return duplicate_handle(file) if isinstance(file, TemporaryUploadedFile) else BytesIO(file.read())
 
 
 def _shown(preview: ImportPreview) -> dict[str, Any]:

@@ -1,0 +1,68 @@
+"""An uploaded file's stay in the database, until a worker has imported it.
+
+Nothing in it has been screened, so it is encrypted, and it is deleted as soon as the import ends.
+"""
+
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from django.db.models import F, Func, Value
+
+from config.task_queue import wake
+from memory.access.ciphers import cipher_for
+from memory.db.transactions import atomic
+from memory.models import Account, Import, Pal, UploadChunk
+
+CHUNK_BYTES = 1024 * 1024
+_PURPOSE = "memory.uploads"
+
+
+def save_upload(job: Import, file: IO[bytes], request: bytes) -> None:
+    """Call it in the transaction that begins the import."""
+    cipher = cipher_for(_PURPOSE)
+    file.seek(0)
+    for number, chunk in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
+        job.chunks.create(number=number, encrypted=cipher.encrypt(zlib.compress(chunk, 1)).decode())
+    job.encrypted_request = cipher.encrypt(request).decode()
+    job.save(update_fields=["encrypted_request"])
+    wake("memory.imports.uploads.start_importer")
+
+
+def request_of(job: Import) -> bytes:
+    """Raises InvalidToken if the secret key has changed since."""
+    return cipher_for(_PURPOSE).decrypt(job.encrypted_request)
+
+
+def chunks_of(job: Import) -> Iterator[bytes]:
+    cipher = cipher_for(_PURPOSE)
+    for id in list(job.chunks.order_by("number").values_list("id", flat=True)):
+        for encrypted in job.chunks.filter(id=id).values_list("encrypted", flat=True):
+            yield zlib.decompress(cipher.decrypt(encrypted))
+
+
+def count_attempt(job: Import) -> None:
+    job.attempts += 1
+    Import.objects.filter(id=job.id).update(attempts=job.attempts)
+
+
+@atomic
+def drop_upload(job: Import) -> None:
+    Import.objects.filter(id=job.id).update(encrypted_request="")
+    UploadChunk.objects.filter(job=job.id).delete()
+
+
+def keep_out_of_imports(account: Account, tag: str, pal: Pal | None = None) -> None:
+    """The person is being erased, so no import that has begun may save anything more of theirs."""
+    running = account.imports.filter(state=Import.State.RUNNING)
+    longer = Func(F("erased_people"), Value(_digest(account, tag)), function="array_append")
+    (running.filter(pal=pal) if pal else running).update(erased_people=longer)
+
+
+def was_erased_during(job: Import, tag: str) -> bool:
+    return Import.objects.filter(id=job.id, erased_people__contains=[_digest(job.account, tag)]).exists()
+
+
+def _digest(account: Account, tag: str) -> str:
+    return account.keyed_hash("erased during an import", tag)
