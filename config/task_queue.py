@@ -78,6 +78,16 @@ def _is_busy(process: Process) -> bool:
     return hasattr(process, "timer") and process.timer.value > IDLE
 
 
+def restart_time_limit(*, used: float = 0) -> None:
+    """Give the running task its whole time limit again, less the seconds `used`. Only a worker has one."""
+    worker: Any = current_process()
+    seconds = int(settings.Q_CLUSTER["timeout"] - used)  # type: ignore[operator]
+    if _is_busy(worker) and seconds > 0:
+        # django-q2 has two clocks: an alarm in the worker, and behind it the guard's countdown.
+        signal.alarm(seconds)
+        worker.timer.value = seconds + 3
+
+
 def _load_tasks(**kwargs: Any) -> None:
     """A new worker counts as busy while it imports. On an overloaded machine that would pass for a stall."""
     worker: Any = current_process()

@@ -20,6 +20,8 @@ _QUICK = (2, 5, 15)
 # A run that failed through an outage goes on being tried, since outages pass with no one's help.
 _SLOW = (30, 60, 60, 120, 300, 600, 1800, *[3600] * 24)
 _LONGEST_WAIT = 3600
+# The waits of a run that a busy server had no room for. They come before its attempts, and use none.
+_DEFERRALS = (1, 2, 5, 10, 15, 30, 30, 60)
 
 
 @dataclass(frozen=True)
@@ -58,3 +60,9 @@ def next_try(code: str, attempts: int, retry_after: float | None = None) -> tupl
         return True, None
     seconds = max(waits[attempts - 1], min(retry_after or 0, _LONGEST_WAIT))
     return attempts > len(_QUICK), timedelta(seconds=seconds)
+
+
+def next_deferral(deferrals: int, retry_after: float | None = None) -> timedelta | None:
+    if deferrals >= len(_DEFERRALS):
+        return None
+    return timedelta(seconds=max(_DEFERRALS[deferrals], min(retry_after or 0, _LONGEST_WAIT)))

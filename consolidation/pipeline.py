@@ -1,6 +1,7 @@
 """One run from start to finish: think outside any transaction, then apply inside a short one."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError
@@ -9,29 +10,35 @@ from consolidation import runs, snapshots
 from consolidation.applying import apply_proposal
 from consolidation.learners import configured_learner
 from consolidation.learners.interface import Learner, Proposal, Snapshot
-from consolidation.offlimits import check_off_limits, without_ruled_out
+from consolidation.offlimits import check_store, screen_held_turns, without_ruled_out
 from consolidation.rollups import roll_up
 from consolidation.runs import RunCheckpoint
+from consolidation.throttle import CrowdedOut
 from consolidation.validation import validate
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.actions.retention import expire_turns
+from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.models import Audit, ConsolidationRun, Conversation
 from memory.providers.errors import ModelError
-from memory.search.index import embed_missing
+from memory.search.index import BATCH, embed_missing
 
 logger = logging.getLogger(__name__)
 
+Job = ConsolidationRun.Job
 
-def process_run(run: ConsolidationRun) -> None:
+
+def process_run(run: ConsolidationRun, done_with_model: Callable[[], None] = lambda: None) -> None:
     """Work on a claimed run and record how it went. If it is erased meanwhile, nothing is written."""
-    with runs.leased(run), suppress(Missing):
+    with suppress(Missing):
         try:
-            _work(run)
+            _work(run, done_with_model)
         except runs.Superseded:
             runs.put_back(run)
+        except CrowdedOut as error:
+            runs.defer(run, error.code, error.retry_after)
         except ModelError as error:
             logger.warning("Run %s failed: %s", run.id, error.code)
             runs.fail(run, error.code, error.retry_after)
@@ -51,23 +58,35 @@ def checked_proposal(learner: Learner, snapshot: Snapshot) -> Proposal:
     return without_ruled_out(validate(learner.propose(snapshot), snapshot, by_meaning=by_meaning), snapshot)
 
 
-def _work(run: ConsolidationRun) -> None:
-    learner, conversation = configured_learner(RunCheckpoint(run)), run.conversation
+def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
+    learner = configured_learner(RunCheckpoint(run))
     try:
-        check_off_limits(run, (conversation and conversation.store) or run.store, learner)
-        # If the run has changes, an earlier attempt already applied its proposal.
-        if conversation and not run.changes:
-            _learn(run, conversation, learner)
+        learned = _think(run, learner)
+        done_with_model()
     finally:
         runs.note_usage(run, learner)
-    roll_up(run.store)
-    embed_missing(run.store_id)
+    if learned:
+        _apply(run, *learned)
+    if run.job != Job.SCREEN:
+        roll_up(run.store)
+        embed_missing(run.store_id)
+    elif embed_missing(run.store_id, limit=BATCH) == BATCH:
+        # The call's next turns wait for this run to end.
+        queue_upkeep(run.store)
     _finish(run)
 
 
-def _learn(run: ConsolidationRun, conversation: Conversation, learner: Learner) -> None:
-    rows = snapshots.read(run, conversation)
-    _apply(run, rows, checked_proposal(learner, rows.snapshot))
+def _think(run: ConsolidationRun, learner: Learner) -> tuple[snapshots.SnapshotRows, Proposal] | None:
+    """All that needs the learner. Gives the proposal, if there is one to apply."""
+    if run.job == Job.CHECK:
+        check_store(run, learner)
+        return None
+    screen_held_turns(run, learner)
+    # If the run has changes, an earlier attempt already applied its proposal.
+    if run.conversation is None or run.changes:
+        return None
+    rows = snapshots.read(run, run.conversation)
+    return rows, checked_proposal(learner, rows.snapshot)
 
 
 @atomic

@@ -80,7 +80,7 @@ def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
         facts=[_known_fact(ref, fact, conversation) for ref, fact in facts.items()],
         events=[_known_event(ref, event, conversation) for ref, event in events.items()],
         pins=[KnownPin(ref, pin.text) for ref, pin in pins.items()],
-        off_limits=[topic.topic for topic in topics],
+        off_limits=[subject for topic in topics for subject in topic.subjects],
         group=store.group_tag or None,
     )
     return SnapshotRows(

@@ -7,13 +7,15 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from config.locks import try_lock
 from consolidation import runs
+from consolidation.dispatcher import Dispatcher
 from consolidation.pipeline import process_run
 from consolidation.rollups import roll_up
 from memory.access.actors import SYSTEM
 from memory.actions.conversations import time_out_conversation
 from memory.actions.retention import apply_retention
-from memory.db.queue import task, wake_workers
+from memory.db.queue import task, wake_for_upkeep, wake_workers
 from memory.errors import Missing
 from memory.models import Conversation, Store
 from memory.search.index import embed_missing
@@ -27,13 +29,32 @@ def work_once() -> bool:
     """Do one store's upkeep and one run, as far as there are any. Says whether there was anything."""
     kept = _upkeep()
     if run := runs.claim_next():
-        process_run(run)
+        with runs.leased(lambda: [run]):
+            process_run(run)
     return kept or run is not None
 
 
 @task
 def drain() -> None:
     runs.revive()
+    if settings.MODEL:
+        _overlap_runs()
+    else:
+        _take_runs_in_turn()
+
+
+def _overlap_runs() -> None:
+    """One worker makes all of a machine's calls, which leaves the others free for schedules and webhooks."""
+    if lock := try_lock(settings.DATA_DIR / "dispatcher.lock"):
+        with lock:
+            Dispatcher().work_until_idle()
+        # A wake-up that came as the dispatcher was leaving found the lock taken.
+        if runs.any_claimable():
+            wake_workers()
+
+
+def _take_runs_in_turn() -> None:
+    """The built-in learner computes where a model would wait, so each worker takes one run at a time."""
     until = time.monotonic() + SHIFT_SECONDS
     while time.monotonic() < until:
         if work_once():
@@ -49,6 +70,16 @@ def drain() -> None:
 
 
 @task
+def keep_up() -> None:
+    """Renew the roll-ups and vectors of the stores that need it."""
+    until = time.monotonic() + SHIFT_SECONDS
+    while _upkeep():
+        if time.monotonic() > until:
+            wake_for_upkeep()
+            return
+
+
+@task
 def sweep() -> None:
     """End idle conversations, and pick up work whose wake-up was lost: runs, roll-ups and vectors."""
     idle_since = timezone.now() - timedelta(minutes=settings.IDLE_MINUTES)
@@ -56,6 +87,7 @@ def sweep() -> None:
         with suppress(Missing):
             time_out_conversation(conversation, idle_since, actor=SYSTEM)
     runs.revive()
+    wake_for_upkeep()
     for _ in range(settings.Q_CLUSTER["workers"]):  # type: ignore[call-overload]
         wake_workers()
 

@@ -12,7 +12,7 @@ from memory.actions.audit import record
 from memory.actions.stores import ensure_store, groups_of
 from memory.actions.turns import save_messages, save_transcript
 from memory.db.prepared import insert
-from memory.db.queue import queue_learning, queue_screening
+from memory.db.queue import queue_learning, wake_workers
 from memory.db.transactions import atomic, lock_conversation, lock_store
 from memory.errors import Conflict
 from memory.language.timezones import offset_of
@@ -115,18 +115,13 @@ def reprocess_conversation(conversation: Conversation, *, actor: Actor) -> None:
 
 @atomic
 def retry_run(run: ConsolidationRun, *, actor: Actor) -> None:
-    if run.state != ConsolidationRun.State.FAILED:
+    if run.conversation:
+        lock_conversation(run.conversation)
+    if not lock_store(run.store).runs.failed().filter(id=run.id).requeue():
         raise Conflict("Only a failed run can be retried.", code="not_failed")
-    if run.conversation is None:
-        queue_screening(lock_store(run.store))
-    else:
-        runs = lock_conversation(run.conversation).runs.filter(store=lock_store(run.store))
-        # Read under the locks: a deletion may have cleared it since the caller loaded the run.
-        saved = runs.filter(id=run.id, checkpoint__isnull=False).values("checkpoint").first()
-        queue_learning(run.conversation, [run.store])
-        if saved:
-            runs.filter(state=ConsolidationRun.State.PENDING).update(**saved)
+    if run.conversation:
         settle_status(run.conversation)
+    wake_workers()
     record(run.store, Audit.CONVERSATION_REQUEUED, actor=actor, target=run.conversation)
 
 

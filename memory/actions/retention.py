@@ -2,10 +2,12 @@
 
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
+from memory.actions.history import prune_history
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.forgetting.guards import GUARD_LIFE
@@ -26,6 +28,7 @@ def apply_retention(now: datetime) -> None:
             for relation in ("facts", "events"):
                 for store in pal.stores.filter(**{f"{relation}__received_at__lt": cutoff}).distinct():
                     expire_memory(store, cutoff)
+    prune_history(now - timedelta(days=settings.HISTORY_DAYS))
 
 
 @atomic

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from config.task_queue import wake
+from memory.db.totals import retire_runs
 from memory.models import ConsolidationRun, Conversation, Store
 
 logger = logging.getLogger(__name__)
@@ -29,32 +30,45 @@ def wake_workers() -> None:
     wake("consolidation.tasks.drain")
 
 
+def wake_for_upkeep() -> None:
+    wake("consolidation.tasks.keep_up")
+
+
 def queue_learning(conversation: Conversation, stores: list[Store], *, bulk: bool = False) -> None:
-    """One run for each store, in place of any that is waiting or has failed."""
-    conversation.runs.filter(store__in=stores, state__in=["pending", "failed"]).delete()
+    """One run for each store. One that is waiting or has failed starts afresh, and keeps what it has cost."""
+    # Locked, or a worker could claim one in between and go on from the transcript as it was.
+    unfinished = conversation.runs.filter(store__in=stores, state__in=["pending", "failed"])
+    reused = dict(unfinished.select_for_update().values_list("store_id", "id"))
+    fresh = {"about": conversation.started_at, "bulk": bulk}
+    if reused:
+        # A run can fail after its successor was queued. It then has nothing left to do.
+        retire_runs(unfinished.exclude(id__in=reused.values()))
+        unfinished.requeue(changes={}, checkpoint=None, **fresh)
     ConsolidationRun.objects.bulk_create(
-        ConsolidationRun(
-            account_id=store.account_id,
-            store=store,
-            conversation=conversation,
-            about=conversation.started_at,
-            bulk=bulk,
-        )
+        ConsolidationRun(account_id=store.account_id, store=store, conversation=conversation, **fresh)
         for store in stores
+        if store.id not in reused
     )
     wake_workers()
 
 
 def queue_screening(store: Store) -> None:
-    """Have the model check the store's held turns against its off-limits topics."""
-    waiting = store.runs.filter(job=Job.SCREEN, state="pending")
-    if not waiting.exists():
-        store.runs.filter(job=Job.SCREEN, state="failed").delete()
-        store.runs.create(account_id=store.account_id, job=Job.SCREEN, about=store.created_at)
+    """Have the model check the store's held turns, and all that it holds if a topic is new."""
+    _queue_once(store, Job.SCREEN)
+
+
+def queue_store_check(store: Store) -> None:
+    _queue_once(store, Job.CHECK)
+
+
+def _queue_once(store: Store, job: str) -> None:
+    runs = store.runs.filter(job=job)
+    if not runs.failed().requeue() and not runs.filter(state="pending").exists():
+        store.runs.create(account_id=store.account_id, job=job, about=store.created_at)
     wake_workers()
 
 
 def queue_upkeep(store: Store) -> None:
     """Have a worker renew the store's roll-ups and embed what lacks a vector."""
     Store.objects.filter(id=store.id).update(needs_upkeep=True)
-    wake_workers()
+    wake_for_upkeep()

@@ -2,11 +2,15 @@
 
 import logging
 import re
+import threading
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     from openai import OpenAI
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -43,9 +47,22 @@ class Address:
         # Slow to import, and a process with no model never needs it.
         import openai
 
+        with _loading_certificates:
+            options["http_client"] = openai.DefaultHttpxClient(verify=_certificates())
         # The SDK insists on a key, which local servers ignore.
         options |= {"base_url": self.base_url, "api_key": key or "none", "default_query": self.query}
         if self.is_azure_deployment:
             version = self.query.get("api-version", AZURE_API_VERSION)
             return openai.AzureOpenAI(api_version=version, max_retries=0, **options)
         return openai.OpenAI(max_retries=0, **options)
+
+
+_loading_certificates = threading.Lock()
+
+
+@cache
+def _certificates() -> "SSLContext":
+    """Shared, or every call in flight would read and hold its own copy of the machine's certificates."""
+    import httpx2
+
+    return httpx2.create_ssl_context()

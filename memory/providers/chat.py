@@ -1,7 +1,9 @@
 """The configured language model, on any OpenAI-compatible server. Every failure is a ModelError."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +19,11 @@ from memory.providers.errors import ModelError
 _LEAST_TOKEN = regex.compile(r"[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}|[^\s\p{L}\p{N}]+")
 
 _dialects: dict[tuple[str, str, str], Dialect] = {}
+
+# Entered for as long as this thread waits on the model. A worker lends out its database connection there.
+around_each_call: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar(
+    "around_each_call", default=nullcontext
+)
 
 
 @dataclass
@@ -94,6 +101,10 @@ class ChatModel:
     def _complete(self, request: ChatRequest, timeout: float | None) -> chat_http.Reply:
         if not self.name:
             raise ModelError("model_not_configured")
+        with around_each_call.get()():
+            return self._reply_to(request, timeout)
+
+    def _reply_to(self, request: ChatRequest, timeout: float | None) -> chat_http.Reply:
         deadline = time.monotonic() + (settings.MODEL_TIMEOUT if timeout is None else timeout)
         response, used = self._negotiate(request, self.dialect, deadline)
         tokens_read = chat_http.tokens_used(response.body)[0]
