@@ -216,7 +216,8 @@ Q_CLUSTER = {
     "name": "throughline",
     "orm": "default",
     "cache": "local",
-    "workers": env.number("THROUGHLINE_WORKERS", 2),
+    # With a language model, one worker makes the calls, and schedules and webhooks need another.
+    "workers": max(env.number("THROUGHLINE_WORKERS", 2), 2 if MODEL else 1),
     "queue_limit": 1,
     "timeout": 900,
     "retry": 3600,

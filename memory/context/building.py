@@ -9,7 +9,7 @@ from uuid import UUID
 from memory.context import lines, loading, phrasing
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, quoted
-from memory.models import Conversation, PinnedMemory, Store
+from memory.models import Conversation, PinnedMemory, Store, Turn
 from memory.text.token_count import count_tokens
 
 DEFAULT_TOKENS = 1200
@@ -101,7 +101,9 @@ def build_context(
         pins = [pin for pin in pins if pin.author == PinnedMemory.Author.DEVELOPER]
     rules = [ContextLine(HEADINGS["guardrails"], inert(rule)) for rule in store.pal.role.guardrails]
     topics = [ContextLine(HEADINGS["off_limits"], quoted(topic)) for topic in loading.load_topics(store)]
-    opening = _opening(store, at, max_tokens)
+    unprocessed = [] if store.withheld_because else loading.load_unprocessed(store, conversation)
+    held = next((turn for turn in unprocessed if turn.held), None)
+    opening = _opening(store, at, max_tokens) + (f"\n{_not_available(held, at, max_tokens)}" if held else "")
     # The opening and the guardrails count against the budget, but for at most half of it.
     framing = count_tokens(opening) + sum(count_tokens(line.text) + 14 for line in rules)
     builder = ContextBuilder(max_tokens - min(framing, max_tokens // 2))
@@ -110,8 +112,9 @@ def build_context(
     if store.withheld_because:
         opening = WORDS["opening"]["withheld"]
     else:
-        follow_ups = _fill(builder, store, at, pins, conversation, groups)
-        if all(line.kind == "rule" for line in builder.lines.values()) and max_tokens >= _BRIEF_BELOW:
+        follow_ups = _fill(builder, store, at, pins, unprocessed, conversation, groups)
+        only_rules = all(line.kind == "rule" for line in builder.lines.values())
+        if only_rules and not held and max_tokens >= _BRIEF_BELOW:
             opening = WORDS["opening"]["empty"]
     text = builder.render(opening, _order(store, builder))
     return Context(
@@ -127,11 +130,18 @@ def _opening(store: Store, at: datetime, max_tokens: int) -> str:
     return f"{words['group' if store.is_group else 'person']}\n{today}"
 
 
+def _not_available(held: Turn, at: datetime, max_tokens: int) -> str:
+    """For words that still wait for the model's check against the off-limits topics."""
+    words = WORDS["opening"]["not_available_briefly" if max_tokens < _BRIEF_BELOW else "not_available"]
+    return words.format(when=phrasing.day(held.said_at.astimezone(at.tzinfo).date(), at.date()))
+
+
 def _fill(
     builder: ContextBuilder,
     store: Store,
     at: datetime,
     pins: Sequence[PinnedMemory],
+    unprocessed: Sequence[Turn],
     conversation: Conversation | None,
     groups: Sequence[Store],
 ) -> list[ContextLine]:
@@ -147,9 +157,7 @@ def _fill(
     builder.offer(line for line in facts if line.id in essential)
     builder.offer(lines.name_lines(store, rows))
     follow_ups = builder.offer(agenda.follow_ups)
-    builder.offer(
-        lines.unprocessed_lines(store, loading.load_unprocessed(store, conversation), pins, at), 0.4
-    )
+    builder.offer(lines.unprocessed_lines(store, unprocessed, pins, at), 0.4)
     builder.offer(agenda.coming_up, 0.3)
     for group in groups:
         if not group.withheld_because:

@@ -168,7 +168,7 @@ def _sentences() -> QuerySet[Any, Any]:
 
 
 def load_unprocessed(store: Store, conversation: Conversation | None) -> Sequence[Turn]:
-    """The person's latest turns that nothing has been learned from yet, newest first."""
+    """The person's latest turns that nothing has been learned from yet, newest first. Some may be held."""
     if store.last_conversation_at is None:
         return []
     since = store.last_conversation_at - timedelta(days=30)
@@ -184,7 +184,6 @@ def _unprocessed(in_conversation: bool) -> QuerySet[Turn]:
         conversation__started_at__gte=AT,
         conversation__turn_count__gt=0,
         role="user",
-        held=False,
         expired=False,
         id__gt=F("conversation__learned_through"),
     )
