@@ -20,6 +20,7 @@ from config.logs import request_id
 from config.monitoring import REQUEST_SECONDS
 from memory.api.parsing import refuse_other_encodings
 from memory.errors import Refused
+from memory.shares import place_for_body
 
 logger = logging.getLogger("config.requests")
 
@@ -61,10 +62,11 @@ class RequestMiddleware:
     def _respond(self, request: HttpRequest) -> HttpResponseBase:
         try:
             refuse_other_encodings(request)
+            with place_for_body(request):
+                # Probes come by IP address over plain HTTP, so they skip the host check and the redirect.
+                response = _probe(request) if request.path_info in OPS_PATHS else self.get_response(request)
         except Refused as refusal:
-            return _error(request, refusal.status, refusal.code, refusal.message)
-        # Probes come by IP address over plain HTTP, so they skip the host check and the redirect.
-        response = _probe(request) if request.path_info in OPS_PATHS else self.get_response(request)
+            return _error(request, refusal.status, refusal.code, refusal.message, refusal.headers)
         if outage := request.META.get(OUTAGE):
             return _error(request, 503, outage, OUTAGES[outage], {"Retry-After": "2"})
         # Django answers some errors itself, as pages: a crash, an unknown host, a path outside /v2/.

@@ -9,14 +9,14 @@ Put a share on a view, under the decorator that checks who is calling:
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import wraps
 from math import inf
 from time import monotonic
 from typing import ParamSpec, TypeVar
 
-from django.http import StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
 
 from memory.errors import Busy
 from memory.threads import arrival, is_web_thread, release_connection, step_aside
@@ -124,3 +124,12 @@ EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after
 IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
 # Writes that have found their store locked. `memory.db.transactions.atomic` sends them here.
 LOCK_WAITS = Share(6, 32, 30, "This memory is busy with a long change.", retry_after=2)
+# A large body takes as long to arrive as its sender likes, and a form's is read before any view is called.
+LARGE_BODIES = Share(12, 12, 10, "Too many large requests are arriving.", retry_after=10)
+LARGE_BODY_BYTES = 2 * 1024 * 1024
+
+
+def place_for_body(request: HttpRequest) -> AbstractContextManager[None]:
+    length = request.META.get("CONTENT_LENGTH") or ""
+    large = length.isdecimal() and float(length) > LARGE_BODY_BYTES
+    return LARGE_BODIES.place() if large else nullcontext()
