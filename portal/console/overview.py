@@ -72,23 +72,19 @@ def activity_charts(account: Account, length: int) -> list[Chart]:
         corrections=Count("id", filter=Q(action__in=CORRECTIONS)),
         deletions=Count("id", filter=Q(action__in=DELETIONS)),
     )
-    # Imports and retries are made to wait, so they say nothing about the queue's delay.
-    prompt = Q(bulk=False, attempts__lte=1)
-    runs = _by_day(
-        account.runs.all(),
-        "started_at",
-        days,
-        sent=Sum("input_tokens"),
-        received=Sum("output_tokens"),
-        waited=Sum(F("started_at") - F("created_at"), filter=prompt),
-        waits=Count("id", filter=prompt),
-    )
+    tokens = {"sent": Sum("input_tokens"), "received": Sum("output_tokens")}
+    delays = {"waited": Sum(F("started_at") - F("created_at")), "count": Count("id")}
+    runs = learned | _by_day(account.runs.all(), "started_at", days, **tokens)
+    runs |= _by_day(account.runs.started_promptly(), "started_at", days, **delays)
+    others = {"facts": Sum("facts_added"), "waited": Sum("waited_seconds"), "count": Sum("waits")}
+    for name, pruned in _by_day(account.activity_totals.all(), "at", days, **tokens, **others).items():
+        runs[name] = [sum(pair) for pair in zip(runs[name], pruned, strict=True)]
     corrections = [Series(_("Corrections"), edits["corrections"]), Series(_("Deletions"), edits["deletions"])]
     return [
         _total(_("Conversations"), labels, [Series(_("Conversations"), talks["count"])]),
-        _total(_("Facts learned"), labels, [Series(_("Facts"), learned["facts"])]),
+        _total(_("Facts learned"), labels, [Series(_("Facts"), runs["facts"])]),
         _total(_("Corrections and deletions"), labels, corrections),
-        _delay(labels, runs["waited"], runs["waits"]),
+        _delay(labels, runs["waited"], runs["count"]),
         _total(
             _("Model tokens"), labels, [Series(_("In"), runs["sent"]), Series(_("Out"), runs["received"])]
         ),
@@ -156,11 +152,12 @@ def quick_start(account: Account, origin: str) -> QuickStart:
     pal = remembering.filter(preset="general").first() or remembering.first()
     who = {"pal_id": pal.public_id if pal else "assistant", "participant_tag": "quick-start"}
     finished_call = {"messages": [{"role": "user", "content": FIRST_WORDS}], "ended": True}
+    recalls = Delivery.objects.filter(store__account=account).exclude(key_id=None)
+    pruned_recalls = account.activity_totals.filter(key_deliveries__gt=0)
     return QuickStart(
         has_key=account.keys.filter(revoked_at=None).exists(),
         has_talked=has_talked,
-        has_recalled=has_talked
-        and Delivery.objects.filter(store__account=account).exclude(key_id=None).exists(),
+        has_recalled=has_talked and (recalls.exists() or pruned_recalls.exists()),
         hand_over_command=_curl(origin, who | finished_call),
         start_command=_curl(origin, who),
     )

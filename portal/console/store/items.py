@@ -111,7 +111,8 @@ def fact(request: ConsoleRequest, visit: StoreVisit, fact_id: UUID) -> HttpRespo
         row=row,
         item=row.fact,
         current=found.is_current(visit.now),
-        delivered=visit.store.deliveries.filter(fact_ids__contains=[found.id]).count(),
+        delivered=visit.store.deliveries.filter(fact_ids__contains=[found.id]).count()
+        + found.pruned_deliveries,
     )
 
 
@@ -126,7 +127,8 @@ def event(request: ConsoleRequest, visit: StoreVisit, event_id: UUID) -> HttpRes
         item=found,
         standing=standing_of(found, visit.now),
         parts=found.made_from.order_by("-said_at"),
-        delivered=visit.store.deliveries.filter(event_ids__contains=[found.id]).count(),
+        delivered=visit.store.deliveries.filter(event_ids__contains=[found.id]).count()
+        + found.pruned_deliveries,
     )
 
 
