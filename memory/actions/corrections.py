@@ -191,7 +191,7 @@ def _move(event: TimelineEvent, starts_on: date | None, ends_on: date | None) ->
 
 
 def _successor(item: T, **changes: Any) -> T:
-    skipped = ("id", "conversation_id", "version", "replaced_by_id", "correction_offer")
+    skipped = ("id", "conversation_id", "version", "replaced_by_id", "correction_offer", "pruned_deliveries")
     values = {
         f.attname: getattr(item, f.attname) for f in item._meta.concrete_fields if f.attname not in skipped
     }

@@ -1,6 +1,6 @@
 import signal
 
-from tests.support.faults import skip_the_wait, worker_calling
+from tests.support.faults import calls_in_flight, skip_the_wait, worker_calling
 from tests.support.service import eventually, is_alive, kill
 
 
@@ -30,6 +30,17 @@ def test_a_worker_killed_mid_run_has_it_resumed_within_two_minutes_while_others_
     gate.release()
     runtime.await_learned(runtime.hand_over(), seconds=20)
     runtime.await_learned(interrupted, seconds=100)
+    runtime.assert_each_learned_once()
+
+
+def test_a_worker_killed_with_thirty_two_calls_in_flight_loses_none(service, runtime, model):
+    model.delay = 30
+    for _ in range(32):
+        runtime.hand_over()
+    eventually(lambda: calls_in_flight(model, service) == 32, 25)
+    kill(worker_calling(model, service))
+    model.delay = 0
+    skip_the_wait(service, "running")
     runtime.assert_each_learned_once()
 
 

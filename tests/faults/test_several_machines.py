@@ -21,7 +21,7 @@ def machines(tmp_path_factory, model_server):
     shared = model_server.environment | {
         "DATABASE_URL": host.database_url,
         "THROUGHLINE_SECRET_KEY": SECRET_KEY,
-        "THROUGHLINE_WORKERS": "1",
+        "THROUGHLINE_MODEL_CONCURRENCY": "1",
     }
     web, workers = (
         [Service(folder / f"{role}-{number}", "--only", role, **shared) for number in (1, 2)]

@@ -93,16 +93,21 @@ class Runtime:
 
 def worker_calling(model, service):
     """The one worker that is waiting for the model's reply."""
-    port = urlsplit(model.url).port
-    [worker] = [
-        process
-        for process in service.processes("qcluster")
-        if any(
-            each.status == psutil.CONN_ESTABLISHED and each.raddr.port == port
-            for each in process.net_connections()
-        )
-    ]
+    [worker] = [process for process in service.processes("qcluster") if _calls_of(process, model)]
     return worker
+
+
+def calls_in_flight(model, service):
+    return sum(_calls_of(process, model) for process in service.processes("qcluster"))
+
+
+def _calls_of(process, model):
+    port = urlsplit(model.url).port
+    try:
+        sockets = process.net_connections()
+    except psutil.NoSuchProcess:
+        return 0
+    return sum(each.status == psutil.CONN_ESTABLISHED and each.raddr.port == port for each in sockets)
 
 
 def skip_the_wait(service, *states):

@@ -176,7 +176,7 @@ class ModelServer:
         self.embeddings = self._vectors
         self._queue, self._gates, self._errors = deque(), [], []
         self._stopping = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.script = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
@@ -254,6 +254,10 @@ def _vector(text, size):
     seeds = [hashlib.sha256(ascii(term).encode()).digest()[:8] for term in content_terms(text) or [text]]
     total = sum(np.random.default_rng(list(seed)).standard_normal(size) for seed in seeds)
     return (total / np.linalg.norm(total)).tolist()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256  # Workers connect dozens at a time.
 
 
 class _Handler(BaseHTTPRequestHandler):
