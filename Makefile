@@ -31,11 +31,12 @@ browser: .venv/requirements-dev.txt
 	@$(BIN)/python tests/support/chromium.py
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Throughline needs Python 3.11 or later: run make with PYTHON=/path/to/it.")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("Throughline needs Python 3.11 to 3.14: run make with PYTHON=/path/to/it.")'
 	$(PYTHON) -m venv .venv
 
 # The copy in .venv records which list of packages is installed.
 .venv/%.txt: %.txt | $(BIN)/pip
 	@echo "Installing the Python packages in $<"
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $< \
+		|| { echo "If pip found no wheel: the pins need Linux with glibc 2.28, or macOS 14 on Apple silicon."; exit 1; }
 	@cp $< $@

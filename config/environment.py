@@ -101,4 +101,8 @@ def _parse(url: str) -> dict[str, Any]:
             "Set DATABASE_URL to a PostgreSQL address such as postgres://user:password@host:5432/name, "
             "or unset it to use the local database."
         )
+    # Given in the query, as a socket's folder usually is, these would not reach psql and pg_dump.
+    for name in ("host", "port", "user", "password"):
+        if name in parsed.get("OPTIONS", {}):
+            parsed[name.upper()] = str(parsed["OPTIONS"].pop(name))
     return parsed

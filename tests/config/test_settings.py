@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from django.db import connection
 
 from config import environment
 from config.errors import SetupError
@@ -41,6 +42,12 @@ def test_options_in_the_database_address_win_over_ours(tmp_path, monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "postgres://me@db.example/memory?sslmode=require&connect_timeout=9")
     options = environment.database(tmp_path)["OPTIONS"]
     assert (options["sslmode"], options["connect_timeout"]) == ("require", 9)
+
+
+def test_a_socket_named_in_the_query_reaches_psql_and_pg_dump(tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgres://me@/memory?host=/run/db&port=6000")
+    arguments, _ = connection.client.settings_to_cmd_args_env(environment.database(tmp_path), [])
+    assert " ".join(arguments).endswith("-U me -h /run/db -p 6000 memory")
 
 
 @pytest.mark.parametrize(
