@@ -163,6 +163,22 @@ class Service:
             session.trust_env = False
             return session.request(method, self.url + path, timeout=timeout, allow_redirects=False, **options)
 
+    def upload(self, content, account="acme", button="import", **fields):
+        """Sign in to the console as the account's owner, and send a file from its Imports page."""
+        link = self.manage("signinlink", "--account", account, "--url", self.url).stdout.strip()
+        with requests.Session() as session:
+            session.trust_env = False
+
+            def submit(url, data, **options):
+                session.get(url, timeout=60)
+                token = {"csrfmiddlewaretoken": session.cookies["csrftoken"]}
+                return session.post(url, token | data, timeout=READY_SECONDS, **options)
+
+            submit(link, {})
+            return submit(
+                f"{self.url}/console/settings/imports/new", {button: "", **fields}, files={"file": content}
+            )
+
     def is_healthy(self):
         try:
             return self.fetch("/healthz", timeout=2).status_code == 200
