@@ -256,6 +256,7 @@ class CorrectionOffer(Endpoint):
         return Response(RelatedCorrections({"related": offered_corrections(item, self.caller.actor)}).data)
 
     @documented("Make the same correction elsewhere", body=ChosenCorrections, answers={200: MadeCorrections})
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str, **which: str) -> Response:
         item, actor = (
             self._item(access_store(self.caller, memory_store_id, Power.RUN), **which),

@@ -9,19 +9,13 @@ from memory.language.note_words import GENERIC_FROM, NOTE_WORDS, in_word_list, i
 from memory.language.quotations import unframed
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness, forms
-from memory.language.wordlists import ENGLISH
+from memory.language.wordlists import ENGLISH, WordLists
 from memory.text import spans
-from memory.text.cleaning import one_line
 from memory.text.spans import Span
 
 _LONGEST = 500
-_BEFORE_A_THING = ENGLISH.words["determiners"] | ENGLISH.words["prepositions"] | {"has", "have", ""}
-_SAYS_WHICH = ("at", "with", "to", "in", "for")
-_MOVED = ENGLISH.compile(
-    r"moved|re-?(?:schedul|arrang|book)\w+|postpon\w+|delayed|pushed|shifted|switched|changed|bumped"
-    r"|(?:put|brought) (?:\w+ ){0,3}(?:back|off|forward)|instead|now|new date"
-)
-_ANOTHER = ENGLISH.compile(r"another|(?:an?|my) (?:second|third|different|separate|other)|one more")
+_LISTS = WordLists("memory.language", "matters.toml", base=ENGLISH)
+_ATTITUDES = frozenset(map(stem, _LISTS.words["attitudes"]))
 
 
 @dataclass(frozen=True)
@@ -36,22 +30,27 @@ class Matter:
     def __init__(self, text: str) -> None:
         text = unframed(text)[:_LONGEST]
         self.dates = find_dates(text)
-        self.text = one_line(spans.blank(text, [Span(each.start, each.end) for each in self.dates]))
-        self.was_moved, self.is_another = bool(_MOVED.search(text)), bool(_ANOTHER.search(text))
-        self._phrases = [each for part in re.split(r"[,.;:!?]", self.text) for each in _phrases(words(part))]
+        self.was_moved = bool(_LISTS.patterns["moved"].search(text))
+        self.is_another = bool(_LISTS.patterns["another"].search(text))
+        parts = [words(part) for part in re.split(r"[,.;:!?]", _undated(text))]
+        self._phrases = [phrase for part in parts for phrase in _phrases(part)]
+        self.words = [word for part in parts for word in part if _is_topical(word)]
+        self.has_attitude = any(stem(word) in _ATTITUDES for part in parts for word in part)
+        self.things = [word for phrase in self._phrases for word in phrase.words]
+        # "My sister has an interview."
+        self.whose = next((word for word in self.words[:1] if in_word_list(word, "relations")), "")
 
     @property
-    def names_nothing(self) -> bool:
-        """As in "I'm dreading Thursday"."""
-        return not self._phrases
+    def is_blank(self) -> bool:
+        """As "I'm dreading Thursday" is."""
+        return not any(commonness(word) < GENERIC_FROM or is_verb(word) for word in self.words)
 
     def names_a_thing_of(self, other: "Matter") -> bool:
         """Whether a phrase of one ends in a word that the other has. Having a sister in common is not it."""
-        return any(
-            _alike(one.words[-1:], two.words) and not in_word_list(one.words[-1], "relations")
+        return self.words == other.words != [] or any(
+            _alike(phrase.words[-1:], second.words) and not in_word_list(phrase.words[-1], "relations")
             for first, second in ((self, other), (other, self))
-            for one in first._phrases
-            for two in second._phrases
+            for phrase in first._phrases
         )
 
     def is_told_apart_from(self, other: "Matter") -> bool:
@@ -66,21 +65,31 @@ class Matter:
 
 
 def differ_only_in_dates(first: str, second: str) -> bool:
-    def rest(text: str) -> list[str]:
-        return words(spans.blank(text, [Span(each.start, each.end) for each in find_dates(text)]))
+    return words(_undated(first)) == words(_undated(second))
 
-    return rest(first) == rest(second)
+
+def _undated(text: str) -> str:
+    return spans.blank(text, [Span(each.start, each.end) for each in find_dates(text)])
+
+
+def _is_topical(word: str) -> bool:
+    empty = word in STOP_WORDS or word in NOTE_WORDS.words["ignored"] or stem(word) in _ATTITUDES
+    return not empty and not in_word_list(word, "times") and not word.isdigit()
 
 
 def _phrases(said: list[str]) -> Iterator[Phrase]:
     runs = list(_runs(said))
     for place, (start, end) in enumerate(runs):
         # After "so" or "am" comes a feeling, which any two matters can share.
-        if (said[start - 1] if start else "") not in _BEFORE_A_THING and not is_verb(said[start - 1]):
+        before = said[start - 1] if start else "the"
+        opens = before in _LISTS.words["before_a_thing"] or is_verb(before)
+        if not opens or before in _LISTS.words["before_a_state"]:
             continue
-        if start and said[start - 1] in ("is", "am", "are", "was", "feel", "feels"):
-            continue
-        after = runs[place + 1 : place + 2] if said[end : end + 1] and said[end] in _SAYS_WHICH else []
+        after = (
+            runs[place + 1 : place + 2]
+            if said[end : end + 1] and said[end] in _LISTS.words["says_which"]
+            else []
+        )
         if specific := _specific(said[start:end]):
             yield Phrase(specific, tuple(word for run in after for word in _specific(said[slice(*run)])))
 
@@ -96,7 +105,7 @@ def _runs(said: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _specific(said: list[str]) -> tuple[str, ...]:
-    return tuple(word for word in said if commonness(word) < GENERIC_FROM and not in_word_list(word, "times"))
+    return tuple(word for word in said if commonness(word) < GENERIC_FROM and _is_topical(word))
 
 
 def _alike(first: Collection[str], second: Collection[str]) -> bool:

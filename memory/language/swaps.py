@@ -57,6 +57,9 @@ def find_swaps(before: str, after: str) -> list[Swap]:
     for change, a, b, c, d in SequenceMatcher(None, _keys(old), _keys(new), autojunk=False).get_opcodes():
         if change == "replace" and related and max(b - a, d - c) <= _MOST_WORDS:
             pairs += _paired([w for w in old[a:b] if w in gone], [w for w in new[c:d] if w in came])
+    # Asked what is right, someone may give the name alone.
+    if len(new) == 1 and new[0].text.istitle() and len(names := [w for w in gone if w.is_name]) == 1:
+        return [Swap(names[0].text, new[0].span, is_name=True)]
     # A name may change its place in the sentence too.
     paired = {word for pair in pairs for side in pair for word in side}
     was, now = ([word for word in side if word.is_name and word not in paired] for side in (gone, came))

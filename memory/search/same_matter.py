@@ -12,7 +12,7 @@ from memory.models import Source, TimelineEvent
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
 
 # In MiniLM's cosines, by how many other signs there are: the same day, and the same source words.
-_NEAR_ENOUGH = (0.65, 0.42, 0.35)
+_NEAR_ENOUGH = (0.65, 0.4, 0.35)
 _NEAR_ENOUGH_WITH_A_THING_IN_COMMON = 0.3
 _NEAR_ENOUGH_ON_ANOTHER_DAY = 0.55
 _WHATEVER_THE_WORDS = -1.0
@@ -62,8 +62,9 @@ def same_matter(
     if not needed:
         return []
     try:
-        vectors = local_embedder().embed([own.matter.text, *(other.matter.text for _, other in needed)])
-        nearness = (vectors[1:] @ vectors[0]).tolist()
+        texts = [text for mention in (own, *(other for _, other in needed)) for text in mention.gists]
+        vectors = local_embedder().embed(texts)
+        nearness = (vectors[2:] @ vectors[:2].T).reshape(len(needed), -1).max(axis=1).tolist()
     except EmbedderUnavailable:
         nearness = [_NEAR_ENOUGH_WITH_A_THING_IN_COMMON] * len(needed)
     return [other.event for (least, other), near in zip(needed, nearness, strict=True) if near >= least]
@@ -90,7 +91,13 @@ class _Mention:
 
     @property
     def is_only_a_feeling(self) -> bool:
-        return self.event.kind == TimelineEvent.Kind.THREAD and self.matter.names_nothing
+        return self.matter.is_blank and self.matter.has_attitude
+
+    @property
+    def gists(self) -> tuple[str, str]:
+        """Its topical words, and the things among them. Whole sentences are near for their grammar alone."""
+        topical = " ".join(self.matter.words) or self.event.text
+        return topical, " ".join(self.matter.things) or topical
 
 
 def _nearness_needed(one: _Mention, other: _Mention, same_source: bool, any_day: bool) -> float | None:
@@ -99,18 +106,18 @@ def _nearness_needed(one: _Mention, other: _Mention, same_source: bool, any_day:
     # "Next month" takes in too many days to point to any one plan.
     same_day = one.shares_a_day_with(other, within=timedelta(days=14))
     over_on = None if earlier.event.recurs_days else earlier.event.ends_on
-    if one.event.by != other.event.by or (over_on and later.said_on - over_on > _LONG_AFTER):
+    if one.event.by != other.event.by or (over_on and not same_day and later.said_on - over_on > _LONG_AFTER):
         return None
     if one.matter.is_told_apart_from(other.matter):
-        # "Job interview" and "big interview" may still be one, if they are on one day.
-        return _NEAR_ENOUGH[0] if same_day and not same_source else None
+        return None
     if (same_day or same_source) and (one.is_only_a_feeling or other.is_only_a_feeling):
         return _WHATEVER_THE_WORDS
-    in_common = one.matter.names_a_thing_of(other.matter) or one.matter.text == other.matter.text
+    in_common = one.matter.names_a_thing_of(other.matter)
     if over_on and later.event.ends_on and not one.shares_a_day_with(other):
-        if later.matter.is_another:
+        if later.matter.is_another or (one.matter.whose != other.matter.whose and not later.matter.was_moved):
             return None
         if not later.matter.was_moved:
             may_be_moved = any_day and in_common and later.said_on <= over_on
             return _NEAR_ENOUGH_ON_ANOTHER_DAY if may_be_moved else None
-    return _NEAR_ENOUGH_WITH_A_THING_IN_COMMON if in_common else _NEAR_ENOUGH[same_day + same_source]
+    least = _NEAR_ENOUGH[same_day + same_source]
+    return min(least, _NEAR_ENOUGH_WITH_A_THING_IN_COMMON) if in_common else least
