@@ -84,6 +84,7 @@ def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
 
 
 @center_view("GET", "POST")
+@SCANS.limit
 def correct_related(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
     if request.method == "POST":

@@ -185,6 +185,7 @@ def forget(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRes
 
 
 @store_view(get=Power.RUN, post=Power.RUN)
+@SCANS.limit
 def correct_related(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
     if request.method == "POST":
