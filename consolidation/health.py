@@ -11,6 +11,7 @@ from memory.providers.errors import CAUSES as MODEL_CAUSES
 
 CAUSES = {
     "worker_died": "The worker stopped, or ran out of time, before it had finished.",
+    "disk_full": "The database's disk was full.",
     "internal_error": "Throughline hit an error of its own. The worker's log shows where.",
     **{code: cause for code, (_, cause) in MODEL_CAUSES.items()},
 }
@@ -54,7 +55,7 @@ def cause_of(code: str) -> str:
 
 def next_try(code: str, attempts: int, retry_after: float | None = None) -> tuple[bool, timedelta | None]:
     """Whether the run now counts as failed, and how long until its next attempt, if it gets one."""
-    outlook = MODEL_CAUSES[code][0] if code in MODEL_CAUSES else "reply"
+    outlook = MODEL_CAUSES[code][0] if code in MODEL_CAUSES else "outage" if code == "disk_full" else "reply"
     waits = {"reply": _QUICK, "outage": _QUICK + _SLOW, "setup": ()}[outlook]
     if attempts > len(waits):
         return True, None

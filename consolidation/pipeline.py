@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError
 
+from config.errors import is_disk_full
 from consolidation import runs, snapshots
 from consolidation.applying import apply_proposal
 from consolidation.learners import configured_learner
@@ -42,9 +43,11 @@ def process_run(run: ConsolidationRun, done_with_model: Callable[[], None] = lam
         except ModelError as error:
             logger.warning("Run %s failed: %s", run.id, error.code)
             runs.fail(run, error.code, error.retry_after)
-        except (Missing, InterfaceError, OperationalError):
+        except (Missing, InterfaceError, OperationalError) as error:
             # With the database away nothing can be recorded. The lease runs out and the run is taken back.
-            raise
+            if not is_disk_full(error):
+                raise
+            runs.fail(run, "disk_full")
         except Exception:
             logger.exception("Run %s crashed", run.id)
             runs.fail(run, "internal_error")

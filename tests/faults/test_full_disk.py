@@ -9,10 +9,14 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from django.db import connection
+from django.utils.timezone import now
 
-from tests.support.api import messages
+from consolidation.runs import revive
+from memory.models import ConsolidationRun
+from tests.support.api import messages, work
 from tests.support.faults import Runtime
-from tests.support.service import CHECKOUT, Service, eventually
+from tests.support.service import CHECKOUT, Service, eventually, is_alive
 
 MEGABYTES = 160
 
@@ -63,6 +67,12 @@ def test_a_full_disk_gives_503s_and_the_service_recovers_by_itself(tmp_path, sma
             # A new kind of request has counts of its own, which need room too.
             for path in ("pals", "pals/tutor", "memory-stores", "webhooks", f"conversations/{before}"):
                 assert runtime.call("GET", f"/v2/{path}").status_code in (200, 503)
+            # With no room for the next piece of its write-ahead log, PostgreSQL stops altogether.
+            postmaster = service.processes("bin/postgres")[0]
+            switches = ["-c", "SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()"] * 10
+            service.manage("dbshell", "--", *switches)
+            eventually(lambda: not is_alive(postmaster), what="PostgreSQL to stop")
+            answers += [hand_over() for _ in range(3)]
         refused = [answer for answer in answers if not answer.ok]
         assert {answer.status_code for answer in refused} == {503}
         assert all(answer.headers["Retry-After"] for answer in refused)
@@ -75,3 +85,23 @@ def test_a_full_disk_gives_503s_and_the_service_recovers_by_itself(tmp_path, sma
         assert service.processes("gunicorn") == web
         page = service.fetch("/metrics", headers={"Authorization": "Bearer token"}).text
         assert 'status="503"' in page
+
+
+def test_a_run_that_finds_no_room_goes_on_being_tried(anna):
+    def no_room(execute, sql, *arguments):
+        if sql.lstrip().startswith('INSERT INTO "memory_timelineevent"'):
+            return execute("DO $$ BEGIN RAISE disk_full; END $$", None, *arguments[1:])
+        return execute(sql, *arguments)
+
+    def try_again():
+        ConsolidationRun.objects.exclude(due_at=None).update(due_at=now())
+        revive()
+        work()
+
+    with connection.execute_wrapper(no_room):
+        call = anna.talk("I keep bees.")
+        for _ in range(6):
+            try_again()
+    assert call.state["error_code"] == "disk_full"
+    try_again()
+    assert call.status == "consolidated"
