@@ -97,7 +97,7 @@ def _holding(swaps: Sequence[Swap], item: Item, reason: Reason) -> Iterator[Targ
     if reason == "changed":
         # What is over was true as it stands.
         today = timezone.localdate(timezone=store.zone)
-        facts = facts.filter(ended="")
+        facts = facts.current(timezone.now())
         events = events.filter(Q(ends_on__gte=today) | Q(ends_on=None, follow_up__in=["waiting", "asked"]))
         events = events.filter(superseded=False)
     yield from store.pins.filter(holds)

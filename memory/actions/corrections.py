@@ -127,7 +127,10 @@ def _accept(offer: OfferedCorrection, reason: Reason, actor: Actor) -> None:
         return
     target.correction_offer = {}
     if isinstance(target, ProfileFact):
-        _save_corrected(_reword_fact(target, text, reason), actor)
+        validity = target.valid_from, target.valid_until
+        fact = _reword_fact(target, text, reason)
+        fact.valid_from, fact.valid_until = validity
+        _save_corrected(fact, actor)
     else:
         _save_corrected(_reword_event(target, text, reason, offer.dates), actor)
 

@@ -53,7 +53,7 @@ def find_swaps(before: str, after: str) -> list[Swap]:
     old, new = _words(before), _words(after)
     gone, came = _only_in(old, new), _only_in(new, old)
     related = not set(content_terms(before)).isdisjoint(content_terms(after))
-    pairs = []
+    pairs: list[tuple[list[_Word], list[_Word]]] = []
     for change, a, b, c, d in SequenceMatcher(None, _keys(old), _keys(new), autojunk=False).get_opcodes():
         if change == "replace" and related and max(b - a, d - c) <= _MOST_WORDS:
             pairs += _paired([w for w in old[a:b] if w in gone], [w for w in new[c:d] if w in came])

@@ -105,6 +105,14 @@ def test_a_change_leaves_history_and_what_is_over(anna):
     assert anna.event("Robin won")
 
 
+def test_a_quotation_that_takes_a_change_keeps_the_day_on_which_it_was_said(anna, learner):
+    learner.proposes(quote("Robin is nine this week."))
+    anna.talk("Robin is nine this week.", at=MONDAY)
+    (fact,) = add(anna, "Daughter is called Robin")
+    ok(correct(anna, fact, "Daughter is called Wren", "changed", also="all"))
+    assert "“Wren is nine this week.” (they said, 2 March" in anna.text()
+
+
 def test_an_offer_holds_no_words_and_lapses_when_its_item_changes(anna, traces):
     fact, breed, _ = add(anna, "Has a dog called Rex", "Rex is a labrador", "Rex sleeps in the porch")
     assert len(ok(correct(anna, fact, "Has a dog called Max"))["related"]) == 2
