@@ -93,7 +93,7 @@ def database(data_dir: Path) -> dict[str, Any]:
 
 def _parse(url: str) -> dict[str, Any]:
     try:
-        parsed = dict(dj_database_url.parse(url))
+        parsed: dict[str, Any] = dict(dj_database_url.parse(url))
     except ValueError:
         parsed = {}
     if "postgresql" not in str(parsed.get("ENGINE")) or not parsed["NAME"]:
