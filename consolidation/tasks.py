@@ -15,7 +15,8 @@ from consolidation.rollups import roll_up
 from memory.access.actors import SYSTEM
 from memory.actions.conversations import time_out_conversation
 from memory.actions.retention import apply_retention
-from memory.db.queue import task, wake_for_upkeep, wake_workers
+from memory.actions.topic_clearing import finish_clearing
+from memory.db.queue import task, wake_for_upkeep, wake_to_clear, wake_workers
 from memory.errors import Missing
 from memory.models import Conversation, Store
 from memory.search.index import embed_missing
@@ -87,9 +88,16 @@ def sweep() -> None:
         with suppress(Missing):
             time_out_conversation(conversation, idle_since, actor=SYSTEM)
     runs.revive()
+    wake_to_clear()
     wake_for_upkeep()
     for _ in range(settings.Q_CLUSTER["workers"]):  # type: ignore[call-overload]
         wake_workers()
+
+
+@task
+def clear_topics() -> None:
+    if finish_clearing():
+        wake_to_clear()
 
 
 @task

@@ -106,6 +106,7 @@ def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     store.pins.filter(author=PinnedMemory.Author.PERSON).delete()
     store.audit_reasons.all().delete()
     store.guards.all().delete()
+    store.related_lists.all().delete()
     store.rejections.all().delete()
     store.name_withheld = True
     store.reset_at, store.last_conversation_at = timezone.now(), None

@@ -22,7 +22,7 @@ from memory.db.queue import queue_screening, queue_upkeep
 from memory.db.transactions import atomic, bump_revision
 from memory.errors import Conflict, OverLimit, Refused
 from memory.forgetting.applying import apply_plan
-from memory.forgetting.planning import plan_topic
+from memory.forgetting.topic_planning import plan_topic
 from memory.models import (
     Audit,
     Conversation,
@@ -56,14 +56,16 @@ def import_store(pal: Pal, export: Export, *, tag: str = "", actor: Actor) -> St
     else:
         store, _ = ensure_store(pal, group_tag=tag or head.group_tag or "", actor=actor)
     _check_restorable(store)
-    stricter = [topic.topic for topic in store.topics.all() if topic.topic not in head.off_limits]
+    stricter = [topic for topic in store.topics.all() if topic.topic not in head.off_limits]
     _restore_controls(store, head)
     pins = _restore_pins(store, export)
     conversations = _read_conversations(store, export, actor)
     remasked, unlearned = _restore_turns(export, conversations)
     restore_items(store, export, pins, remasked, actor)
-    for topic in (*stricter, *pal.role.never_keep):
-        apply_plan(plan_topic(store, topic))
+    for topic in stricter:
+        apply_plan(plan_topic(store, topic.topic, names=topic.names))
+    for rule in pal.role.never_keep:
+        apply_plan(plan_topic(store, rule, names=()))
     for conversation in unlearned:
         learn_from(conversation, bulk=True)
     if store.turns.filter(held=True).exists() or (settings.MODEL and stricter):
@@ -102,8 +104,13 @@ def _restore_controls(store: Store, head: export_format.StoreRecord) -> None:
     if head.paused:
         since = (pause.started_at for pause in head.pauses if pause.ended_at is None)
         store.pauses.create(started_at=next(since, timezone.now()))
-    for topic in filter(has_words, map(mask_text, head.off_limits)):
-        store.topics.get_or_create(topic__iexact=topic, defaults={"topic": topic, "checked": True})
+    for given in head.off_limits:
+        if has_words(topic := mask_text(given)):
+            details = head.off_limits_details.get(given, export_format.TopicRecord())
+            values = {"label": mask_text(details.label), "names": list(map(mask_text, details.names))}
+            store.topics.get_or_create(
+                topic__iexact=topic, defaults={"topic": topic, "checked": True, **values}
+            )
     if head.participant and store.participant:
         details = head.participant.model_dump(exclude={"tag"})
         missing = {name: value for name, value in details.items() if not getattr(store.participant, name)}

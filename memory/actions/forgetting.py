@@ -1,24 +1,23 @@
 """Forgetting things within a store. Whole conversations, stores and people are erased in `erasure`."""
 
-from django.conf import settings
+from collections.abc import Callable, Sequence
 
-from memory import limits
 from memory.access.actors import PERSON, Actor
 from memory.actions.audit import record
-from memory.db.queue import queue_screening
-from memory.db.transactions import atomic, bump_revision, lock_store, reload
-from memory.errors import OverLimit, Refused
+from memory.actions.related import chosen_refs, drop_offers, offer_unseen, save_offer
+from memory.db.transactions import atomic, lock_store, reload, snapshot
 from memory.forgetting import planning
 from memory.forgetting.applying import apply_plan, cut_turns
-from memory.forgetting.contents import Cuts, Item, lines_of
+from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of
 from memory.forgetting.guards import post_guard
 from memory.forgetting.mentions import find_mentions
 from memory.forgetting.plan import Plan
+from memory.forgetting.related.finding import find_related
+from memory.forgetting.related.refs import resolve, take_related
 from memory.forgetting.term_signatures import signature_of_subject
-from memory.models import Audit, Conversation, OffLimitsTopic, ProfileFact, Store, TimelineEvent, Turn
-from memory.screening.secrets import mask_text
+from memory.forgetting.topic_planning import plan_spoken
+from memory.models import Audit, Conversation, ProfileFact, Store, TimelineEvent, Turn
 from memory.text import markers
-from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
 
 
@@ -29,18 +28,58 @@ def lock_item(item: Item) -> None:
     reload(item, "fact" if isinstance(item, ProfileFact) else "event")
 
 
+class Draft:
+    """A plan that is made outside the store's lock, and again under it only if the store has changed."""
+
+    def __init__(self, store: Store, planner: Callable[[StoreContents], Plan]) -> None:
+        self.store, self._planner = store, planner
+        with snapshot():
+            contents = StoreContents(store)
+            self._stamp = contents.stamp()
+            self._plans = [planner(contents)]
+
+    def settled(self) -> Plan:
+        """Call it under the lock. Applying a plan uses it up, so a second try gets a new one."""
+        contents = StoreContents(self.store)
+        return (
+            self._plans.pop() if self._plans and contents.stamp() == self._stamp else self._planner(contents)
+        )
+
+
+def preview_item(item: Item) -> Plan:
+    """What `forget_item` would take, with what is related to it."""
+    with snapshot():
+        plan = planning.plan_item(item)
+    plan.related = find_related(plan, within=item.store, ask_model=True)
+    save_offer(plan.store, str(item.id), plan.related)
+    return plan
+
+
+def forget_item(item: Item, *, actor: Actor, also: Sequence[str] = ()) -> Plan:
+    """`also` has the refs of what is related and goes too, or just "all"."""
+    store = planning.home_of(item)
+    refs = chosen_refs(store, str(item.id), also, lambda: preview_item(item))
+    draft = Draft(store, lambda held: take_related(planning.plan_item(item, held), resolve(held, refs)))
+    return _forget_item(item, draft, actor)
+
+
 @atomic
-def forget_item(item: Item, *, actor: Actor) -> Plan:
+def _forget_item(item: Item, draft: Draft, actor: Actor) -> Plan:
     lock_item(item)
-    plan = planning.plan_item(item)
+    plan = draft.settled()
+    note_forgetting(item, plan, actor)
+    apply_plan(plan)
+    post_guard(plan.store, plan.guarded)
+    return plan
+
+
+def note_forgetting(item: Item, plan: Plan, actor: Actor) -> None:
     if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.SUMMARY_KINDS:
         summaries = [item.conversation_id, *item.made_from.values_list("conversation_id", flat=True)]
         Conversation.objects.filter(id__in=summaries).update(summary_fixed=True)
     action = Audit.FACT_FORGOTTEN if isinstance(item, ProfileFact) else Audit.EVENT_FORGOTTEN
     record(item.store, action, actor=actor, target=item, **plan.counts())
-    apply_plan(plan)
-    post_guard(plan.store, plan.signatures)
-    return plan
+    drop_offers(plan.store, str(item.id))
 
 
 @atomic
@@ -55,11 +94,13 @@ def forget_spoken(
         return None
     lock_store(store)
     said_at = request.said_at if request else conversation.started_at
-    plan = planning.plan_spoken(store, subject, said_at=said_at, request=request)
+    plan = plan_spoken(store, subject, said_at=said_at, request=request)
     if request or plan.withholds_name or any(plan.counts().values()):
         record(store, Audit.SUBJECT_FORGOTTEN, actor=actor, target=conversation, **plan.counts())
+        if subject:
+            offer_unseen(plan, subject, find_related(plan))
         apply_plan(plan)
-        post_guard(store, plan.signatures, spoken_in=conversation)
+        post_guard(store, plan.guarded, spoken_in=conversation)
     return plan
 
 
@@ -81,40 +122,6 @@ def retract(conversation: Conversation, cuts: Cuts) -> None:
     plan = planning.plan_retraction(conversation.store, cuts)
     record(conversation.store, Audit.SUBJECT_FORGOTTEN, actor=PERSON, target=conversation, **plan.counts())
     apply_plan(plan, markers.NOT_KEPT)
-
-
-def topic_text(topic: str) -> str:
-    topic = mask_text(one_line(clean(topic)))
-    if not markers.has_words(topic):
-        raise Refused("A topic needs at least one word.", field="topic")
-    if len(topic) > limits.NAME_CHARACTERS:
-        raise OverLimit(f"A topic holds at most {limits.NAME_CHARACTERS} characters.", field="topic")
-    return topic
-
-
-@atomic
-def add_topic(store: Store, topic: str, *, actor: Actor) -> tuple[OffLimitsTopic, Plan]:
-    """Put a topic off limits and forget what is held on it. Adding it again is harmless."""
-    topic = topic_text(topic)
-    lock_store(store)
-    row = store.topics.filter(topic__iexact=topic).first()
-    if row is None and store.topics.count() >= limits.TOPICS:
-        raise OverLimit(f"A store has at most {limits.TOPICS} off-limits topics.", field="topic")
-    row = row or store.topics.create(topic=topic)
-    plan = planning.plan_topic(store, topic)
-    record(store, Audit.TOPIC_ADDED, actor=actor, target=row, **plan.counts())
-    apply_plan(plan)
-    if settings.MODEL:
-        queue_screening(store)
-    return row, plan
-
-
-@atomic
-def remove_topic(topic: OffLimitsTopic, *, actor: Actor) -> None:
-    store = lock_store(topic.store)
-    record(store, Audit.TOPIC_REMOVED, actor=actor, target=reload(topic, "off-limits topic"))
-    store.topics.filter(id=topic.id).delete()
-    bump_revision(store)
 
 
 def _forget_within(conversation: Conversation, subject: str, request: Turn) -> None:

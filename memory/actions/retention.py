@@ -8,11 +8,23 @@ from django.db.models import Q, QuerySet
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.actions.history import prune_history
+from memory.actions.related import PREVIEW_LIFE
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.forgetting.guards import GUARD_LIFE
 from memory.forgetting.summaries import remove_sentences
-from memory.models import Audit, Conversation, ForgetGuard, Pal, Passage, Sentence, Store, TimelineEvent, Turn
+from memory.models import (
+    Audit,
+    Conversation,
+    ForgetGuard,
+    Pal,
+    Passage,
+    RelatedList,
+    Sentence,
+    Store,
+    TimelineEvent,
+    Turn,
+)
 
 ANONYMOUS_LIFE = timedelta(days=1)
 
@@ -20,6 +32,7 @@ ANONYMOUS_LIFE = timedelta(days=1)
 def apply_retention(now: datetime) -> None:
     Conversation.objects.filter(store=None, received_at__lt=now - ANONYMOUS_LIFE).delete()
     ForgetGuard.objects.filter(created_at__lt=now - GUARD_LIFE).delete()
+    RelatedList.objects.filter(unseen=False, created_at__lt=now - PREVIEW_LIFE).delete()
     for pal in Pal.objects.iterator():
         if (days := pal.role.transcript_days) is not None:
             _expire_old_turns(pal, now - timedelta(days=days), learned_only=days == 0)

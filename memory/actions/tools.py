@@ -9,14 +9,17 @@ from django.utils import timezone
 
 from memory.access.actors import PLATFORM
 from memory.actions.audit import record
-from memory.actions.forgetting import forget_spoken
+from memory.actions.forgetting import Draft, forget_spoken
 from memory.actions.items import remember_fact
+from memory.actions.related import answer_unseen, offer_unseen, unseen_offer
 from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Conflict, Missing, Refused
 from memory.forgetting.applying import apply_plan
+from memory.forgetting.contents import StoreContents
 from memory.forgetting.guards import guarded_spans, post_guard
 from memory.forgetting.plan import Plan
-from memory.forgetting.planning import plan_spoken
+from memory.forgetting.related.finding import find_related
+from memory.forgetting.topic_planning import plan_spoken
 from memory.language.clauses import sentences
 from memory.language.terms import content_terms
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
@@ -102,9 +105,13 @@ def remember_in_call(
     return fact, citation is not None
 
 
-@atomic
-def forget_in_call(conversation: Conversation, subject: str, *, confirmation: str = "") -> Plan | None:
-    """Forget a subject, even in a call that saves nothing. Returns None for an anonymous caller."""
+def forget_in_call(
+    conversation: Conversation, subject: str, *, confirmation: str = ""
+) -> tuple[Plan | None, str]:
+    """Forget a subject, even in a call that saves nothing. The plan is None for an anonymous caller.
+
+    With it comes a confirmation, if anything is related: calling again with that forgets those things too.
+    """
     subject = mask_text(one_line(subject))
     if not markers.has_words(subject) or _VAGUE.issuperset(content_terms(subject)):
         raise Refused(
@@ -113,12 +120,37 @@ def forget_in_call(conversation: Conversation, subject: str, *, confirmation: st
             code="too_vague",
             field="subject",
         )
-    store = lock_conversation(conversation).store
+    store = conversation.store
     if store is None:
-        forget_spoken(conversation, subject, request=conversation.turns.last(), actor=PLATFORM)
-        return None
-    plan = plan_spoken(store, subject, said_at=_END_OF_TIME, request=None)
-    expected = conversation.account.keyed_hash(f"forget {conversation.id}", subject.casefold())[:8]
+        return _forget_for_anonymous(conversation, subject), ""
+    offer = unseen_offer(store, subject)
+    if offer and confirmation == _confirmation(conversation, str(offer.id)):
+        return answer_unseen(store, forget=offer.refs, shown=offer.refs, actor=PLATFORM), ""
+    draft = Draft(store, lambda held: _plan_with_related(held, subject))
+    return _forget_subject(conversation, subject, draft, confirmation)
+
+
+def _plan_with_related(contents: StoreContents, subject: str) -> Plan:
+    plan = plan_spoken(contents.store, subject, said_at=_END_OF_TIME, request=None, contents=contents)
+    plan.related = find_related(plan)
+    return plan
+
+
+@atomic
+def _forget_for_anonymous(conversation: Conversation, subject: str) -> Plan | None:
+    request = lock_conversation(conversation).turns.last()
+    return forget_spoken(conversation, subject, request=request, actor=PLATFORM)
+
+
+@atomic
+def _forget_subject(
+    conversation: Conversation, subject: str, draft: Draft, confirmation: str
+) -> tuple[Plan, str]:
+    store = lock_conversation(conversation).store
+    if store is None or store.id != draft.store.id:
+        raise Missing("conversation")
+    plan = draft.settled()
+    expected = _confirmation(conversation, subject.casefold())
     if _is_wide(plan) and confirmation != expected:
         raise Conflict(
             "Nothing has been forgotten yet, because this would erase a great deal. Ask the person whether "
@@ -127,10 +159,15 @@ def forget_in_call(conversation: Conversation, subject: str, *, confirmation: st
             confirmation=expected,
         )
     record(store, Audit.SUBJECT_FORGOTTEN, actor=PLATFORM, target=conversation, **plan.counts())
+    offer = offer_unseen(plan, subject, plan.related)
     apply_plan(plan)
     # This call's transcript may arrive later, and must not bring the subject back.
-    post_guard(store, plan.signatures)
-    return plan
+    post_guard(store, plan.guarded)
+    return plan, _confirmation(conversation, str(offer.id)) if offer else ""
+
+
+def _confirmation(conversation: Conversation, of: str) -> str:
+    return conversation.account.keyed_hash(f"forget {conversation.id}", of)[:8]
 
 
 def _store_that_keeps(conversation: Conversation) -> Store:

@@ -145,3 +145,14 @@ class Several(serializers.ListField):
                 f"This is past the limit of {self.max_length} items.", "max_length"
             )
         return super().to_internal_value(data)
+
+
+class Refs(Several):
+    """What to choose of a list of related things. "all" may also be given bare."""
+
+    def __init__(self, max_length: int, **options: Any) -> None:
+        help_text = 'The `ref` of each related thing to treat the same way, or `["all"]`.'
+        super().__init__(child=Text(), max_length=max_length, help_text=help_text, **options)
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        return super().to_internal_value(data.split(",") if isinstance(data, str) else data)

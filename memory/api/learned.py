@@ -15,7 +15,7 @@ from memory.actions.correction_offers import MOST_OFFERED, offered_corrections
 from memory.actions.forgetting import forget_item
 from memory.actions.items import confirm_item, reject_observation
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
-from memory.api.fields import Day, Flag, Several, Text
+from memory.api.fields import Day, Flag, Refs, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of
 from memory.db.transactions import atomic
 from memory.errors import Missing
@@ -40,15 +40,16 @@ class NewFact(serializers.Serializer):
     section = Text(40, required=False, help_text="The key of one of the PAL's sections.")
 
 
-class Refs(Several):
-    """A list of refs. "all" may also be given bare."""
+class Forgetting(serializers.Serializer):
+    also = Text(
+        limits.QUERY_CHARACTERS,
+        required=False,
+        allow_blank=True,
+        help_text="What goes too, of the preview's `related`: refs with commas between them, or `all`.",
+    )
 
-    def __init__(self, **options: Any) -> None:
-        help_text = 'The `ref` of each related item to correct too, or `["all"]`.'
-        super().__init__(child=Text(), max_length=MOST_OFFERED, help_text=help_text, **options)
-
-    def to_internal_value(self, data: Any) -> list[Any]:
-        return super().to_internal_value([data] if data == "all" else data)
+    def validate_also(self, also: str) -> list[str]:
+        return [ref.strip() for ref in also.split(",") if ref.strip()]
 
 
 class RelatedCorrection(serializers.Serializer):
@@ -72,7 +73,7 @@ class CorrectedEvent(Event, RelatedCorrections):
 
 
 class ChosenCorrections(serializers.Serializer):
-    also = Refs()
+    also = Refs(MOST_OFFERED)
 
 
 class MadeCorrections(RelatedCorrections):
@@ -82,7 +83,7 @@ class MadeCorrections(RelatedCorrections):
 class FactCorrection(serializers.Serializer):
     text = Text(limits.ITEM_CHARACTERS)
     reason = serializers.ChoiceField(["wrong", "changed"], help_text=_REASONS)
-    also = Refs(required=False)
+    also = Refs(MOST_OFFERED, required=False)
 
 
 class NewEvent(serializers.Serializer):
@@ -105,7 +106,7 @@ class EventCorrection(serializers.Serializer):
     ask = Flag(
         required=False, help_text="False: it stays listed, and the PAL is never prompted to ask about it."
     )
-    also = Refs(required=False)
+    also = Refs(MOST_OFFERED, required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if not attrs.keys() - {"reason", "also"}:
@@ -161,11 +162,12 @@ class FactDetail(Endpoint):
         corrections.correct_related(fact, given.get("also", ()), actor=actor)
         return _with_related(_fact(store, fact), fact, actor)
 
-    @documented("Forget a fact", answers={204: None})
+    @documented("Forget a fact", query=Forgetting, answers={204: None})
     @SCANS.limit
     def delete(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
-        forget_item(access_fact(store, fact_id), actor=self.caller.actor)
+        also = self.query(Forgetting).get("also", [])
+        forget_item(access_fact(store, fact_id), actor=self.caller.actor, also=also)
         return Response(status=204)
 
 
@@ -223,11 +225,12 @@ class EventDetail(Endpoint):
             event = items.dismiss_follow_up(event, actor=actor)
         return _with_related(_event(store, event), event, actor)
 
-    @documented("Forget an event", answers={204: None})
+    @documented("Forget an event", query=Forgetting, answers={204: None})
     @SCANS.limit
     def delete(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
-        forget_item(access_event(store, event_id), actor=self.caller.actor)
+        also = self.query(Forgetting).get("also", [])
+        forget_item(access_event(store, event_id), actor=self.caller.actor, also=also)
         return Response(status=204)
 
 

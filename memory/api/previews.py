@@ -6,11 +6,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory import limits
 from memory.access import gates
 from memory.actions.erasure import count_contents
-from memory.actions.forgetting import topic_text
+from memory.actions.forgetting import preview_item
+from memory.actions.topics import TopicChoices, preview_topic
 from memory.api.base import Endpoint, documented
-from memory.api.fields import Text
+from memory.api.fields import Several, Text
 from memory.api.people import WhichParticipant
 from memory.forgetting import planning
 from memory.forgetting.plan import Plan
@@ -30,12 +32,35 @@ class WordsGoing(serializers.Serializer):
     text = serializers.CharField()
 
 
+class FactGoing(Going):
+    safety = serializers.BooleanField(
+        source="is_for_safety",
+        help_text="It guards the person's safety, as an allergy does. Warn before it goes.",
+    )
+
+
+class RelatedEntry(serializers.Serializer):
+    ref = serializers.CharField(help_text="For `also`.")
+    kind = serializers.CharField(help_text="`fact`, `event`, `words` (of a turn) or `summary_sentence`.")
+    text = serializers.CharField()
+
+
 class Preview(serializers.Serializer):
-    facts = Going(many=True)
+    facts = FactGoing(many=True)
     events = Going(many=True)
     summary_sentences = serializers.ListField(child=serializers.CharField())
     words = WordsGoing(many=True, help_text="Parts of saved turns. The rest of each turn stays.")
     staying_pins = Going(many=True, help_text="Pins on the same subject. Forgetting never changes a pin.")
+    related = RelatedEntry(
+        many=True, help_text="Probably about the same thing. It stays unless it is chosen."
+    )
+
+
+class PreviewOfTopic(Preview):
+    names = serializers.ListField(
+        child=serializers.CharField(), help_text="The people and places that the topic would cover too."
+    )
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="One for each safety fact.")
 
 
 class Contents(serializers.Serializer):
@@ -46,8 +71,20 @@ class Contents(serializers.Serializer):
     pins = serializers.IntegerField()
 
 
-class NewTopic(serializers.Serializer):
+class TopicToPreview(serializers.Serializer):
     topic = Text(help_text="A category, such as health or money, or the person's own words.")
+    names = Several(
+        child=Text(),
+        max_length=limits.TOPIC_NAMES,
+        required=False,
+        help_text="The people and places that it covers too. Default: those that the store ties to it.",
+    )
+    keep = Several(
+        child=serializers.UUIDField(),
+        max_length=limits.KEPT,
+        required=False,
+        help_text="The ids of facts and events from the preview that stay.",
+    )
 
 
 def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
@@ -72,6 +109,7 @@ def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
         "summary_sentences": [sentence.text for sentence in plan.summary_sentences if own],
         "words": words,
         "staying_pins": plan.staying_pins if own else [],
+        "related": plan.related,
     }
     return dict(Preview(shown).data)
 
@@ -81,7 +119,7 @@ class FactPreview(Endpoint):
     @SCANS.limit
     def get(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
-        return Response(preview_of(planning.plan_item(gates.access_fact(store, fact_id)), store))
+        return Response(preview_of(preview_item(gates.access_fact(store, fact_id)), store))
 
 
 class EventPreview(Endpoint):
@@ -89,17 +127,22 @@ class EventPreview(Endpoint):
     @SCANS.limit
     def get(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
-        return Response(preview_of(planning.plan_item(gates.access_event(store, event_id)), store))
+        return Response(preview_of(preview_item(gates.access_event(store, event_id)), store))
 
 
 class TopicPreview(Endpoint):
-    @documented("Preview putting a topic off limits", body=NewTopic, answers={200: Preview})
+    @documented("Preview putting a topic off limits", body=TopicToPreview, answers={200: PreviewOfTopic})
     @SCANS.limit
     def post(self, request: Request, memory_store_id: str) -> Response:
         store = gates.access_store(self.caller, memory_store_id)
-        return Response(
-            preview_of(planning.plan_topic(store, topic_text(self.body(NewTopic)["topic"])), store)
-        )
+        given = dict(self.body(TopicToPreview))
+        plan = preview_topic(store, given.pop("topic"), TopicChoices(**given))
+        warnings = [
+            f"The PAL would no longer know this, which may matter to their safety: {fact.text}"
+            for fact in plan.facts
+            if fact.is_for_safety
+        ]
+        return Response(preview_of(plan, store) | {"names": plan.names, "warnings": warnings})
 
 
 class ConversationPreview(Endpoint):

@@ -111,6 +111,8 @@ def build_context(
     follow_ups: list[ContextLine] = []
     if store.withheld_because:
         opening = WORDS["opening"]["withheld"]
+    elif store.clearing:
+        opening = WORDS["opening"]["clearing"]
     else:
         follow_ups = _fill(builder, store, at, pins, unprocessed, conversation, groups)
         only_rules = all(line.kind == "rule" for line in builder.lines.values())
@@ -160,7 +162,7 @@ def _fill(
     builder.offer(lines.unprocessed_lines(store, unprocessed, pins, at), 0.4)
     builder.offer(agenda.coming_up, 0.3)
     for group in groups:
-        if not group.withheld_because:
+        if group.serves_learned:
             builder.offer(_group_lines(group, at, most), 0.4 / len(groups))
     builder.offer(facts, 0.5)
     builder.offer(agenda.open_matters, 0.12)

@@ -33,6 +33,7 @@ from memory.models import (
     Turn,
 )
 from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.screening.topics.labels import label_for
 
 # An event this salient stays in the context after its follow-up has closed.
 LASTING = 0.85
@@ -63,12 +64,13 @@ _PINS = PreparedModels(
 
 
 def load_topics(store: Store) -> list[str]:
-    return [row.topic for row in _topics(store=store.id)]
+    """What the PAL is told of each."""
+    return [row.label or label_for(row.topic) for row in _topics(store=store.id)]
 
 
 @Prepared
 def _topics() -> QuerySet[Any, Any]:
-    return OffLimitsTopic.objects.filter(store=STORE).values_list("topic")
+    return OffLimitsTopic.objects.filter(store=STORE).values_list("topic", "label")
 
 
 def load_facts(store: Store, at: datetime, limit: int) -> Sequence[Any]:

@@ -107,6 +107,10 @@ def _head(store: Store) -> export_format.StoreRecord:
         group_tag=store.group_tag or None,
         pauses=[_record(export_format.PauseRecord, pause) for pause in store.pauses.order_by("started_at")],
         off_limits=[topic.topic for topic in store.topics.all()],
+        off_limits_details={
+            topic.topic: export_format.TopicRecord(label=topic.label, names=topic.names)
+            for topic in store.topics.all()
+        },
         rejected_observations=[rejection.digests for rejection in store.rejections.order_by("id")],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import bump_revision
-from memory.forgetting.contents import Cuts, Item
+from memory.forgetting.contents import Cuts, Item, owner_of
 from memory.forgetting.plan import Plan
 from memory.forgetting.summaries import remove_sentences
 from memory.language.quotations import LONGEST, quotation
@@ -49,16 +49,19 @@ def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:
         turn.text = spans.replace(turn.text, cut, marker)
     Turn.objects.bulk_update(changed, ["text", "struck"], batch_size=200)
     sources = list(Source.objects.filter(turn__in=changed))
+    moved = []
     for source in sources:
-        source.start, source.end = spans.follow(source.span, cuts[source.turn_id], marker)
-    Source.objects.bulk_update(sources, ["start", "end"], batch_size=200)
+        if (span := spans.follow(source.span, cuts[source.turn_id], marker)) != source.span:
+            source.start, source.end = span
+            moved.append(source)
+    Source.objects.bulk_update(moved, ["start", "end"], batch_size=200)
     index_turns(changed)
 
 
 def _reword_survivors(plan: Plan) -> None:
     """Update the items that keep some sources, so that they hold no detail that only a lost source gave."""
-    losing = {source.fact_id or source.event_id for source in plan.lost_sources}
-    survivors = [item for item in plan.contents.items if item.id in losing and item.origin == Origin.LEARNED]
+    losing = plan.contents.load_items(map(owner_of, plan.lost_sources))
+    survivors = [item for item in losing if item.origin == Origin.LEARNED and item.id not in plan.items]
     for item in survivors:
         sources = plan.contents.sources_of(item)
         _update_from_sources(plan, item, [s for s in sources if s not in plan.lost_sources], sources)

@@ -1,13 +1,18 @@
-"""Everything that a store holds, loaded once so that forgetting can be planned in memory."""
+"""What a store holds, read as far as one plan needs it. A long history is never loaded whole."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, groupby
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models.expressions import RawSQL
 
-from memory.models import ProfileFact, Source, Store, TimelineEvent, Turn
-from memory.text.spans import Span
+from memory.forgetting.word_index import WordIndex
+from memory.models import ProfileFact, Sentence, Source, Store, TimelineEvent, Turn
+from memory.text.spans import Span, merge
 
 Item = ProfileFact | TimelineEvent
 Cuts = dict[int, list[Span]]
@@ -18,31 +23,118 @@ def lines_of(turns: Sequence[Turn]) -> list[tuple[str, str]]:
     return [(turn.role, turn.text) for turn in turns]
 
 
+def owner_of(source: Source) -> UUID:
+    owner = source.fact_id or source.event_id
+    assert owner is not None
+    return owner
+
+
 class StoreContents:
-    """A person's store with what they contributed to groups, or a group's store."""
+    """A person's store with what they contributed to groups, or a group's store.
+
+    It may be read outside the store's lock, so an id that it gave out can be gone when it is loaded.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        within = Q(store=store) | Q(contributor=store)
-        self.facts = list(ProfileFact.objects.filter(within).order_by("valid_from", "id"))
-        self.events = list(TimelineEvent.objects.filter(within).order_by("said_at", "id"))
-        self.sentences = list(store.sentences.all())
-        self.turns = {turn.id: turn for turn in store.turns.order_by("conversation_id", "order")}
-        self.conversations: dict[UUID, list[Turn]] = defaultdict(list)
-        for turn in self.turns.values():
-            self.conversations[turn.conversation_id].append(turn)
-        self.sources = list(Source.objects.filter(turn__store=store))
-        self._by_item: dict[UUID | None, list[Source]] = defaultdict(list)
-        for source in self.sources:
-            self._by_item[source.fact_id or source.event_id].append(source)
+        self.turns: dict[int, Turn] = {}
+        """Those that have been loaded."""
+        self._items: dict[UUID, Item] = {}
+        self._sources_in: dict[int, list[Source]] = {}
+        self._sources_of: dict[UUID, list[Source]] = {}
+        self._within = Q(store=store) | Q(contributor=store)
 
     @property
-    def items(self) -> list[Item]:
-        """The facts, and the events that are not summaries."""
-        return [*self.facts, *(e for e in self.events if e.kind not in TimelineEvent.SUMMARY_KINDS)]
+    def facts(self) -> QuerySet[ProfileFact]:
+        return ProfileFact.objects.filter(self._within).order_by("valid_from", "id")
+
+    @property
+    def events(self) -> QuerySet[TimelineEvent]:
+        """Without the summaries."""
+        return TimelineEvent.objects.without_summaries().filter(self._within).order_by("said_at", "id")
+
+    @cached_property
+    def turn_words(self) -> WordIndex[int]:
+        """In the order of each conversation."""
+        return WordIndex(self.store.turns.order_by("conversation_id", "order").values_list("id", "text"))
+
+    @cached_property
+    def item_words(self) -> WordIndex[UUID]:
+        return WordIndex(chain(self.facts.values_list("id", "text"), self.events.values_list("id", "text")))
+
+    @cached_property
+    def sentence_words(self) -> WordIndex[int]:
+        return WordIndex(self.store.sentences.order_by().values_list("id", "text"))
+
+    def stamp(self) -> list[dict[str, Any]]:
+        """It differs once a row that a plan reads has been added, changed or deleted."""
+        tables: list[QuerySet[Any]] = [
+            self.store.turns.all(),
+            self.store.sources.all(),
+            self.store.sentences.all(),
+            self.facts,
+            self.events,
+        ]
+        # xmin is the transaction that last wrote a row.
+        written = Sum(RawSQL("xmin::text::bigint", ()), output_field=Count.output_field)
+        return [rows.aggregate(rows=Count("*"), written=written) for rows in tables]
+
+    def load_turns(self, ids: Iterable[int]) -> list[Turn]:
+        ids = list(ids)
+        if missing := set(ids) - self.turns.keys():
+            self.turns |= self.store.turns.order_by().in_bulk(missing)
+        return [self.turns[id] for id in ids if id in self.turns]
+
+    def load_conversation(self, conversation_id: UUID, after: int = -1) -> list[Turn]:
+        """Its turns whose order is past `after`."""
+        turns = self.store.turns.filter(conversation=conversation_id, order__gt=after)
+        return self.load_turns(turns.values_list("id", flat=True))
+
+    def stretches(self, turn_ids: Iterable[int], before: int, after: int) -> list[list[Turn]]:
+        """Runs of consecutive turns that take in these, and as many around each."""
+        index, wanted = self.turn_words, set(turn_ids)
+        rows = (index.row_of[id] for id in wanted if id in index.row_of)
+        runs = [
+            index.ids[start:end]
+            for start, end in merge(Span(max(r - before, 0), r + after + 1) for r in rows)
+        ]
+        self.load_turns(chain(*runs))
+        found = (
+            list(turns)
+            for run in runs
+            for _, turns in groupby(self.load_turns(run), lambda turn: turn.conversation_id)
+        )
+        return [turns for turns in found if any(turn.id in wanted for turn in turns)]
+
+    def load_items(self, ids: Iterable[UUID]) -> list[Item]:
+        """Facts and events, with their sources. The id of a summary gives nothing."""
+        ids = list(dict.fromkeys(ids))
+        if missing := set(ids) - self._items.keys():
+            self._items |= self.facts.in_bulk(missing) | self.events.in_bulk(missing)
+        self._load_sources(ids)
+        return [self._items[id] for id in ids if id in self._items]
+
+    def load_sentences(self, ids: Iterable[int | None]) -> list[Sentence]:
+        return list(self.store.sentences.filter(id__in=set(ids) - {None}).order_by("id"))
+
+    def sources_in(self, turn_ids: Iterable[int]) -> list[Source]:
+        ids = list(turn_ids)
+        if missing := set(ids) - self._sources_in.keys():
+            self._sources_in |= {id: [] for id in missing}
+            for source in Source.objects.filter(turn__in=missing):
+                self._sources_in[source.turn_id].append(source)
+        return [source for id in ids for source in self._sources_in[id]]
 
     def sources_of(self, item: Item) -> list[Source]:
-        return self._by_item.get(item.id, [])
+        """Their turns are in `turns`."""
+        self._load_sources([item.id])
+        return self._sources_of[item.id]
+
+    def sources_of_sentences(self, sentences: Iterable[Sentence]) -> dict[int | None, list[Source]]:
+        found = defaultdict(list)
+        for source in self._with_turns(Q(sentence__in=[sentence.id for sentence in sentences])):
+            found[source.sentence_id].append(source)
+        return found
 
     def quotes_of(self, item: Item) -> list[str]:
         """The person's own words behind the item, as far as the transcripts remain."""
@@ -50,20 +142,28 @@ class StoreContents:
         return [source.span.of(turn.text) for source, turn in turns if turn.role == "user" and turn.text]
 
     def versions_before(self, item: Item) -> Iterator[Item]:
-        seen, waiting = {item.id}, [item.id]
-        items = self.items
-        while waiting:
-            newer = waiting.pop()
-            for older in items:
-                if older.replaced_by_id == newer and older.id not in seen:
-                    seen.add(older.id)
-                    waiting.append(older.id)
-                    yield older
+        seen, newer = {item.id}, [item.id]
+        while newer:
+            rows = self.facts if isinstance(item, ProfileFact) else self.events
+            newer = list(rows.filter(replaced_by__in=newer).exclude(id__in=seen).values_list("id", flat=True))
+            seen.update(newer)
+            yield from self.load_items(newer)
 
     def versions_after(self, item: Item) -> list[Item]:
-        by_id = {other.id: other for other in self.items}
         later: list[Item] = []
-        while item.replaced_by_id in by_id and by_id[item.replaced_by_id] not in later:
-            item = by_id[item.replaced_by_id]
+        while item.replaced_by_id and (found := self.load_items([item.replaced_by_id])):
+            if (item := found[0]) in later:
+                break
             later.append(item)
         return later
+
+    def _load_sources(self, ids: Iterable[UUID]) -> None:
+        if missing := set(ids) - self._sources_of.keys():
+            self._sources_of |= {id: [] for id in missing}
+            for source in self._with_turns(Q(fact__in=missing) | Q(event__in=missing)):
+                self._sources_of[owner_of(source)].append(source)
+
+    def _with_turns(self, which: Q) -> list[Source]:
+        sources = list(Source.objects.filter(which))
+        self.load_turns(source.turn_id for source in sources)
+        return [source for source in sources if source.turn_id in self.turns]

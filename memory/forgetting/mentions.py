@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
@@ -12,7 +12,7 @@ from memory.language.negation import is_negated
 from memory.language.note_words import NOTE_WORDS, NotePart, NoteUnit, in_word_list, is_verb, read_note
 from memory.language.quotations import lead_of, own_words
 from memory.language.references import changes_subject, refers_back
-from memory.language.terms import STOP_WORDS, content_terms, words
+from memory.language.terms import content_terms, words
 from memory.language.vocabulary import forms
 from memory.language.wordlists import ENGLISH
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
@@ -33,7 +33,6 @@ _CLOSE_WITH_MORE_DETAIL = 0.9
 _NEVER = 2.0
 _LONGEST_EMBEDDED = 500
 
-_NAME = r"(?P<name>(?-i:[A-ZÀ-Þ][a-zß-ÿ]{1,20}))\b(?!['’](?:m|ve|d|ll)\b)"
 # A note opens with its verb or with "the user". A quotation says "I" or "my", anywhere in it.
 _SPEAKER = r"^(?:(?:the )?(?:user|person)(?:'s)? )?|\b(?:i|we|my) ?(?:also |just |still )?"
 
@@ -90,8 +89,11 @@ def find_mentions(
         for position, clause in enumerate(said)
         if any(clause.span.overlaps(span) for span in known.get(clause.line, ()))
     }
+    present = frozenset().union(*(clause.terms for clause in said))
     for signature in signatures:
-        for clause in _mentioning(signature, said, sources, lines):
+        for clause in (
+            () if present.isdisjoint(signature.terms) else _mentioning(signature, said, sources, lines)
+        ):
             found[clause.line].append(clause.span)
     return merged_by_line(found)
 
@@ -276,30 +278,11 @@ def _missing(units: list[NoteUnit], other: list[NoteUnit]) -> list[NoteUnit]:
     return [unit for unit in units if any(forms(word).isdisjoint(offered) for word in unit.words)]
 
 
-def gives_detail(subject: str, note: str) -> bool:
-    """Whether the item gives the detail that the subject asks for, as "Works as a welder" does "my job"."""
+def detail_pattern(subject: str) -> re.Pattern[str] | None:
+    """How an item gives the detail that the subject asks for, as "Works as a welder" does "my job"."""
     asked = re.sub(r"\A(?:my|our) ", "", subject.strip().lower())
-    return any(
-        re.fullmatch(names, asked)
-        and re.search(rf"(?:{_SPEAKER})(?:{wording})\b", note.replace("’", "'"), re.IGNORECASE)
-        for names, wording in NOTE_WORDS.data["details"].items()
-    )
-
-
-def names_of(subject: str, texts: Iterable[str]) -> set[str]:
-    """As in "my ex-wife Carla", "my ex is called Carla" and "Carla, my ex"."""
-    said = [word for word in re.findall(r"\w+", subject.lower()) if word not in ("my", "our", "the")]
-    if not 0 < len(said) <= 2 or not in_word_list(said[-1], "relations"):
-        return set()
-    who = r"(?:my|our) " + "[ -]".join(said) + r"(?:-\w{1,12})?"
-    ways = (
-        rf"\b{who}(?:(?: is)? (?:called|named)|['’]?s name is)? {_NAME}",
-        rf"\b{who}, {_NAME}[,.]",
-        rf"\b{_NAME} is {who}[,.!]",
-        rf"\b{_NAME}, {who},",
-    )
-    rules = [re.compile(way, re.IGNORECASE) for way in ways]
-    found = {match["name"] for text in texts for rule in rules for match in rule.finditer(text)}
-    return {
-        name for name in found if name.lower() not in STOP_WORDS and not in_word_list(name.lower(), "times")
-    }
+    wordings = [
+        wording for names, wording in NOTE_WORDS.data["details"].items() if re.fullmatch(names, asked)
+    ]
+    pattern = rf"(?:{_SPEAKER})(?:{'|'.join(wordings)})\b".replace("'", "['’]")
+    return re.compile(pattern, re.IGNORECASE) if wordings else None

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from uuid import UUID
 
-from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of
+from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of, owner_of
 from memory.forgetting.mentions import find_mentions, mentions, quotation_mentions, signature_of_quotation
 from memory.forgetting.term_signatures import Signature, signature_of
 from memory.language.quotations import unframed
@@ -20,13 +21,38 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
-from memory.text import spans
+from memory.text import markers, spans
 from memory.text.spans import Span
 
 TurnFilter = Callable[[Turn], bool]
 
+Finder = Callable[[Sequence[Turn]], Mapping[int, Sequence[Span]]]
+"""Gives the spans to cut in a stretch of turns, by their place in it."""
+
 # Weighing a quotation's words takes the embedder, which is too slow where much of a store goes at once.
-_MOST_WEIGHED = 50
+_MOST_WEIGHED = 20
+# How many turns apart the words of one mention can lie: "Do you have pets?" "A cat." "Her name?" "Juno."
+_MENTION_TURNS = 3
+
+
+def any_turn(turn: Turn) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Related:
+    """Something that is probably about the same thing. It stays unless it is chosen."""
+
+    ref: str
+    text: str
+    owner: Item | Sentence | Turn
+    span: Span | None = None
+    """Which words, if it is part of a turn."""
+
+    @property
+    def kind(self) -> str:
+        kinds = {ProfileFact: "fact", TimelineEvent: "event", Sentence: "summary_sentence", Turn: "words"}
+        return kinds[type(self.owner)]
 
 
 class Plan:
@@ -38,10 +64,23 @@ class Plan:
         self.sentences: dict[int, Sentence] = {}
         self.lost_sources: list[Source] = []
         self.signatures: list[Signature] = []
+        self.guards: list[Signature] = []
+        """With `signatures`, what a late transcript is screened for. Too loose to search a store by."""
         self.withholds_name = False
         """Whether the PAL is no longer to be told the name on the participant record."""
         self.staying_pins: list[PinnedMemory] = []
         """Pins that speak of the same thing. They stay, and the person is told so."""
+        self.statements: list[str] = []
+        """The thing in a few wordings, by which to find what is related to it."""
+        self.related: list[Related] = []
+        """Filled in for a preview. None of it goes."""
+        self.kept: dict[UUID, Item] = {}
+        """Items that would go, but that the person chose to keep."""
+        self.names: list[str] = []
+        """The people and places that a topic covers too."""
+        self.unread_turns = 0
+        """How many turns of a long history have yet to be read for a topic's meaning."""
+        self._signatures: dict[tuple[object, ...], Signature] = {}
 
     @property
     def facts(self) -> list[ProfileFact]:
@@ -63,6 +102,10 @@ class Plan:
         """The sentences that would go, without their repeats in roll-ups."""
         return [sentence for sentence in self.sentences.values() if sentence.rests_on_id is None]
 
+    @property
+    def guarded(self) -> list[Signature]:
+        return list(dict.fromkeys([*self.signatures, *self.guards]))
+
     def counts(self) -> dict[str, int]:
         return {
             "facts": len(self.facts),
@@ -74,63 +117,125 @@ class Plan:
     def signature(self, item: Item, keep: str = "") -> Signature:
         subject = item.subject if isinstance(item, ProfileFact) else ""
         quotes, keep = self.contents.quotes_of(item), unframed(keep)
+        key = (item.form, item.text, subject, keep, *sorted(set(quotes)))
+        if key in self._signatures:
+            return self._signatures[key]
         if item.form == Form.QUOTE:
             weigh = len(self.items) <= _MOST_WEIGHED
-            return signature_of_quotation(
+            signature = signature_of_quotation(
                 item.text, subject=subject, quotes=quotes, keep=keep, weigh_words=weigh
             )
-        return signature_of(item.text, subject=subject, quotes=quotes, keep=keep)
+        else:
+            signature = signature_of(item.text, subject=subject, quotes=quotes, keep=keep)
+        return self._signatures.setdefault(key, signature)
 
-    def is_mentioned_by(self, item: Item) -> bool:
-        return (quotation_mentions if item.form == Form.QUOTE else mentions)(self.signatures, item.text)
+    def mentioning_items(self) -> list[Item]:
+        """The items that state what the plan's signatures stand for."""
+        return [
+            item
+            for item in self.contents.load_items(self.contents.item_words.stating(self.signatures))
+            if (quotation_mentions if item.form == Form.QUOTE else mentions)(self.signatures, item.text)
+        ]
+
+    def mentioning_sentences(self, signatures: Sequence[Signature]) -> list[Sentence]:
+        found = self.contents.load_sentences(self.contents.sentence_words.stating(signatures))
+        return [sentence for sentence in found if mentions(signatures, sentence.text)]
 
     def take(self, item: Item, signature: Signature | None = None) -> None:
         """Plan to delete the item and the words that it was learned from."""
         self.items[item.id] = item
-        self.cut_sources(item, signature or self.signature(item))
+        self.cut_sources(item, signature)
 
-    def cut_sources(self, item: Item, signature: Signature) -> None:
-        for source in self.contents.sources_of(item):
-            self.cuts[source.turn_id] += self._narrowed(source, signature)
+    def take_all(self, items: Sequence[Item]) -> None:
+        self.items |= {item.id: item for item in items}
+        # One query for them all.
+        self.contents.sources_in(s.turn_id for item in items for s in self.contents.sources_of(item))
+        for item in items:
+            self.cut_sources(item)
+
+    def cut_sources(self, item: Item, signature: Signature | None = None) -> None:
+        for turn_id, own in self._own_words(item, signature):
+            self.cuts[turn_id] += own
 
     def cut(self, turns: Sequence[Turn], found: Mapping[int, Iterable[Span]], allowed: TurnFilter) -> None:
         for index, found_spans in found.items():
             if allowed(turns[index]):
                 self.cuts[turns[index].id] += found_spans
 
-    def cut_mentions(self, signatures: Sequence[Signature], allowed: TurnFilter = lambda turn: True) -> None:
-        if not signatures:
-            return
-        for turns in self.contents.conversations.values():
-            if any(map(allowed, turns)):
-                known = {
-                    index: self.cuts[turn.id] for index, turn in enumerate(turns) if turn.id in self.cuts
-                }
-                self.cut(turns, find_mentions(signatures, lines_of(turns), known=known), allowed)
+    def cut_around(
+        self, turn_ids: Iterable[int], find: Finder, allowed: TurnFilter, *, before: int, reach: int
+    ) -> None:
+        """Cut what `find` finds near these turns, reading on while it is within `reach` of the end."""
+        found: Cuts = {}
+        wanted, read = set(turn_ids), set()
+        while True:
+            further = set()
+            for turns in self.contents.stretches(wanted, before, 2 * reach):
+                if (ends := (turns[0].id, turns[-1].id)) not in read and any(map(allowed, turns)):
+                    read.add(ends)
+                    found |= {turns[index].id: list(cut) for index, cut in find(turns).items()}
+                    further |= {turn.id for turn in turns[-reach:] if turn.id in found}
+            if further <= wanted:
+                break
+            wanted |= further
+        for turn in filter(allowed, self.contents.load_turns(found)):
+            self.cuts[turn.id] += found[turn.id]
 
-    def take_sentences(self, goes: Callable[[Sentence], bool]) -> None:
-        self.sentences |= {sentence.id: sentence for sentence in self.contents.sentences if goes(sentence)}
+    def cut_mentions(self, signatures: Sequence[Signature], allowed: TurnFilter = any_turn) -> None:
+        signatures = list(dict.fromkeys(signatures))
 
-    def spare(self, items: Iterable[Item]) -> None:
-        """Cancel any planned cut of the words that these items were learned from."""
-        for source in (source for item in items for source in self.contents.sources_of(item)):
+        def find(turns: Sequence[Turn]) -> dict[int, list[Span]]:
+            known = {index: self.cuts[turn.id] for index, turn in enumerate(turns) if turn.id in self.cuts}
+            return find_mentions(signatures, lines_of(turns), known=known)
+
+        if signatures:
+            stating = self.contents.turn_words.stating(signatures, _MENTION_TURNS)
+            self.cut_around([*stating, *self.cuts], find, allowed, before=_MENTION_TURNS, reach=2)
+
+    def take_sentences(self, sentences: Iterable[Sentence]) -> None:
+        self.sentences |= {sentence.id: sentence for sentence in sentences}
+
+    def spare(self, sources: Iterable[Source]) -> None:
+        """Cancel any planned cut that reaches into these words."""
+        for source in sources:
             if source.turn_id in self.cuts:
                 self.cuts[source.turn_id] = [
                     c for c in self.cuts[source.turn_id] if not c.overlaps(source.span)
                 ]
 
+    def keep(self, items: Iterable[Item]) -> None:
+        """Leave these items, and the words that they were learned from. Call it after the last cut."""
+        for item in items:
+            self.kept[item.id] = item
+            self.items.pop(item.id, None)
+            for turn_id, own in self._own_words(item, None):
+                if turn_id in self.cuts:
+                    text, left = self.contents.turns[turn_id].text, spans.without(self.cuts[turn_id], own)
+                    self.cuts[turn_id] = [span for span in left if markers.has_words(span.of(text))]
+
     def complete(self) -> "Plan":
         """Add the items and summary sentences whose sources are among the words to be cut."""
         self.cuts = defaultdict(list, {turn: spans.merge(cut) for turn, cut in self.cuts.items() if cut})
-        touched = {source.sentence_id for source in self.contents.sources if self._touches(source)}
-        self.take_sentences(lambda sentence: sentence.id in touched)
-        for item in self.contents.items:
-            if item.id not in self.items:
+        touched = list(filter(self.touches, self.contents.sources_in(self.cuts)))
+        self.take_sentences(self.contents.load_sentences(source.sentence_id for source in touched))
+        for item in self.contents.load_items(owner_of(s) for s in touched if s.sentence_id is None):
+            if item.id not in self.items and item.id not in self.kept:
                 self._take_or_keep(item)
         return self
 
+    def with_all_of(self, others: Iterable["Plan"]) -> "Plan":
+        """For saying what went in several steps. The result is not to be applied."""
+        for other in others:
+            self.items |= other.items
+            self.sentences |= other.sentences
+            for id in other.cuts.keys() - self.cuts.keys():
+                self.cuts[id], self.contents.turns[id] = other.cuts[id], other.contents.turns[id]
+        return self
+
     def note_pins(self, about: Callable[[str], bool]) -> None:
-        self.staying_pins = [pin for pin in self.store.pins.all() if about(pin.text)]
+        self.staying_pins = [
+            pin for pin in self.store.pins.all() if pin in self.staying_pins or about(pin.text)
+        ]
 
     def needs_sources(self, item: Item, lost: Sequence[Source]) -> bool:
         """Whether the item's text has details that only the `lost` sources gave."""
@@ -144,7 +249,7 @@ class Plan:
     def _take_or_keep(self, item: Item) -> None:
         """Delete an item whose sources are all cut. If some are left, it loses only the cut ones."""
         sources = self.contents.sources_of(item)
-        lost = [source for source in sources if self._touches(source) and not self._still_backs(source, item)]
+        lost = [source for source in sources if self.touches(source) and not self._still_backs(source, item)]
         if not lost:
             return
         speaker = item.by if isinstance(item, TimelineEvent) else "user"
@@ -159,7 +264,7 @@ class Plan:
         else:
             self.items[item.id] = item
 
-    def _touches(self, source: Source) -> bool:
+    def touches(self, source: Source) -> bool:
         return any(cut.overlaps(source.span) for cut in self.cuts.get(source.turn_id, ()))
 
     def _still_backs(self, source: Source, item: Item) -> bool:
@@ -173,20 +278,31 @@ class Plan:
         # A quotation holds the words themselves, so it cannot outlive any of them.
         return after == before if item.form == Form.QUOTE else 2 * len(after) > len(before)
 
+    def _own_words(self, item: Item, signature: Signature | None) -> list[tuple[int, list[Span]]]:
+        """The spans of the item's sources, each with its turn's id."""
+        sources = self.contents.sources_of(item)
+        self.contents.sources_in(source.turn_id for source in sources)
+        return [
+            (
+                source.turn_id,
+                self._narrowed(source, signature or self.signature(item))
+                if self._is_shared(source)
+                else [source.span],
+            )
+            for source in sources
+        ]
+
     def _narrowed(self, source: Source, signature: Signature) -> list[Span]:
-        """The spans to cut for a source: all of it or, if another item cites it too, only the mention."""
+        """Of a source that another item cites too, only the mention."""
         turn = self.contents.turns[source.turn_id]
         quote = source.span.of(turn.text)
-        if not self._is_shared(source) or not mentions([signature], quote):
-            return [source.span]
-        inner = find_mentions([signature], [(turn.role, quote)]).get(0)
+        inner = mentions([signature], quote) and find_mentions([signature], [(turn.role, quote)]).get(0)
         return [Span(source.start + s.start, source.start + s.end) for s in inner] if inner else [source.span]
 
     def _is_shared(self, source: Source) -> bool:
         return any(
-            other.turn_id == source.turn_id
-            and other.sentence_id is None
-            and (other.fact_id, other.event_id) != (source.fact_id, source.event_id)
+            other.sentence_id is None
+            and owner_of(other) != owner_of(source)
             and other.span.overlaps(source.span)
-            for other in self.contents.sources
+            for other in self.contents.sources_in([source.turn_id])
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
@@ -27,7 +28,7 @@ _ASKING_AFTER = re.compile(
     r"(?:(?:and|so) )?how(?:['’]?s| is| are) the [\w -]{1,30}(?:[?,]|\Z)", re.IGNORECASE
 )
 _AREA_CODE = re.compile(r"\b(0\d{4})[ -]\d{3}")
-_OWN = "own:"
+OWN, FIGURE = "own:", "figure:"
 _POSSESSIVES = frozenset({"my", "your", "our"})
 _SELVES = frozenset(
     {"i", "i'm", "im", "i've", "ive", "i'd", "we", "we're", "you", "you're", "youre", "you've"}
@@ -59,7 +60,7 @@ class Signature:
     sets: frozenset[frozenset[str]] = frozenset()
     hints: frozenset[frozenset[str]] = frozenset()
 
-    @property
+    @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset().union(*self.sets, *self.hints)
 
@@ -90,7 +91,7 @@ def terms_in(text: str) -> set[str]:
         if word in _SELVES or word in _POSSESSIVES or (asks_after and word == "the"):
             reach = 3 if word in _SELVES else 1
         elif reach and word not in STOP_WORDS:
-            found.add(_OWN + term)
+            found.add(OWN + term)
             reach = 0 if in_word_list(word, "relations") else reach - 1
     return found
 
@@ -197,7 +198,7 @@ def _own_sets(units: list[NoteUnit]) -> Iterator[frozenset[str]]:
         word = specific[0].words[0]
         if not word.isascii() and len(units) == 1:
             yield frozenset({stem(word)})
-        yield from (frozenset({_OWN + term}) for term in forms(word))
+        yield from (frozenset({OWN + term}) for term in forms(word))
 
 
 def _quote_sets(quote: str, said: set[str], subject: str) -> set[frozenset[str]]:
@@ -212,7 +213,7 @@ def _quote_sets(quote: str, said: set[str], subject: str) -> set[frozenset[str]]
 
 def _signature(sets: set[frozenset[str]], units: list[NoteUnit], kept: frozenset[str]) -> Signature:
     kept = kept.union(*(forms(word) for unit in units for word in unit.words if stem(word) in kept))
-    sets = {needed for needed in sets if any(term.removeprefix(_OWN) not in kept for term in needed)}
+    sets = {needed for needed in sets if any(term.removeprefix(OWN) not in kept for term in needed)}
     smallest: set[frozenset[str]] = set()
     for needed in sorted(sets, key=len):
         if not any(other <= needed for other in smallest):
@@ -242,7 +243,7 @@ def figures_in(text: str) -> set[str]:
             and len(digits.strip("0")) > 1
             and not _NO_FIGURE.fullmatch(match[0])
         ):
-            found.add(f"figure:{digits[-_LAST_DIGITS:]}")
+            found.add(f"{FIGURE}{digits[-_LAST_DIGITS:]}")
     return found
 
 

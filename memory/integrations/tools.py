@@ -73,7 +73,7 @@ def _with_sections(schema: Definition, role: Role) -> Definition:
 
 def _readable_store(conversation: Conversation) -> Store | None:
     store = conversation.store
-    off = store is None or store.withheld_because or conversation.memory == Conversation.Memory.OFF
+    off = store is None or not store.serves_learned or conversation.memory == Conversation.Memory.OFF
     return None if off else store
 
 
@@ -117,11 +117,15 @@ def _remember(conversation: Conversation, fact: str, **details: str) -> ToolResu
 
 
 def _forget(conversation: Conversation, subject: str, confirmation: str = "") -> ToolResult:
-    plan = forget_in_call(conversation, subject, confirmation=confirmation)
+    plan, for_related = forget_in_call(conversation, subject, confirmation=confirmation)
     # Counts would tell a PAL that may not read the store what it held.
     if plan is None or _readable_store(conversation) is None:
         return {"done": True}
-    return {"done": True, "erased": plan.counts(), "pins_that_stay": len(plan.staying_pins)}
+    result: ToolResult = {"done": True, "erased": plan.counts(), "pins_that_stay": len(plan.staying_pins)}
+    if for_related:
+        related = [entry.text for entry in plan.related]
+        result |= {"related": related, "confirmation": for_related, "note": _NOTES["related"]}
+    return result
 
 
 TOOLS: dict[str, Callable[..., ToolResult]] = {

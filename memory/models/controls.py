@@ -36,6 +36,10 @@ class OffLimitsTopic(models.Model):
         ]
 
     @property
+    def clearing(self) -> bool:
+        return self.clearing_until is not None
+
+    @property
     def subjects(self) -> list[str]:
         """What new words are screened for."""
         return [self.topic, *self.names]

@@ -68,6 +68,11 @@ class PauseRecord(BaseModel):
     ended_at: Moment | None
 
 
+class TopicRecord(BaseModel):
+    label: Name = ""
+    names: Annotated[list[Name], Field(max_length=limits.TOPIC_NAMES)] = []
+
+
 class StoreRecord(BaseModel):
     pal_id: PublicId
     pal_name: Name = ""
@@ -80,6 +85,8 @@ class StoreRecord(BaseModel):
     consented_at: Moment | None = None
     consent_given_by: Name = ""
     off_limits: Annotated[list[Name], Field(max_length=limits.TOPICS)] = []
+    off_limits_details: dict[Name, TopicRecord] = {}
+    """By topic."""
     name_withheld: bool = False
     rejected_observations: list[list[Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]]] = []
     """For each, the hashes by which it is refused if it is proposed again."""

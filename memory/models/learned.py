@@ -1,5 +1,6 @@
 """The profile and the timeline, and the words that they rest on."""
 
+import re
 from datetime import datetime
 from uuid import uuid4
 
@@ -11,6 +12,8 @@ from django.utils.timezone import now
 from memory.models.conversations import Conversation, Turn
 from memory.models.stores import PinnedMemory, Store
 from memory.text.spans import Span
+
+_ALLERGY = re.compile(r"allerg|anaphyla|epi-?pen", re.IGNORECASE)
 
 
 class Origin(models.TextChoices):
@@ -123,6 +126,12 @@ class ProfileFact(Item):
             ),
             models.CheckConstraint(condition=~Q(replaced_by=F("id")), name="fact_does_not_replace_itself"),
         ]
+
+    @property
+    def is_for_safety(self) -> bool:
+        """Whether someone could come to harm if the PAL did not know it."""
+        is_own = self.essential and self.section != "identity"
+        return not self.ended and (is_own or _ALLERGY.search(self.text) is not None)
 
     @property
     def in_history(self) -> bool:

@@ -171,7 +171,7 @@ def read_around(store: Store, hit: Hit) -> list[Hit]:
 def still_held(store: Store, hits: Sequence[Hit], pins: Sequence[PinnedMemory], at: datetime) -> bool:
     """Whether the hits and pins are still in the store, unchanged: one may be deleted during a model call."""
     fresh = Store.objects.select_related("pal").filter(id=store.id).first()
-    if fresh is None or fresh.withheld_because:
+    if fresh is None or not fresh.serves_learned:
         return False
     turns = [turn for hit in hits for turn in (hit.before, hit.turn, hit.after) if turn]
     facts = [hit.fact for hit in hits if hit.fact]
@@ -299,7 +299,7 @@ def ask(
     question = mask_text(clean(question))
     if not settings.MODEL:
         return AgentAnswer("no_model", evidence=evidence_for(store, question, at, max_tokens))
-    if store.withheld_because:
+    if not store.serves_learned:
         return AgentAnswer("unknown", NOT_KNOWN)
     with MODEL_CALLS.place(deadline=deadline):
         return _checked_answer(store, question, at, deadline, max_tokens)

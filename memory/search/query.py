@@ -45,7 +45,7 @@ class Results:
 
 
 def search(store: Store, query: Query) -> Results:
-    if store.withheld_because or not (text := one_line(clean(query.text))):
+    if not store.serves_learned or not (text := one_line(clean(query.text))):
         return Results([])
     vector = embed_query(text)
     ranking = rank_store(store, query, vector)

@@ -43,7 +43,7 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
     The caller must record what it delivers: that is what stops an item from being recalled twice.
     """
     store = conversation.store
-    if store is None or store.withheld_because or conversation.memory == Conversation.Memory.OFF:
+    if store is None or not store.serves_learned or conversation.memory == Conversation.Memory.OFF:
         return []
     text = _without_small_talk(one_line(clean(message)))
     if not text:
@@ -52,7 +52,7 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
     query, vector = Query(text, at=at, roles=["user"]), embed_query(text)
     stores = [
         store,
-        *(group for group in conversation.groups.select_related("pal") if not group.withheld_because),
+        *(group for group in conversation.groups.select_related("pal") if group.serves_learned),
     ]
     found = [hit for each in stores for hit in _candidates(each, conversation, query, vector)]
     if not found:

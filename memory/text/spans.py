@@ -26,6 +26,19 @@ def merge(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
+def without(spans: Iterable[Span], others: Iterable[Span]) -> list[Span]:
+    """The characters of `spans` that are in none of the others."""
+    left = merge(spans)
+    for other in others:
+        left = merge(
+            part
+            for start, end in left
+            for part in (Span(start, min(end, other.start)), Span(max(start, other.end), end))
+            if part.start < part.end
+        )
+    return left
+
+
 def replace(text: str, spans: Iterable[Span], marker: str) -> str:
     pieces, position = [], 0
     for span in merge(spans):

@@ -9,11 +9,8 @@ from django.utils.translation import gettext_lazy
 
 from memory import limits
 from memory.access.actors import PERSON
-from memory.actions.forgetting import add_topic, forget_item, remove_topic, topic_text
-from memory.db.transactions import atomic
+from memory.actions.topics import TopicChoices, add_topic, preview_topic, remove_topic, topic_text
 from memory.forgetting.contents import Item
-from memory.forgetting.plan import Plan
-from memory.forgetting.planning import plan_item, plan_topic
 from memory.models import ProfileFact, Store
 from memory.shares import SCANS
 from memory.text.cleaning import shorten
@@ -22,7 +19,7 @@ from portal.center.forms import TopicForm, plain_refusals_on
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.center.items import page_of
 from portal.common.forms import bind
-from portal.common.plans import combined, forgotten_in_words, preview_of
+from portal.common.plans import forgotten_in_words, preview_of
 
 # The names are those that memory/screening/topics/lexicon.toml knows.
 COMMON = {
@@ -51,9 +48,9 @@ def add(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
         with plain_refusals_on(form, limit_exceeded=full):
             topic = topic_text(form.cleaned_data["topic"])
             if "confirmed" in request.POST:
-                went = forgotten_in_words(*_rule_out(store, topic, item))
+                went = forgotten_in_words(add_topic(store, topic, TopicChoices(item=item), actor=PERSON)[1])
                 return done(request, f"{_('That is off limits now.')} {went}", page)
-            plan = combined(plan_topic(store, topic), *([plan_item(item)] if item else []))
+            plan = preview_topic(store, topic, TopicChoices(item=item))
             return show(
                 request,
                 "dialogs/topic_confirm",
@@ -74,12 +71,6 @@ def allow(request: CenterRequest, store: Store, topic_id: UUID) -> HttpResponse:
         return done(request, _("That topic is allowed again."), "controls")
     back = way_back(request, "controls")
     return show(request, "dialogs/topic_allow", title=_("Allow this topic again?"), back=back, topic=topic)
-
-
-@atomic
-def _rule_out(store: Store, topic: str, item: Item | None) -> list[Plan]:
-    plans = [forget_item(item, actor=PERSON)] if item else []
-    return [*plans, add_topic(store, topic, actor=PERSON)[1]]
 
 
 def _suggestion(item: Item) -> str:

@@ -46,18 +46,6 @@ def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> PlanPre
     )
 
 
-def combined(first: Plan, *others: Plan) -> Plan:
-    """For previewing several plans for one store as one."""
-    plan = Plan(first.contents)
-    for part in (first, *others):
-        plan.items |= part.items
-        plan.sentences |= part.sentences
-        plan.staying_pins += [pin for pin in part.staying_pins if pin not in plan.staying_pins]
-        for turn_id in part.cuts.keys() & first.contents.turns.keys():
-            plan.cuts[turn_id] += part.cuts[turn_id]
-    return plan
-
-
 def forgotten_in_words(*plans: Plan | None, conversations: int = 0) -> str:
     """Counts only, so that the line may travel in a cookie."""
     done = [plan for plan in plans if plan]

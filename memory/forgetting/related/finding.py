@@ -1,0 +1,81 @@
+"""Listing what is related to a plan: by meaning, and with the language model when one is set."""
+
+import json
+import logging
+from collections.abc import Sequence
+from importlib.resources import files
+
+from django.conf import settings
+
+from memory import limits
+from memory.forgetting.plan import Plan, Related
+from memory.forgetting.related.candidates import Candidate, find_candidates
+from memory.forgetting.related.scoring import OFFER_FROM, Subject
+from memory.models import Store
+from memory.providers.chat import ChatMessage, ChatModel, object_schema
+from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
+from memory.providers.errors import ModelError
+from memory.text.cleaning import shorten
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_READ = 400
+_MOST_ASKED = 60
+_MODEL_SECONDS = 15
+# From these log-odds it is offered whatever the language model says.
+_LIKELY = 0.0
+_SCHEMA = object_schema(related={"type": "array", "items": {"type": "integer"}})
+
+
+def find_related(plan: Plan, *, within: Store | None = None, ask_model: bool = False) -> list[Related]:
+    """The likeliest first. Through a group (`within`), only its own items. Ask the model under no lock."""
+    statements = [text[:_LONGEST_READ] for text in dict.fromkeys(plan.statements)]
+    if not statements:
+        return []
+    try:
+        subject = Subject(statements, local_embedder().embed(statements))
+        scored = _scored(subject, find_candidates(plan, subject, within or plan.store))
+    except EmbedderUnavailable:
+        return []
+    picked = (
+        _models_choice(statements, [entry for entry, _ in scored]) if ask_model and settings.MODEL else None
+    )
+    if picked is None:
+        return [entry for entry, score in scored if score >= OFFER_FROM][: limits.RELATED]
+    chosen = (entry for place, (entry, score) in enumerate(scored) if place in picked or score >= _LIKELY)
+    return list(chosen)[: limits.RELATED]
+
+
+def _scored(subject: Subject, candidates: Sequence[Candidate]) -> list[tuple[Related, float]]:
+    vectors: dict[str, Vectors | None] = {
+        text: vector for each in candidates for text, vector in each.wordings.items() if vector is not None
+    }
+
+    def score(text: str, follows: bool) -> float:
+        if (vector := vectors.get(text)) is None:
+            vector = vectors[text] = local_embedder().embed([text[:_LONGEST_READ]])[0]
+        return subject.score(text[:_LONGEST_READ], vector, follows=follows)
+
+    scored = ((each.entry, max(score(text, each.follows) for text in each.wordings)) for each in candidates)
+    return sorted(scored, key=lambda pair: (-pair[1], pair[0].ref))
+
+
+def _models_choice(statements: Sequence[str], entries: Sequence[Related]) -> set[int] | None:
+    """Places in the list, or None if the model gave no usable answer in time."""
+    if not entries:
+        return None
+    texts = [
+        {"id": id, "text": shorten(each.text, _LONGEST_READ)} for id, each in enumerate(entries[:_MOST_ASKED])
+    ]
+    messages = [
+        ChatMessage(role="system", content=(files(__package__) / "prompt.md").read_text(encoding="utf-8")),
+        ChatMessage(
+            role="user", content=json.dumps({"forget": statements, "texts": texts}, ensure_ascii=False)
+        ),
+    ]
+    try:
+        ids = ChatModel().json(messages, _SCHEMA, name="related", timeout=_MODEL_SECONDS).get("related")
+    except ModelError as error:
+        logger.warning("What is related was listed without the language model: %s", error.code)
+        return None
+    return {id for id in ids if isinstance(id, int)} if isinstance(ids, list) else None

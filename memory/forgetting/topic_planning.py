@@ -1,0 +1,210 @@
+"""Planning to forget a subject that is named in words: an off-limits topic, or a spoken request.
+
+A topic takes what is on it by meaning, since someone has seen the preview. Nobody has seen what a spoken
+request takes, so it goes by the subject's own words.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from memory.context.names import NAME_ATTRIBUTES, gives_name
+from memory.forgetting.contents import Item, StoreContents, lines_of
+from memory.forgetting.mentions import detail_pattern, find_echoes, mentions
+from memory.forgetting.plan import Plan, TurnFilter, any_turn
+from memory.forgetting.term_signatures import Signature, signature_of_subject
+from memory.forgetting.topic_names import names_of, tied_names
+from memory.forgetting.topic_shortlist import Shortlist, by_meaning, by_words
+from memory.language.clauses import statements
+from memory.language.note_words import is_verb
+from memory.language.quotations import unframed
+from memory.language.references import refers_back
+from memory.language.terms import content_terms, words
+from memory.models import ProfileFact, Store, Turn
+from memory.screening.dialogue import USER
+from memory.screening.topics import find_topics, match_texts
+from memory.screening.topics.lexicon import CATEGORIES, KeywordMatch, known_as
+from memory.screening.topics.matching import TopicMatcher
+from memory.text import markers
+from memory.text.spans import Span
+
+ItemFilter = Callable[[Item], bool]
+
+_STATEMENTS = 3
+
+
+def plan_topic(
+    store: Store,
+    topic: str,
+    *,
+    names: Sequence[str] | None = None,
+    keep: Collection[UUID] = (),
+    thorough: bool = True,
+    plan: Plan | None = None,
+) -> Plan:
+    """What the store holds on the topic and on `names`, which are by default those that it ties to the topic.
+
+    Unless it is `thorough`, it reads by meaning only the latest of the turns that have no vector yet. It adds
+    to `plan` if one is given.
+    """
+    plan = plan or Plan(StoreContents(store))
+    shortlist = by_meaning(plan.contents, topic, thorough=thorough)
+    plan.unread_turns = shortlist.unread_turns
+    going = _take_matching(plan, shortlist, any_turn, lambda item: True)
+    plan.names = tied_names(plan, topic) if names is None else list(names)
+    if plan.names:
+        named = by_words(plan.contents, TopicMatcher(plan.names))
+        going += _take_matching(plan, named, any_turn, lambda item: True)
+    _take_the_rest(plan, topic, going, any_turn, lambda item: True)
+    plan.note_pins(lambda text: match_texts([topic, *plan.names], [text])[0])
+    plan.keep(plan.contents.load_items(keep))
+    return plan.complete()
+
+
+def plan_spoken(
+    store: Store,
+    subject: str,
+    *,
+    said_at: datetime,
+    request: Turn | None,
+    contents: StoreContents | None = None,
+) -> Plan:
+    """What was said about the subject before the request. An empty subject means everything."""
+    plan = Plan(contents or StoreContents(store))
+    contents = plan.contents
+
+    def earlier(turn: Turn) -> bool:
+        if request and turn.conversation_id == request.conversation_id:
+            return turn.order <= request.order
+        return turn.said_at <= said_at
+
+    def known_before(item: Item) -> bool:
+        turns = [contents.turns[source.turn_id] for source in contents.sources_of(item)]
+        spoken = [turn for turn in turns if turn.role == "user"] or turns
+        return all(map(earlier, spoken)) if spoken else item.confirmed_at <= said_at
+
+    plan.withholds_name = not subject
+    if subject:
+        plan.signatures = [signature_of_subject(subject)]
+        shortlist = by_words(contents, _SpokenSubject(subject, plan.signatures[0]))
+        going = _take_matching(plan, shortlist, earlier, known_before)
+        plan.signatures += map(signature_of_subject, names_of(plan, subject))
+        _take_the_rest(plan, subject, going, earlier, known_before)
+    else:
+        plan.items = {i.id: i for i in contents.load_items(contents.item_words.ids) if known_before(i)}
+        for turn in filter(earlier, contents.load_turns(contents.turn_words.ids)):
+            plan.cuts[turn.id].append(Span(0, len(turn.text)))
+        for source in contents.sources_in(plan.cuts):
+            plan.cuts[source.turn_id].append(source.span)
+    if request and subject:
+        _spare_what_follows(plan, request)
+    plan.complete()
+    plan.signatures += dict.fromkeys(map(plan.signature, plan.items.values()))
+    if request:
+        later = contents.load_conversation(request.conversation_id, after=request.order)
+        plan.cut(later, find_echoes(plan.signatures, lines_of(later)), any_turn)
+    return plan.complete()
+
+
+class _SpokenSubject(TopicMatcher):
+    """Matches by words alone. "My depression" is that and no more, though "my health" is the whole area."""
+
+    def __init__(self, subject: str, signature: Signature) -> None:
+        super().__init__([subject])
+        is_area = any(known_as(part) in CATEGORIES for part in (subject, *words(subject)))
+        self._needed = set(content_terms(subject)) if known_as(subject) and not is_area else set()
+        self._signature = signature
+
+    def matches(self, text: str, **_: Any) -> bool:
+        said = self._needed.issubset(content_terms(text)) or mentions([self._signature], text)
+        return said and super().matches(text, embed_from=KeywordMatch.SURE)
+
+
+def _take_matching(plan: Plan, shortlist: Shortlist, allowed: TurnFilter, may_go: ItemFilter) -> list[Item]:
+    """Take what the shortlist's matcher matches. Returns the items."""
+    contents, matcher = plan.contents, shortlist.matcher
+    texts = [unframed(contents.item_words.texts[id]) for id in shortlist.items]
+    hits = (id for id, hit in zip(shortlist.items, match_texts(matcher, texts), strict=True) if hit)
+    going = list(filter(may_go, contents.load_items(hits)))
+    plan.take_all(going)
+    plan.cut_around(
+        shortlist.turns, lambda turns: find_topics(matcher, lines_of(turns)), allowed, before=0, reach=1
+    )
+    sentences = [each for each in contents.load_sentences(shortlist.sentences) if each.rests_on_id is None]
+    sources = contents.sources_of_sentences(sentences)
+    # One whose source is cut goes with it, and need not be read.
+    sentences = [
+        each
+        for each in sentences
+        if all(allowed(contents.turns[s.turn_id]) and not plan.touches(s) for s in sources[each.id])
+    ]
+    on_topic = match_texts(matcher, [sentence.text for sentence in sentences])
+    plan.take_sentences(sentence for sentence, hit in zip(sentences, on_topic, strict=True) if hit)
+    return going
+
+
+def _take_the_rest(
+    plan: Plan, subject: str, going: list[Item], allowed: TurnFilter, may_go: ItemFilter
+) -> None:
+    """Add the details that the subject asks for, mentions of the plan's signatures, and the PAL's echoes."""
+    contents = plan.contents
+    details = list(filter(may_go, _giving_detail(subject, contents)))
+    plan.signatures += map(plan.signature, details)
+    more = [*details, *filter(may_go, plan.mentioning_items())]
+    plan.take_all(more)
+    going = [*going, *more]
+    plan.withholds_name |= _is_own_name(subject, plan.store) or any(
+        isinstance(item, ProfileFact) and gives_name(item) for item in going
+    )
+    plan.cut_mentions(plan.signatures, allowed)
+    plan.cut_mentions(list(map(plan.signature, going)), lambda turn: turn.role != USER and allowed(turn))
+    sentences = [each for each in plan.mentioning_sentences(plan.signatures) if each.rests_on_id is None]
+    sources = contents.sources_of_sentences(sentences)
+    plan.take_sentences(
+        each for each in sentences if all(allowed(contents.turns[s.turn_id]) for s in sources[each.id])
+    )
+    said = dict.fromkeys(unframed(item.text) for item in going)
+    plan.statements += [subject, *list(said)[:_STATEMENTS]]
+
+
+def _giving_detail(subject: str, contents: StoreContents) -> list[Item]:
+    """A quotation is not worded as a note is, so its attribute has to say which detail it gives."""
+    own = contents.facts.filter(subject="").exclude(attribute="")
+    if _asks_for_name(subject):
+        found = [fact.id for fact in own.filter(attribute__in=NAME_ATTRIBUTES)]
+    else:
+        attribute = subject.strip().casefold().removeprefix("my ")
+        found = [fact.id for fact in own.filter(attribute=attribute) if subject.lower().startswith("my ")]
+    if pattern := detail_pattern(subject):
+        found += [id for id, text in contents.item_words.texts.items() if pattern.search(text)]
+    return contents.load_items(found)
+
+
+def _asks_for_name(subject: str) -> bool:
+    pattern = detail_pattern(subject)
+    return bool(pattern and pattern.search("Name is")) or content_terms(subject) == content_terms("nickname")
+
+
+def _is_own_name(subject: str, store: Store) -> bool:
+    """Whether the subject is "my name", or the name on the participant record itself."""
+    said, name = (
+        set(content_terms(subject)),
+        content_terms(store.participant.name if store.participant else ""),
+    )
+    return _asks_for_name(subject) or (not said.isdisjoint(name) and said <= {*name, "name", "call"})
+
+
+def _spare_what_follows(plan: Plan, request: Turn) -> None:
+    """In "Forget what I said about Friday, Saturday is better", the last words are new and are kept."""
+    turn = next(iter(plan.contents.load_turns([request.id])), None)
+    if turn is None or markers.NOT_KEPT not in turn.text:
+        return
+    end = turn.text.rindex(markers.NOT_KEPT) + len(markers.NOT_KEPT)
+    rest = turn.text[end:]
+    cut = plan.cuts[turn.id]
+    plan.cuts[turn.id] = [Span(span.start, min(span.end, end)) for span in cut if span.start < end]
+    for clause in statements(rest, is_verb):
+        span, words = Span(end + clause.start, end + clause.end), clause.of(rest)
+        if any(map(span.overlaps, cut)) and (refers_back(words) or mentions(plan.signatures, words)):
+            plan.cuts[turn.id].append(span)
