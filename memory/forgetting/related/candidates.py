@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
+import numpy as np
 from django.db.models import Q, QuerySet
 from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
@@ -48,7 +49,9 @@ def find_candidates(plan: Plan, subject: Subject, within: Store) -> list[Candida
     found: dict[object, Candidate] = {item.id: Candidate(related_item(item)) for item in items}
     backing = [s for s in cited if (owner_of(s) in found or owner_of(s) in plan.kept) and not s.withdrawn]
     for passage in passages:
-        vector = passage.embedding.to_numpy() if passage.embedder == local_embedder().name else None
+        vector = (
+            np.array(passage.embedding, np.float32) if passage.embedder == local_embedder().name else None
+        )
         if turn := turns.get(passage.turn_id or 0):
             _add_words(found, plan, turn, Span(passage.start, passage.end), vector, backing)
         elif candidate := found.get(passage.fact_id or passage.event_id):
