@@ -58,6 +58,8 @@ class _Batch:
 
 def screen_held_turns(run: ConsolidationRun, learner: Learner) -> None:
     """Check the turns that are waiting for the model, and release them."""
+    if run.conversation and not run.conversation.turns.filter(held=True).exists():
+        return
     store = (run.conversation and run.conversation.store) or run.store
     batch = _held_turns(run, store)
     if batch.turns:

@@ -18,7 +18,7 @@ from consolidation.learners.interface import Learner, Snapshot
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.actions.conversations import settle_status
-from memory.db.prepared import AT, to_sql
+from memory.db.prepared import AT, fetch, to_sql
 from memory.db.transactions import atomic, lock_conversation, lock_store
 from memory.errors import Missing
 from memory.models import Account, Audit, ConsolidationRun
@@ -28,6 +28,10 @@ State = ConsolidationRun.State
 LEASE = timedelta(seconds=20)
 RENEW_SECONDS = 4
 _DEATHS_TO_SUSPECT = 2
+
+_LOCK_CLAIMED = """
+SELECT 1 FROM memory_consolidationrun WHERE id = %(id)s AND claim = %(claim)s AND state = 'running' FOR UPDATE
+"""
 
 
 class Superseded(Exception):
@@ -99,7 +103,7 @@ def lock_run(run: ConsolidationRun) -> None:
     if run.conversation:
         lock_conversation(run.conversation)
     lock_store(run.store)
-    if not list(_claimed(run).select_for_update().values("id")):
+    if not fetch(_LOCK_CLAIMED, {"id": run.id, "claim": run.claim}):
         raise Missing("run")
 
 

@@ -73,11 +73,15 @@ def _take_runs_in_turn() -> None:
 @task
 def keep_up() -> None:
     """Renew the roll-ups and vectors of the stores that need it."""
+    # One worker at a time, so that large stores cannot leave a live call's screening with none.
+    if not (lock := try_lock(settings.DATA_DIR / "upkeep.lock")):
+        return
     until = time.monotonic() + SHIFT_SECONDS
-    while _upkeep():
-        if time.monotonic() > until:
-            wake_for_upkeep()
-            return
+    with lock:
+        while _upkeep() and time.monotonic() < until:
+            pass
+    if Store.objects.filter(needs_upkeep=True).exists():
+        wake_for_upkeep()
 
 
 @task

@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from time import monotonic
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import IntegrityError, OperationalError, connection, transaction
-from django.db.models import F, Model, Q
+from django.db.models import F, Model, Q, UUIDField
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
+from memory.db.prepared import PreparedModels, slot
 from memory.errors import Missing
 from memory.models import ConsolidationRun, Conversation, Store
 from memory.shares import LOCK_WAITS
@@ -130,9 +131,24 @@ def reload(row: M, what: str, *, lock: bool = False) -> M:
     return row
 
 
+def _lock(row: M, what: str) -> M:
+    """`reload` with a lock, prepared: nearly every write and every step of a run begins with it."""
+    found = _locking(type(row))(id=row.pk)
+    if not found:
+        raise Missing(what)
+    for field in row._meta.concrete_fields:
+        setattr(row, field.attname, getattr(found[0], field.attname))
+    return row
+
+
+@cache
+def _locking(model: Any) -> PreparedModels[Any]:
+    return PreparedModels(model, lambda: model.objects.filter(id=slot("id", UUIDField)).order_by(), lock=True)
+
+
 def lock_store(store: Store) -> Store:
     about_to_lock(store.id)
-    return reload(store, "memory store", lock=True)
+    return _lock(store, "memory store")
 
 
 def lock_conversation(conversation: Conversation) -> Conversation:
@@ -140,7 +156,7 @@ def lock_conversation(conversation: Conversation) -> Conversation:
     store = conversation.store
     if store is not None:
         lock_store(store)
-    reload(conversation, "conversation", lock=True)
+    _lock(conversation, "conversation")
     if conversation.store_id != (store.id if store else None):
         raise Raced
     return conversation

@@ -69,7 +69,7 @@ def test_old_runs_and_deliveries_go_and_the_totals_stay(anna, model, monkeypatch
     model.reply(BEES)
     anna.talk("I keep bees.")
     for _ in range(3):
-        anna.talk("Hello there.")
+        anna.start().end("Hello there.")
     staff, page = Staff(anna, "owner"), f"/facts/{anna.fact('bees')['fact_id']}"
     before, used = overview(staff), ConsolidationRun.objects.aggregate(Sum("attempts"), Sum("input_tokens"))
     assert "Delivered 3 times" in staff.read(page)
@@ -95,7 +95,9 @@ def test_a_failed_run_stays_until_its_transcript_expires_and_a_waiting_one_stays
 
 def test_an_old_conversations_pages_do_not_claim_that_nothing_was_delivered(anna):
     anna.pin("Speaks Welsh.")
-    call = anna.talk("Hello there.")
+    call = anna.start()
+    call.end("Hello there.")
+    assert Delivery.objects.exists()
     Conversation.objects.update(received_at=timezone.now() - timedelta(days=91))
     days_on(91)
     assert "no longer kept" in Staff(anna).read(f"/conversations/{call.id}")

@@ -7,9 +7,10 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.utils import timezone
+from django_q.models import OrmQ
 
 from consolidation import dispatcher, runs
-from consolidation.tasks import drain
+from consolidation.tasks import drain, keep_up
 from memory.models import ConsolidationRun
 from tests.support.api import work
 from tests.support.model_server import failure, minimal, screened
@@ -148,3 +149,12 @@ def test_a_worker_that_dies_after_an_outage_does_not_end_the_run(anna):
     kill_the_worker()
     work()
     assert call.status == "consolidated"
+
+
+def test_upkeep_has_a_task_of_its_own(anna):
+    calls = [anna.talk(f"I bought {n} teapots.", at=f"2026-0{n}-05T10:00:00Z") for n in range(1, 5)]
+    anna.api.delete(calls[-1].url)
+    assert anna.events(kind="rollup")
+    assert "consolidation.tasks.keep_up" in [task.func() for task in OrmQ.objects.all()]
+    keep_up()
+    assert anna.events(kind="rollup") == []
