@@ -144,5 +144,5 @@ def test_a_key_can_be_made_before_the_first_start_and_no_server_is_left(tmp_path
 
 def test_a_request_that_the_web_server_itself_refuses_is_answered_in_json(service):
     answer = service.fetch("/v2/participants?participant_tag=" + "x" * 9000)
-    assert (answer.status_code, answer.json()["code"]) == (400, "invalid")
+    assert (answer.status_code, answer.json()["code"]) == (414, "invalid")
     assert "too large" in answer.json()["error"]
