@@ -109,7 +109,9 @@ class Share:
                 keys.append(ticket.key)
 
     def _await(self, ticket: _Ticket, deadline: float) -> None:
-        if ticket.admitted.wait(min(KEEP_CONNECTION_SECONDS, deadline - monotonic())):
+        # Those in a long line must not use up the database's connections.
+        keep = KEEP_CONNECTION_SECONDS if len(self._tickets) <= self.running + 1 else 0
+        if ticket.admitted.wait(min(keep, deadline - monotonic())):
             return
         release_connection()
         if not ticket.admitted.wait(deadline - monotonic()):

@@ -6,14 +6,21 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from functools import partial
+from queue import SimpleQueue
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection
 
 # After each query, a thread waits this long to get the GIL back from one that is computing. Python's 5 ms
 # gives the most throughput, but beside slow work it would add up to ten times a context's own time.
 USUAL_SWITCH_SECONDS, QUICK_SWITCH_SECONDS = 0.005, 0.0003
+
+
+class _Job(NamedTuple):
+    call: Callable[[], Any]
+    arrived_at: float
+    future: Future[Any]
 
 
 class _Current(threading.local):
@@ -33,73 +40,83 @@ class WebThreads(Executor):
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._changed = threading.Condition()
-        self._jobs: deque[tuple[float, Future[Any], Callable[[], Any]]] = deque()
-        self._threads = self._busy = self._aside = 0
+        self._lock = threading.Lock()
+        self._jobs: deque[_Job] = deque()
+        # Each idle thread's inbox. The last to finish gets the next job, since its connection is warm.
+        self._idle: deque[SimpleQueue[_Job | None]] = deque()
+        self._members: set[threading.Thread] = set()
+        self._aside: set[threading.Thread] = set()
         self._closed = False
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        with self._changed:
-            self._jobs.append((monotonic(), future, partial(function, *args, **kwargs)))
-            self._staff()
-            self._changed.notify()
-        return future
+        job = _Job(partial(function, *args, **kwargs), monotonic(), Future())
+        with self._lock:
+            self._jobs.append(job)
+            self._assign()
+        return job.future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        with self._changed:
+        with self._lock:
             self._closed = True
-            self._changed.notify_all()
-            if wait:
-                self._changed.wait_for(lambda: not (self._threads or self._aside))
+            self._assign()
+        while wait and (threads := self._members | self._aside):
+            threads.pop().join()
 
     def release_thread(self) -> None:
-        with self._changed:
-            self._threads, self._busy, self._aside = self._threads - 1, self._busy - 1, self._aside + 1
+        with self._lock:
+            self._members.remove(threading.current_thread())
+            self._aside.add(threading.current_thread())
             sys.setswitchinterval(QUICK_SWITCH_SECONDS)
-            self._staff()
+            self._assign()
 
-    def _staff(self) -> None:
-        if self._threads < min(self.size, self._busy + len(self._jobs)):
-            threading.Thread(target=self._serve, name="web", daemon=True).start()
-            self._threads += 1
+    def _assign(self) -> None:
+        while self._jobs and (self._idle or len(self._members) < self.size):
+            inbox = self._idle.pop() if self._idle else self._start_thread()
+            inbox.put(self._jobs.popleft())
+        while self._closed and self._idle:
+            self._idle.pop().put(None)
 
-    def _serve(self) -> None:
+    def _start_thread(self) -> "SimpleQueue[_Job | None]":
+        inbox: SimpleQueue[_Job | None] = SimpleQueue()
+        thread = threading.Thread(target=self._serve, args=[inbox], name="web", daemon=True)
+        thread.start()
+        self._members.add(thread)
+        return inbox
+
+    def _serve(self, inbox: "SimpleQueue[_Job | None]") -> None:
         _current.pool = self
-        while self._run_next():
+        while self._run(inbox.get()) and self._take_place(inbox):
             pass
         connection.close()
+        with self._lock:
+            self._members.discard(threading.current_thread())
 
-    def _run_next(self) -> bool:
-        """Returns whether this thread is still wanted."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._jobs or self._closed)
-            if not self._jobs:
-                self._threads -= 1
-                self._changed.notify_all()
-                return False
-            _current.arrived_at, future, job = self._jobs.popleft()
-            self._busy += 1
+    def _run(self, job: _Job | None) -> bool:
+        if job is None:
+            return False
+        _current.arrived_at = job.arrived_at
         try:
-            future.set_result(job())
+            job.future.set_result(job.call())
         except BaseException as error:
-            future.set_exception(error)
-        with self._changed:
-            if not _current.aside:
-                self._busy -= 1
-                return True
-            return self._rejoin()
+            job.future.set_exception(error)
+        return True
 
-    def _rejoin(self) -> bool:
-        _current.aside = False
-        self._aside -= 1
-        if not self._aside:
-            sys.setswitchinterval(USUAL_SWITCH_SECONDS)
-        if self._closed:
-            self._changed.notify_all()
-        wanted = self._threads < self.size
-        self._threads += wanted
-        return wanted
+    def _take_place(self, inbox: "SimpleQueue[_Job | None]") -> bool:
+        """Go back among the idle threads. False if this one stepped aside, and its place has been filled."""
+        with self._lock:
+            if _current.aside:
+                _current.aside = False
+                self._aside.remove(threading.current_thread())
+                if not self._aside:
+                    sys.setswitchinterval(USUAL_SWITCH_SECONDS)
+                if len(self._members) >= self.size:
+                    return False
+                self._members.add(threading.current_thread())
+                self._idle.appendleft(inbox)
+            else:
+                self._idle.append(inbox)
+            self._assign()
+        return True
 
 
 def is_web_thread() -> bool:

@@ -25,6 +25,7 @@ from tests.benchmarks.serving import Connection, say, scratch_folder, service_in
 AIM = 3
 CONTEXTS_A_SECOND = 20
 APPEND_SECONDS = 3
+SCENES = ["asks", "export", "new_topic", "store_import", "upload"]
 UNKNOWN = {"notes": "", "action": "unknown", "searches": [], "read": [], "answer": "", "cites": []}
 
 
@@ -34,6 +35,7 @@ def arguments():
     parser.add_argument("--asks", type=int, default=30, help="sent at once")
     parser.add_argument("--seconds", type=float, default=10, help="that the model takes, and of the idle run")
     parser.add_argument("--megabytes", type=float, default=10, help="of the uploaded file")
+    parser.add_argument("--only", nargs="+", choices=SCENES, default=SCENES, help="store_import needs export")
     parser.add_argument("--port", type=int, help="default: any that is free")
     return parser.parse_args()
 
@@ -113,11 +115,10 @@ class Scenes:
             return self.call("POST", "/v2/conversations/live/messages", {"messages": said})
 
         def add():
-            url = f"{self.memory.url}/off-limits"
-            return self.service.request("POST", url, {"topic": "health"}, key=self.key, timeout=120)
+            return self.call("POST", f"{self.memory.url}/off-limits", {"topic": "health"})
 
         added, appends = during(add, append, APPEND_SECONDS)
-        return f"{added.status_code}; the person's appends: {in_words(appends)}"
+        return f"{in_words([added])}. The person's appends: {in_words(appends)}"
 
     def store_import(self):
         headers = {"x-api-key": self.importing_key}
@@ -161,17 +162,10 @@ def measure(scenes, others):
 
     during(lambda: time.sleep(scenes.options.seconds / 2), context, 0.5 / CONTEXTS_A_SECOND)  # Warming up.
     rows, idle, met = [], None, True
-    for scene in (
-        scenes.idle,
-        scenes.asks,
-        scenes.export,
-        scenes.new_topic,
-        scenes.store_import,
-        scenes.upload,
-    ):
-        say(name := scene.__name__.replace("_", " ").capitalize())
+    for scene in ["idle", *scenes.options.only]:
+        say(name := scene.replace("_", " ").capitalize())
         began = time.monotonic()
-        outcome, contexts = during(scene, context, 1 / CONTEXTS_A_SECOND)
+        outcome, contexts = during(getattr(scenes, scene), context, 1 / CONTEXTS_A_SECOND)
         times = [1000 * seconds for _, seconds in contexts]
         p95 = statistics.quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
         idle = idle or p95

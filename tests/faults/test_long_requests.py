@@ -33,10 +33,10 @@ def test_a_large_store_goes_in_and_out_through_a_helper_which_is_replaced_if_it_
     assert (restore(broken).status_code, list(restore(broken).json()["fields"])) == (400, ["pins.0.text"])
 
     with psycopg.connect(service.database_url) as other, ThreadPoolExecutor() as background:
-        other.execute("LOCK memory_passage")
+        other.execute("LOCK memory_turn IN SHARE MODE")
         cut_short = background.submit(restore, large_export("long"))
         eventually(
-            lambda: service.sql("SELECT 1 FROM pg_stat_activity WHERE query LIKE 'COPY memory_passage%'")
+            lambda: service.sql("SELECT 1 FROM pg_stat_activity WHERE query LIKE 'COPY memory_turn%'")
         )
         kill(*service.processes("spawn_main"))
         assert (cut_short.result().status_code, "Retry-After" in cut_short.result().headers) == (503, True)
@@ -70,3 +70,5 @@ def test_an_upload_outlives_the_web_server_and_its_importer(service, runtime):
     assert service.sql("SELECT count(*) FROM memory_turn WHERE text = 'I play the cello.'") == [(30,)]
     assert service.sql("SELECT count(*) FROM memory_uploadchunk") == [(0,)]
     eventually(service.is_healthy)
+    # The next test's model must not be asked about these.
+    eventually(lambda: not service.sql("SELECT 1 FROM memory_conversation WHERE status = 'pending'"), 120)
