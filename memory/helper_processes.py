@@ -76,13 +76,13 @@ class Interrupted(Busy):
 _helpers = _Helpers()
 
 
-def in_helper(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call it inside a share. The function, its arguments and its result are pickled, so rows are copies.
+def can_use_helper() -> bool:
+    """A helper has a connection of its own, so it cannot be part of the caller's transaction."""
+    return is_web_thread() and not connection.in_atomic_block
 
-    Outside a web process, or inside a transaction, the function is simply called.
-    """
-    if not is_web_thread() or connection.in_atomic_block:
-        return function(*args, **kwargs)
+
+def in_helper(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Call it inside a share. The function, its arguments and its result are pickled, so rows are copies."""
     release_connection()
     return _helpers.run(function, *args, **kwargs)
 
@@ -93,7 +93,7 @@ def read_in_helper(
     """Call `function(file, ...)` from the start of the file: in a helper, if the file is large."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    if size < LARGE_FILE_BYTES or not is_web_thread():
+    if size < LARGE_FILE_BYTES or not can_use_helper():
         return function(file, *args, **kwargs)
     if isinstance(file, io.BytesIO):
         return in_helper(function, file, *args, **kwargs)

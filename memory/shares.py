@@ -30,6 +30,8 @@ KEEP_CONNECTION_SECONDS = 0.5
 @dataclass(eq=False)
 class _Ticket:
     key: Hashable
+    resting: bool = False
+    thread: int = field(default_factory=threading.get_ident)
     admitted: threading.Event = field(default_factory=threading.Event)
 
 
@@ -44,13 +46,14 @@ class _Closing:
 
 @dataclass(eq=False)
 class Share:
-    """Requests with the same key, such as a store's id, run one at a time and fill half the line at most."""
+    """Requests with the same key, such as a store's id, run `each` at a time and fill half the line at most."""
 
     running: int
     waiting: int
     wait_seconds: float
     refusal: str
     retry_after: int = 5
+    each: int = 1
     _tickets: list[_Ticket] = field(default_factory=list, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
@@ -83,6 +86,16 @@ class Share:
 
         return limited
 
+    @contextmanager
+    def resting(self) -> Iterator[None]:
+        """While this request only waits, as for the model, the next in line may run."""
+        self._rest(True)
+        try:
+            release_connection()
+            yield
+        finally:
+            self._rest(False)
+
     def holds(self, key: Hashable) -> bool:
         with self._lock:
             return any(ticket.key == key for ticket in self._tickets)
@@ -100,10 +113,17 @@ class Share:
             self._admit()
         return ticket
 
+    def _rest(self, resting: bool) -> None:
+        with self._lock:
+            for ticket in self._tickets:
+                if ticket.thread == threading.get_ident():
+                    ticket.resting = resting
+            self._admit()
+
     def _admit(self) -> None:
-        keys = [ticket.key for ticket in self._tickets if ticket.admitted.is_set()]
+        keys = [ticket.key for ticket in self._tickets if ticket.admitted.is_set() and not ticket.resting]
         for ticket in self._tickets:
-            its_turn = ticket.key is None or ticket.key not in keys
+            its_turn = ticket.key is None or keys.count(ticket.key) < self.each
             if len(keys) < self.running and its_turn and not ticket.admitted.is_set():
                 ticket.admitted.set()
                 keys.append(ticket.key)
@@ -121,7 +141,8 @@ class Share:
 # `ask`, and the playground's replies.
 MODEL_CALLS = Share(8, 8, 5, "Too many requests are waiting for the language model.")
 # Whatever may read a whole store: previews, forgetting, correcting, a new topic, erasing.
-SCANS = Share(3, 32, 30, "The service is busy with other changes to memory, so nothing was done.")
+# Two for each store, so that an erasure need not wait for the end of a long scan.
+SCANS = Share(4, 32, 30, "The service is busy with other changes to memory, so nothing was done.", each=2)
 EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after=10)
 IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
 # Writes that have found their store locked. `memory.db.transactions.atomic` sends them here.

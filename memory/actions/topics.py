@@ -13,6 +13,7 @@ from memory.actions.audit import record
 from memory.actions.forgetting import Draft, forget_item, lock_item, note_forgetting
 from memory.actions.related import chosen_refs, drop_offers, forget_related, save_offer
 from memory.actions.topic_clearing import CLEARING_LEASE, clear, note_clearing, record_added, set_clearing
+from memory.db.large_stores import reads_whole_store
 from memory.db.transactions import atomic, bump_revision, lock_store, reload, snapshot
 from memory.errors import OverLimit, Refused
 from memory.forgetting.applying import apply_plan
@@ -60,6 +61,7 @@ def topic_text(topic: str, field: str = "topic") -> str:
     return topic
 
 
+@reads_whole_store
 def preview_topic(store: Store, topic: str, choices: TopicChoices = _DEFAULTS) -> Plan:
     """What `add_topic` would take, with what is related to it."""
     topic = topic_text(topic)
@@ -71,6 +73,7 @@ def preview_topic(store: Store, topic: str, choices: TopicChoices = _DEFAULTS) -
     return plan
 
 
+@reads_whole_store
 def add_topic(
     store: Store, topic: str, choices: TopicChoices = _DEFAULTS, *, actor: Actor
 ) -> tuple[OffLimitsTopic, Plan]:

@@ -1,11 +1,11 @@
 """Keeping work on a long history out of the web process."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
-from memory.helper_processes import in_helper
+from memory.helper_processes import can_use_helper, in_helper
 from memory.models import Store
-from memory.threads import is_web_thread
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -14,8 +14,13 @@ R = TypeVar("R")
 LARGE_STORE_TURNS = 3000
 
 
-def for_store(store: Store, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call a function that reads the whole store: in a helper process, if the store is large."""
-    if is_web_thread() and store.turns.order_by()[LARGE_STORE_TURNS:].exists():
-        return in_helper(function, *args, **kwargs)
-    return function(*args, **kwargs)
+def reads_whole_store(function: Callable[Concatenate[Store, P], R]) -> Callable[Concatenate[Store, P], R]:
+    """In a web request, and for a large store, the function runs in a helper process: see `in_helper`."""
+
+    @wraps(function)
+    def run(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        if can_use_helper() and store.turns.order_by()[LARGE_STORE_TURNS:].exists():
+            return in_helper(run, store, *args, **kwargs)
+        return function(store, *args, **kwargs)
+
+    return run

@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from memory.access.actors import Actor
 from memory.actions.exports import record_export
-from memory.db.large_stores import for_store
+from memory.db.large_stores import reads_whole_store
 from memory.db.transactions import atomic, lock_store, reload, snapshot
 from memory.forgetting.contents import Item
 from memory.models import PinnedMemory, ProfileFact, Source, Store, TimelineEvent, export_format
@@ -21,14 +21,11 @@ from memory.models.learned import CONTRIBUTOR_ALLOWS
 R = TypeVar("R", bound=BaseModel)
 
 
+@reads_whole_store
 def export_store(store: Store, *, for_person: bool = False, indent: int | None = None, actor: Actor) -> bytes:
     """The store as JSON, with what its person gave to groups. The person's own copy has no hidden pins."""
     write = partial(_write, store, for_person, indent)
-    return for_store(store, _export, store, write, actor)
-
-
-def _export(store: Store, write: Callable[[], bytes], actor: Actor) -> bytes:
-    """The store is not locked meanwhile, so its person's call goes on."""
+    # Not under the store's lock, so that its person's call goes on.
     with snapshot():
         revision = reload(store, "memory store").revision
         document = write()

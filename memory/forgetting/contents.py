@@ -44,6 +44,10 @@ class StoreContents:
         self._sources_of: dict[UUID, list[Source]] = {}
         self._within = Q(store=store) | Q(contributor=store)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A plan comes back from a helper process without the word indexes, which hold the whole store."""
+        return {name: value for name, value in vars(self).items() if not isinstance(value, WordIndex)}
+
     @property
     def facts(self) -> QuerySet[ProfileFact]:
         return ProfileFact.objects.filter(self._within).order_by("valid_from", "id")

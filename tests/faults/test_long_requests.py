@@ -25,7 +25,7 @@ def large_export(name):
     }
 
 
-def test_a_large_store_goes_in_and_out_through_a_helper_which_is_replaced_if_it_dies(service, runtime):
+def test_a_large_store_is_left_to_a_helper_which_is_replaced_if_it_dies(service, runtime):
     def restore(export):
         return service.request("POST", "/v2/memory-stores/import", export, timeout=120)
 
@@ -35,14 +35,14 @@ def test_a_large_store_goes_in_and_out_through_a_helper_which_is_replaced_if_it_
     with psycopg.connect(service.database_url) as other, ThreadPoolExecutor() as background:
         other.execute("LOCK memory_turn IN SHARE MODE")
         cut_short = background.submit(restore, large_export("long"))
-        eventually(
-            lambda: service.sql("SELECT 1 FROM pg_stat_activity WHERE query LIKE 'COPY memory_turn%'")
-        )
+        eventually(lambda: service.sql("SELECT 1 FROM pg_stat_activity WHERE query LIKE 'COPY memory_turn%'"))
         kill(*service.processes("spawn_main"))
         assert (cut_short.result().status_code, "Retry-After" in cut_short.result().headers) == (503, True)
 
     url = f"/v2/memory-stores/{restore(large_export('long')).json()['memory_store_id']}"
     assert len(runtime.call("GET", f"{url}/export").json()["turns"]) == LARGE_STORE_TURNS + 1
+    assert runtime.call("POST", f"{url}/off-limits/preview", {"topic": "health"}).json()["facts"] == []
+    assert runtime.call("POST", f"{url}/off-limits", {"topic": "health"}).json()["topic"] == "health"
     assert runtime.call("DELETE", url).ok
 
 

@@ -15,6 +15,7 @@ from memory.models import Store
 from memory.providers.chat import ChatMessage, ChatModel, object_schema
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.providers.errors import ModelError
+from memory.shares import SCANS
 from memory.text.cleaning import shorten
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,8 @@ def _models_choice(statements: Sequence[str], entries: Sequence[Related]) -> set
         ),
     ]
     try:
-        ids = ChatModel().json(messages, _SCHEMA, name="related", timeout=_MODEL_SECONDS).get("related")
+        with SCANS.resting():
+            ids = ChatModel().json(messages, _SCHEMA, name="related", timeout=_MODEL_SECONDS).get("related")
     except ModelError as error:
         logger.warning("What is related was listed without the language model: %s", error.code)
         return None

@@ -95,6 +95,21 @@ def test_asks_past_their_share_are_refused_while_contexts_and_forgetting_go_on(
     assert sorted(ask.result(PATIENCE).status_code for ask in asks) == [200] * 4 + [429] * 3
 
 
+def test_a_preview_that_waits_for_the_model_does_not_hold_up_someone_elses_forget(
+    acme, anna, web, resize, request
+):
+    resize(shares.SCANS, running=1, wait_seconds=10)
+    ben = acme.person("ben")
+    ben.talk("I play the oboe.")
+    anna.talk("I collect teapots.", "My shelves are full of old china.")
+    gate = request.getfixturevalue("model").hold({"related": []})
+    preview = web.submit(acme.get, f"{anna.url}/profile/{anna.fact('teapots')['fact_id']}/preview-delete")
+    gate.wait()
+    web.submit(ben.forget, "oboe").result(PATIENCE)
+    gate.release()
+    assert ok(preview.result(PATIENCE))["facts"]
+
+
 def test_the_time_that_an_ask_waited_for_a_thread_counts_against_its_deadline(acme, collector, model, web):
     model.default = UNKNOWN
     for _ in range(web.size):
@@ -171,7 +186,7 @@ def test_a_download_that_is_streamed_keeps_its_place_until_it_has_been_sent(acme
 
 
 def test_one_stores_scans_wait_their_turn_and_leave_room_for_anothers(acme, collector, web, resize):
-    resize(shares.SCANS, running=2, waiting=4)
+    resize(shares.SCANS, running=3, waiting=4)
     ben = acme.person("ben")
     ben.talk("I play the oboe.")
     with locked(collector):
