@@ -1,5 +1,6 @@
 """The profile and the timeline: reading, remembering at once, correcting and forgetting."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -253,20 +254,27 @@ class EventRejection(Endpoint):
 
 
 class CorrectionOffer(Endpoint):
+    access: Callable[..., Item]
+
     @documented("List where else its last correction could be made", answers={200: RelatedCorrections})
     def get(self, request: Request, memory_store_id: str, **which: str) -> Response:
-        item = self._item(access_store(self.caller, memory_store_id), **which)
+        item = self.access(access_store(self.caller, memory_store_id), *which.values())
         return Response(RelatedCorrections({"related": offered_corrections(item, self.caller.actor)}).data)
 
     @documented("Make the same correction elsewhere", body=ChosenCorrections, answers={200: MadeCorrections})
     @SCANS.limit
     def post(self, request: Request, memory_store_id: str, **which: str) -> Response:
         item, actor = (
-            self._item(access_store(self.caller, memory_store_id, Power.RUN), **which),
+            self.access(access_store(self.caller, memory_store_id, Power.RUN), *which.values()),
             self.caller.actor,
         )
         count = corrections.correct_related(item, self.body(ChosenCorrections)["also"], actor=actor)
         return _with_related(Response({"corrected": count}), item, actor)
 
-    def _item(self, store: Store, fact_id: str = "", event_id: str = "") -> Item:
-        return access_fact(store, fact_id) if fact_id else access_event(store, event_id)
+
+class FactCorrectionOffer(CorrectionOffer):
+    access = staticmethod(access_fact)
+
+
+class EventCorrectionOffer(CorrectionOffer):
+    access = staticmethod(access_event)
