@@ -87,7 +87,10 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
     dialog.showModal();
   }
   if (!focusFirstProblem(dialog)) {
-    const field = dialog.querySelector("input:not([type=hidden], [type=radio]:not(:checked)), select, textarea");
+    // A field far down a dialog would scroll past what has to be read first.
+    const field = dialog.querySelector("[data-read-first]")
+      ? null
+      : dialog.querySelector("input:not([type=hidden], [type=radio]:not(:checked)), select, textarea");
     (field ?? dialog.querySelector("#dialog-title")).focus();
   }
 });
@@ -104,9 +107,9 @@ dialog.addEventListener("close", () => {
 document.addEventListener("htmx:sendError", () => showFailure("offline-toast"));
 document.addEventListener("htmx:responseError", () => showFailure("failure-toast"));
 
-// htmx announces the first page with this event too.
+// htmx announces the first page with this event too. A toast with a link stays until it is dismissed.
 document.addEventListener("htmx:load", () => {
-  for (const toast of document.querySelectorAll(".toast.success:not([data-timed])")) {
+  for (const toast of document.querySelectorAll(".toast.success:not([data-timed], :has(a))")) {
     toast.dataset.timed = "";
     dismissLater(toast);
   }

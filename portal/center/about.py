@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from memory.access.actors import PERSON
 from memory.actions.forgetting import withhold_name
+from memory.actions.related import unseen_related
 from memory.context.names import recorded_name
 from memory.models import Conversation, ProfileFact, Store
 from portal.center.beliefs import Belief, BeliefSection, load_beliefs, personal
@@ -32,6 +33,7 @@ def about(request: CenterRequest, store: Store) -> HttpResponse:
         more_agenda=len(agenda[AGENDA:]),
         talks=talks.aggregate(count=Count("id"), last=Max("started_at")),
         unprocessed=talks.exclude(status__in=SETTLED).count(),
+        to_review=len({entry.ref for entry in unseen_related(store)}),
     )
 
 

@@ -48,7 +48,7 @@ def controls(request: CenterRequest, store: Store) -> HttpResponse:
 @center_view("POST")
 def pause(request: CenterRequest, store: Store) -> HttpResponse:
     pause_store(store, actor=PERSON)
-    return done(request, _("Memory is paused. Nothing is lost."), "controls")
+    return done(request, _("Memory is paused. Nothing was deleted."), "controls")
 
 
 @center_view("POST")

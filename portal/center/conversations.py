@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memory.access.actors import PERSON
@@ -21,7 +21,7 @@ from portal.center.access import access_own_conversation, own_events, own_facts
 from portal.center.gate import CenterRequest, center_view, show, way_back
 from portal.common.conversations import DeliveredItem, delivered_item, mark_turns
 from portal.common.http import paginate
-from portal.common.plans import forgotten_in_words, preview_of
+from portal.common.plans import forgotten_in_words, preview_of, say_what_went
 
 TURNS_A_PAGE = 200
 
@@ -79,9 +79,8 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
 def delete(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpResponse:
     conversation = access_own_conversation(store, conversation_id)
     if request.method == "POST":
-        messages.success(
-            request, forgotten_in_words(erase_conversation(conversation, actor=PERSON), conversations=1)
-        )
+        went = forgotten_in_words(erase_conversation(conversation, actor=PERSON), conversations=1)
+        say_what_went(request, went, reverse("center:search", args=[store.id]))
         return redirect("center:conversations", store.id)
     return show(
         request,

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from memory import limits
+from memory.actions.topics import topic_text
 from memory.errors import Missing, Refused
 from portal.center.access import Gone
 from portal.common.forms import TextAreaField, VersionedForm
@@ -61,9 +63,30 @@ class TopicForm(forms.Form):
     topic = forms.CharField(
         label=_("Topic"),
         max_length=limits.NAME_CHARACTERS,
-        help_text=_("A few words are best, such as “my ex” or “moving house”. Only these are kept."),
+        help_text=_("A few words are best, such as “my ex” or “moving house”. They are kept in Controls."),
         widget=forms.TextInput({"autocomplete": "off"}),
     )
+
+
+class TopicLabelForm(forms.Form):
+    label = forms.CharField(
+        required=False, max_length=limits.NAME_CHARACTERS, widget=forms.TextInput({"autocomplete": "off"})
+    )
+
+    def __init__(self, *data: Any, pal: str, **options: Any) -> None:
+        super().__init__(*data, **options)
+        field = self.fields["label"]
+        field.label = _("What %s is told to stay away from") % pal
+        field.help_text = _(
+            "%(pal)s reads these words in every conversation. Vague ones give nothing away, "
+            "but then %(pal)s may touch on the topic by chance."
+        ) % {"pal": pal}
+
+    def clean_label(self) -> str:
+        try:
+            return self.cleaned_data["label"] and topic_text(self.cleaned_data["label"], "label")
+        except Refused:
+            raise forms.ValidationError(PLAIN_REFUSALS["invalid"]) from None
 
 
 class CenterSearchForm(forms.Form):

@@ -24,6 +24,7 @@ from portal.center.access import (
 )
 from portal.common.branding import Brand, brand_of
 from portal.common.http import PageRequest
+from portal.common.plans import say_what_went
 from portal.models import CenterVisit
 
 View = Callable[..., HttpResponse]
@@ -92,6 +93,15 @@ def way_back(request: CenterRequest, page: str) -> str:
 def done(request: CenterRequest, message: str, page: str) -> HttpResponse:
     """`message` travels in a cookie, so it must hold nothing that is remembered."""
     messages.success(request, message)
+    return _go_back(request, page)
+
+
+def done_forgetting(request: CenterRequest, message: str, page: str) -> HttpResponse:
+    say_what_went(request, message, reverse("center:search", args=[request.store.id]))
+    return _go_back(request, page)
+
+
+def _go_back(request: CenterRequest, page: str) -> HttpResponse:
     back = way_back(request, page)
     if urlsplit(back).path == reverse("center:search", args=[request.store.id]):
         # The words searched for are only in the page, so it searches again in place of reloading.

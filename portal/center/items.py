@@ -11,24 +11,23 @@ from django.utils.translation import gettext as _
 from memory.access.actors import PERSON
 from memory.actions.correction_offers import Reason
 from memory.actions.corrections import correct_item
-from memory.actions.forgetting import forget_item
 from memory.actions.items import (
     confirm_item,
     reject_observation,
     set_asking,
 )
 from memory.forgetting.contents import Item
-from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
 from portal.center.access import Gone, access_own_event, access_own_item
 from portal.center.forms import PLAIN_REFUSALS, DatedCorrectionForm, PersonCorrectionForm, plain_refusals_on
-from portal.center.gate import CenterRequest, center_view, done, show, way_back
+from portal.center.gate import CenterRequest, center_view, done, done_forgetting, show, way_back
 from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import bind
 from portal.common.http import render_dialog
-from portal.common.plans import forgotten_in_words, preview_of
+from portal.common.plans import forgotten_in_words
+from portal.common.related import forget_dialog, forget_with_ticked
 
 
 def page_of(item: Item) -> str:
@@ -76,11 +75,10 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
 @SCANS.limit
 def forget(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
-    if request.method == "POST":
-        return done(request, forgotten_in_words(forget_item(item, actor=PERSON)), page_of(item))
-    preview = preview_of(plan_item(item), store, for_person=True)
+    if request.method == "POST" and (plan := forget_with_ticked(request, item, PERSON)):
+        return done_forgetting(request, forgotten_in_words(plan), page_of(item))
     back = way_back(request, page_of(item))
-    return show(request, "dialogs/forget", title=_("Forget this?"), back=back, preview=preview)
+    return show(request, "dialogs/forget", back=back, **forget_dialog(request, item, store, PERSON))
 
 
 @center_view("GET", "POST")

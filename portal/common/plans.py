@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.contrib import messages
+from django.http import HttpRequest
 from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from memory.forgetting.contents import Item
 from memory.forgetting.plan import Plan
-from memory.models import PinnedMemory, Store, Turn
+from memory.models import PinnedMemory, ProfileFact, Store, Turn
 from memory.text import spans
 
 
@@ -16,13 +19,18 @@ from memory.text import spans
 class PlanPreview:
     """What components/plan.html shows."""
 
-    memories: Sequence[str]
+    memories: Sequence[Item]
     sentences: Sequence[str]
     passages: Sequence[tuple[Turn, str]]
     pins: Sequence[PinnedMemory]
     has_hidden_pins: bool
     pal_name: str
     for_person: bool
+    withholds_name: bool
+
+    @property
+    def for_safety(self) -> list[Item]:
+        return list(filter(_is_for_safety, self.memories))
 
     @property
     def is_empty(self) -> bool:
@@ -34,8 +42,9 @@ def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> PlanPre
     own = plan.store.id == store.id
     pins = plan.staying_pins if own else []
     shown_pins = [pin for pin in pins if not (for_person and pin.hidden)]
+    memories = [item for item in plan.items.values() if own or item.store_id == store.id]
     return PlanPreview(
-        memories=[item.text for item in plan.items.values() if own or item.store_id == store.id],
+        memories=sorted(memories, key=_is_for_safety, reverse=True),
         sentences=[sentence.text for sentence in plan.summary_sentences if own],
         passages=[(turn, words) for turn, words in plan.passages if own and (for_person or not turn.held)],
         pins=shown_pins,
@@ -43,7 +52,17 @@ def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> PlanPre
         has_hidden_pins=for_person and store.pins.filter(hidden=True).exists(),
         pal_name=store.pal.name,
         for_person=for_person,
+        withholds_name=own and plan.withholds_name,
     )
+
+
+def _is_for_safety(item: Item) -> bool:
+    return isinstance(item, ProfileFact) and item.is_for_safety
+
+
+def say_what_went(request: HttpRequest, message: str, search_url: str) -> None:
+    """Matching can miss, so components/toasts.html offers a search of what is left."""
+    messages.success(request, message, extra_tags=search_url)
 
 
 def forgotten_in_words(*plans: Plan | None, conversations: int = 0) -> str:

@@ -15,6 +15,8 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from memory.models import OffLimitsTopic
+from memory.screening.topics.labels import label_for
 from portal.common.times import describe_day, describe_moment
 
 register = template.Library()
@@ -103,6 +105,12 @@ def emptystate(content: SafeString, icon: str, title: str) -> SafeString:
         title,
         content,
     )
+
+
+@register.filter
+def told_as(topic: OffLimitsTopic) -> str:
+    """What the PAL is told in place of the topic."""
+    return topic.label or label_for(topic.topic)
 
 
 @register.filter

@@ -71,7 +71,7 @@ def test_every_dialog_is_accessible_and_fits_a_phone(enter, anna, full_life):
         "": ["/facts/.*/wrong", "/events/.*/changed", "/facts/.*/forget", "/facts/.*/never"],
         "/notes": ["/edit", "/delete"],
         Visitor(anna).conversations()[0]: ["/delete"],
-        "/controls": ["/allow", "/erase"],
+        "/controls": ["/allow", "/change", "/erase"],
     }
     for path, endings in places.items():
         page.goto(home + path)

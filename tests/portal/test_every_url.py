@@ -160,9 +160,12 @@ def test_the_person_opens_all_of_the_center_and_none_of_the_console(anna):
     answers = walk(anna.client, CENTER, anna.in_center)
     assert_let_in(answers)
     assert {word for _, word in showing(answers, [*REMEMBERED, TOPIC])} == {*REMEMBERED, TOPIC}
-    assert not writing(
-        answer for answer in answers if answer.method == "GET" and "download" not in answer.route.name
-    )
+    reads = [answer for answer in answers if answer.method == "GET" and "download" not in answer.route.name]
+    # A preview of forgetting keeps the refs that it offered.
+    assert {short(answer): tables for answer, tables in writing(reads)} == {
+        "center:fact_forget": {"memory_relatedlist"},
+        "center:event_forget": {"memory_relatedlist"},
+    }
     assert all(map(sent_to_sign_in, walk(anna.client, CONSOLE, anna.in_console)))
 
 

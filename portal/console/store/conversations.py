@@ -16,7 +16,7 @@ from memory.models import Conversation, ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
 from portal.common.conversations import mark_turns
 from portal.common.http import paginate
-from portal.common.plans import forgotten_in_words, preview_of
+from portal.common.plans import forgotten_in_words, preview_of, say_what_went
 from portal.console.access import access_transcript
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import StoreVisit, store_view
@@ -91,9 +91,8 @@ def reprocess(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> 
 def delete(request: HttpRequest, visit: StoreVisit, conversation_id: str) -> HttpResponse:
     talk = access_transcript(visit.store, conversation_id)
     if request.method == "POST":
-        messages.success(
-            request, forgotten_in_words(erase_conversation(talk, actor=visit.actor), conversations=1)
-        )
+        went = forgotten_in_words(erase_conversation(talk, actor=visit.actor), conversations=1)
+        say_what_went(request, went, visit.url("store_search"))
         return redirect(visit.url("conversations"))
     return visit.render(
         request,

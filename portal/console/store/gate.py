@@ -50,9 +50,9 @@ class StoreVisit:
         )
 
     @cached_property
-    def topics(self) -> list[str]:
-        names = [topic.topic for topic in self.store.topics.all()]
-        return [_("Hidden from support")] * len(names) if self.is_support else names
+    def topics(self) -> list[OffLimitsTopic | None]:
+        """For support, None in place of each."""
+        return [None if self.is_support else topic for topic in self.store.topics.all()]
 
     @cached_property
     def may_resume(self) -> bool:
@@ -92,7 +92,7 @@ class StoreVisit:
         pins = list(pins)
         if self.is_support and pins:
             topics = OffLimitsTopic.objects.filter(store__in={self.store.id, *(pin.store_id for pin in pins)})
-            names = [topic.topic for topic in topics]
+            names = [subject for topic in topics for subject in topic.subjects]
             hits = match_texts(names, [f"{pin.text} {pin.key}" for pin in pins]) if names else []
             for pin in (pin for pin, hit in zip(pins, hits, strict=False) if hit):
                 pin.text, pin.key = _("[Hidden from support: it touches an off-limits topic]"), ""

@@ -13,7 +13,6 @@ from django.utils.translation import gettext_lazy
 from memory import limits
 from memory.access.gates import Power, access_event, access_fact
 from memory.actions.corrections import correct_item
-from memory.actions.forgetting import forget_item
 from memory.actions.items import (
     confirm_item,
     reject_observation,
@@ -23,14 +22,14 @@ from memory.actions.items import (
 )
 from memory.db.transactions import reload
 from memory.forgetting.contents import Item
-from memory.forgetting.planning import plan_item
 from memory.language.quotations import as_note
 from memory.models import ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
 from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, explained, refusals_on
 from portal.common.http import render_dialog
-from portal.common.plans import forgotten_in_words, preview_of
+from portal.common.plans import forgotten_in_words, say_what_went
+from portal.common.related import forget_dialog, forget_with_ticked
 from portal.console.gate import ConsoleRequest
 from portal.console.store.gate import StoreVisit, page_behind, store_view
 from portal.console.store.learned import events_of, fact_rows, facts_of, standing_of
@@ -177,11 +176,12 @@ def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRe
 @SCANS.limit
 def forget(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
-    if request.method == "POST":
-        messages.success(request, forgotten_in_words(forget_item(item, actor=visit.actor)))
+    if request.method == "POST" and (plan := forget_with_ticked(request, item, visit.actor)):
+        say_what_went(request, forgotten_in_words(plan), visit.url("store_search"))
         return redirect(back)
-    preview = preview_of(plan_item(item), visit.store)
-    return visit.render(request, "forget", title=_("Forget this?"), back=back, preview=preview)
+    return visit.render(
+        request, "forget", back=back, **forget_dialog(request, item, visit.store, visit.actor)
+    )
 
 
 @store_view(get=Power.RUN, post=Power.RUN)

@@ -118,7 +118,7 @@ def test_never_bring_this_up_forgets_it_whatever_the_topic_is_called(anna, visit
     assert anna.facts("teapots")
     visitor.send(path, topic="my savings", confirmed="yes")
     assert not anna.facts("teapots")
-    assert "my savings" in anna.text()
+    assert "my savings" in visitor.read("/controls")
 
 
 def test_a_person_sees_and_forgets_only_their_own_share_of_a_group(acme, anna, visitor):
