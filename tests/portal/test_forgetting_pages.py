@@ -201,6 +201,16 @@ def test_allowing_a_topic_deletes_its_names(anna, visitor, divorcing):
     assert "Dana" not in visitor.send(path)
 
 
+def test_the_choices_hold_in_a_history_too_long_to_clear_at_once(anna, visitor, divorcing, monkeypatch):
+    monkeypatch.setattr("memory.actions.topics.READ_WHOLE", 0)
+    page = visitor.post(TOPICS, topic="my divorce")
+    after = visitor.send(TOPICS, **filled(page, keep=anna.fact("divorce")["fact_id"]))
+    assert "Forgotten:" in after
+    assert "Also covers: Dana" in after
+    assert anna.facts("divorce")
+    assert "Nothing found" in visitor.send("/search", words="bicycle")
+
+
 def test_the_pages_say_when_a_topic_is_still_being_cleared(anna, visitor):
     anna.off_limits("teapots")
     assert "being cleared" not in visitor.read("/controls")
