@@ -7,7 +7,7 @@ from collections.abc import Callable
 from http import HTTPMethod
 from typing import Any
 
-from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.exception import response_for_exception
 from django.core.signals import got_request_exception
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -73,9 +73,8 @@ class RequestMiddleware:
         status, is_json = response.status_code, "json" in response.get("Content-Type", "")
         if status >= 400 and not is_json and _is_from_program(request):
             allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
-            return _error(
-                request, status, *PLAIN_ERRORS.get(status, ("error", response.reason_phrase)), allowed
-            )
+            code, sentence = PLAIN_ERRORS.get(status, ("error", response.reason_phrase))
+            return _error(request, status, code, sentence, allowed)
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
@@ -84,16 +83,13 @@ class RequestMiddleware:
         return HttpResponse(status=503) if OUTAGE in request.META else None
 
 
-@convert_exception_to_response
 def _probe(request: HttpRequest) -> HttpResponseBase:
     request.resolver_match = resolve(request.path_info, monitoring.__name__)
     try:
         return request.resolver_match.func(request)
     except Exception as error:
         _note_outage(request, error)
-        if OUTAGE not in request.META:
-            raise
-        return HttpResponse(status=503)
+        return HttpResponse(status=503) if OUTAGE in request.META else response_for_exception(request, error)
 
 
 @receiver(got_request_exception)

@@ -49,7 +49,8 @@ def read_token(token: str, purpose: str) -> Grant:
     )
     if conversation and not key_id:
         key_id = _key_that_started(conversation)
-    return Grant(conversation, account.keys.filter(id=key_id, revoked_at__isnull=False).first())
+    revoked = account.keys.filter(revoked_at__isnull=False)
+    return Grant(conversation, revoked.filter(id=key_id).first() if key_id else None)
 
 
 def _key_that_started(conversation: Conversation) -> UUID | None:
