@@ -147,18 +147,21 @@ class Trial:
             opening = {"pal_id": "guide", "participant_tag": name, "conversation_id": name}
             store = self.service.request("POST", "/v2/conversations", opening).json()["memory_store_id"]
             self.post([(f"/v2/memory-stores/{store}/off-limits", {"topic": "my old job"})])
+        # A web process loads the local matcher on its first such turn, which is no part of the delay.
+        hello = {"messages": [{"role": "user", "content": "I have been out in the garden."}]}
+        self.post([(f"/v2/conversations/{name}/messages", hello) for name in names * 2])
         return names
 
     def screening_delays(self, names):
         """Seconds for which each turn was held, of live calls that add one every three seconds."""
         held, delays, until = {}, [], time.time() + 1.5 * self.given.delay
+        [(last,)] = self.service.sql("SELECT max(id) FROM memory_turn")
         for tick in count():
             if tick % 6 == 0 and time.time() < until:
                 said = {"messages": [{"role": "user", "content": f"I planted {tick + 2} tulips today."}]}
                 self.post([(f"/v2/conversations/{name}/messages", said) for name in names])
-            still = dict(
-                self.service.sql("SELECT id, date_part('epoch', received_at) FROM memory_turn WHERE held")
-            )
+            rows = self.service.sql("SELECT id FROM memory_turn WHERE held AND id > %s", [last])
+            still = {turn: held.get(turn, time.time()) for (turn,) in rows}
             delays += [time.time() - at for turn, at in held.items() if turn not in still]
             held = still
             if time.time() > until + (120 if held else 0):
