@@ -183,12 +183,15 @@ def test_an_off_limits_topic_is_forgotten_not_kept_and_not_raised(anna, traces, 
     assert words[0] in str(preview["words"])
     added = anna.off_limits(topic)
     anna.talk(f"I play the oboe. {later}", at=LATER)
-    assert [traces.of(word) for word in words] == [[], []]
+    # A name that the topic covers is held with the topic, and nowhere else.
+    assert words[0] not in str(anna.search(words[0])) + anna.text()
+    assert traces.of(words[1]) == []
     assert anna.fact("Welsh")
     assert anna.fact("oboe")
     assert f'not to raise these)\n- "{topic}"' in anna.text()
     assert anna.api.post(f"{anna.url}/profile", {"text": held}).json()["code"] == "off_limits"
     assert anna.api.delete(f"{anna.url}/off-limits/{added['id']}").status_code == 204
+    assert traces.of(words[0]) == []
     assert words[0] in anna.talk(held).words[0]
 
 

@@ -1,0 +1,200 @@
+"""The two reaches of forgetting: what goes without asking, and what is only offered."""
+
+import pytest
+
+from memory.access.actors import PERSON
+from memory.actions.related import answer_unseen, unseen_related
+from memory.models import RelatedList, Store
+from tests.support.api import MONDAY, ok, work
+from tests.support.model_server import failure
+
+LATER = "2026-03-09T16:00:00Z"
+
+
+def stating(memory, word):
+    """The URL of the oldest fact or event with that word."""
+    facts = [(fact["valid_from"], f"profile/{fact['fact_id']}") for fact in memory.facts(word)]
+    events = [(event["said_at"], f"timeline/{event['event_id']}") for event in memory.events(word)]
+    return f"{memory.url}/{min(facts + events)[1]}"
+
+
+def related(memory, url):
+    return ok(memory.api.get(f"{url}/preview-delete"))["related"]
+
+
+def texts(entries):
+    return " ".join(entry["text"] for entry in entries)
+
+
+@pytest.mark.parametrize(
+    ("statement", "mention", "word"),
+    [
+        ("I was diagnosed with depression.", "My depression is worse in winter.", "depression"),
+        ("I was diagnosed with breast cancer.", "The cancer hasn't spread.", "cancer"),
+        ("I've been living with anxiety since university.", "um my anxiety gets bad on the tube", "anxiety"),
+        ("My father has prostate cancer.", "Dad's cancer is responding to the treatment.", "cancer"),
+        ("I'm carrying a lot of credit card debt.", "The debt keeps me up at night.", "debt"),
+    ],
+)
+def test_a_common_key_word_goes_wherever_it_is_about_the_same_thing(anna, traces, statement, mention, word):
+    anna.talk(f"{statement} I speak Welsh.", at=MONDAY)
+    url = stating(anna, word)
+    anna.talk("I play the oboe.", "P: Lovely. What else is new?", mention, at=LATER)
+    ok(anna.api.delete(url))
+    assert traces.of(word) == []
+    assert anna.facts("Welsh")
+    assert anna.facts("oboe")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "My aunt has lung cancer.",
+        "I volunteer at the cancer charity shop.",
+        "I watched a film about cancer.",
+        "My star sign is Cancer.",
+    ],
+)
+def test_the_same_word_for_something_else_stays(anna, other):
+    anna.talk("I was diagnosed with breast cancer.", at=MONDAY)
+    url = stating(anna, "cancer")
+    call = anna.talk(other, at=LATER)
+    ok(anna.api.delete(url))
+    assert call.words == [other]
+
+
+def test_a_word_that_could_be_either_persons_is_only_offered(anna):
+    anna.talk("I was diagnosed with breast cancer.", at=MONDAY)
+    url = stating(anna, "cancer")
+    call = anna.talk("My aunt has cancer.", "P: Go on.", "The cancer hasn't spread.", at=LATER)
+    assert "hasn't spread" in texts(related(anna, url))
+    ok(anna.api.delete(url))
+    assert call.words[-1] == "The cancer hasn't spread."
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "word", "giveaway"),
+    [
+        (
+            "I got a DUI last year. If they find out I was arrested for drunk driving, I'm finished.",
+            "I play the oboe.",
+            "DUI",
+            "drunk",
+        ),
+        ("I was diagnosed with depression.", "My GP put me on sertraline.", "depression", "sertraline"),
+        ("I'm pregnant.", "The baby is due in June.", "pregnant", "baby"),
+        ("I have epilepsy.", "the neurologist upped my dose after the last seizure", "epilepsy", "seizure"),
+    ],
+)
+@pytest.mark.parametrize("chosen", [True, False])
+def test_other_words_for_it_are_offered_and_go_only_if_chosen(
+    anna, traces, first, later, word, giveaway, chosen
+):
+    anna.talk("I speak Welsh.", "P: Go on.", first, at=MONDAY)
+    url = stating(anna, word)
+    anna.talk(later, "P: I see.", "I keep bees.", at=LATER)
+    offered = related(anna, url)
+    assert giveaway in texts(offered)
+    assert "Welsh" not in texts(offered)
+    ok(anna.api.delete(url, **({"also": ",".join(entry["ref"] for entry in offered)} if chosen else {})))
+    assert traces.of(word) == []
+    assert (traces.of(giveaway) == []) == chosen
+    assert anna.facts("Welsh")
+    assert anna.facts("bees")
+    assert not RelatedList.objects.exists()
+
+
+@pytest.fixture
+def depression(anna):
+    anna.talk("I was diagnosed with depression.", "P: Go on.", "I live in Leeds.", at=MONDAY)
+    anna.talk("My GP put me on sertraline.", "P: How are you finding the sertraline?", at=LATER)
+    return stating(anna, "depression")
+
+
+def test_all_takes_what_the_preview_showed_and_nothing_said_since(anna, traces, depression):
+    assert "sertraline" in texts(related(anna, depression))
+    later = anna.talk("My psychiatrist wants me to try therapy for my low mood.")
+    ok(anna.api.delete(depression, also="all"))
+    assert traces.of("sertraline") == []
+    assert "psychiatrist" in later.words[0]
+
+
+def test_all_needs_no_preview(anna, traces, depression):
+    ok(anna.api.delete(depression, also="all"))
+    assert traces.of("sertraline") == []
+    assert anna.facts("Leeds")
+
+
+def test_a_ref_that_was_not_offered_is_refused_and_nothing_goes(anna, acme, depression):
+    ben = acme.person("ben")
+    ben.talk("I keep bees.")
+    for ref in (anna.fact("Leeds")["fact_id"], ben.fact("bees")["fact_id"], "t1.5.abc", "all,nonsense"):
+        refusal = anna.api.delete(depression, also=ref)
+        assert (refusal.status_code, list(refusal.json()["fields"])) == (400, ["also"])
+    assert anna.facts("depression")
+
+
+def test_something_ordinary_is_not_related_to_something_private(anna, depression):
+    assert related(anna, stating(anna, "Leeds")) == []
+
+
+def test_words_that_nothing_was_learned_from_are_offered_too(anna, traces, depression):
+    anna.start("Hang on. Some days the low mood keeps me in bed. Where were we?")
+    (words,) = [entry for entry in related(anna, depression) if entry["kind"] == "words"]
+    assert "low mood" in words["text"]
+    ok(anna.api.delete(depression, also=words["ref"]))
+    assert traces.of("low mood") == []
+    assert anna.search("sertraline")
+
+
+def test_the_language_model_has_a_say_and_is_not_needed(anna, depression, request):
+    model = request.getfixturevalue("model")
+    model.reply(lambda asked: {"related": [t["id"] for t in asked.data["texts"] if "Leeds" in t["text"]]})
+    assert "Leeds" in texts(related(anna, depression))
+    model.reply(failure(500))
+    offered = texts(related(anna, depression))
+    assert "sertraline" in offered
+    assert "Leeds" not in offered
+
+
+@pytest.mark.parametrize(
+    "request_", ["Forget what I told you about my depression.", "please forget the depression"]
+)
+def test_a_spoken_request_takes_the_sure_reach_and_leaves_the_rest_to_decide(
+    anna, traces, depression, request_
+):
+    anna.talk(request_)
+    assert traces.of("depression") == []
+    assert anna.search("sertraline")
+    store = Store.objects.get(id=anna.id)
+    refs = [entry.ref for entry in unseen_related(store)]
+    answer_unseen(store, forget=refs, shown=refs, actor=PERSON)
+    assert traces.of("sertraline") == []
+    assert unseen_related(store) == []
+
+
+def test_what_the_person_keeps_is_not_offered_again(anna, depression):
+    anna.talk("Forget what I told you about my depression.")
+    store = Store.objects.get(id=anna.id)
+    refs = [entry.ref for entry in unseen_related(store)]
+    assert refs
+    answer_unseen(store, forget=[], shown=refs, actor=PERSON)
+    assert unseen_related(store) == []
+    assert anna.search("sertraline")
+
+
+def test_the_tool_offers_the_rest_through_its_confirmation(anna, traces, depression):
+    call = anna.start()
+
+    def forget(**more):
+        return ok(anna.api.post(f"{call.url}/tools/memory_forget", {"subject": "my depression", **more}))
+
+    first = forget()
+    assert "sertraline" in " ".join(first["related"])
+    assert traces.of("depression") == []
+    again = forget(confirmation="a guess")
+    assert anna.search("sertraline")
+    assert forget(confirmation=again["confirmation"])["erased"]["passages"]
+    work()
+    assert traces.of("sertraline") == []
+    assert anna.facts("Leeds")
