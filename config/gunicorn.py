@@ -3,11 +3,12 @@
 import json
 import socket
 from contextlib import suppress
+from importlib import import_module
 
 from gunicorn import util
 from gunicorn.workers.gthread import ThreadWorker
 
-from config.settings import LOGGING, MEMORY_DIR, WEB_PROCESSES
+from config.settings import LOGGING, MEMORY_DIR, MODEL, WEB_PROCESSES
 from memory.threads import WebThreads
 
 
@@ -43,11 +44,16 @@ def post_fork(server: object, worker: object) -> None:
 
 
 def post_worker_init(worker: object) -> None:
-    """Load the views and the embedding model now, so that the first caller does not wait for them."""
+    """Load what takes seconds now, or its first caller would wait, and slow every request beside it."""
     from django.urls import reverse
 
     from memory.providers.embedder import EmbedderUnavailable, local_embedder
+    from memory.screening.secrets import mask_text
+    from memory.screening.topics import match_texts
 
     reverse("health")
     with suppress(EmbedderUnavailable):
         local_embedder().embed(["ready"])
+        match_texts(["health"], [mask_text("I am ready.")])
+    if MODEL:
+        import_module("openai.resources.chat")

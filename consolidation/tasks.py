@@ -19,11 +19,13 @@ from memory.actions.topic_clearing import finish_clearing
 from memory.db.queue import task, wake_for_upkeep, wake_to_clear, wake_workers
 from memory.errors import Missing
 from memory.models import Conversation, Store
-from memory.search.index import embed_missing
+from memory.providers.embedder import search_embedder
+from memory.search.index import embed_missing, lacking_vectors
 
 # A task takes new work for this long and then queues another, so that schedules get their turn.
 SHIFT_SECONDS = 20
 POLL_SECONDS = 0.25
+VECTORS_AT_ONCE = 2000
 
 
 def work_once() -> bool:
@@ -117,5 +119,8 @@ def _upkeep() -> bool:
     if Store.objects.filter(id=store.id, needs_upkeep=True).update(needs_upkeep=False):
         with suppress(Missing):
             roll_up(store)
-            embed_missing(store.id)
+            # In parts, or a large import would keep schedules and webhooks from this worker for minutes.
+            left = lacking_vectors(search_embedder()).filter(store=store)
+            if embed_missing(store.id, limit=VECTORS_AT_ONCE) and left.exists():
+                Store.objects.filter(id=store.id).update(needs_upkeep=True)
     return True

@@ -24,7 +24,8 @@ R = TypeVar("R")
 
 MOST_HELPERS = 4
 IDLE_SECONDS = 120
-NICENESS = 5
+# Less than the workers': someone is waiting for a helper, and it may hold a store's lock.
+NICENESS = 2
 # Less than this is read in less time than a helper takes to start.
 LARGE_FILE_BYTES = 256 * 1024
 

@@ -46,7 +46,7 @@ class _Closing:
 
 @dataclass(eq=False)
 class Share:
-    """Requests with the same key, such as a store's id, run `each` at a time and fill half the line at most."""
+    """Requests with one key, such as a store's id, run `each` at a time and fill half the line at most."""
 
     running: int
     waiting: int

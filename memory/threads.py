@@ -3,8 +3,9 @@
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from functools import partial
 from queue import SimpleQueue
 from time import monotonic
@@ -15,6 +16,7 @@ from django.db import connection
 # After each query, a thread waits this long to get the GIL back from one that is computing. Python's 5 ms
 # gives the most throughput, but beside slow work it would add up to ten times a context's own time.
 USUAL_SWITCH_SECONDS, QUICK_SWITCH_SECONDS = 0.005, 0.0003
+LONGEST_TURN_SECONDS = 1
 
 
 class _Job(NamedTuple):
@@ -30,6 +32,7 @@ class _Current(threading.local):
 
 
 _current = _Current()
+_turn = threading.Lock()
 
 
 class WebThreads(Executor):
@@ -137,6 +140,18 @@ def step_aside() -> None:
 def arrival() -> float:
     """When the request began to wait for a thread, by `time.monotonic`. Deadlines count from here."""
     return _current.arrived_at or monotonic()
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """For a slow request's short spells of computing. In a burst, a context then shares the GIL with one."""
+    # Not for ever: whoever has the turn may be waiting for the database, or for a remote embedder.
+    has_turn = _current.aside and _turn.acquire(timeout=LONGEST_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _turn.release()
 
 
 def release_connection() -> None:

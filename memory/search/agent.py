@@ -24,7 +24,7 @@ from memory.shares import MODEL_CALLS
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
 from memory.text.token_count import count_tokens
-from memory.threads import arrival, release_connection
+from memory.threads import arrival, release_connection, taking_turns
 
 logger = logging.getLogger(__name__)
 
@@ -370,11 +370,13 @@ class RetrievalAgent:
                 self._look(step, deadline)
         return AgentAnswer("unknown", NOT_KNOWN)
 
+    @taking_turns()
     def check(self) -> None:
         pins = list(self.evidence.pins.values())
         if not still_held(self.store, list(self.evidence.hits.values()), pins, self.at):
             raise MemoryChanged
 
+    @taking_turns()
     def _request(self, left: int) -> list[ChatMessage]:
         head = {"question": self.question, "today": self.evidence.day(self.at)}
         tail = {"looked_up": self.looked_up, "look_ups_left": left}
@@ -392,6 +394,7 @@ class RetrievalAgent:
             if hit := self.evidence.hits.get(ref):
                 self.looked_up.append({"read": ref, "new": self.evidence.add(read_around(self.store, hit))})
 
+    @taking_turns()
     def _search(self, wanted: SearchRequest, tokens: int) -> None:
         since, until = self._moment(wanted.since, time.min), self._moment(wanted.until, time.max)
         new = self.evidence.add(hits_within(_find(self.store, wanted.query, self.at, since, until), tokens))
