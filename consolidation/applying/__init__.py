@@ -4,20 +4,26 @@ from dataclasses import replace
 
 from consolidation.applying.events import apply_events
 from consolidation.applying.facts import apply_facts
+from consolidation.applying.groups import apply_to_group
 from consolidation.applying.summary import apply_summary
 from consolidation.applying.writer import ItemWriter
 from consolidation.learners.interface import Proposal
 from consolidation.snapshots import SnapshotRows
+from memory.models import Store
 from memory.search.index import index_items
 
 
 def apply_proposal(rows: SnapshotRows, proposal: Proposal) -> dict[str, int]:
     """Gives the count of each kind of change."""
+    if rows.store.learning == Store.Learning.OFF:
+        return {"dropped": proposal.dropped}
+    writer = ItemWriter(rows)
     if rows.store.is_group:
         proposal = _without_quotations(proposal)
-    writer = ItemWriter(rows)
-    apply_facts(writer, proposal)
-    apply_events(writer, proposal)
+        apply_to_group(writer, proposal)
+    else:
+        apply_facts(writer, proposal)
+        apply_events(writer, proposal)
     writer.drop_unconfirmed()
     index_items(list(writer.reworded.values()))
     apply_summary(writer, proposal.summary)

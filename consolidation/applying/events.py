@@ -121,8 +121,7 @@ def _update_follow_up(writer: ItemWriter, event: TimelineEvent, change: FollowUp
         event.follow_up = FollowUp.RESOLVED if finished else FollowUp.ASKED
     elif change.outcome == "resolved":
         event.follow_up = FollowUp.RESOLVED
-    # Another member's words must not become the source of this contributor's item.
-    if change.outcome in ("moved", "mentioned") and event.contributor_id == writer.contributor_id:
+    if change.outcome in ("moved", "mentioned"):
         writer.cite(event, evidence)
         event.received_at = max(event.received_at, evidence.received_at)
     if said_at > event.confirmed_at and (change.outcome == "moved" or event.recurs_days):

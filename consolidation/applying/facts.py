@@ -15,7 +15,7 @@ from memory.text.cleaning import shorten
 def apply_facts(writer: ItemWriter, proposal: Proposal) -> None:
     for mention in proposal.reinforced:
         fact, evidence = writer.known(mention.ref, ProfileFact), writer.evidence(mention.citations)
-        _reinforce(writer, fact, evidence, Basis.SAID if _states(evidence, fact) else fact.basis)
+        _reinforce(writer, fact, evidence, Basis.SAID if states(evidence, fact.text) else fact.basis)
     for new in proposal.facts:
         evidence = writer.evidence(new.citations)
         if is_ruled_out(writer, new, evidence):
@@ -36,9 +36,9 @@ def apply_facts(writer: ItemWriter, proposal: Proposal) -> None:
             writer.counts["facts_retired"] += 1
 
 
-def _states(evidence: CitedWords, fact: ProfileFact) -> bool:
-    """Whether the person's words say the fact. Making an observed mistake again is not saying it."""
-    terms = set(content_terms(unframed(fact.text)))
+def states(evidence: CitedWords, text: str) -> bool:
+    """Whether the person's words say the item's text. Making an observed mistake again is not saying it."""
+    terms = set(content_terms(unframed(text)))
     return 2 * len(terms.intersection(content_terms(evidence.own_words))) > len(terms)
 
 

@@ -185,7 +185,7 @@ def is_ruled_out(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWor
     kind = ProfileFact if isinstance(new, NewFact) else TimelineEvent
     if any(isinstance(item, kind) and item.text == new.text for item in older):
         return False
-    if new.basis == Basis.OBSERVED and _was_rejected(writer, new, evidence):
+    if (new.basis == Basis.OBSERVED or writer.store.is_group) and was_rejected(writer, new.text, evidence):
         in_the_way = [item for item in older if item.basis == Basis.OBSERVED]
     elif any(
         item.confirmed_by and item.basis == new.basis and term_overlap(item.text, new.text) for item in older
@@ -200,8 +200,8 @@ def is_ruled_out(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWor
     return True
 
 
-def _was_rejected(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWords) -> bool:
-    digests = rejection_digests(new.text, [cited.turn for cited in evidence.cited])
+def was_rejected(writer: ItemWriter, text: str, evidence: CitedWords) -> bool:
+    digests = rejection_digests(text, [cited.turn for cited in evidence.cited])
     return writer.store.rejections.filter(digests__overlap=digests).exists()
 
 

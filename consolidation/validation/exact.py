@@ -15,7 +15,7 @@ from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
 from memory.language.numbers import numbers
-from memory.language.quotations import is_quotation, own_words, unframed
+from memory.language.quotations import own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
 from memory.text.cleaning import clean, shorten
@@ -92,8 +92,6 @@ class ExactChecks:
         evidence = Evidence(item.citations, self.transcript)
         spoke = evidence.own and (item.basis == "said" or evidence.exchanges)
         require(evidence.pal if by_pal else item.basis == "observed" or spoke, "wrong_speaker")
-        fit_for_a_group = item.form == "note" and not is_quotation(item.text) and item.basis != "observed"
-        require(self.snapshot.group is None or fit_for_a_group, "not_for_a_group")
         return item
 
     def with_true_basis(self, item: Item, evidence: Evidence) -> Item:

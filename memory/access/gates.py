@@ -175,6 +175,11 @@ def access_event(store: Store, event_id: UUID | str) -> TimelineEvent:
     return _by_id(store.events.all(), event_id, "event")
 
 
+def access_item(store: Store, item_id: UUID | str) -> ProfileFact | TimelineEvent:
+    fact = store.facts.filter(id=_uuid(item_id, "item")).first()
+    return fact or _by_id(store.events.all(), item_id, "item")
+
+
 def access_topic(store: Store, topic_id: UUID | str) -> OffLimitsTopic:
     return _by_id(store.topics.all(), topic_id, "off-limits topic")
 

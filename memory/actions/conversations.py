@@ -139,7 +139,9 @@ def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
     if conversation.store and conversation.turn_count:
         groups = [
-            group for group in groups_of(conversation) if not overlaps_pause(group, conversation.started_at)
+            group
+            for group in groups_of(conversation)
+            if group.learning != Store.Learning.OFF and not overlaps_pause(group, conversation.started_at)
         ]
         queue_learning(conversation, [conversation.store, *groups], bulk=bulk)
         conversation.status = Status.PENDING

@@ -18,7 +18,7 @@ from memory.forgetting.contents import Item
 from memory.language.quotations import as_note, is_quotation, quoted_parts
 from memory.language.swaps import Edit, Swap, edited, find_edits, find_swaps
 from memory.models import PinnedMemory, ProfileFact, TimelineEvent
-from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.models.learned import SERVED_TO_GROUP
 from memory.search.same_matter import same_matter
 from memory.text.spans import Span
 
@@ -115,7 +115,7 @@ def _on_the_old_date(old: Item, corrected: Item) -> Sequence[Target]:
 def _open_to(actor: Actor, item: Item, ids: Sequence[str]) -> Iterator[Target]:
     """Each side changes only its own pins, and a member of a group only what they gave to it."""
     store, by_person = item.store, actor.kind == "person"
-    allowed = Q(contributor=item.contributor_id) if by_person else CONTRIBUTOR_ALLOWS
+    allowed = Q(contributor=item.contributor_id) if by_person else SERVED_TO_GROUP
     tables: list[QuerySet[Any]] = [store.facts.all(), store.events.all()]
     for rows in tables:
         yield from rows.filter(allowed, id__in=ids).order_by("-confirmed_at", "text")

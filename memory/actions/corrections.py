@@ -42,7 +42,7 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
-from memory.search.index import index_turns
+from memory.search.index import index_items, index_turns
 from memory.text import spans
 
 Dates = tuple[date | None, date | None]
@@ -58,6 +58,7 @@ def correct_fact(
     _lock_for_editing(fact, version)
     text, old = keepable_text(home_of(fact), text, replacing=fact), copy(fact)
     fact = _restated(_reword_fact(fact, text, reason))
+    _correct_twins(old, fact, actor)
     fact.correction_offer = make_offer(old, fact, reason)
     return _save_corrected(fact, actor)
 
@@ -86,6 +87,7 @@ def correct_event(
     else:
         event = _restated(_reword_event(event, text, reason, dates))
         event.said_at = timezone.now() if reason == "changed" else event.said_at
+    _correct_twins(old, event, actor)
     event.correction_offer = make_offer(old, event, reason)
     return _save_corrected(event, actor)
 
@@ -169,9 +171,7 @@ def _reword_event(event: TimelineEvent, text: str, reason: Reason, dates: Dates 
         if event.superseded:
             raise Conflict("This event is history already. Correct the current one.", code="not_current")
         old, event = event, _successor(event)
-        old.superseded, old.replaced_by, old.follow_up = True, event, ""
-        old.version += 1
-        old.save()
+        old.supersede(event)
         if keeps_source:
             cited = old.sources.values("store_id", "turn_id", "start", "end", "withdrawn")
             Source.objects.bulk_create(Source(event=event, **source) for source in cited)
@@ -250,7 +250,23 @@ def _restated(item: T) -> T:
     return item
 
 
+def _correct_twins(old: T, new: T, actor: Actor) -> None:
+    """Staff see a group's item once, so they correct it for every member who said it."""
+    if not old.store.is_group or actor.kind == "person" or old.in_history:
+        return
+    twins = list(old.twins().exclude(id__in=[old.id, new.id]))
+    fields = ["text", "confirmed_at", *(["starts_on", "ends_on"] if isinstance(new, TimelineEvent) else [])]
+    for twin in twins:
+        for field in fields:
+            setattr(twin, field, getattr(new, field))
+        twin.origin, twin.version = Origin.CORRECTED, twin.version + 1
+        twin.save()
+    index_items(twins)
+
+
 def _save_corrected(item: T, actor: Actor) -> T:
+    # What a member writes reaches their group only once a worker's check, or staff, have passed it.
+    item.awaits_approval |= bool(item.contributor_id) and actor.kind == "person"
     item.origin, item.received_at = Origin.CORRECTED, timezone.now()
     item.version += 1
     return save_item(

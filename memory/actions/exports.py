@@ -94,6 +94,8 @@ def _restore_controls(store: Store, head: export_format.StoreRecord) -> None:
     store.paused, store.timezone = head.paused, head.timezone
     if not store.consented_at:
         store.consented_at, store.consent_given_by = head.consented_at, head.consent_given_by
+    if store.is_group and store.learning == Store.Learning.ON:
+        store.learning = head.learning
     store.name_withheld |= head.name_withheld
     store.save()
     for digests in head.rejected_observations:

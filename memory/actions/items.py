@@ -68,7 +68,7 @@ def remember_fact(
     keys = [known.key for known in store.pal.role.sections]
     if section and section not in keys:
         raise Refused(f"This PAL's sections are: {', '.join(keys)}.", field="section")
-    fact = store.facts.current(at).filter(text__iexact=text).first() or ProfileFact(
+    fact = store.facts.current(at).filter(text__iexact=text, awaits_approval=False).first() or ProfileFact(
         store=store,
         text=text,
         section=section or ("background" if "background" in keys else keys[-1]),
@@ -198,6 +198,8 @@ def _rules_out(text: str, old: ProfileFact) -> bool:
 def _writable(store: Store) -> Store:
     if reason := lock_store(store).withheld_because:
         raise Conflict(_WITHHELD[reason], code=reason)
+    if store.learning == Store.Learning.OFF:
+        raise Conflict("This group holds pins only. Add a pin, or change its learning.", code="pins_only")
     return store
 
 

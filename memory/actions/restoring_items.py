@@ -80,6 +80,9 @@ class _ItemRestorer:
             name: self.masked(values[name]) for name in ("text", "subject", "attribute") if name in values
         }
         contributor = speaker if store.is_group else None
+        # A person's export is no way round the approval of a group that does not learn freely.
+        unreviewed = store != self.store and store.learning != Store.Learning.ON
+        values["awaits_approval"] = store.is_group and (saved.awaits_approval or unreviewed)
         if store.is_group:
             if saved.form == "quote":
                 raise Refused("A group holds notes, never a member's own words.", field="form")

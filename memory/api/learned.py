@@ -17,7 +17,7 @@ from memory.actions.forgetting import forget_item
 from memory.actions.items import confirm_item, reject_observation
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
 from memory.api.fields import Day, Flag, Refs, Text
-from memory.api.shapes import Event, Fact, events_of, facts_of
+from memory.api.shapes import Event, Fact, events_of, facts_of, listed_once
 from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.forgetting.contents import Item
@@ -143,7 +143,7 @@ class Profile(Endpoint):
         store, given = access_store(self.caller, memory_store_id), self.query(ProfileQuery)
         at = time_asked(given, store)
         facts = facts_of(store, None if given["history"] else at)
-        return self.paged(facts, Fact, given, at=at)
+        return self.paged(listed_once(store, facts), Fact, given, at=at)
 
     @documented("Remember a fact now", body=NewFact, answers={201: Fact})
     @atomic
@@ -195,7 +195,7 @@ class Timeline(Endpoint):
     def get(self, request: Request, memory_store_id: str) -> Response:
         store, given = access_store(self.caller, memory_store_id), self.query(TimelineQuery)
         events = events_of(store).filter(kind=given["kind"]) if "kind" in given else events_of(store)
-        return self.paged(events, Event, given, at=time_asked(given, store))
+        return self.paged(listed_once(store, events), Event, given, at=time_asked(given, store))
 
     @documented("Add an event from outside", body=NewEvent, answers={201: Event})
     @atomic

@@ -15,7 +15,7 @@ from memory.context import followups
 from memory.db.prepared import STORE, PreparedModels, among
 from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
 from memory.models import Source as SourceRow
-from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.models.learned import SERVED_TO_GROUP
 
 _AS_SAID = ("turn__said_at", "turn__order", "start")
 
@@ -28,6 +28,14 @@ def facts_of(store: Store, current_at: datetime | None = None) -> QuerySet[Profi
 def events_of(store: Store) -> QuerySet[TimelineEvent]:
     events = _with_sources(store, store.events.all())
     return events.annotate(offered=followups.offer_count()).order_by("-said_at", "kind", "id")
+
+
+def listed_once(store: Store, items: QuerySet[Any]) -> QuerySet[Any]:
+    """Of the rows that several members of a group have for one thing, the earliest."""
+    if not store.is_group:
+        return items
+    same = items.model.TWIN_FIELDS
+    return items.filter(id__in=items.order_by(*same, "received_at", "id").distinct(*same).values("id"))
 
 
 def follow_ups_among(store: Store, ids: Sequence[UUID]) -> list[dict[str, Any]]:
@@ -56,7 +64,7 @@ def _with_sources(store: Store, items: QuerySet[Any]) -> QuerySet[Any]:
     sources = SourceRow.objects.shown().select_related("turn__conversation")
     if store.is_group:
         # In a group, source words are shown only to their speaker and to staff, so never to a key.
-        items, sources = items.filter(CONTRIBUTOR_ALLOWS), sources.none()
+        items, sources = items.filter(SERVED_TO_GROUP), sources.none()
     return items.prefetch_related(Prefetch("sources", sources.order_by(*_AS_SAID)))
 
 

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from memory import limits
 from memory.access.gates import Power, access_conversation_of, access_store, groups_tagged, stores_visible_to
+from memory.actions.approvals import set_learning
 from memory.actions.center_links import issue_center_link
 from memory.actions.deliveries import record_context
 from memory.actions.erasure import erase_store, reset_store
@@ -16,7 +17,7 @@ from memory.actions.pals import pal_to_write
 from memory.actions.stores import create_store, pause_store, resume_store, set_consent
 from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, public_url, time_asked
 from memory.api.fields import Exact, Flag, PublicId, Several, Tag, Text
-from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_among
+from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_among, listed_once
 from memory.context.building import DEFAULT_TOKENS, build_context
 from memory.db.transactions import atomic
 from memory.errors import Refused
@@ -45,6 +46,11 @@ class StoreFilter(Paging):
 
 class StoreChange(serializers.Serializer):
     paused = Flag(required=False)
+    learning = serializers.ChoiceField(
+        Store.Learning.values,
+        required=False,
+        help_text="For a group. `review`: staff approve each item. `off`: pins only.",
+    )
     consent = Flag(required=False)
     consent_given_by = Text(required=False, allow_blank=True, help_text='Such as "the person" or "parent".')
 
@@ -60,6 +66,7 @@ class StoreSummary(serializers.Serializer):
     participant_tag = serializers.CharField(source="participant.tag", allow_null=True)
     group_tag = serializers.SerializerMethodField()
     paused = serializers.BooleanField()
+    learning = serializers.ChoiceField(Store.Learning.values, help_text="Always `on` for a person.")
     consent = serializers.SerializerMethodField()
     consent_given_by = serializers.CharField(allow_blank=True)
     consented_at = serializers.DateTimeField(allow_null=True)
@@ -108,7 +115,10 @@ class AuditEntry(serializers.Serializer):
 
 def contents_of(store: Store) -> dict[str, Any]:
     at = timezone.now().astimezone(store.zone)
-    learned = {"profile": facts_of(store, at), "timeline": events_of(store)}
+    learned = {
+        "profile": listed_once(store, facts_of(store, at)),
+        "timeline": listed_once(store, events_of(store)),
+    }
     waiting = store.runs.unfinished().filter(conversation__isnull=False)
     return {
         **StoreSummary(store).data,
@@ -155,13 +165,19 @@ class StoreLearned(Endpoint):
 
 
 class StoreDetail(StoreLearned):
-    @documented("Pause or resume a store, or record consent", body=StoreChange, answers={200: StoreSummary})
+    @documented(
+        "Pause a store, record consent, or set what a group learns",
+        body=StoreChange,
+        answers={200: StoreSummary},
+    )
     @atomic
     def patch(self, request: Request, memory_store_id: str) -> Response:
         store, actor = access_store(self.caller, memory_store_id, Power.RUN), self.caller.actor
         given = self.body(StoreChange)
         if "consent" in given:
             set_consent(store, given["consent"], given_by=given.get("consent_given_by", ""), actor=actor)
+        if "learning" in given:
+            set_learning(store, given["learning"], actor=actor)
         if "paused" in given:
             (pause_store if given["paused"] else resume_store)(store, actor=actor)
         return Response(StoreSummary(store).data)

@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from memory.api import (
+    approvals,
     callbacks,
     connections,
     conversations,
@@ -60,6 +61,9 @@ store = [
     path("timeline/<str:event_id>/confirm", learned.EventConfirmation.as_view()),
     path("timeline/<str:event_id>/reject", learned.EventRejection.as_view()),
     path("timeline/<str:event_id>/preview-delete", previews.EventPreview.as_view()),
+    path("approvals", approvals.ApprovalList.as_view()),
+    path("approvals/<str:item_id>/approve", approvals.Approval.as_view()),
+    path("approvals/<str:item_id>/reject", approvals.Rejection.as_view()),
     path("off-limits", topics.TopicList.as_view()),
     path("off-limits/preview", previews.TopicPreview.as_view()),
     path("off-limits/<str:topic_id>", topics.TopicDetail.as_view()),

@@ -19,6 +19,8 @@ class Why(StrEnum):
     PIN_WINS = "pin_wins"
     PIN_EXPIRED = "pin_expired"
     SPEAKER_WITHHELD = "speaker_withheld"
+    PINS_ONLY = "pins_only"
+    AWAITS_APPROVAL = "awaits_approval"
     HISTORY = "history"
     LAPSED = "lapsed"
     FURTHER_AHEAD = "further_ahead"
@@ -70,6 +72,10 @@ def _why(item: Any, store: Store, at: datetime, servable_texts: Collection[str])
         return Why.WITHHELD
     if item.contributor and item.contributor.withheld_because:
         return Why.SPEAKER_WITHHELD
+    if store.learning == Store.Learning.OFF:
+        return Why.PINS_ONLY
+    if item.awaits_approval and not item.in_history:
+        return Why.AWAITS_APPROVAL
     return _why_fact(item, at) if isinstance(item, ProfileFact) else _why_event(item, at, servable_texts)
 
 

@@ -32,7 +32,7 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
-from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.models.learned import SERVED_TO_GROUP
 from memory.screening.topics.labels import label_for
 
 # An event this salient stays in the context after its follow-up has closed.
@@ -198,4 +198,4 @@ _UNPROCESSED = PreparedModels(Turn, _unprocessed)
 
 
 def _shareable(items: QuerySet[Any], of_group: bool) -> QuerySet[Any]:
-    return items.filter(CONTRIBUTOR_ALLOWS if of_group else Q(), store=STORE)
+    return items.filter(SERVED_TO_GROUP if of_group else Q(), store=STORE)

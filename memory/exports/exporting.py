@@ -116,7 +116,7 @@ class _Items:
     def __init__(self, store: Store, pins: Sequence[PinnedMemory]) -> None:
         self.store = store
         self.pin_numbers: dict[UUID | None, int] = {pin.id: number for number, pin in enumerate(pins)}
-        within = Q(CONTRIBUTOR_ALLOWS, store=store) | Q(contributor=store)
+        within = Q(CONTRIBUTOR_ALLOWS, store=store, awaits_approval=False) | Q(contributor=store)
         related = ("store", "conversation", "contributor__participant")
         facts = ProfileFact.objects.filter(within).select_related(*related)
         events = TimelineEvent.objects.filter(within).exclude(kind="rollup").select_related(*related)

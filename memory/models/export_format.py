@@ -81,6 +81,7 @@ class StoreRecord(BaseModel):
     group_tag: Tag | None = None
     timezone: Zone = ""
     paused: bool = False
+    learning: Literal["on", "review", "off"] = "on"
     pauses: list[PauseRecord] = []
     consented_at: Moment | None = None
     consent_given_by: Name = ""
@@ -155,6 +156,7 @@ class ItemRecord(BaseModel):
     """In a person's export: the group that they contributed it to."""
     contributor: Tag | None = None
     """In a group's export: who contributed it."""
+    awaits_approval: bool = False
     confirmed_at: Moment
     received_at: Moment
     replaced_by: Name | None = None

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from typing import ClassVar
 from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
@@ -39,6 +40,9 @@ class Form(models.TextChoices):
 class Item(models.Model):
     """What facts and events share."""
 
+    # In a group, each member who says a thing has a row of their own. Such twins agree in these fields.
+    TWIN_FIELDS: ClassVar[tuple[str, ...]]
+
     class Confirmer(models.TextChoices):
         PERSON = "person"
         DEVELOPER = "developer"
@@ -73,6 +77,10 @@ class Item(models.Model):
         abstract = True
 
     @property
+    def twin_key(self) -> tuple[object, ...]:
+        return tuple(getattr(self, name) for name in self.TWIN_FIELDS)
+
+    @property
     def is_unconfirmed_observation(self) -> bool:
         return self.basis == Basis.OBSERVED and not self.confirmed_by
 
@@ -82,6 +90,7 @@ CONTRIBUTOR_ALLOWS = Q(contributor=None) | (
     Q(contributor__paused=False)
     & (~Q(contributor__pal__memory_mode="opt_in") | Q(contributor__consented_at__isnull=False))
 )
+SERVED_TO_GROUP = CONTRIBUTOR_ALLOWS & Q(awaits_approval=False) & ~Q(store__learning="off")
 
 
 class FactQuerySet(models.QuerySet["ProfileFact"]):
@@ -97,6 +106,9 @@ class ProfileFact(Item):
     class Ended(models.TextChoices):
         REPLACED = "replaced"
         RETIRED = "retired"
+
+    TWIN_FIELDS = ("text", "ended")
+    CLOSING_FIELDS = ("ended", "valid_until", "replaced_by_id")
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="facts")
     section = models.CharField(max_length=40)
@@ -152,6 +164,10 @@ class ProfileFact(Item):
         self.version += 1
         self.save(update_fields=["ended", "valid_until", "replaced_by", "version"])
 
+    def twins(self) -> FactQuerySet:
+        """The store's rows that say the same and have not ended, this one included."""
+        return ProfileFact.objects.filter(store=self.store_id, text=self.text, ended="")
+
     def is_current(self, at: datetime) -> bool:
         return not self.ended and (self.valid_until is None or self.valid_until > at)
 
@@ -186,6 +202,8 @@ class TimelineEvent(Item):
         YEAR = "year"
 
     SUMMARY_KINDS = (Kind.CONVERSATION, Kind.ROLLUP)
+    TWIN_FIELDS = ("text", "starts_on", "superseded")
+    CLOSING_FIELDS = ("superseded", "follow_up", "replaced_by_id")
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="events", db_index=False)
     kind = models.CharField(max_length=20, choices=Kind)
@@ -232,6 +250,16 @@ class TimelineEvent(Item):
     @property
     def dated_at(self) -> datetime:
         return self.said_at
+
+    def twins(self) -> EventQuerySet:
+        """The store's rows that say the same and are not history, this one included."""
+        same = TimelineEvent.objects.filter(store=self.store_id, text=self.text, starts_on=self.starts_on)
+        return same.filter(superseded=False)
+
+    def supersede(self, successor: "TimelineEvent") -> None:
+        self.superseded, self.replaced_by, self.follow_up = True, successor, ""
+        self.version += 1
+        self.save()
 
 
 class Sentence(models.Model):

@@ -12,7 +12,7 @@ from django.db.models import Model, Q, QuerySet
 
 from memory.db.prepared import AT, STORE, PreparedModels, among, fetch
 from memory.models import Conversation, Passage, ProfileFact, Store, TimelineEvent, Turn
-from memory.models.learned import CONTRIBUTOR_ALLOWS
+from memory.models.learned import SERVED_TO_GROUP
 from memory.search.corpus import owner_id
 from memory.search.ranking import Ranking, Rows
 from memory.text import markers, spans
@@ -65,6 +65,7 @@ def hits_in_order(
     """One hit for each turn, fact or event among the rows that may be served, best first."""
     rows = rows[np.argsort(-ranking.total[rows], kind="stable")]
     seen: set[UUID | int] = set()
+    said: set[object] = set()
     size = expected + 2
     while len(rows):
         batch = {}
@@ -72,7 +73,12 @@ def hits_in_order(
             if (id := owner_id(ranking.headers[row])) not in seen:
                 seen.add(id)
                 batch[id] = row
-        yield from _load(store, ranking, batch, at)
+        for hit in _load(store, ranking, batch, at):
+            # Several members of a group may have said the same thing.
+            item = (hit.fact or hit.event) if store.is_group else None
+            if item is None or item.twin_key not in said:
+                said.add(item and item.twin_key)
+                yield hit
         rows, size = rows[size:], min(size * 4, 1000)
 
 
@@ -121,7 +127,7 @@ def load_events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, Tim
 
 
 def _among(items: QuerySet[M], of_group: bool) -> QuerySet[M]:
-    return items.filter(among("id", "ids"), CONTRIBUTOR_ALLOWS if of_group else Q(), store=STORE)
+    return items.filter(among("id", "ids"), SERVED_TO_GROUP if of_group else Q(), store=STORE)
 
 
 _FACTS = PreparedModels(

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from memory.context import followups
 from memory.forgetting.contents import Item
-from memory.models import Basis, Form, ProfileFact, Source, Store, TimelineEvent
+from memory.models import Basis, Form, Origin, ProfileFact, Source, Store, TimelineEvent
 from portal.center.access import own_events, own_facts
 
 UNFOLDED = 5
@@ -85,10 +85,18 @@ class BeliefSection:
 def load_beliefs(store: Store) -> list[Belief]:
     """All that is the person's, latest first, in three queries. Earlier values are under the latest."""
     at = timezone.now().astimezone(store.zone)
-    facts = own_facts(store).annotate(
-        group_tag=F("store__group_tag"), pin_expires_at=F("contradicts__expires_at")
+    # A note that waits for a group's staff is served to nobody. The person's own correction is still theirs.
+    waiting = Q(awaits_approval=True) & ~Q(origin=Origin.CORRECTED)
+    facts = (
+        own_facts(store)
+        .exclude(waiting)
+        .annotate(group_tag=F("store__group_tag"), pin_expires_at=F("contradicts__expires_at"))
     )
-    events = own_events(store).annotate(group_tag=F("store__group_tag"), offered=followups.offer_count())
+    events = (
+        own_events(store)
+        .exclude(waiting)
+        .annotate(group_tag=F("store__group_tag"), offered=followups.offer_count())
+    )
     beliefs = [
         Belief(
             fact,

@@ -66,6 +66,7 @@ def furnish(api, tag, pal):
         "store_id": store.id,
         "pal_id": pal,
         "fact_id": memory.fact("Quillon")["fact_id"],
+        "item_id": memory.event("Tromsdal")["event_id"],
         "event_id": memory.event("Tromsdal")["event_id"],
         "pin_id": memory.pin("Call me Zinnia")["memory_id"],
         "topic_id": store.topics.create(topic=TOPIC).id,

@@ -1,6 +1,7 @@
 """Small linear classifiers on a text's vector and its commonest words. training/README.md has the labels."""
 
 import json
+from datetime import date
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from consolidation.learners.builtin import english
 from consolidation.learners.builtin.english import WORDS
-from memory.language.dates import find_dates, is_recurring
+from memory.language.dates import find_dates, is_recurring, without_dates
 from memory.language.terms import STOP_WORDS
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.screening.topics.lexicon import KeywordMatch, TokenizedText, lexicon
@@ -45,6 +46,12 @@ def _vector(text: str) -> Vectors | None:
 def fixed_vector(description: str) -> Vectors:
     """For the product's or a developer's words, which unlike a person's may stay in the process."""
     return local_embedder().embed([description])[0]
+
+
+def dateless(text: str) -> str:
+    """As the group classifier reads it: "on Friday" makes a biopsy look as much like business as a quiz."""
+    phrases = [phrase for phrase in find_dates(text) if phrase.preposition != "since"]
+    return without_dates(text, phrases, date.min) if phrases else text
 
 
 def word_features(text: str, question: str) -> set[str]:

@@ -51,6 +51,12 @@ def is_topical(word: str) -> bool:
     return word not in _EMPTY and verb_of(word) not in _EMPTY
 
 
+def topic_words(text: str) -> list[str]:
+    """The words that say what a text is about, as they were said but for a possessive ending."""
+    found = (word.removesuffix("'s") for word in tokens(text))
+    return [word for word in found if word[:1].isalpha() and is_topical(word)]
+
+
 def topic_terms(text: str) -> set[str]:
     """The stems of the words that say what a text is about, with "ran" counted as "run"."""
     return {stem(verb_of(word) or word) for word in words(text) if is_topical(word)}

@@ -7,7 +7,7 @@ from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.exchanges import Exchanges
 from consolidation.learners.builtin.filing import Filing
 from consolidation.learners.builtin.findings import implied
-from consolidation.learners.builtin.groups import shared_findings
+from consolidation.learners.builtin.groups import GroupProposalBuilder
 from consolidation.learners.builtin.labelling import STYLES, label_units
 from consolidation.learners.builtin.proposing import ProposalBuilder
 from consolidation.learners.builtin.selecting import select
@@ -32,10 +32,7 @@ class BuiltInLearner:
         own, pal = read_units(snapshot.turns)
         label_units(own, snapshot, vectors)
         if snapshot.group is not None:
-            shared = list(shared_findings(own, vectors))
-            return ProposalBuilder(snapshot, [finding.head for finding in shared], filing, vectors).proposal(
-                shared, []
-            )
+            return GroupProposalBuilder(snapshot, own, filing, vectors).proposal()
         findings = list(Exchanges(snapshot.role, vectors).find(own, pal))
         # A reply that takes up the PAL's suggestion is kept as that, and not as an answer too.
         taken_up = {u for f in findings if f.kind in ("commitment", "ritual") for u in f.units if u.by_pal}

@@ -50,9 +50,6 @@ class ProposalBuilder:
         self._follow_ups.note_questions(self._own, pal)
         told: set[Unit] = set()
         for outcome, event in self._follow_ups.outcomes(self._own):
-            if self._snapshot.group is not None:
-                # A group is never given a quotation. It has the same words as a note.
-                continue
             told.update(outcome.units)
             # Advice that has been tried must not be given again, however long ago that was.
             self._record(outcome, 0.85 if (event.kind, event.by) == ("commitment", "user") else None)

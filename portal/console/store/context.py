@@ -22,6 +22,8 @@ REASONS = {
     Why.PIN_WINS: gettext_lazy("A pin says otherwise"),
     Why.PIN_EXPIRED: gettext_lazy("The pin has expired"),
     Why.SPEAKER_WITHHELD: gettext_lazy("Whoever said it has paused"),
+    Why.PINS_ONLY: gettext_lazy("The group is set to pins only"),
+    Why.AWAITS_APPROVAL: gettext_lazy("Waiting for approval"),
     Why.HISTORY: gettext_lazy("No longer true"),
     Why.LAPSED: gettext_lazy("A passing state that has lapsed"),
     Why.FURTHER_AHEAD: gettext_lazy("Nearer plans come first"),

@@ -3,6 +3,7 @@
 from django.urls import path
 
 from portal.console.store import (
+    approvals,
     context,
     controls,
     conversations,
@@ -48,6 +49,10 @@ urlpatterns = [
     path(f"{EVENT}/forget", items.forget, name="event_forget"),
     path(f"{EVENT}/dismiss", items.choose_asking, {"ask": False}, name="event_dismiss"),
     path(f"{EVENT}/ask", items.choose_asking, {"ask": True}, name="event_ask"),
+    path(f"{STORE}/learning", approvals.learning, name="store_learning"),
+    path(f"{STORE}/approvals", approvals.approvals, name="approvals"),
+    path(f"{STORE}/approvals/<uuid:item_id>/approve", approvals.approve, name="approve"),
+    path(f"{STORE}/approvals/<uuid:item_id>/reject", approvals.reject, name="reject"),
     path(f"{STORE}/pins", pins.pins, name="pins"),
     path(f"{STORE}/pins/new", pins.add, name="pin_add"),
     path(f"{STORE}/pins/many", pins.add_many, name="pin_many"),

@@ -33,6 +33,7 @@ def real_ids(acme, anna):
         "participant_tag": anna.tag,
         "memory_id": anna.pin("Likes tea.")["memory_id"],
         "fact_id": anna.fact("bees")["fact_id"],
+        "item_id": anna.fact("bees")["fact_id"],
         "event_id": anna.event("board")["event_id"],
         "topic_id": anna.off_limits("politics")["id"],
         "webhook_id": ok(acme.post("/v2/webhooks", {"url": "https://hooks.invalid/"}))["webhook_id"],

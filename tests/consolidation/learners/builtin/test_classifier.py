@@ -22,11 +22,11 @@ def test_every_label_of_the_training_sentences_is_described_and_has_weights():
 
 
 def test_fitting_again_gives_the_shipped_weights():
-    """For the smallest classifier. Another processor may round a vector's last digits otherwise."""
-    fitted = fitting.fit(EXAMPLES["group"], fitting.embed(EXAMPLES["group"]))
-    assert fitted["features"] == SHIPPED["group"]["features"]
-    for label in ("shared", "private"):
-        now, shipped = (np.array(rows[label].split(), int) for rows in (fitted, SHIPPED["group"]))
+    """For one of the smaller classifiers. Another processor may round a vector's last digits otherwise."""
+    fitted = fitting.fit("group_word", EXAMPLES["group_word"], fitting.embed(EXAMPLES["group_word"]))
+    assert fitted["features"] == SHIPPED["group_word"]["features"]
+    for label in ("sensitive", "name"):
+        now, shipped = (np.array(rows[label].split(), int) for rows in (fitted, SHIPPED["group_word"]))
         assert np.corrcoef(now, shipped)[0, 1] > 0.97
 
 
