@@ -64,12 +64,14 @@ def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
     for source in store.sources.filter(turn__conversation=conversation).select_related("turn"):
         sources[cast(UUID, source.fact_id or source.event_id)].append(source)
     items: list[Item] = [*_facts(store, conversation), *_events(store, conversation)]
-    earlier = [item for item in items if _can_be_learned_again(item, conversation, sources[item.id])]
+    topics = OffLimitsTopic.objects.filter(store__in=[store.id, conversation.store_id])
+    # What the person kept of a topic would be refused if it were proposed again.
+    kept = {id for topic in topics for id in topic.kept_ids}
+    earlier = [i for i in items if i.id not in kept and _can_be_learned_again(i, conversation, sources[i.id])]
     facts = {f"f{n}": i for n, i in enumerate(items, 1) if isinstance(i, ProfileFact) and i not in earlier}
     others = (item for item in items if isinstance(item, TimelineEvent) and item not in earlier)
     events = {f"e{n}": event for n, event in enumerate(others, 1)}
     pins = {f"p{n}": pin for n, pin in enumerate(store.pins.in_force(conversation.started_at), 1)}
-    topics = OffLimitsTopic.objects.filter(store__in=[store.id, conversation.store_id])
     snapshot = Snapshot(
         role=store.pal.role,
         turns=[

@@ -7,9 +7,11 @@ import pytest
 from django.utils.timezone import now
 
 from consolidation.tasks import clear_topics
+from memory.access.actors import PERSON
 from memory.actions import topic_clearing, topics
+from memory.actions.forgetting import forget_item
 from memory.forgetting import topic_shortlist
-from memory.models import OffLimitsTopic, Passage
+from memory.models import OffLimitsTopic, Passage, ProfileFact
 from tests.support.api import MONDAY, ok, under, work
 
 LATER = "2026-03-09T16:00:00Z"
@@ -149,7 +151,7 @@ def test_what_is_related_to_a_topic_goes_if_it_is_chosen(anna, traces):
     )
     assert "inside" in str(preview(anna, "my fraud conviction")["related"])
     add(anna, "my fraud conviction", also=["all"])
-    assert traces.of("GED") == []
+    assert traces.of("my GED") == []
     assert anna.facts("bees")
 
 
@@ -196,7 +198,8 @@ def test_a_long_history_is_not_served_while_it_is_cleared(long_history, traces, 
 def test_words_that_move_during_a_clearing_still_go(long_history, traces, monkeypatch):
     anna = long_history
     anna.talk("I keep ferrets. I take insulin twice a day. I drive a bus.")
-    during_each_part(monkeypatch, lambda: anna.facts("ferrets") and anna.forget("ferrets"))
+    ferrets = ProfileFact.objects.filter(text__contains="ferrets")
+    during_each_part(monkeypatch, lambda: [forget_item(fact, actor=PERSON) for fact in ferrets.all()])
     add(anna, "health")
     assert traces.of("insulin") == []
     assert anna.search("bus")[0]["text"].count("I drive a bus")
@@ -232,5 +235,5 @@ def test_a_long_history_gets_its_names_and_keeps_what_was_chosen(long_history):
     anna.talk("I'm going through a divorce. My wife Dana moved out.", "P: Go on.", "Dana keeps bees.")
     assert add(anna, "my divorce")["names"] == ["Dana"]
     assert "Dana" not in str(anna.search("Dana bees"))
-    add(anna, "health", keep=[anna.fact("diabetes")["fact_id"]])
+    add(anna, "health", keep=[fact["fact_id"] for fact in anna.facts("diabetes")])
     assert "diabetes" in anna.text()

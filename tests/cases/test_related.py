@@ -6,7 +6,7 @@ from memory.access.actors import PERSON
 from memory.actions.related import answer_unseen, unseen_related
 from memory.models import RelatedList, Store
 from tests.support.api import MONDAY, ok, work
-from tests.support.model_server import failure
+from tests.support.model_server import fact, failure, learned
 
 LATER = "2026-03-09T16:00:00Z"
 
@@ -75,12 +75,7 @@ def test_a_word_that_could_be_either_persons_is_only_offered(anna):
 @pytest.mark.parametrize(
     ("first", "later", "word", "giveaway"),
     [
-        (
-            "I got a DUI last year. If they find out I was arrested for drunk driving, I'm finished.",
-            "I play the oboe.",
-            "DUI",
-            "drunk",
-        ),
+        ("I got a DUI last year.", "They could find out I was arrested for drunk driving.", "DUI", "drunk"),
         ("I was diagnosed with depression.", "My GP put me on sertraline.", "depression", "sertraline"),
         ("I'm pregnant.", "The baby is due in June.", "pregnant", "baby"),
         ("I have epilepsy.", "the neurologist upped my dose after the last seizure", "epilepsy", "seizure"),
@@ -102,6 +97,22 @@ def test_other_words_for_it_are_offered_and_go_only_if_chosen(
     assert anna.facts("Welsh")
     assert anna.facts("bees")
     assert not RelatedList.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("note", "said", "next_"),
+    [
+        ("Got a DUI", "I got a DUI.", "If they find out I was arrested for drunk driving, I'm finished."),
+        ("Had a miscarriage", "I had a miscarriage.", "We had already painted the nursery."),
+    ],
+)
+def test_the_sentence_that_carries_on_is_offered(anna, model, note, said, next_):
+    model.reply(learned(facts=[fact(note, said)]))
+    call = anna.talk(f"I speak Welsh. {said} {next_}")
+    url = stating(anna, note)
+    assert [entry["text"] for entry in related(anna, url)] == [next_]
+    ok(anna.api.delete(url, also="all"))
+    assert call.words == ["I speak Welsh. [forgotten] [forgotten]"]
 
 
 @pytest.fixture
@@ -187,7 +198,7 @@ def test_the_tool_offers_the_rest_through_its_confirmation(anna, traces, depress
     call = anna.start()
 
     def forget(**more):
-        return ok(anna.api.post(f"{call.url}/tools/memory_forget", {"subject": "my depression", **more}))
+        return ok(call.use("forget", subject="my depression", **more))
 
     first = forget()
     assert "sertraline" in " ".join(first["related"])

@@ -186,6 +186,13 @@ class Call:
         work()
         return answer
 
+    def use(self, tool, token=None, **arguments):
+        """Call one of the PAL's tools, as the PAL does."""
+        tools = self.started["tools"]
+        headers = {"Authorization": f"Bearer {token or tools['token']}"}
+        url = f"{tools['url']}/memory_{tool}"
+        return Client().post(url, arguments, content_type="application/json", headers=headers)
+
     def reprocess(self):
         ok(self.api.post(f"{self.url}/reprocess"))
         work()

@@ -48,7 +48,7 @@ def weights() -> Weights:
 def _categories(text: str) -> NDArray[np.int_]:
     """How strongly its words point to each, from 0 to 2."""
     tokens = TokenizedText(text)
-    return np.array([max(lexicon(name).match_level(tokens), 0) for name in CATEGORIES])
+    return np.clip([lexicon(name).match_level(tokens) for name in CATEGORIES], 0, 2)
 
 
 class Subject:

@@ -8,13 +8,6 @@ from memory.api import tools as tools_api
 from tests.support.api import MONDAY, ok
 
 
-def use(call, name, token=None, **arguments):
-    tools = call.started["tools"]
-    headers = {"Authorization": f"Bearer {token or tools['token']}"}
-    url = f"{tools['url']}/memory_{name}"
-    return Client().post(url, arguments, content_type="application/json", headers=headers)
-
-
 def refusal(response):
     return response.status_code, response.json()["code"]
 
@@ -40,8 +33,8 @@ def test_the_definitions_are_schemas_of_the_arguments_that_are_taken(call):
 
 def test_search_and_ask_find_the_persons_words_and_nobody_elses(acme, call):
     acme.person("ben").talk("I keep bees in Ghent.")
-    found = ok(use(call, "search", query="bees"))["results"]
-    asked = ok(use(call, "ask", question="Where do they keep bees?"))
+    found = ok(call.use("search", query="bees"))["results"]
+    asked = ok(call.use("ask", question="Where do they keep bees?"))
 
     turn = next(hit for hit in found if hit["kind"] == "turn")
     assert (turn["text"], turn["said_on"]) == ("I keep bees on the roof.", "2026-03-02 Monday")
@@ -55,12 +48,12 @@ def test_a_token_is_no_key_and_a_key_is_no_token(acme, anna, call):
     assert Client().get(anna.url, headers={"x-api-key": token}).status_code == 401
     bens = acme.person("ben").start().started["tools"]["token"]
     for wrong in (acme.secret, bens[:64] + token[64:], call.started["callback_url"].rpartition("/")[2]):
-        assert use(call, "search", wrong, query="bees").status_code == 401
+        assert call.use("search", wrong, query="bees").status_code == 401
 
 
 def test_remember_cites_the_words_and_is_in_the_next_context(anna, call):
     call.say("Please remember that I'm allergic to walnuts.")
-    assert ok(use(call, "remember", fact="Is allergic to walnuts", quote=None, section=""))["cited"]
+    assert ok(call.use("remember", fact="Is allergic to walnuts", quote=None, section=""))["cited"]
     assert "allergic to walnuts" in anna.fact("walnuts")["sources"][0]["quote"]
 
     call.end()
@@ -70,13 +63,13 @@ def test_remember_cites_the_words_and_is_in_the_next_context(anna, call):
 
 def test_what_was_said_off_the_record_cannot_be_remembered(call, traces):
     call.say("Off the record, I am buying a zeppelin.")
-    assert refusal(use(call, "remember", fact="Is buying a zeppelin")) == (409, "not_kept")
+    assert refusal(call.use("remember", fact="Is buying a zeppelin")) == (409, "not_kept")
     assert traces.of("zeppelin") == []
 
 
 def test_forget_holds_against_the_transcript_that_arrives_later(anna, call, traces):
-    assert ok(use(call, "forget", subject="the bees"))["erased"]["facts"] == 1
-    assert refusal(use(call, "remember", fact="Keeps bees on the roof")) == (409, "forgotten")
+    assert ok(call.use("forget", subject="the bees"))["erased"]["facts"] == 1
+    assert refusal(call.use("remember", fact="Keeps bees on the roof")) == (409, "forgotten")
     call.end("P: How are the bees on the roof?", "I'd rather you dropped that.")
     assert traces.of("bees") == []
     assert anna.facts("Porto")
@@ -84,46 +77,46 @@ def test_forget_holds_against_the_transcript_that_arrives_later(anna, call, trac
 
 @pytest.mark.parametrize("subject", ["everything", "that", "all my data", "..."])
 def test_a_vague_subject_erases_nothing(anna, call, subject):
-    assert refusal(use(call, "forget", subject=subject)) == (400, "too_vague")
+    assert refusal(call.use("forget", subject=subject)) == (400, "too_vague")
     assert len(anna.facts()) == 2
 
 
 def test_a_wide_subject_needs_confirming(acme, anna, call):
     for thing in ("a canoe", "two goats", "a red van", "a bakery", "an oboe", "a telescope"):
         ok(acme.post(f"{anna.url}/profile", {"text": f"Priya owns {thing}"}))
-    first = use(call, "forget", subject="Priya")
+    first = call.use("forget", subject="Priya")
     assert refusal(first) == (409, "needs_confirmation")
     assert len(anna.facts("Priya")) == 7
 
-    ok(use(call, "forget", subject="Priya", confirmation=first.json()["confirmation"]))
+    ok(call.use("forget", subject="Priya", confirmation=first.json()["confirmation"]))
     assert anna.facts("Priya") == []
 
 
 def test_a_paused_store_neither_gives_nor_takes(anna, call):
     anna.set(paused=True)
-    assert ok(use(call, "search", query="bees"))["results"] == []
-    assert ok(use(call, "ask", question="Bees?"))["evidence"] == []
-    assert refusal(use(call, "remember", fact="Plays the oboe")) == (409, "paused")
+    assert ok(call.use("search", query="bees"))["results"] == []
+    assert ok(call.use("ask", question="Bees?"))["evidence"] == []
+    assert refusal(call.use("remember", fact="Plays the oboe")) == (409, "paused")
 
 
 def test_a_read_only_conversation_gives_and_does_not_take(anna, call):
     reading = anna.start(memory="read_only")
-    assert ok(use(reading, "search", query="bees"))["results"]
-    assert refusal(use(reading, "remember", fact="Plays the oboe")) == (409, "read_only")
+    assert ok(reading.use("search", query="bees"))["results"]
+    assert refusal(reading.use("remember", fact="Plays the oboe")) == (409, "read_only")
 
 
 def test_the_token_ends_with_its_conversation(acme, call):
     call.end("Goodbye.")
-    assert refusal(use(call, "search", query="bees")) == (409, "ended")
+    assert refusal(call.use("search", query="bees")) == (409, "ended")
     ok(acme.delete(call.url))
-    assert use(call, "search", query="bees").status_code == 404
+    assert call.use("search", query="bees").status_code == 404
 
 
 def test_mistakes_are_named(call, monkeypatch):
-    assert "memory_search" in use(call, "lookup").json()["error"]
-    assert list(use(call, "search").json()["fields"]) == ["query"]
+    assert "memory_search" in call.use("lookup").json()["error"]
+    assert list(call.use("search").json()["fields"]) == ["query"]
     monkeypatch.setattr(tools_api, "CALLS_A_MINUTE", 0)
-    assert use(call, "search", query="bees").status_code == 429
+    assert call.use("search", query="bees").status_code == 429
 
 
 @pytest.mark.parametrize(
@@ -131,5 +124,5 @@ def test_mistakes_are_named(call, monkeypatch):
 )
 def test_a_remembered_fact_replaces_the_one_that_it_contradicts(anna, fact, old):
     ok(anna.api.post(f"{anna.url}/profile", {"text": old}))
-    ok(use(anna.start(), "remember", fact=fact))
+    ok(anna.start().use("remember", fact=fact))
     assert {each["text"]: each["current"] for each in anna.facts(history=True)} == {old: False, fact: True}
