@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory import limits
 from memory.access.actors import Actor
 from memory.actions.audit import record
-from memory.actions.forgetting import Draft, forget_item, lock_item, note_forgetting
+from memory.actions.forgetting import Draft, lock_item, note_forgetting
 from memory.actions.related import chosen_refs, drop_offers, forget_related, save_offer
 from memory.actions.topic_clearing import CLEARING_LEASE, clear, note_clearing, record_added, set_clearing
 from memory.db.large_stores import reads_whole_store
@@ -166,12 +166,23 @@ def _begin_clearing(
 ) -> tuple[OffLimitsTopic, list[Plan]]:
     """Save the topic and close the store. What was chosen goes now: no later pass would find it."""
     row = _save_topic(lock_store(store), topic, choices)
-    chosen = [forget_item(choices.item, actor=actor)] if choices.item else []
+    chosen = [_forget_unless_kept(choices.item, row, actor)] if choices.item else []
     chosen.append(forget_related(store, choices.also, actor=actor))
     set_clearing(row, timezone.now() + CLEARING_LEASE)
     record(store, Audit.TOPIC_CLEARING, actor=actor, target=row)
     bump_revision(store)
     return row, chosen
+
+
+def _forget_unless_kept(item: Item, row: OffLimitsTopic, actor: Actor) -> Plan:
+    """The item and its mentions, less those that the person chose to keep."""
+    lock_item(item)
+    plan = plan_item(item)
+    plan.keep(plan.contents.load_items(row.kept_ids))
+    note_forgetting(item, plan.complete(), actor)
+    apply_plan(plan)
+    post_guard(plan.store, plan.guarded)
+    return plan
 
 
 @atomic

@@ -211,6 +211,18 @@ def test_the_choices_hold_in_a_history_too_long_to_clear_at_once(anna, visitor, 
     assert "Nothing found" in visitor.send("/search", words="bicycle")
 
 
+@pytest.mark.parametrize("read_whole", [0, 1000])
+def test_never_bring_this_up_spares_a_mention_that_is_kept(anna, visitor, monkeypatch, read_whole):
+    monkeypatch.setattr("memory.actions.topics.READ_WHOLE", read_whole)
+    anna.talk("I was diagnosed with depression.")
+    anna.talk("My depression is worse in winter.")
+    path = fact_path(anna, "diagnosed", "never")
+    page = visitor.post(path, topic="depression")
+    visitor.send(path, **filled(page, keep=anna.fact("winter")["fact_id"]))
+    assert not anna.facts("diagnosed")
+    assert "worse in winter" in anna.text()
+
+
 def test_the_pages_say_when_a_topic_is_still_being_cleared(anna, visitor):
     anna.off_limits("teapots")
     assert "being cleared" not in visitor.read("/controls")
