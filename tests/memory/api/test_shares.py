@@ -7,11 +7,14 @@ import pytest
 from django.db import connection, transaction
 from django.test import Client
 
+from consolidation import tasks
 from memory import shares
 from memory.db.transactions import lock_store
 from memory.models import Store
+from memory.providers.embedder import search_embedder
+from memory.search.index import lacking_vectors
 from memory.threads import WebThreads
-from tests.support.api import messages, ok
+from tests.support.api import messages, ok, work
 from tests.support.center import Visitor, fact_path, words_of
 from tests.support.members import add_member, client_for
 from tests.support.service import eventually
@@ -248,3 +251,13 @@ def test_threads_that_stepped_aside_end_with_their_requests(web):
     for request in [web.submit(slow) for _ in range(6)]:
         request.result(PATIENCE)
     assert eventually(lambda: sum(thread.name == "web" for thread in threading.enumerate()) == web.size)
+
+
+def test_a_large_store_gets_its_vectors_in_parts_between_other_work(acme, rival, collector, monkeypatch):
+    monkeypatch.setattr(tasks, "VECTORS_AT_ONCE", 1)
+    ok(rival.post("/v2/memory-stores/import", ok(acme.get(f"{collector.url}/export"))))
+    lacking = lacking_vectors(search_embedder())
+    tasks.work_once()
+    assert lacking.exists()
+    work()
+    assert not lacking.exists()
