@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from multiprocessing.reduction import DupFd
 from typing import IO, Any, Concatenate, ParamSpec, TypeVar
 
@@ -99,7 +100,7 @@ def read_in_helper(
     if isinstance(file, io.BytesIO):
         return in_helper(function, file, *args, **kwargs)
     # By its descriptor: a temporary file with no name cannot be left behind on the disk.
-    return in_helper(_call_with_file, function, DupFd(file.fileno()), *args, **kwargs)
+    return in_helper(partial(_call_with_file, function, DupFd(file.fileno()), *args, **kwargs))
 
 
 def _call_with_file(function: Callable[..., R], descriptor: Any, *args: Any, **kwargs: Any) -> R:

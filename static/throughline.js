@@ -23,8 +23,9 @@ function dismissLater(toast) {
   setTimeout(() => (toast.matches(":hover, :focus-within") ? dismissLater(toast) : toast.remove()), TOAST_MILLISECONDS);
 }
 
-function showFailure(templateId) {
+function showFailure(templateId, message) {
   const toast = document.getElementById(templateId).content.firstElementChild.cloneNode(true);
+  if (message) toast.querySelector(".grow").textContent = message;
   // An open dialog covers everything else and makes it inert.
   const place = dialog.open ? dialog.querySelector(".sheet") : document.getElementById("toasts");
   place.querySelector(".toast[role=alert]")?.remove();
@@ -79,7 +80,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
-  if (detail.target !== dialog) return;
+  if (detail.target !== dialog || !dialog.childElementCount) return;
   if (!dialog.open) {
     const opener = detail.requestConfig.elt;
     dialogOpener = opener.closest(".menu")?.querySelector("summary") ?? opener;
@@ -106,6 +107,7 @@ dialog.addEventListener("close", () => {
 
 document.addEventListener("htmx:sendError", () => showFailure("offline-toast"));
 document.addEventListener("htmx:responseError", () => showFailure("failure-toast"));
+document.addEventListener("busy", ({ detail }) => showFailure("failure-toast", detail.message));
 
 // htmx announces the first page with this event too. A toast with a link stays until it is dismissed.
 document.addEventListener("htmx:load", () => {

@@ -114,8 +114,10 @@ def _restore_controls(store: Store, head: export_format.StoreRecord) -> None:
                 topic__iexact=topic, defaults={"topic": topic, "checked": True, **values}
             )
     if head.participant and store.participant:
-        details = head.participant.model_dump(exclude={"tag"})
-        missing = {name: value for name, value in details.items() if not getattr(store.participant, name)}
+        given_details = head.participant.model_dump(exclude={"tag"})
+        missing = {
+            name: value for name, value in given_details.items() if not getattr(store.participant, name)
+        }
         if missing:
             Participant.objects.filter(id=store.participant.id).update(**missing)
 

@@ -176,7 +176,7 @@ class _ItemRestorer:
         }
         sources = []
         for item, sentence, saved, call in self.citations:
-            turn = turn_at.get((call, saved.position))
+            turn = turn_at.get((call, saved.position)) if call else None
             if turn is None and self.store.is_group:
                 continue
             if turn is None or saved.start >= saved.end:

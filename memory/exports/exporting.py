@@ -126,10 +126,9 @@ class _Items:
         self.refs: dict[UUID | None, str] = {fact.id: f"f{n}" for n, fact in enumerate(self.facts, 1)}
         self.refs |= {event.id: f"e{n}" for n, event in enumerate(self.events, 1)}
         self.sources: dict[UUID | int, list[export_format.SourceRecord]] = defaultdict(list)
-        rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events)).annotate(
-            call=F("turn__conversation__public_id"), position=F("turn__position")
-        )
-        for source in rows.order_by("turn__said_at", "turn__order", "start", "end"):
+        rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events))
+        rows = rows.order_by("turn__said_at", "turn__order", "start", "end")
+        for source in rows.annotate(call=F("turn__conversation__public_id"), position=F("turn__position")):
             where = {"conversation_id": source.call, "position": source.position}
             owner = source.sentence_id or source.fact_id or source.event_id or 0
             self.sources[owner].append(_record(export_format.SourceRecord, source, **where))

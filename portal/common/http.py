@@ -11,9 +11,10 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
+from django_htmx.http import reswap, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
-from memory.errors import Refused
+from memory.errors import Busy, Refused
 
 Row = TypeVar("Row")
 
@@ -40,7 +41,11 @@ def render_refusal(request: HttpRequest, refusal: Refused) -> HttpResponse:
     }
     context = {"title": titles.get(refusal.status, _("That did not work")), "explanation": refusal.message}
     page = render_to_string("refused.html", context, request)
-    return HttpResponse(page, status=refusal.status, headers=refusal.headers)
+    response = HttpResponse(page, status=refusal.status, headers=refusal.headers)
+    if isinstance(refusal, Busy):
+        # With htmx it shows as a toast, so that what was typed or chosen is there for the next try.
+        trigger_client_event(reswap(response, "none"), "busy", {"message": refusal.message})
+    return response
 
 
 def origin_of(request: HttpRequest) -> str:

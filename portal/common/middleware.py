@@ -72,7 +72,7 @@ def htmx_answers(get_response: Handler) -> Handler:
             return response
         if response.status_code in (301, 302, 303):
             return _move_page(request, response)
-        if response.status_code in (400, 403, 404, 409, 413, 429):
+        if response.status_code in (400, 403, 404, 409, 413, 429) and "HX-Reswap" not in response:
             response["HX-Retarget"] = "#dialog"
             response["HX-Reswap"] = "innerHTML"
             response["HX-Reselect"] = ".sheet"

@@ -104,7 +104,7 @@ def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
             with MODEL_CALLS.place():
                 words = reply_in(call, store, _recalled(call, StoreVisit(caller, store)))
         except Busy as busy:
-            # Said in the call, beside Try again. The refusal's own dialog would leave the PAL "thinking".
+            # Said in the call, beside Try again. A toast alone would leave the PAL "thinking".
             page = _page(request, caller, store.pal, failure=busy.message)
             return (
                 page if request.htmx else HttpResponse(page.content, status=busy.status, headers=busy.headers)

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from memory.imports.uploads import import_uploads
 from memory.models import Conversation
+from memory.shares import IMPORTS
 from tests.support.api import Api
 from tests.support.browser import check_page
 from tests.support.files import as_bytes, chat
@@ -53,3 +54,18 @@ def test_a_large_file_is_imported_after_its_request_while_the_page_follows(page)
     expect(page.locator("#import")).to_contain_text("20 of 20 records")
     expect(page.get_by_text("Finished")).to_be_visible()
     assert Conversation.objects.count() == 20
+
+
+def test_a_busy_service_says_so_and_keeps_the_chosen_file_for_another_try(open_page, monkeypatch):
+    acme = Api("Acme")
+    acme.pal("guide")
+    page = open_page(add_member(acme.account), statuses=[429])
+    page.goto("/console/settings/imports/new")
+    choose(page, [chat(str(n), f"I fed {n} hens.", title="x" * 2000) for n in range(20)])
+    with monkeypatch.context() as patch:
+        patch.setattr(IMPORTS, "running", 0)
+        patch.setattr(IMPORTS, "waiting", 0)
+        page.get_by_role("button", name="Import").click()
+        expect(page.get_by_role("alert")).to_contain_text("Too many imports")
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#import")).to_contain_text("Waiting for a worker")
