@@ -30,7 +30,7 @@ def test_a_person_on_a_phone_corrects_forgets_rules_out_pauses_downloads_and_era
 
     dialog = choose(page, anna.fact("teapots")["text"], "Forget this")
     expect(dialog).to_contain_text("I collect teapots")
-    dialog.get_by_role("button", name="Forget").click()
+    dialog.get_by_role("button", name="Forget", exact=True).click()
     expect_toast(page, "Forgotten: 1 memory")
     expect(page.locator("body")).not_to_contain_text("teapots")
     assert "teapots" not in anna.text()
@@ -39,7 +39,7 @@ def test_a_person_on_a_phone_corrects_forgets_rules_out_pauses_downloads_and_era
     assert "diabetes" in anna.text()
     dialog = open_dialog(page, page.get_by_role("button", name="Health"))
     expect(dialog).to_contain_text("I have diabetes")
-    dialog.get_by_role("button", name="Put off limits").click()
+    dialog.get_by_role("button", name="Put off limits", exact=True).click()
     expect_toast(page, "off limits now")
     assert "diabetes" not in anna.text()
     assert "Health" in anna.text()

@@ -136,7 +136,7 @@ def test_forgetting_works_without_javascript(enter, anna):
     page = enter(java_script_enabled=False)
     page.get_by_label("Change or forget").click()
     page.get_by_role("link", name="Forget this").click()
-    page.get_by_role("button", name="Forget").click()
+    page.get_by_role("button", name="Forget", exact=True).click()
     expect_toast(page, "Forgotten")
     assert not anna.facts()
 
@@ -149,7 +149,7 @@ def test_search_results_stay_after_a_change_and_the_words_stay_out_of_the_addres
     page.wait_for_url("**/search")
     page.get_by_label("Change or forget: Plays golf").click()
     dialog = open_dialog(page, page.get_by_role("link", name="Forget this"))
-    dialog.get_by_role("button", name="Forget").click()
+    dialog.get_by_role("button", name="Forget", exact=True).click()
     expect_toast(page, "Forgotten")
     expect(dialog).to_be_hidden()
     expect(page.locator("#results")).to_contain_text("Plays chess")

@@ -102,7 +102,7 @@ def test_a_developer_builds_a_pal_tries_it_and_edits_its_memory(workers, open_pa
     assert "teapots" in context()
     dialog = act_on(page, "Collects teapots", "Forget")
     expect(dialog).to_contain_text("I collect teapots")
-    dialog.get_by_role("button", name="Forget it").click()
+    dialog.get_by_role("button", name="Forget it", exact=True).click()
     expect_toast(page, "Forgotten: 1 memory")
     assert "teapots" not in context() + page.content()
 
