@@ -115,10 +115,11 @@ class Scenes:
             return self.call("POST", "/v2/conversations/live/messages", {"messages": said})
 
         def add():
-            return self.call("POST", f"{self.memory.url}/off-limits", {"topic": "health"})
+            url = f"{self.memory.url}/off-limits"
+            return self.service.request("POST", url, {"topic": "health"}, key=self.key, timeout=300)
 
         added, appends = during(add, append, APPEND_SECONDS)
-        return f"{in_words([added])}. The person's appends: {in_words(appends)}"
+        return f"{added.status_code}; the person's appends: {in_words(appends)}"
 
     def store_import(self):
         headers = {"x-api-key": self.importing_key}
