@@ -96,7 +96,7 @@ def sweep() -> None:
     runs.revive()
     wake_to_clear()
     wake_for_upkeep()
-    for _ in range(settings.Q_CLUSTER["workers"]):  # type: ignore[call-overload]
+    for _ in range(int(settings.Q_CLUSTER["workers"])):
         wake_workers()
 
 

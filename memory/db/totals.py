@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import F, QuerySet
@@ -35,9 +36,8 @@ def retire_runs(runs: QuerySet[ConsolidationRun]) -> int:
         }
         sums.add(run.account_id, run.started_at or run.created_at, runs=1, **used)
         sums.add(run.account_id, run.about, facts_added=run.changes.get("facts_added", 0))
-    for account_id, queued, started in rows.started_promptly().values_list(
-        "account_id", "created_at", "started_at"
-    ):
+    waits: QuerySet[Any, Any] = rows.started_promptly().values_list("account_id", "started_at", "created_at")
+    for account_id, started, queued in waits:
         sums.add(account_id, started, waits=1, waited_seconds=(started - queued).total_seconds())
     sums.save()
     rows.delete()

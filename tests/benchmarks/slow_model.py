@@ -229,6 +229,7 @@ def measure(trial, second):
     second.launch()
     trial.top_up(2 * slots, given.rounds + 3)
     second.await_ready()
+    trial.top_up(2 * slots, given.rounds + 3)
     eventually(lambda: calls_in_flight(trial.model, second))
     time.sleep(given.delay)
     two, twice = trial.sustained(2 * slots), trial.asked_twice()
