@@ -1,6 +1,8 @@
 """Forgetting things within a store. Whole conversations, stores and people are erased in `erasure`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from memory.access.actors import PERSON, Actor
 from memory.actions.audit import record
@@ -60,6 +62,11 @@ def forget_item(item: Item, *, actor: Actor, also: Sequence[str] = ()) -> Plan:
     store = planning.home_of(item)
     refs = chosen_refs(store, str(item.id), also, lambda: preview_item(item))
     draft = Draft(store, lambda held: take_related(planning.plan_item(item, held), resolve(held, refs)))
+    if item.store.is_group and actor.kind != "person" and not item.in_history:
+        # Staff see a group's item once, so it goes for every member who said it.
+        for twin in item.twins().exclude(contributor=item.contributor_id):
+            with suppress(Missing):
+                _forget_item(twin, Draft(planning.home_of(twin), partial(planning.plan_item, twin)), actor)
     return _forget_item(item, draft, actor)
 
 

@@ -109,6 +109,8 @@ class _ItemRestorer:
         event = self.items.get(saved.ref)
         if not isinstance(event, TimelineEvent):
             return
+        if isinstance(plan := self.items.get(saved.worded_by or ""), TimelineEvent):
+            TimelineEvent.objects.filter(id=event.id, store=plan.store_id).update(worded_by=plan)
         for order, line in enumerate(saved.sentences):
             about = self.items.get(line.about or "")
             sentence = Sentence(

@@ -157,7 +157,12 @@ class _Items:
         ]
         offered_in = sorted(offer.conversation.public_id for offer in event.offers.all())
         return _record(
-            export_format.EventRecord, event, **self._links(event), sentences=sentences, offered_in=offered_in
+            export_format.EventRecord,
+            event,
+            **self._links(event),
+            worded_by=self.refs.get(event.worded_by_id),
+            sentences=sentences,
+            offered_in=offered_in,
         )
 
     def _links(self, item: Item) -> dict[str, Any]:

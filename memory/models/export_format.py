@@ -190,6 +190,8 @@ class SentenceRecord(BaseModel):
 
 
 class EventRecord(ItemRecord):
+    worded_by: Name | None = None
+    """In a group: the plan whose text it took, and with which it goes."""
     """Roll-ups are not exported: they follow from the summaries, and are made again."""
 
     kind: Literal["conversation", "plan", "commitment", "decision", "milestone", "change", "moment", "thread"]

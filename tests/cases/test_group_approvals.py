@@ -103,7 +103,7 @@ def test_a_plan_changes_only_when_the_news_is_approved(acme, anna, group, news, 
 
 def test_a_language_model_replaces_and_retires_nothing_without_approval(model, acme, anna, group):
     ok(acme.post(f"{group.url}/profile", {"text": "Meets in room 4"}))
-    said = "We meet in the library now, not in room 4."
+    said = "We meet in the library now instead of room 4."
 
     def replacing(request):
         refs = [known["ref"] for known in request.data["facts"]]

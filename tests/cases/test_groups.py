@@ -169,6 +169,7 @@ def test_shared_work_is_shared_as_a_note(acme, classroom, pupil, said, word):
 
 MOVES = [
     ("We have a test on Friday.", "they moved it, its next tuesday now"),
+    ("There's a history test on Friday.", "Our teacher moved the test to next Tuesday."),
     ("Our maths test is on Friday.", "The test got pushed back to next Tuesday."),
 ]
 
@@ -275,3 +276,10 @@ def test_a_members_correction_passes_the_gate_too(classroom, pupil, text, shared
     assert held(classroom) == []
     work()
     assert held(classroom) == [text] * shared
+
+
+def test_staff_forget_an_item_for_every_member_who_said_it(acme, classroom, pupil, traces):
+    for member in (pupil, acme.person("cleo", "tutor")):
+        member.talk("We finished the Aztec project.", at=MONDAY, **CLASS)
+    ok(acme.delete(f"{classroom.url}/timeline/{classroom.event('Aztec')['event_id']}"))
+    assert traces.of("Aztec") == []

@@ -1,4 +1,4 @@
-"""Fitting the classifiers to the sentences in training/. It has no random step."""
+"""Fitting the classifiers to the sentences in training/. The same sentences give the same weights."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from consolidation.learners.builtin import network
 from consolidation.learners.builtin.classifier import NOT_KEPT, WEIGHT_UNIT, WEIGHTS, dateless, word_features
 from consolidation.learners.builtin.english import topic_words
 from consolidation.learners.builtin.units import tidied, without_opening
@@ -120,9 +121,12 @@ def embed(examples: Sequence[Example]) -> Vectors:
 
 def fit_all(names: Collection[str] = ()) -> Path:
     """Fit the classifiers named, or all of them. The others keep their weights."""
-    fitted = json.loads(WEIGHTS.read_text(encoding="utf-8")) if names else {}
+    fitted: dict[str, object] = json.loads(WEIGHTS.read_text(encoding="utf-8")) if names else {}
     for name, examples in read_examples().items():
         if name in names or not names:
-            fitted[name] = fit(name, examples, embed(examples))
+            vectors = embed(examples)
+            fitted[name] = fit(name, examples, vectors)
+            if name == "group":
+                fitted[network.NAME] = network.fit_network([example.label for example in examples], vectors)
     WEIGHTS.write_text(json.dumps(fitted, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     return WEIGHTS

@@ -69,7 +69,7 @@ class GroupProposalBuilder:
         note, days, past = group_note(text, today), days_of(text, today), tells_of_the_past(text)
         if days and (days[0] > today or (days[1] >= today and not past)):
             self._add_event("plan", notes.occasion_note(note), statement, days)
-        elif days or past:
+        elif days or past or says("calls_off", text):
             self._add_event("decision" if says("decides", text) else "milestone", note, statement, days)
         else:
             self._add_fact(note, statement)
@@ -125,7 +125,7 @@ class GroupProposalBuilder:
                 self._proposal.events.append(plan)
         if moves:
             self._plan_told_by[statement[-1]] = plan
-        # That a plan is off is news in itself, if the words say which.
+        # That a plan is off is also worth a note.
         return moves
 
     def _plan_meant(self, statement: Sequence[Unit], days: Days | None) -> Plan | None:
@@ -134,7 +134,8 @@ class GroupProposalBuilder:
         ahead = [e for e in known if e.ends_on and (e.ends_on - said_at.date()).days >= -7]
         plans: list[Plan] = [*ahead, *(event for event in self._proposal.events if event.kind == "plan")]
         plans = [plan for plan in plans if days is None or plan.starts_on == days[0]]
-        if named := _terms(wording(statement)):
+        # Who moved it is no part of its name.
+        if named := _terms(" ".join(w for w in tokens(wording(statement)) if w not in WORDS["people"])):
             return _only([plan for plan in plans if _is_called(plan, named)])
         # "It" is what was last spoken of, which may be no plan of the group's at all.
         for unit in reversed(self._own[: self._own.index(statement[0]) + 1]):

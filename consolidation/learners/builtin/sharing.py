@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from statistics import fmean
 
 from consolidation.learners.builtin.classifier import VectorCache, classify, dateless
 from consolidation.learners.builtin.english import PATTERNS, WORDS, tokens, topic_words, verb_of
+from consolidation.learners.builtin.network import classify_by_network
 from consolidation.learners.builtin.units import Unit, without_opening
 from memory.language.dates import find_dates, is_recurring
 
-SURE = 0.7
+SURE = 0.74
 """Raising it shares fewer private sentences, and less of the group's business."""
 _CLAUSE_SURE = 0.25
 """A clause says less than its sentence does, so it has only not to look private."""
-_WORD_WEIGHT = 0.4
+_WORD_WEIGHT = 0.35
 _PLAINLY_PRIVATE = 0.75
 
 
 def sureness(text: str, vectors: VectorCache) -> float:
     """From 0 to 1, how surely the words are the whole group's business. With no embedder it is 0."""
     text = dateless(text)
-    if vectors.vector(text) is None or not WORDS["one_person"].isdisjoint(tokens(text)):
+    if (vector := vectors.vector(text)) is None or not WORDS["one_person"].isdisjoint(tokens(text)):
         return 0.0
-    scores = classify("group", text, vectors)
-    sure = scores["shared"] / max(1 - scores["idle"], 1e-6)
+    opinions = [classify("group", text, vectors), classify_by_network(vector)]
+    sure = fmean(scores["shared"] / max(1 - scores["idle"], 1e-6) for scores in opinions)
     for label in ("sensitive", "name"):
         sure *= 1 - _WORD_WEIGHT * _likeliest_word(label, text, vectors)
     return sure
