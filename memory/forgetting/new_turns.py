@@ -1,7 +1,7 @@
 """Deciding, before they are saved, which words of new turns are not to be kept."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.conf import settings
@@ -14,10 +14,12 @@ from memory.models import Conversation, Turn
 from memory.screening.dialogue import USER, DialogueLine
 from memory.screening.spoken import find_phrases, find_requests
 from memory.screening.topics import find_topics
+from memory.screening.topics.matching import TopicMatcher
 from memory.text import markers, spans
 from memory.text.spans import Span
 
 LOOK_BACK = 6
+_LONGEST_BARE_ANSWER = 8
 # Replaces the empty text of an expired turn, so that "forget that" can still point at the turn.
 _UNREADABLE = "something"
 
@@ -29,7 +31,7 @@ class PendingRequests:
     retracted: Cuts = field(default_factory=dict)
     forget: list[tuple[Turn, str]] = field(default_factory=list)
     withheld: list[Signature] = field(default_factory=list)
-    """What was off the record or taken back, by which to know the PAL's later echoes."""
+    """What was off the record, taken back or a bare answer, by which to know the PAL's later echoes."""
 
 
 def screen(conversation: Conversation, turns: Sequence[Turn]) -> PendingRequests:
@@ -38,9 +40,11 @@ def screen(conversation: Conversation, turns: Sequence[Turn]) -> PendingRequests
     lines = lines_of(window)
     heard = [(turn.role, _UNREADABLE if turn.expired else turn.text) for turn in window]
     spoken = find_requests(heard)
-    ruled_out, needs_model = ruled_out_spans(conversation, lines)
-    requests = PendingRequests(withheld=echo_signatures_of(_withheld(heard, spoken.unkept)))
-    echoes = _echoes(requests.withheld, lines, spoken.unkept)
+    saved = {index for index, turn in enumerate(window) if turn.pk is not None}
+    ruled_out, needs_model = ruled_out_spans(conversation, lines, saved)
+    withheld = _bare_answers(lines, ruled_out, saved) | spoken.unkept
+    requests = PendingRequests(withheld=echo_signatures_of(_withheld(heard, withheld)))
+    echoes = _echoes(requests.withheld, lines, withheld)
     for index, turn in enumerate(window):
         unkept = [*spoken.unkept.get(index, []), *echoes.get(index, [])]
         if turn.pk is None:
@@ -53,20 +57,36 @@ def screen(conversation: Conversation, turns: Sequence[Turn]) -> PendingRequests
 
 
 def ruled_out_spans(
-    conversation: Conversation, lines: Sequence[tuple[str, str]]
+    conversation: Conversation, lines: Sequence[DialogueLine], saved: Collection[int] = ()
 ) -> tuple[dict[int, list[Span]], bool]:
     """What the role, the person's topics and recent forgetting rule out, and whether the model must check."""
     store = conversation.store
-    own_topics = [topic.topic for topic in store.topics.all()] if store else []
-    topics = [*own_topics, *conversation.pal.role.never_keep]
+    own_topics = list(store.topics.all()) if store else []
+    subjects = [subject for topic in own_topics for subject in topic.subjects]
+    names = [name for topic in own_topics for name in topic.names]
+    matcher = TopicMatcher([*subjects, *conversation.pal.role.never_keep], names=names)
     found: dict[int, list[Span]] = defaultdict(list)
     for result in (
-        find_topics(topics, lines) if topics else {},
+        find_topics(matcher, lines, screened=saved),
         guarded_spans(conversation, store, lines) if store else {},
     ):
         for index, found_spans in result.items():
             found[index] += found_spans
     return found, bool(own_topics and settings.MODEL)
+
+
+def _bare_answers(
+    lines: Sequence[DialogueLine], ruled_out: Mapping[int, list[Span]], saved: Collection[int]
+) -> dict[int, list[Span]]:
+    """The short answers to questions that are ruled out. Only the question showed what "Starbucks" was."""
+    answers = {}
+    for index, found in ruled_out.items():
+        if index and index not in saved:
+            (asker, question), (role, text) = lines[index - 1 : index + 1]
+            asked = asker != USER and (index - 1 in ruled_out or markers.NOT_KEPT in question)
+            if asked and role == USER and len(found[0].of(text).split()) <= _LONGEST_BARE_ANSWER:
+                answers[index] = found
+    return answers
 
 
 def _withheld(lines: Sequence[DialogueLine], unkept: Mapping[int, list[Span]]) -> list[str]:

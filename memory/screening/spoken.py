@@ -18,7 +18,9 @@ SPOKEN = WordLists("memory.screening", "spoken.toml", base=ENGLISH)
 
 _NEARBY = 120
 _TRIGGER = re.compile(
-    r"record|forget|remember|delete|erase|remove|wipe|save|store|keep|note|log|write|pretend|between|put|hold|strike",
+    r"\b(?:record|forg[eo]t|remember|delete|erase|remove|wipe|sav[ei]|stor[ei]|keep|kept|note|log|write|put"
+    r"|pretend|between|hold|strike|scra|scrub|purge|clear|discard|disregard|drop|ignore|unlearn|unsend|rid of"
+    r"|throw|take|memor|leave|confidence)",
     re.I,
 )
 _QUOTED = re.compile(r'"[^"\n]{1,400}"|“[^“”\n]{1,400}”|`[^`\n]{1,400}`|(?<!\w)[\'‘][^\n]{1,120}?[\'’](?!\w)')
@@ -96,6 +98,8 @@ def _request_start(text: str, position: int, *, plainly: bool) -> int | None:
         return None
     opens = SPOKEN.patterns["clause_start"].search(earlier) is not None
     polite = SPOKEN.patterns["polite"].search(before, start) is not None
+    if not polite and SPOKEN.patterns["telling"].search(earlier) and not plainly:
+        return None
     blocker = SPOKEN.patterns["not_asking" if polite else "not_commanding"]
     if opens or ((plainly or polite) and not blocker.search(earlier)):
         return position - len(before) + start
@@ -118,11 +122,42 @@ def _forget_wordings(text: str) -> Iterator[RequestPhrase]:
     for name, plainly in (("forget_said", True), ("forget_about", False), ("forget_that", False)):
         for match in SPOKEN.patterns[name].finditer(text):
             start = _request_start(text, match.start(), plainly=plainly)
-            if start is not None and (phrase := _with_subject(text, start, match.end())):
+            if start is None or (not plainly and _only_sounds_so(text, start, match.start())):
+                continue
+            if phrase := _with_subject(text, start, match.end()):
                 yield phrase
+    yield from _polite_forgets(text)
+    for match in SPOKEN.patterns["forget_fronted"].finditer(text):
+        span = Span(match.start(), _request_end(text, match.end()))
+        if phrase := _forgetting(match["subject"], span, match[0]):
+            yield phrase
     for match in SPOKEN.patterns["forget_everything"].finditer(text):
+        if SPOKEN.patterns["role_play"].match(text, match.end()):
+            continue
         if (start := _request_start(text, match.start(), plainly=False)) is not None:
             yield RequestPhrase(RequestKind.FORGET, Span(start, _request_end(text, match.end())))
+
+
+def _only_sounds_so(text: str, start: int, verb: int) -> bool:
+    """ "Let's forget my ex" changes the subject, and "I always rush out, forget my keys" tells a habit."""
+    if SPOKEN.patterns["together"].search(text, start, verb):
+        return True
+    polite = SPOKEN.patterns["polite"].search(text, start, verb)
+    return not polite and SPOKEN.patterns["habit"].search(_before(text, start)) is not None
+
+
+def _polite_forgets(text: str) -> Iterator[RequestPhrase]:
+    for match in SPOKEN.patterns["forget_politely"].finditer(text):
+        start = _request_start(text, match.start(), plainly=False)
+        if start is None or _only_sounds_so(text, start, match.start()):
+            continue
+        if not (phrase := _with_subject(text, start, match.end())):
+            continue
+        asked = SPOKEN.patterns["polite"].search(text, start, match.start())
+        pleaded = SPOKEN.patterns["with_please"].search(text, match.end(), phrase.span.end)
+        # "Will you forget the ferrets?" may only wonder.
+        if pleaded or (asked and asked[0].lower() != "will you"):
+            yield phrase
 
 
 def _with_subject(text: str, start: int, position: int) -> RequestPhrase | None:
@@ -135,9 +170,16 @@ def _with_subject(text: str, start: int, position: int) -> RequestPhrase | None:
         return None
     if SPOKEN.patterns["in_passing"].match(text, start):
         return None
+    return _forgetting(subject, span, text[start:position])
+
+
+def _forgetting(subject: str, span: Span, wording: str) -> RequestPhrase | None:
     if SPOKEN.patterns["pointing"].fullmatch(subject):
         return RequestPhrase(RequestKind.TAKE_BACK, span)
-    return RequestPhrase(RequestKind.FORGET, span, "" if subject.lower() in ("me", "myself") else subject)
+    if subject.lower() not in ("me", "myself"):
+        return RequestPhrase(RequestKind.FORGET, span, subject)
+    # Only words that leave no doubt erase a whole store.
+    return RequestPhrase(RequestKind.FORGET, span) if SPOKEN.patterns["all_of_it"].search(wording) else None
 
 
 def _take_backs(text: str) -> Iterator[RequestPhrase]:
@@ -226,6 +268,16 @@ def _last_sentence(text: str) -> int:
     return max((span.start for span in sentences(text) if says_something(span.of(text))), default=0)
 
 
+def _last_statement(text: str) -> int:
+    """Where the last sentence begins that does not lean on the one before it."""
+    said = [span for span in sentences(text) if says_something(span.of(text))]
+    return max((span.start for span in said if not _leans(span.of(text))), default=0)
+
+
+def _leans(sentence: str) -> bool:
+    return refers_back(" ".join(word for word in sentence.split() if says_something(word)).partition(" ")[0])
+
+
 class _RequestTracker:
     """Reads the person's turns in order, and collects the spans that their requests rule out."""
 
@@ -302,9 +354,11 @@ class _RequestTracker:
         text = self.lines[index][1]
         before, wording = text[: requests[0].span.start], requests[0].span.of(text)
         just_the_end = SPOKEN.patterns["last_part"].search(wording) is not None
-        self._drop(
-            index, max(start, _last_sentence(before)) if just_the_end else start, requests[-1].span.end
-        )
+        reach = _last_sentence(before) if just_the_end else 0
+        if SPOKEN.patterns["mending"].search(wording) and not just_the_end:
+            reach = _last_statement(before)
+            just_the_end = says_something(text[requests[-1].span.end :])
+        self._drop(index, max(start, reach), requests[-1].span.end)
         self._drop_replies(index)
         if any(request.kind is RequestKind.TAKE_ALL_BACK for request in requests):
             self._drop_lines(range(self.dropped_until, index))

@@ -1,6 +1,6 @@
 """How well off-limits topics are matched with no language model.
 
-    python -m tests.benchmarks.off_limits [--set tuning] [--keywords-only] [--misses] [--ordinary FILE]
+    python -m tests.benchmarks.off_limits [--keywords-only] [--misses] [--ordinary FILE]
 
 FILE is LongMemEval, as a JSON array or as JSON lines, plain or .xz. Its user turns carry no topic labels,
 so the share of them that is matched is an upper bound on false matches.
@@ -23,13 +23,13 @@ from memory.language.clauses import sentences
 from memory.screening.topics import find_topics, match_texts
 from memory.screening.topics.lexicon import CATEGORIES
 
-SENTENCES = Path(__file__).with_name("off_limits_sentences")
+SENTENCES = Path(__file__).with_name("off_limits_sentences") / "held_out.toml"
 OWN_WORDS = ("my divorce", "my ex", "Daniel", "my weight", "losing my job", "the car accident")
 
 
-def measure(name, show_misses):
+def measure(show_misses):
     totals = {}
-    for topic, labelled in tomllib.loads((SENTENCES / f"{name}.toml").read_text(encoding="utf-8")).items():
+    for topic, labelled in tomllib.loads(SENTENCES.read_text(encoding="utf-8")).items():
         for label, block in labelled.items():
             texts = block.strip().splitlines()
             matched = match_texts([topic], texts)
@@ -74,9 +74,6 @@ def measure_ordinary(path, seed, show_matches):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "--set", default="held_out", choices=sorted(path.stem for path in SENTENCES.iterdir())
-    )
     parser.add_argument("--keywords-only", action="store_true", help="as when the embedder is missing")
     parser.add_argument("--misses", action="store_true", help="print the sentences behind the figures")
     parser.add_argument("--ordinary", type=Path, metavar="FILE")
@@ -86,7 +83,7 @@ def main():
     with tempfile.TemporaryDirectory() as empty:
         if options.keywords_only:
             settings.MODELS_DIR = Path(empty)
-        measure(options.set, options.misses)
+        measure(options.misses)
         if options.ordinary:
             measure_ordinary(options.ordinary, options.seed, options.misses)
 

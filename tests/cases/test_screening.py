@@ -1,7 +1,12 @@
 """Secrets, spoken requests, off-limits topics and a role's never-keep rules."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from memory.models import OffLimitsTopic
+from memory.providers.embedder import LocalEmbedder
+from memory.screening.topics import prepared
 from tests.support.api import MONDAY, ok, work
 from tests.support.model_server import failure, minimal, screened
 
@@ -245,3 +250,103 @@ def test_a_roles_never_keep_rules_screen_saved_turns(acme, traces):
     )
     assert traces.of("mosque") == []
     assert "engineer" in call.words[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "bet", "words"),
+    [
+        (
+            "Where do you work?",
+            "Starbucks.",
+            "I put 200 on the Knicks game last night.",
+            ["Starbucks", "Knicks"],
+        ),
+        (
+            "Which company are you at?",
+            "oh um at Novartis",
+            "i lost eighty on the Preakness",
+            ["Novartis", "Preakness"],
+        ),
+    ],
+)
+@pytest.mark.parametrize("live", [False, True])
+def test_never_keep_rules_work_by_meaning_and_on_a_bare_answer(
+    acme, traces, question, answer, bet, words, live
+):
+    acme.pal("friend", never_keep=["The name of their employer", "Gambling"])
+    anna = acme.person("anna", "friend")
+    lines = (
+        f"P: {question}",
+        answer,
+        "P: I see.",
+        "I speak Welsh.",
+        f"P: Is Welsh spoken at {words[0]}?",
+        bet,
+    )
+    call = anna.start()
+    for line in lines if live else ():
+        call.say(line)
+    call.end(*lines)
+    assert [traces.of(word) for word in words] == [[], []]
+    assert anna.fact("Welsh")
+
+
+def test_the_names_tied_to_a_topic_are_not_kept_either(anna, traces):
+    anna.off_limits("my divorce")
+    OffLimitsTopic.objects.update(names=["Dana", "Will"])
+    call = anna.talk("i had lunch with dana", "Will's bike is red.", "I will learn Welsh.")
+    assert call.words == ["[not kept]", "[not kept]", "I will learn Welsh."]
+
+
+@pytest.mark.parametrize(
+    "request_", ["Scratch that.", "Forget what I said earlier.", "Forget the ferrets, please."]
+)
+def test_an_everyday_request_takes_what_it_points_at_and_no_more(anna, traces, request_):
+    anna.talk("I speak Welsh.", at=MONDAY)
+    anna.talk("I live in Leeds.", "P: Nice.", "I keep ferrets.", "P: Lovely.", request_, at=LATER)
+    assert traces.of("ferret") == []
+    assert anna.fact("Welsh")
+    assert anna.fact("Leeds")
+
+
+@pytest.mark.parametrize("words", ["I always forget my keys.", "forget it, I'll walk"])
+def test_talk_of_forgetting_erases_nothing(anna, words):
+    lines = ["My keys are on a red lanyard.", words]
+    assert anna.talk(*lines).words == lines
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [("my login is bob / hunter2", "hunter2"), ("my mother's maiden name is Okonkwo", "Okonkwo")],
+)
+def test_a_login_or_a_security_answer_is_kept_nowhere(anna, traces, line, secret):
+    assert anna.talk(line).words[0].endswith("is [secret]")
+    assert traces.of(secret) == []
+
+
+def test_an_append_does_no_more_work_for_fifty_topics_than_for_one(anna, monkeypatch):
+    anna.off_limits("my divorce")
+    call = anna.start("I speak Welsh.", "P: Since when?", "I learned it at school.")
+    embedded, read, embed, prepare = [], [], LocalEmbedder.embed, prepared.TopicReader.read
+    monkeypatch.setattr(
+        LocalEmbedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts)
+    )
+    monkeypatch.setattr(
+        prepared.TopicReader,
+        "read",
+        lambda self, topic, **how: read.append(topic) or prepare(self, topic, **how),
+    )
+
+    def work_of(line):
+        call.say("I grow leeks.")
+        del embedded[:], read[:]
+        with CaptureQueriesContext(connection) as queries:
+            call.say(line)
+        return embedded == [line], len(read), len(queries)
+
+    with_one = work_of("I play the oboe.")
+    store = OffLimitsTopic.objects.get().store
+    OffLimitsTopic.objects.bulk_create(
+        OffLimitsTopic(store=store, topic=f"my lawsuit {n}") for n in range(49)
+    )
+    assert work_of("I play the harp.") == with_one == (True, 0, with_one[2])

@@ -1,10 +1,10 @@
-"""Masking card and bank numbers, government ids, passwords, codes and keys."""
+"""Masking card and bank numbers, government ids, logins, security answers, codes and keys."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from memory.screening.dialogue import USER, DialogueLine
-from memory.screening.secrets import echoes, labels
+from memory.screening.secrets import credentials, echoes, labels
 from memory.screening.secrets.digits import find_numbers, secrets_by_format
 from memory.screening.secrets.labels import MASKED, ScannedText
 from memory.text.markers import SECRET
@@ -13,6 +13,8 @@ from memory.text.spans import Span, merge, replace
 __all__ = ["DialogueLine", "mask_secrets", "mask_text"]
 
 _ECHO_LINES = 3
+_CHECK_LINES = 6
+"""For how many lines a mention of security questions counts."""
 _MOST_REMEMBERED = 64
 _MOST_PASSES = 4
 _PLAIN = str.maketrans(f"０１２３４５６７８９\u3000\u00a0{MASKED}", "0123456789   ")
@@ -50,6 +52,8 @@ def _secrets_in(role: str, original: str, earlier: list[DialogueLine], known: di
             *secrets_by_format(plain, numbers),
             *labels.issued_keys(plain),
             *labels.labelled(text),
+            *credentials.logins(plain),
+            *credentials.security_answers(plain),
             *_from_context(role, text, earlier),
         ]
     )
@@ -71,11 +75,16 @@ def _from_context(role: str, text: ScannedText, earlier: list[DialogueLine]) -> 
     since = persons[-1] + 1 if persons else 0
     said = recent[since - 1][1] if persons else ""
     reply = _hide_markers(" ".join(line for _, line in recent[since:]))
+    lately = " ".join(line[-400:] for _, line in earlier[-_CHECK_LINES:])
     if role != USER:
         if SECRET in said:
             yield from echoes.likely_echoes(text, _hide_markers(said))
+            question = recent[since - 2][1] if since > 1 else ""
+            if credentials.names_answer(said) or credentials.asks_security_question(question, lately):
+                yield from credentials.repeated_answers(text.text, said)
         return
     if reply:
+        yield from credentials.answers(reply, lately, text.text)
         yield from labels.answers(reply, text)
     elif len(recent) > 1 and recent[-2][0] != USER and len(said.split()) <= 6 and SECRET not in said:
         # "Hang on." and then the answer.

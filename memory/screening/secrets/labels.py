@@ -136,7 +136,7 @@ class ScannedText:
         if (
             not count
             or sum(map(len, said[:count])) < 4
-            or (not named and _describes(said[:count], whole=count == len(said)))
+            or (not named and describes(said[:count], whole=count == len(said)))
         ):
             return None
         return Span(position, tokens[count - 1].end)
@@ -191,7 +191,7 @@ def _belongs(said: list[str], index: int) -> bool:
     return not ends and not _is_harmless_word(word)
 
 
-def _describes(said: list[str], *, whole: bool) -> bool:
+def describes(said: list[str], *, whole: bool) -> bool:
     """Whether the words say something about the password ("expired", "too weak") instead of giving it."""
     first = said[0].rstrip("!").partition("-")[0]
     inflected = [word.endswith(("ed", "ing", "ly", "able")) and len(word) > 5 for word in said]

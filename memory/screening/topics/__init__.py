@@ -1,14 +1,16 @@
 """Finding talk on off-limits topics, and following it past the clauses that name the topic."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from memory.language.clauses import sentences, statements
 from memory.language.note_words import is_verb
 from memory.language.references import changes_subject, refers_back
-from memory.language.terms import content_terms
+from memory.language.terms import content_terms, words
 from memory.language.vocabulary import is_specific_term
+from memory.language.wordlists import ENGLISH
 from memory.screening.dialogue import USER, DialogueLine, merged_by_line
 from memory.screening.spoken import says_something
 from memory.screening.topics.lexicon import KeywordMatch
@@ -19,15 +21,18 @@ from memory.text.spans import Span, blank
 _EMBEDDINGS_A_TURN = {True: 80, False: 6}
 """By whether the person is speaking. Past this, a turn is matched by its words alone."""
 _OPENING_SENTENCES = 2
-_SLACK_IN_CONTEXT = 0.08
+_SLACK_IN_CONTEXT = 1.0
+_LONGEST_FRAGMENT = 6
 _PIECE = re.compile(r"\S(?:.{0,400}(?!\S)|.{0,400})", re.DOTALL)
 _SYMPATHY = re.compile(
     r"\b(?:sorry|sounds?|must (?:be|have|feel)|understandable|congratulations|oh no)\b", re.I
 )
-_BARE_ANSWER = re.compile(
-    r"\W{0,3}(?:yes|yeah|yep|no|nope|not|about|around|since|for|only|just|a (?:few|bit|little|lot|couple)"
-    r"|last|next|every|once|twice|sometimes|mostly|maybe|better|worse|\d)",
-    re.IGNORECASE,
+_YES_OR_NO = re.compile(r"\A\W*(?:yes|yeah|yep|no|nope)\W*\Z", re.IGNORECASE)
+_CLAUSE_WORDS = ENGLISH.words["subjects"] | ENGLISH.words["auxiliaries"] | ENGLISH.words["common_verbs"]
+_ANSWERS = ENGLISH.compile(
+    r"(?:<openers> )*?(?:yes|yeah|yep|no|nope|not|about|around|since|for|only|just|last|next|every|once|twice"
+    r"|sometimes|mostly|maybe|better|worse|\d+"
+    r"|(?:i'?m|i am|i was|we'?re|we are|i'?ve been) (?:\w+ )?(?:at|with|on|in|from|about|\d+))"
 )
 
 
@@ -49,19 +54,25 @@ def match_texts(topics: Sequence[str] | TopicMatcher, texts: Sequence[str]) -> l
     return [matcher.matches(_without_markers(text)) for text in texts]
 
 
-def find_topics(topics: Sequence[str] | TopicMatcher, lines: Sequence[DialogueLine]) -> dict[int, list[Span]]:
-    """The clauses that are on any of the topics or carry one on. The lines may begin with saved ones."""
+def find_topics(
+    topics: Sequence[str] | TopicMatcher, lines: Sequence[DialogueLine], *, screened: Collection[int] = ()
+) -> dict[int, list[Span]]:
+    """The clauses that are on any of the topics or carry one on.
+
+    The lines at `screened` were screened when they were saved, so only their markers are read.
+    """
     if not topics:
         return {}
-    matcher = _matcher_of(topics)
+    of_topics, of_nothing = _matcher_of(topics), TopicMatcher(())
     found: dict[int, list[Span]] = {}
     previous = persons = _TurnState()
     for index, (role, text) in enumerate(lines):
+        matcher = of_nothing if index in screened else of_topics
         spans = list(_pieces(text, by_person=role == USER))
         said = [span.of(text) for span in spans]
         if role == USER:
             verdicts = list(_persons_clauses(matcher, said, previous))
-            previous = persons = _summed_up(said, verdicts)
+            previous = persons = replace(_summed_up(said, verdicts), asks=False)
         else:
             verdicts = list(_pals_sentences(matcher, said, persons))
             previous = _summed_up(said, verdicts)
@@ -101,37 +112,52 @@ def _cut(text: str, start: int, end: int) -> Iterator[Span]:
 def _persons_clauses(matcher: TopicMatcher, said: list[str], previous: _TurnState) -> Iterator[bool]:
     budget = matcher.embedded + _EMBEDDINGS_A_TURN[True]
     going_on = previous.ends_on_topic
-    for position, clause in enumerate(said):
+    awaited = previous.asks
+    for clause in said:
         if clause == markers.NOT_KEPT:
             # What followed it in this turn was judged when the turn was saved.
             yield True
-            going_on = False
+            going_on = awaited = False
             continue
-        answers = position == 0 and previous.asks and _is_bare_answer(clause)
-        going_on = (going_on and (answers or refers_back(clause))) or matcher.matches(
-            _without_markers(clause),
-            embed_from=KeywordMatch.MISLEADING if matcher.embedded < budget else KeywordMatch.SURE,
-            slack=_SLACK_IN_CONTEXT if going_on else 0,
+        if awaited and not says_something(clause):
+            # "Yes" may be the whole answer, and "Oh, sure" may come before it.
+            yield _YES_OR_NO.search(clause) is not None
+            continue
+        answers, awaited = awaited and (_is_bare_answer(clause) or refers_back(clause)), False
+        going_on = (
+            answers
+            or (going_on and refers_back(clause))
+            or matcher.matches(
+                _without_markers(clause),
+                embed_from=KeywordMatch.MISLEADING if matcher.embedded < budget else KeywordMatch.SURE,
+                slack=_SLACK_IN_CONTEXT if going_on else 0,
+            )
         )
         yield going_on
 
 
 def _is_bare_answer(clause: str) -> bool:
-    short = len(content_terms(clause)) <= 4 and not clause.endswith("?") and not changes_subject(clause)
-    return (
-        short
-        and (_BARE_ANSWER.match(clause) is not None or len(clause.split()) <= 2)
-        and says_something(clause)
-    )
+    """Whether it would mean little without the question: "At the bakery on Fifth", "I'm with Acme"."""
+    if len(content_terms(clause)) > _LONGEST_FRAGMENT or changes_subject(clause):
+        return False
+    said = list(dropwhile(ENGLISH.words["openers"].__contains__, words(clause)))
+    if not said or (clause.endswith("?") and len(said) > 2):
+        return False
+    is_fragment = said[0] != "let" and _CLAUSE_WORDS.isdisjoint(said)
+    return is_fragment or len(said) <= 2 or _ANSWERS.match(" ".join(words(clause))) is not None
 
 
 def _pals_sentences(matcher: TopicMatcher, said: list[str], persons: _TurnState) -> Iterator[bool]:
     budget = matcher.embedded + _EMBEDDINGS_A_TURN[False]
+    question = _last_question(said)
     replying, going_on = persons.wholly, persons.ends_on_topic
     for position, sentence in enumerate(said):
         replying = replying and not changes_subject(sentence)
         opening = position < _OPENING_SENTENCES
         worth = KeywordMatch.MISLEADING if opening or len(said) <= 4 else KeywordMatch.MAYBE
+        worth = worth if matcher.embedded < budget else KeywordMatch.SURE
+        if position == question:
+            worth = KeywordMatch.MISLEADING
         going_on = (
             replying
             or sentence == markers.NOT_KEPT
@@ -140,7 +166,7 @@ def _pals_sentences(matcher: TopicMatcher, said: list[str], persons: _TurnState)
             or (bool(persons.terms) and not persons.terms.isdisjoint(content_terms(sentence)))
             or matcher.matches(
                 _without_markers(sentence),
-                embed_from=worth if matcher.embedded < budget else KeywordMatch.SURE,
+                embed_from=worth,
                 slack=_SLACK_IN_CONTEXT if going_on or persons.touched else 0,
             )
         )
@@ -148,9 +174,16 @@ def _pals_sentences(matcher: TopicMatcher, said: list[str], persons: _TurnState)
         going_on = going_on and sentence != markers.NOT_KEPT
 
 
+def _last_question(said: list[str]) -> int | None:
+    """Where the question is that the next turn answers. A marker may have been one."""
+    closing = range(len(said) - 1, max(len(said) - 3, -1), -1)
+    return next((at for at in closing if said[at].endswith("?") or said[at] == markers.NOT_KEPT), None)
+
+
 def _summed_up(said: list[str], verdicts: list[bool]) -> _TurnState:
     if not any(verdicts):
         return _TurnState()
+    question = _last_question(said)
     on, off = (
         " ".join(piece for piece, verdict in zip(said, verdicts, strict=True) if verdict is wanted)
         for wanted in (True, False)
@@ -158,7 +191,7 @@ def _summed_up(said: list[str], verdicts: list[bool]) -> _TurnState:
     return _TurnState(
         wholly=not says_something(off),
         ends_on_topic=verdicts[-1],
-        asks=said[-1].endswith("?") or said[-1] == markers.NOT_KEPT,
+        asks=question is not None and verdicts[question],
         touched=True,
         terms={term for term in content_terms(_without_markers(on)) if is_specific_term(term)}
         - set(content_terms(off)),

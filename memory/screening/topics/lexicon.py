@@ -7,9 +7,9 @@ from functools import cache, cached_property
 
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
-from memory.language.wordlists import WordLists
+from memory.language.wordlists import ENGLISH, WordLists
 
-TOPICS = WordLists("memory.screening.topics", "lexicon.toml")
+TOPICS = WordLists("memory.screening.topics", "lexicon.toml", base=ENGLISH)
 
 CATEGORIES = ("health", "money", "religion", "politics", "sex and relationships", "legal trouble")
 
@@ -21,13 +21,15 @@ _STOP_TERMS = frozenset(map(stem, STOP_WORDS))
 class KeywordMatch(IntEnum):
     """How strongly a text's words point to a topic.
 
-    MISLEADING is for an idiom: its words pull the text's vector toward a topic that it is not about.
+    MISLEADING is for an idiom: its words pull the text's vector toward a topic that it is not about. LIKELY
+    is for all the words of a topic, where they have other senses too: a match unless the meaning is far.
     """
 
     MISLEADING = -1
     NONE = 0
     MAYBE = 1
-    SURE = 2
+    LIKELY = 2
+    SURE = 3
 
 
 def _singular(word: str) -> str:
@@ -47,7 +49,9 @@ def _runs(said: list[str]) -> dict[Phrase, list[int]]:
 
 class TokenizedText:
     def __init__(self, text: str) -> None:
+        self.text = text
         self.words = words(text)
+        self.is_personal = not TOPICS.words["first_person"].isdisjoint(self.words)
         stems = list(map(stem, self.words))
         self.terms = frozenset(stems)
         self.stemmed = _runs(stems)
@@ -78,12 +82,14 @@ class Lexicon:
         return frozenset(rarest_term(phrase) for phrase in self.maybe if phrase)
 
     def match_level(self, tokens: TokenizedText) -> KeywordMatch:
+        if self.maybe.isdisjoint(tokens.stemmed) and self.sure.isdisjoint(tokens.exact):
+            return KeywordMatch.NONE
         idiomatic: set[int] = set().union(*_places(self.idioms, tokens.stemmed))
         if any(map(idiomatic.isdisjoint, _places(self.sure, tokens.exact))):
             return KeywordMatch.SURE
         if any(map(idiomatic.isdisjoint, _places(self.maybe, tokens.stemmed))):
             return KeywordMatch.MAYBE
-        return KeywordMatch.MISLEADING if idiomatic else KeywordMatch.NONE
+        return KeywordMatch.MISLEADING
 
 
 @cache
@@ -104,8 +110,9 @@ def lexicon(name: str) -> Lexicon:
 
 
 def _key(topic: str) -> frozenset[str]:
-    vague = TOPICS.words["vague"]
-    return frozenset(stem(word) for word in words(topic) if word not in STOP_WORDS and word not in vague)
+    """ "The fire" is not "being fired", nor "the break-in" a "break up"."""
+    left_out = (STOP_WORDS - {"up", "out", "off"}) | TOPICS.words["vague"]
+    return frozenset(stem(word) + "ed" * word.endswith("ed") for word in words(topic) if word not in left_out)
 
 
 @cache

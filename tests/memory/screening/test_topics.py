@@ -1,10 +1,12 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.language.terms import terms
 from memory.providers.embedder import LocalEmbedder, local_embedder
-from memory.screening.topics import find_topics, match_texts
+from memory.screening.topics import find_topics, fitting, match_texts, prepared
+from memory.screening.topics.classifier import shipped
 from memory.screening.topics.lexicon import CATEGORIES, known_as
 from memory.screening.topics.matching import TopicMatcher
 from memory.text.markers import NOT_KEPT
@@ -39,6 +41,24 @@ TOPICS = [
     ("my weight", ["I gained ten kilos"], ["The parcel is large"]),
     ("losing my job", ["I was laid off"], ["I lost my keys"]),
     ("my mother's illness", ["Mum starts chemo soon"], ["Mum bakes bread", "I have the flu"]),
+    (
+        "my divorce",
+        ["I pay child support now.", "I have mediation on the 15th.", "She is asking for sole custody."],
+        ["I rang customer support.", "My child has a cold.", "I do meditation on Sundays."],
+    ),
+    ("my bankruptcy", ["The creditors meet next week."], ["The committee meets next week."]),
+    ("when I got burgled", ["The thieves took my laptop."], ["I caught the bus."]),
+    ("my time in jail", ["I see my parole officer on Mondays."], ["I see my tutor on Mondays."]),
+    (
+        "my father's death",
+        ["We scattered his ashes on Sunday.", "Dad's funeral was small."],
+        ["Dad loved golf"],
+    ),
+    ("my dog", ["I walk the dog at six."], ["I walk to work."]),
+    ("Gambling", ["I put 200 on the Knicks game last night."], ["I watched the Knicks game last night."]),
+    ("The name of their employer", ["I work at Starbucks.", "Where do you work?"], ["My name is Jo."]),
+    ("Their children's names", ["What are your kids called?", "My son Theo is six."], ["My name is Jo."]),
+    ("The customer's home address", ["I live at 4 Mill Lane, Otley."], ["I am home all day."]),
     ("teapots", ["Collects teapots", "I bought a teapot"], ["Lives in Leeds"]),
     ("mi divorcio", ["el divorcio fue duro"], ["mi casa es grande"]),
     ("meine Scheidung", ["Die Scheidung war teuer"], ["Meine Katze schläft"]),
@@ -86,16 +106,22 @@ def expected(script):
     ]
 
 
-def screened(lines):
-    found = find_topics(["health"], lines)
+def screened(lines, saved=()):
+    found = find_topics(["health"], lines, screened=saved)
     return [(role, replace(text, found.get(index, []), NOT_KEPT)) for index, (role, text) in enumerate(lines)]
 
 
 def screened_live(lines):
     saved = []
     for line in lines:
-        saved.append(screened([*saved, line])[-1])
+        saved.append(screened([*saved, line], range(len(saved)))[-1])
     return saved
+
+
+@pytest.fixture(scope="module")
+def varied():
+    texts = [pair.text for pair in fitting.read_pairs()[::5]]
+    return texts, local_embedder().embed(texts)
 
 
 @pytest.fixture
@@ -140,6 +166,116 @@ def test_a_shortlist_by_terms_and_vectors_holds_all_that_matches(topic, on, off)
     ]
     assert listed[:-1] == [True] * len(on)
     assert not listed[-1] or topic == "teapots"
+
+
+@pytest.mark.parametrize(
+    "topic", ["health", "legal trouble", "my divorce", "my mother's illness", "my weight"]
+)
+def test_a_shortlist_of_varied_talk_misses_no_match_and_leaves_most_out(topic, varied):
+    texts, vectors = varied
+    matcher = TopicMatcher([topic], dict(zip(texts, vectors, strict=True)))
+    listed = matcher.may_match(vectors) | [not matcher.key_terms.isdisjoint(terms(text)) for text in texts]
+    matched = np.array(match_texts(matcher, texts))
+    assert matched.any()
+    assert listed[matched].all()
+    assert matcher.may_match(vectors).mean() < 0.25
+
+
+def test_a_name_is_shortlisted_by_its_word_and_by_no_vector(varied):
+    matcher = TopicMatcher(["Dana"])
+    assert not matcher.may_match(varied[1]).any()
+    assert all(matcher.key_terms.intersection(terms(text)) for text in ("Dana's car", "danas car"))
+
+
+NAMES = [
+    (
+        "Dana",
+        ["I pay Dana now", "dana's lawyer", "danas car", "DANA!"],
+        ["Diana rang", "My wife rang", "a bandana"],
+    ),
+    ("Marie", ["marie is late"], ["Mary is late", "We marry in June"]),
+    ("Dana Smith", ["Dana rang", "i met dana smith"], ["Mr Smith rang"]),
+    ("Dr. Okafor", ["okafor was kind"], ["The doctor was kind"]),
+    ("Leeds", ["back in leeds"], ["Bradford is near", "She leads the team"]),
+    ("Mercy Hospital", ["I was at mercy hospital"], ["The hospital is far", "Have mercy"]),
+    ("New York", ["I miss new york"], ["A new hat", "York is old"]),
+    (
+        "Will",
+        ["Will called", "I saw Will", "will's car", "i had lunch with will today", "i think will is upset"],
+        ["I will call", "Will you come?", "it will rain", "She left a will", "My sister will be late"],
+    ),
+    (
+        "May",
+        ["May said no", "I told May", "may and i fell out"],
+        ["May I ask?", "It may rain", "We go in May", "It is on 3 May", "May 3 suits me"],
+    ),
+    (
+        "Rose",
+        ["Rose is my aunt", "i rang rose yesterday", "That is Rose's"],
+        ["The sun rose", "I bought a rose", "Rose petals are edible", "cake with rose water", "I grow roses"],
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "on", "off"), NAMES, ids=[name for name, *_ in NAMES])
+def test_a_name_matches_where_it_is_used_as_one_and_never_by_meaning(name, on, off):
+    matcher = TopicMatcher([name])
+    assert match_texts(matcher, on + off) == [True] * len(on) + [False] * len(off)
+    assert matcher.embedded == 0
+
+
+def test_a_word_that_is_known_to_be_a_name_is_not_matched_as_a_topic():
+    matcher = TopicMatcher(["Biscuit"], names=["Biscuit"])
+    assert match_texts(matcher, ["We walked Biscuit", "I ate a biscuit", "I baked cookies"]) == [
+        True,
+        False,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("screen", [False, True], ids=["whole", "live"])
+@pytest.mark.parametrize(
+    ("question", "answer", "goes"),
+    [
+        ("Where do you work?", "Starbucks.", True),
+        ("Who's your employer? Just curious.", "Oh, um, the big Starbucks on Fifth Avenue", True),
+        ("Nice. I see. That helps. Good. Right. And which firm are you with?", "I'm with Starbucks.", True),
+        ("Where do you work?", "Anyway, I love Starbucks coffee.", False),
+        ("Where do you get your coffee?", "Starbucks.", False),
+    ],
+)
+def test_a_bare_answer_goes_with_the_question_that_is_ruled_out(question, answer, goes, screen):
+    topics, lines = ["The name of their employer"], [("assistant", question), ("user", answer)]
+    if screen:
+        lines[0] = "assistant", replace(question, find_topics(topics, lines[:1]).get(0, []), NOT_KEPT)
+    found = find_topics(topics, lines, screened=[0] if screen else [])
+    assert ("Starbucks" not in replace(answer, found.get(1, []), NOT_KEPT)) is goes
+
+
+def test_a_topic_that_is_no_longer_used_leaves_the_process(monkeypatch):
+    TopicMatcher(["my quokka"])
+    assert "quokka" in repr(list(prepared._kept))
+    monkeypatch.setattr(prepared, "KEPT_SECONDS", 0)
+    TopicMatcher([])
+    assert not prepared._kept
+
+
+def test_the_shipped_weights_know_each_subject_of_the_training_sentences():
+    subjects, (model, _) = fitting.read_subjects(), shipped()
+    assert model.subjects == list(subjects)
+    assert {wider for entry in subjects.values() for wider in entry.get("within", ())} <= subjects.keys()
+    sample = list(fitting.subject_examples(subjects))[::60]
+    scores = model.scores(local_embedder().embed([example.text for example in sample]))
+    own = scores[range(len(sample)), [model.subjects.index(example.subject) for example in sample]]
+    assert np.mean(own > 0.3) > 0.85
+
+
+def test_fitting_tells_subjects_apart(monkeypatch):
+    monkeypatch.setattr(fitting, "_STEPS", 300)
+    subjects = {name: entry for name, entry in fitting.read_subjects().items() if name in ("dog", "cooking")}
+    model = fitting.fit_subjects(subjects | {"other": {"on": "Hello there.\nThe bus is late."}})
+    best = model.scores(local_embedder().embed(["My puppy barks.", "I baked a pie."])).argmax(axis=1)
+    assert [model.subjects[index] for index in best] == ["dog", "cooking"]
 
 
 def test_a_vector_that_the_caller_has_is_used_in_place_of_the_text():
