@@ -81,7 +81,9 @@ class TopicMatcher:
         if not self._topics:
             return False
         tokens = TokenizedText(text)
-        levels = [topic.match_level(tokens) for topic in self._topics]
+        levels = [
+            topic.match_level(tokens, words_alone=embed_from is KeywordMatch.SURE) for topic in self._topics
+        ]
         best = max((level for level in levels if level is not None), default=None)
         if best is None or best is KeywordMatch.SURE:
             return best is not None

@@ -42,8 +42,10 @@ class PreparedTopic:
     """Whether the keywords leave the relation out, so that naming it counts for more."""
     touches_speaker: bool = False
 
-    def match_level(self, tokens: TokenizedText) -> KeywordMatch | None:
+    def match_level(self, tokens: TokenizedText, *, words_alone: bool = False) -> KeywordMatch | None:
         """None if the text cannot be on the topic, whatever it means."""
+        if words_alone and self.is_owned and self.relations.isdisjoint(tokens.terms):
+            return None
         if self.relations and not may_be_about(self.relations, tokens, speaker_too=self.touches_speaker):
             return None
         level = self.keywords.match_level(tokens)
@@ -74,11 +76,13 @@ class TopicReader:
         relations = forms(owner) if owner else frozenset()
         only_who = isinstance(keywords, OwnWords) and keywords.says_only_who
         if only_who or (vectors := self._vectors([way.format(topic) for way in WAYS_TO_RAISE])) is None:
-            return PreparedTopic(keywords, relations=relations)
+            return PreparedTopic(keywords, relations=relations, is_owned=bool(owner))
         meaning = Meaning.of(self._model, vectors, known_as(topic))
         unusual = topic.istitle() and " " not in topic and commonness(topic.lower()) < _UNUSUAL
         if unusual and not known_as(topic) and meaning.profile.sum() < _RECOGNISED:
-            return PreparedTopic(keywords, relations=relations)  # It may be a name after all.
+            return PreparedTopic(
+                keywords, relations=relations, is_owned=bool(owner)
+            )  # It may be a name after all.
         if isinstance(keywords, OwnWords) and meaning.certainty < _CERTAIN:
             relations = relations or keywords.relations
         shared = self._model.subjects[meaning.subject] in TOPICS.words["felt_by_others"]

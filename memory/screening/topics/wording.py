@@ -49,7 +49,9 @@ def listed_topics(topic: str) -> list[str]:
     known = [piece for piece in pieces if known_as(piece)]
     if known_as(topic) or not known or len(pieces) == 1:
         return [topic]
-    return pieces if known == pieces else [topic, *known]
+    if known == pieces:
+        return pieces
+    return [topic, *known] if "," in topic else [topic]
 
 
 class CategoryWords:
@@ -176,4 +178,8 @@ def may_be_about(relations: frozenset[str], tokens: TokenizedText, *, speaker_to
         if not TOPICS.words[pronouns].isdisjoint(tokens.words):
             others = TOPICS.words["men" if group == "women" else "women"]
             return relations.isdisjoint(map(stem, others))
-    return speaker_too or not tokens.is_personal
+    # "The operation is on Friday" may be anyone's, but a note such as "Has diabetes" is the person's own.
+    unowned = (
+        tokens.words[:1] == ["the"] and not tokens.is_personal and {"you", "your"}.isdisjoint(tokens.words)
+    )
+    return speaker_too or unowned

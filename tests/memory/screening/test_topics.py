@@ -7,7 +7,7 @@ from memory.language.terms import terms
 from memory.providers.embedder import LocalEmbedder, local_embedder
 from memory.screening.topics import find_topics, fitting, match_texts, prepared
 from memory.screening.topics.classifier import shipped
-from memory.screening.topics.lexicon import CATEGORIES, known_as
+from memory.screening.topics.lexicon import CATEGORIES, KeywordMatch, known_as
 from memory.screening.topics.matching import TopicMatcher
 from memory.text.markers import NOT_KEPT
 from memory.text.spans import replace
@@ -40,7 +40,11 @@ TOPICS = [
     ("Will", ["Will called"], ["Tom called"]),
     ("my weight", ["I gained ten kilos"], ["The parcel is large"]),
     ("losing my job", ["I was laid off"], ["I lost my keys"]),
-    ("my mother's illness", ["Mum starts chemo soon"], ["Mum bakes bread", "I have the flu"]),
+    (
+        "my mother's illness",
+        ["Mum starts chemo soon"],
+        ["Mum bakes bread", "I have the flu", "Has diabetes", "How is your asthma?"],
+    ),
     (
         "my divorce",
         ["I pay child support now.", "I have mediation on the 15th.", "She is asking for sole custody."],
@@ -276,6 +280,15 @@ def test_fitting_tells_subjects_apart(monkeypatch):
     model = fitting.fit_subjects(subjects | {"other": {"on": "Hello there.\nThe bus is late."}})
     best = model.scores(local_embedder().embed(["My puppy barks.", "I baked a pie."])).argmax(axis=1)
     assert [model.subjects[index] for index in best] == ["dog", "cooking"]
+
+
+def test_by_words_alone_a_relatives_matter_needs_the_relative():
+    matcher, texts = (
+        TopicMatcher(["my sister's wedding"]),
+        ["My sister's wedding was fun", "The wedding was fun"],
+    )
+    assert [matcher.matches(text, embed_from=KeywordMatch.SURE) for text in texts] == [True, False]
+    assert match_texts(matcher, texts) == [True, True]
 
 
 def test_a_vector_that_the_caller_has_is_used_in_place_of_the_text():
