@@ -54,7 +54,7 @@ def plan_topic(
     going = _take_matching(plan, shortlist, any_turn, lambda item: True)
     plan.names = tied_names(plan, topic) if names is None else list(names)
     if plan.names:
-        named = by_words(plan.contents, TopicMatcher(plan.names))
+        named = by_words(plan.contents, TopicMatcher(plan.names, names=plan.names))
         going += _take_matching(plan, named, any_turn, lambda item: True)
     _take_the_rest(plan, topic, going, any_turn, lambda item: True)
     plan.note_pins(lambda text: match_texts([topic, *plan.names], [text])[0])
