@@ -19,7 +19,7 @@ SPOKEN = WordLists("memory.screening", "spoken.toml", base=ENGLISH)
 _NEARBY = 120
 _TRIGGER = re.compile(
     r"\b(?:record|forg[eo]t|remember|delete|erase|remove|wipe|sav[ei]|stor[ei]|keep|kept|note|log|write|put"
-    r"|pretend|between|hold|strike|scra|scrub|purge|clear|discard|disregard|drop|ignore|unlearn|unsend|rid of"
+    r"|pretend|between|hold|strike|scra|scrub|purge|clear|discard|disregard|ignore|unlearn|unsend|rid of"
     r"|throw|take|memor|leave|confidence)",
     re.I,
 )
@@ -176,6 +176,8 @@ def _with_subject(text: str, start: int, position: int) -> RequestPhrase | None:
 def _forgetting(subject: str, span: Span, wording: str) -> RequestPhrase | None:
     if SPOKEN.patterns["pointing"].fullmatch(subject):
         return RequestPhrase(RequestKind.TAKE_BACK, span)
+    if SPOKEN.patterns["no_subject"].fullmatch(subject):
+        return None
     if subject.lower() not in ("me", "myself"):
         return RequestPhrase(RequestKind.FORGET, span, subject)
     # Only words that leave no doubt erase a whole store.

@@ -8,6 +8,8 @@ KEY_BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 # What stands between « and » is masked.
 SECRETS = [
+    "mothers maiden name «okonkwo»",
+    "my security answer is new «york»",
     "my login is «bob / hunter2»",
     "My login is «bob/sunshine», if that helps.",
     "login: «bob@example.com:Tr0ub4dor»",
