@@ -12,7 +12,7 @@ from uuid import UUID
 from consolidation.applying.events import apply_events
 from consolidation.applying.facts import apply_facts, states
 from consolidation.applying.writer import CitedWords, ItemWriter, was_rejected
-from consolidation.learners.interface import FactMention, FollowUpChange, Proposal
+from consolidation.learners.interface import FactMention, FollowUpChange, NewEvent, Proposal
 from memory.actions.approvals import close_twins
 from memory.forgetting.contents import Item
 from memory.language.dates import find_dates, without_dates
@@ -25,7 +25,8 @@ def apply_to_group(writer: ItemWriter, proposal: Proposal) -> None:
     reinforced = [mention for mention in proposal.reinforced if _is_said_again(writer, mention)]
     apply_facts(writer, replace(proposal, reinforced=reinforced))
     resolved = [change for change in proposal.follow_ups if change.outcome == "resolved"]
-    apply_events(writer, replace(proposal, follow_ups=resolved))
+    events = [new for new in proposal.events if not _has_moved_a_plan(writer, new)]
+    apply_events(writer, replace(proposal, events=events, follow_ups=resolved))
     for change in proposal.follow_ups:
         if change.outcome in ("moved", "mentioned"):
             _restate_plan(writer, change)
@@ -41,6 +42,15 @@ def _is_said_again(writer: ItemWriter, mention: FactMention) -> bool:
     fact = writer.known(mention.ref, ProfileFact)
     return fact.contributor_id == writer.contributor_id or states(
         writer.evidence(mention.citations), fact.text
+    )
+
+
+def _has_moved_a_plan(writer: ItemWriter, new: NewEvent) -> bool:
+    """Learned from again, words that moved a plan look like a new one, as the old one is history by now."""
+    rows = writer.resting_on(writer.evidence(new.citations))
+    return any(
+        isinstance(row, TimelineEvent) and row.starts_on == new.starts_on and row.replaces.exists()
+        for row in rows
     )
 
 

@@ -8,6 +8,7 @@ from memory.access.actors import PERSON, Actor
 from memory.actions.audit import record
 from memory.actions.related import chosen_refs, drop_offers, offer_unseen, save_offer
 from memory.db.transactions import atomic, lock_store, reload, snapshot
+from memory.errors import Missing
 from memory.forgetting import planning
 from memory.forgetting.applying import apply_plan, cut_turns
 from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of

@@ -82,7 +82,9 @@ def test_forgetting_reaches_what_the_person_gave_to_the_group(acme, pupil, trace
     call = pupil.talk("We finished the Vesuvius volcano chapter.", at=MONDAY, **CLASS)
     assert "Vesuvius" in told_to_classmate(acme)
     ok(WAYS[way](pupil, call, lambda store: f"{store.url}/timeline/{store.event('Vesuvius')['event_id']}"))
-    assert traces.of("Vesuvius") == []
+    assert "Vesuvius" not in told_to_classmate(acme)
+    # A topic keeps the names that it covers, for the person to see.
+    assert traces.of("chapter" if way == "an off-limits topic" else "Vesuvius") == []
 
 
 def test_a_group_that_was_reset_does_not_learn_it_again(acme, classroom, pupil):
