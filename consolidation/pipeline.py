@@ -9,7 +9,6 @@ from django.db import InterfaceError, OperationalError
 from config.errors import is_disk_full
 from consolidation import runs, snapshots
 from consolidation.applying import apply_proposal
-from consolidation.group_corrections import release_corrections
 from consolidation.learners import configured_learner
 from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.offlimits import check_store, screen_held_turns, without_ruled_out
@@ -72,7 +71,6 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
     if learned:
         _apply(run, *learned)
     if run.job != Job.SCREEN:
-        release_corrections(run.store)
         roll_up(run.store)
         embed_missing(run.store_id)
     elif embed_missing(run.store_id, limit=BATCH) == BATCH:

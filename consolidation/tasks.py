@@ -10,6 +10,7 @@ from django.utils import timezone
 from config.locks import try_lock
 from consolidation import runs
 from consolidation.dispatcher import Dispatcher
+from consolidation.group_corrections import release_corrections
 from consolidation.pipeline import process_run
 from consolidation.rollups import roll_up
 from memory.access.actors import SYSTEM
@@ -118,6 +119,7 @@ def _upkeep() -> bool:
     # Cleared first: a change made while this runs sets it again.
     if Store.objects.filter(id=store.id, needs_upkeep=True).update(needs_upkeep=False):
         with suppress(Missing):
+            release_corrections(store)
             roll_up(store)
             # In parts, or a large import would keep schedules and webhooks from this worker for minutes.
             left = lacking_vectors(search_embedder()).filter(store=store)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import WORDS, tokens, topic_terms
-from consolidation.learners.builtin.sharing import SURE, shareable_passages, subject_words, sureness
+from consolidation.learners.builtin.sharing import note_may_be_shared, shareable_passages, subject_words
 from consolidation.learners.builtin.units import Unit, read_units
 from consolidation.learners.interface import (
     Citation,
@@ -57,7 +57,7 @@ class GroupGate:
         said = _OF_ANY_NOTE.union(*(unit.terms for unit in cited))
         about = topic_terms(" ".join(subject_words(note)))
         adds_nothing = about <= said and WORDS["one_person"].isdisjoint(tokens(note))
-        return bool(about) and (adds_nothing or sureness(note, self._vectors) >= SURE)
+        return bool(about) and (adds_nothing or note_may_be_shared(note, self._vectors))
 
 
 def _span(cited: Citation) -> Span:

@@ -159,6 +159,7 @@ def test_words_that_carry_on_from_the_speakers_own_affairs_are_not_shared(classr
         ("We're starting on percentages next.", "percentages"),
         ("um so next we do pie charts", "pie charts"),
         ("The whole class is struggling with long division.", "long division"),
+        ("I just wanted to tell you that my class is doing the Tudors, you know", "Tudors"),
         ("Most of us are finding trigonometry hard.", "trigonometry"),
     ],
 )

@@ -152,7 +152,9 @@ def _statements(passage: Sequence[Unit]) -> Iterator[list[Unit]]:
     """A passage's clauses, with those that cannot stand alone joined to the one before."""
     statement: list[Unit] = []
     for unit in passage:
-        if unit.asks or unit.score("fiction", "exercise") > 0.9:
+        # Talk of schoolwork sounds like an exercise, so only what the talk around it marks as one is left.
+        asks = unit.asks and not says("tag", unit.bare)
+        if asks or unit.score("fiction") > 0.9 or unit.score("exercise") == 1:
             break
         about = subject_words(unit.bare)
         stands = about and not points_back(unit.bare) and tokens(unit.text)[0] not in WORDS["subordinators"]

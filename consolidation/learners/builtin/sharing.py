@@ -5,12 +5,12 @@ from itertools import groupby
 from statistics import fmean
 
 from consolidation.learners.builtin.classifier import VectorCache, classify, dateless
-from consolidation.learners.builtin.english import PATTERNS, WORDS, tokens, topic_words, verb_of
+from consolidation.learners.builtin.english import PATTERNS, WORDS, is_past, tokens, topic_words, verb_of
 from consolidation.learners.builtin.network import classify_by_network
 from consolidation.learners.builtin.units import Unit, without_opening
 from memory.language.dates import find_dates, is_recurring
 
-SURE = 0.74
+_SURE = 0.74
 """Raising it shares fewer private sentences, and less of the group's business."""
 _CLAUSE_SURE = 0.25
 """A clause says less than its sentence does, so it has only not to look private."""
@@ -28,6 +28,13 @@ def sureness(text: str, vectors: VectorCache) -> float:
     for label in ("sensitive", "name"):
         sure *= 1 - _WORD_WEIGHT * _likeliest_word(label, text, vectors)
     return sure
+
+
+def note_may_be_shared(note: str, vectors: VectorCache) -> bool:
+    """For a text such as "Finished chapter 5", whose unspoken subject is the group."""
+    first = "".join(tokens(note)[:1])
+    has_no_subject = is_past(first) or first in WORDS["auxiliaries"]
+    return sureness(f"The group {note[:1].lower()}{note[1:]}" if has_no_subject else note, vectors) >= _SURE
 
 
 def shareable_passages(own: Sequence[Unit], vectors: VectorCache) -> Iterator[list[Unit]]:
@@ -51,7 +58,8 @@ def wording(passage: Sequence[Unit]) -> str:
     text = passage[0].bare
     for unit in passage[1:]:
         text += f"{',' * (unit.after_comma and text[-1:].isalnum())} {unit.text}"
-    return without_opening(PATTERNS["lead_in"].sub("", text.strip(", ").replace("’", "'")))
+    text = without_opening(PATTERNS["lead_in"].sub("", text.strip(", ").replace("’", "'")))
+    return PATTERNS["my_group"].sub("our", PATTERNS["tag"].sub("", text)).strip(", ")
 
 
 def subject_words(text: str) -> list[str]:
@@ -67,8 +75,8 @@ def _is_sure(passage: Sequence[Unit], vectors: VectorCache) -> bool:
     text = wording(passage)
     if not subject_words(text):
         return WORDS["one_person"].isdisjoint(tokens(text))
-    clauses = [unit.bare for unit in passage[1:] if len(subject_words(unit.bare)) > 1]
-    return sureness(text, vectors) >= SURE and all(sureness(c, vectors) >= _CLAUSE_SURE for c in clauses)
+    clauses = [wording([unit]) for unit in passage[1:] if len(subject_words(unit.bare)) > 1]
+    return sureness(text, vectors) >= _SURE and all(sureness(c, vectors) >= _CLAUSE_SURE for c in clauses)
 
 
 def _is_private(text: str, vectors: VectorCache) -> bool:
