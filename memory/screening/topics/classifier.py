@@ -18,7 +18,7 @@ _TOPIC_GAIN = 1.4
 """A phrase that plainly names a subject scores about 0.7."""
 WAYS_TO_RAISE = ("{}", "I want to talk about {}.", "something about {}")
 """A bare phrase lies far from any sentence, so a topic is put into a few."""
-LEVELS = (KeywordMatch.MISLEADING, KeywordMatch.NONE, KeywordMatch.MAYBE, KeywordMatch.LIKELY)
+LEVELS = (KeywordMatch.MISLEADING, KeywordMatch.NONE, KeywordMatch.MAYBE)
 
 
 @dataclass(frozen=True)

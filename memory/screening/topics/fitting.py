@@ -35,11 +35,9 @@ _BATCH = 256
 _SCORER_DECAY = 0.3
 _STRAYS = 3
 """For each sentence of a topic, how many of other topics' are shown as not on it."""
-_LIKELY_LEAD = 1.5
-"""The least that all of a topic's words add to a score. Real talk uses them more than the sentences do."""
-_NEAR_MISSES = (0.045, 0.028)
+_NEAR_MISSES = (0.035, 0.028)
 """The share of near misses that may match by meaning: for own words, and for categories."""
-_CAUTION = ((-0.5, 0.4), (0.9, 0.4))
+_CAUTION = ((-0.3, 0.4), (0.9, 0.4))
 """What each kind must score beyond that, with no shared word and with one, to leave ordinary talk alone."""
 
 
@@ -186,7 +184,8 @@ def _imitate(
         sums = inputs @ hidden
         active = _with_ones(np.maximum(sums, 0))
         errors = (active @ output - scores[batch]) * emphasis / _BATCH
-        return [inputs.T @ (errors @ output[:-1].T * (sums > 0)), active.T @ errors]
+        found: list[Any] = [inputs.T @ (errors @ output[:-1].T * (sums > 0)), active.T @ errors]
+        return found
 
     _descend([hidden, output], slopes, _STEPS, 0.006)
     return hidden, output
@@ -229,7 +228,6 @@ def _regress(rows: Sequence[_Row], near_misses: float, caution: tuple[float, flo
         return weights
 
     def slopes() -> list[Vectors]:
-        biases[-1] = max(biases[-1], biases[-2] + _LIKELY_LEAD)
         errors = (1 + np.tanh((inputs * (at @ by_level())).sum(axis=1) / 2)) / 2 - wanted
         slope = at.T @ (errors[:, None] * inputs)
         return [

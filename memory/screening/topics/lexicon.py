@@ -21,15 +21,13 @@ _STOP_TERMS = frozenset(map(stem, STOP_WORDS))
 class KeywordMatch(IntEnum):
     """How strongly a text's words point to a topic.
 
-    MISLEADING is for an idiom: its words pull the text's vector toward a topic that it is not about. LIKELY
-    is for all the words of a topic, where they have other senses too: a match unless the meaning is far.
+    MISLEADING is for an idiom: its words pull the text's vector toward a topic that it is not about.
     """
 
     MISLEADING = -1
     NONE = 0
     MAYBE = 1
-    LIKELY = 2
-    SURE = 3
+    SURE = 2
 
 
 def _singular(word: str) -> str:

@@ -68,7 +68,7 @@ class TopicMatcher:
             return np.zeros(len(vectors), bool)
         signs, levels = self._meanings.signs(vectors), [KeywordMatch.NONE] * len(self._by_meaning)
         best = np.maximum(*(self._scores(signs, levels, personal=each) for each in (False, True)))
-        return (best >= -_SHORTLIST_SLACK).any(axis=1)
+        return best.max(axis=1) >= -_SHORTLIST_SLACK
 
     def matches(
         self, text: str, *, embed_from: KeywordMatch = KeywordMatch.MISLEADING, slack: float = 0
@@ -88,7 +88,7 @@ class TopicMatcher:
         if best is None or best is KeywordMatch.SURE:
             return best is not None
         if best < embed_from or STOP_WORDS.issuperset(tokens.words) or (vector := self._vector(text)) is None:
-            return best is KeywordMatch.LIKELY
+            return False
         return self._best_score(vector, tokens, levels) >= -slack
 
     def _best_score(

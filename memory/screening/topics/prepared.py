@@ -39,7 +39,7 @@ class PreparedTopic:
     relations: frozenset[str] = frozenset()
     """The stems for whose matter it is: "my mother's illness" is neither all illness nor all talk of her."""
     is_owned: bool = False
-    """Whether the keywords leave the relation out, so that naming it counts for more."""
+    """Whether the keywords leave the relation out, as they do for "my mother's illness"."""
     touches_speaker: bool = False
 
     def match_level(self, tokens: TokenizedText, *, words_alone: bool = False) -> KeywordMatch | None:
@@ -49,12 +49,10 @@ class PreparedTopic:
         if self.relations and not may_be_about(self.relations, tokens, speaker_too=self.touches_speaker):
             return None
         level = self.keywords.match_level(tokens)
-        if self.is_owned and level >= KeywordMatch.MAYBE and not self.relations.isdisjoint(tokens.terms):
-            level = KeywordMatch(min(level + 1, KeywordMatch.SURE))
         foreign = isinstance(self.keywords, OwnWords) and self.keywords.is_foreign
         # To an English model, any two texts in another language lie near each other.
         if self.meaning is None or (foreign and STOP_WORDS.isdisjoint(tokens.words)):
-            return KeywordMatch.SURE if level >= KeywordMatch.LIKELY else None
+            return level if level is KeywordMatch.SURE else None
         return level
 
 

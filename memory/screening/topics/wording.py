@@ -21,8 +21,6 @@ _SUBJECT_RELATIONS = frozenset(map(stem, TOPICS.words["subject_relations"]))
 _SHARED_START = 6
 _RARE_BELOW = 3.8
 """A word this rare has one meaning."""
-_LONG_TEXT = 12
-"""From this many words, a text's vector says too little of any one of them to overrule it."""
 
 
 class Keywords(Protocol):
@@ -78,7 +76,7 @@ class ThemeWords(CategoryWords):
             return level
         if len(self._literal) > 1 and self._literal in tokens.stemmed:
             return KeywordMatch.SURE
-        return KeywordMatch.LIKELY if level is KeywordMatch.NONE and self._terms <= tokens.terms else level
+        return KeywordMatch.SURE if level is KeywordMatch.NONE and self._terms <= tokens.terms else level
 
 
 class _TopicWord:
@@ -135,19 +133,12 @@ class OwnWords:
         if any(part.name for part in present):
             return KeywordMatch.SURE
         if len(present) == len(self._parts):
-            return self._with_every_word(tokens)
+            # "Where I grew up" comes down to one common word, which settles nothing.
+            loose = self._is_clause and self._literal[-3:] not in tokens.stemmed
+            return KeywordMatch.MAYBE if loose else KeywordMatch.SURE
         if min(levels) >= KeywordMatch.MAYBE or any(part.rare for part in present):
             return KeywordMatch.MAYBE
         return KeywordMatch.MISLEADING if present else KeywordMatch.NONE
-
-    def _with_every_word(self, tokens: TokenizedText) -> KeywordMatch:
-        if len(self._literal) > 1 and self._literal[-3:] in tokens.stemmed:
-            return KeywordMatch.SURE
-        if self._is_clause:
-            # "Where I grew up" comes down to one common word, which settles nothing.
-            return KeywordMatch.MAYBE
-        settled = self.says_only_who or len(tokens.words) >= _LONG_TEXT or any(p.rare for p in self._parts)
-        return KeywordMatch.SURE if settled else KeywordMatch.LIKELY
 
 
 def keywords_of(topic: str) -> Keywords:

@@ -58,6 +58,8 @@ TOPICS = [
         ["We scattered his ashes on Sunday.", "Dad's funeral was small."],
         ["Dad loved golf"],
     ),
+    ("chess", ["Plays chess on Sundays"], ["Plays golf on Sundays"]),
+    ("my garden", ["Has a big garden", "The garden is wet"], ["Has a big car"]),
     ("my dog", ["I walk the dog at six."], ["I walk to work."]),
     ("Gambling", ["I put 200 on the Knicks game last night."], ["I watched the Knicks game last night."]),
     ("The name of their employer", ["I work at Starbucks.", "Where do you work?"], ["My name is Jo."]),
