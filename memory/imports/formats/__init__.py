@@ -15,9 +15,12 @@ from memory.imports.formats.chatgpt import conversation_files, is_zip, read_chat
 from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
 from memory.imports.formats.fields import fields_of
-from memory.imports.formats.json_files import JsonRecord, looks_like_json, read_jsonl, read_mem0, read_records
+from memory.imports.formats.json_files import JsonRecord, looks_like_json, read_jsonl, read_records
+from memory.imports.formats.mem0 import read_mem0
+from memory.imports.formats.message_tables import read_csv
+from memory.imports.formats.pin_tables import read_pin_table
 from memory.imports.formats.subtitles import TIMING, read_subtitles
-from memory.imports.formats.tables import find_header, read_csv, read_pin_table
+from memory.imports.formats.tables import find_header
 from memory.imports.formats.text import read_text
 
 FORMATS = {

@@ -4,7 +4,7 @@ The importer and a store's "Add many" page both read their tables here.
 """
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,27 +12,18 @@ from itertools import islice
 from memory import limits
 from memory.errors import Refused
 from memory.imports.formats.decoding import TextFile
-from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
+from memory.imports.formats.entries import Findings, Problem
 from memory.imports.formats.fields import (
     WORDS,
     bare,
     by_field,
-    check_pal,
-    is_nothing,
-    name_in,
     positions_of,
-    tag_for,
-    text_of,
 )
-from memory.imports.formats.rows import MessageRow, group_conversations, row_of
-from memory.imports.formats.times import TimeParser, UnclearDates
-from memory.text.imported import ImportedPin, Place
+from memory.text.imported import Place
 
 SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 30
-_MOST_PIN_TITLE_ROWS = 10
 _LONGEST_NAME = 60
-_PIN_FIELDS = {"pin", "text", "key", "hidden", "expires", "tag", "name"}
 
 # The default is below the length that a message may have.
 csv.field_size_limit(max(csv.field_size_limit(), limits.BODY_BYTES))
@@ -121,24 +112,6 @@ def find_header(head: str) -> Header | None:
     return max(headers, key=lambda header: (header.has_words, len(header.fields)), default=None)
 
 
-def find_pin_header(lines: Sequence[str], *, is_table: bool) -> Header | None:
-    """The header of one store's pins, which may be a single column.
-
-    Unless the text is known to be a table, only a first row of nothing but column names counts, so that a
-    pasted line such as "Note, she is shy" stays a pin.
-    """
-    found = []
-    for separator in SEPARATORS:
-        rows = split_rows(lines, separator, strict=False)
-        for place, cells in islice(rows, _MOST_PIN_TITLE_ROWS if is_table else 1):
-            header = Header(place.number + "".join(cells).count("\n"), separator, tuple(cells))
-            known = len(_PIN_FIELDS.intersection(header.fields))
-            if header.has_words and (is_table or known == len(cells) > 1):
-                found.append((known, header))
-    # Take the row that names the most columns, since a title above the header may read "Pins".
-    return max(found, key=lambda pair: pair[0])[1] if found else None
-
-
 def check_tag_column(header: Header, *others: str) -> None:
     """Refuse a column called Tag beside another that names people: it may hold topics, not people."""
     rivals = {word for field in ("tag", *others) for word in WORDS["fields"][field]} - {"tag"}
@@ -147,37 +120,7 @@ def check_tag_column(header: Header, *others: str) -> None:
         raise Refused("Two columns could say whose a row is. Name the right one participant_tag.")
 
 
-def read_csv(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
-    header = find_header(source.head())
-    header = header and header.with_name_as("speaker")
-    if header is None or not {"speaker", "text"} <= set(header.fields):
-        raise Refused(
-            "A table of messages needs a header with the columns role (or speaker) and content (or text). "
-            "A table of pins needs participant_tag and memory (or note)."
-        )
-    check_tag_column(header)
-    rows = (
-        row if isinstance(row, Problem) else row_of(*row, options)
-        for row in _imported_rows(source, header, findings)
-    )
-    return group_conversations(_all_placed(rows), options, findings)
-
-
-def _all_placed(rows: Iterable[MessageRow | Problem]) -> Iterator[MessageRow | Problem]:
-    """Merged cells leave an id on a conversation's first row alone. The other rows would all run together."""
-    has_ids = False
-    for row in rows:
-        if isinstance(row, MessageRow):
-            if has_ids and not row.conversation and is_nothing(row.time):
-                raise Refused(
-                    f"The row at {row.place} has no conversation id, and no time to place it by. "
-                    "Fill in the id on every row."
-                )
-            has_ids = has_ids or bool(row.conversation)
-        yield row
-
-
-def _imported_rows(
+def imported_rows(
     source: TextFile, header: Header, findings: Findings | None = None
 ) -> Iterator[tuple[Place, dict[str, str]] | Problem]:
     unread = [
@@ -186,47 +129,3 @@ def _imported_rows(
     if unread and findings:
         findings.notes[f"Columns that are not read, from the left: {', '.join(map(str, unread[:20]))}."] = ""
     return table_rows(source.lines(), header, tidy=True)
-
-
-def read_pin_table(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
-    """A table of pins by participant tag, such as a teacher's notes for a class."""
-    header = find_header(source.head())
-    if header is None or not header.has_words:
-        raise Refused("A table of pins needs a header with the columns participant_tag and memory (or note).")
-    check_tag_column(header, "name")
-    header = header.with_name_as("tag")
-    clock = TimeParser(options.date_order)
-    for row in _imported_rows(source, header):
-        clock.observe(None if isinstance(row, Problem) else row[1].get("expires"))
-    for row in _imported_rows(source, header, findings):
-        if isinstance(row, Problem):
-            yield row
-            continue
-        try:
-            yield _pin(*row, clock, options)
-        except UnclearDates:
-            raise
-        except Refused as refusal:
-            yield Problem.of(row[0], refusal)
-
-
-def _pin(place: Place, fields: dict[str, str], clock: TimeParser, options: ImportOptions) -> ImportedPin:
-    check_pal(fields, options)
-    text = text_of(fields.get("pin", fields.get("text")), limits.PIN_CHARACTERS)
-    if is_nothing(text):
-        raise LeftOut("It has no text.")
-    if "tag" in fields and not name_in(fields, "tag"):
-        raise Refused("Its participant tag is blank.")
-    expires_at = clock.read(fields.get("expires"), place)
-    if expires_at is None and not is_nothing(fields.get("expires")):
-        raise Refused("Its expiry has a time and no date.")
-    tag = tag_for(name_in(fields, "tag"), options)
-    return ImportedPin(place, tag, text, name_in(fields, "key"), read_flag(fields.get("hidden")), expires_at)
-
-
-def read_flag(written: str | None) -> bool | None:
-    if written is None:
-        return None
-    if written.strip() and bare(written) not in WORDS["values"]["yes"] + WORDS["values"]["no"]:
-        raise Refused("“hidden” must be true or false.")
-    return bare(written) in WORDS["values"]["yes"]

@@ -17,11 +17,10 @@ from memory.errors import OverLimit, Refused
 from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Findings, Problem
 from memory.imports.formats.fields import by_field, is_nothing, visible_text
+from memory.imports.formats.pin_tables import find_pin_header, read_flag
 from memory.imports.formats.tables import (
     SEPARATORS,
     BrokenQuotes,
-    find_pin_header,
-    read_flag,
     split_rows,
     table_rows,
 )
