@@ -12,6 +12,7 @@ from memory.models.imports import Import, ImportReceipt, ImportRecord, UploadChu
 from memory.models.index import Passage
 from memory.models.integrations import Connection, ToolUsage, Webhook, WebhookDelivery
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
+from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
 from memory.models.stores import CenterLink, PinnedMemory, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
@@ -30,6 +31,7 @@ __all__ = [
     "Conversation",
     "Delivery",
     "ErasedConversation",
+    "Flag",
     "ForgetGuard",
     "Form",
     "Import",

@@ -54,6 +54,10 @@ class Item(models.Model):
     form = models.CharField(max_length=10, choices=Form, default=Form.NOTE, db_default=Form.NOTE)
     # Who has looked at it and said that it is right.
     confirmed_by = models.CharField(max_length=10, choices=Confirmer, blank=True, db_default="", default="")
+    # By the person. It is not served until they take that back, or it is corrected.
+    marked_wrong = models.BooleanField(default=False, db_default=False)
+    # A developer took this observation off the review list without confirming it.
+    observation_dismissed = models.BooleanField(default=False, db_default=False)
     salience = models.FloatField(default=0.5)
     # Where it was first learned.
     conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="+")
@@ -92,6 +96,16 @@ CONTRIBUTOR_ALLOWS = Q(contributor=None) | (
 )
 SERVED_TO_GROUP = CONTRIBUTOR_ALLOWS & Q(awaits_approval=False) & ~Q(store__learning="off")
 
+# What the review list shows. Partial indexes have the same conditions, so it reads no other rows.
+_UNREVIEWED = Q(
+    basis="observed", confirmed_by="", marked_wrong=False, observation_dismissed=False, awaits_approval=False
+)
+OBSERVED_FACT_TO_REVIEW = _UNREVIEWED & Q(ended="")
+OBSERVED_EVENT_TO_REVIEW = _UNREVIEWED & Q(superseded=False)
+CONFLICT_TO_REVIEW = Q(contradicts__isnull=False, ended="", awaits_approval=False) & (
+    Q(dismissed_conflict=None) | ~Q(dismissed_conflict=F("contradicts"))
+)
+
 
 class FactQuerySet(models.QuerySet["ProfileFact"]):
     def current(self, at: datetime) -> "FactQuerySet":
@@ -128,6 +142,8 @@ class ProfileFact(Item):
     contradicts = models.ForeignKey(
         PinnedMemory, models.SET_NULL, null=True, blank=True, related_name="conflicts"
     )
+    # The id of the pin whose conflict with it a developer has seen. One with another pin is listed anew.
+    dismissed_conflict = models.UUIDField(null=True, blank=True)
 
     objects = FactQuerySet.as_manager()
 
@@ -137,6 +153,12 @@ class ProfileFact(Item):
                 condition=Q(ended="") | Q(valid_until__isnull=False), name="ended_fact_has_an_end"
             ),
             models.CheckConstraint(condition=~Q(replaced_by=F("id")), name="fact_does_not_replace_itself"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["-received_at", "id"], condition=OBSERVED_FACT_TO_REVIEW, name="observed_facts"
+            ),
+            models.Index(fields=["-received_at", "id"], condition=CONFLICT_TO_REVIEW, name="pin_conflicts"),
         ]
 
     @property
@@ -235,7 +257,12 @@ class TimelineEvent(Item):
             ),
             models.CheckConstraint(condition=Q(ends_on__gte=F("starts_on")), name="event_ends_after_start"),
         ]
-        indexes = [models.Index(fields=["store", "-said_at"], name="events_newest_first")]
+        indexes = [
+            models.Index(fields=["store", "-said_at"], name="events_newest_first"),
+            models.Index(
+                fields=["-received_at", "id"], condition=OBSERVED_EVENT_TO_REVIEW, name="observed_events"
+            ),
+        ]
 
     @property
     def in_history(self) -> bool:
