@@ -8,7 +8,7 @@ from memory.access.actors import Actor
 from memory.actions.webhook_events import announce
 from memory.db.prepared import insert
 from memory.db.transactions import atomic
-from memory.models import Account, Audit, AuditEntry, AuditReason, Store
+from memory.models import Account, Audit, AuditEntry, AuditReason, Participant, Store
 from memory.screening.secrets import mask_text
 from memory.text.cleaning import clean
 
@@ -45,6 +45,10 @@ def record_view(store: Store, *, actor: Actor, reason: str = "", target: Model |
 
 def record_download(store: Store, *, actor: Actor) -> None:
     record(store, Audit.STORE_EXPORTED, actor=actor)
+
+
+def record_participant_export(participant: Participant, *, actor: Actor) -> None:
+    record(participant.account_id, Audit.PARTICIPANT_EXPORTED, actor=actor, target=participant)
 
 
 def record_audit_export(account: Account, *, actor: Actor) -> None:

@@ -90,6 +90,14 @@ def pause_store(store: Store, *, actor: Actor) -> None:
 
 
 @atomic
+def pause_participant(participant: Participant, *, actor: Actor) -> None:
+    """Pause the person's store with every PAL that has one."""
+    # By id, as an erasure locks them.
+    for store in participant.stores.order_by("id"):
+        pause_store(store, actor=actor)
+
+
+@atomic
 def resume_store(store: Store, *, actor: Actor) -> None:
     if not lock_store(store).paused:
         return

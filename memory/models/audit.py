@@ -31,6 +31,7 @@ class Audit(models.TextChoices):
     PAL_DISCONNECTED = "pal.disconnected", "PAL Disconnected"
     PAL_ERASED = "pal.erased", "PAL Erased"
     PARTICIPANT_CHANGED = "participant.changed"
+    PARTICIPANT_EXPORTED = "participant.exported"
     PARTICIPANT_ERASED = "participant.erased"
     STORE_CREATED = "store.created"
     STORE_VIEWED = "store.viewed"

@@ -6,9 +6,25 @@ from uuid import UUID
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 
-from memory.access.gates import Caller, Power, access_conversation_of, access_pal, access_pin
+from memory.access.gates import (
+    Caller,
+    Power,
+    access_conversation_of,
+    access_pal,
+    access_pin,
+    participants_visible_to,
+)
 from memory.errors import Forbidden, Missing
-from memory.models import Account, ConsolidationRun, Conversation, Import, Membership, PinnedMemory, Store
+from memory.models import (
+    Account,
+    ConsolidationRun,
+    Conversation,
+    Import,
+    Membership,
+    Participant,
+    PinnedMemory,
+    Store,
+)
 from portal.console.gate import Shell
 from portal.models import Invitation, Playground
 
@@ -17,6 +33,10 @@ Row = TypeVar("Row", bound=Model)
 
 def access_run(caller: Caller, run_id: UUID, power: Power) -> ConsolidationRun:
     return _one(caller, caller.account.runs.filter(id=run_id), "run", power)
+
+
+def access_person(caller: Caller, person_id: UUID) -> Participant:
+    return _one(caller, participants_visible_to(caller).filter(id=person_id), "person", Power.READ)
 
 
 def access_membership(caller: Caller, membership_id: int) -> Membership:

@@ -82,7 +82,7 @@ def stores(request: HttpRequest, caller: Caller) -> HttpResponse:
     pals = list(pals_visible_to(caller).order_by("name"))
     form = FilterForm(request.POST or {name: request.GET.get(name) for name in ("pal", "state")}, pals)
     page = _page_of_stores(request, caller, pals, **form.cleaned_data) if form.is_valid() else None
-    context = {"form": form, "page": page, "rows": _with_counts(page.rows if page else []), "pals": pals}
+    context = {"form": form, "page": page, "rows": with_counts(page.rows if page else []), "pals": pals}
     return render(request, "console/stores/list.html", context)
 
 
@@ -117,7 +117,7 @@ def _page_of_stores(
     return replace(page, rows=[found[store_id] for store_id in page if store_id in found])
 
 
-def _with_counts(listed: Sequence[Store]) -> list[tuple[Store, int, int, int]]:
+def with_counts(listed: Sequence[Store]) -> list[tuple[Store, int, int, int]]:
     def counted(model: type[Model], **conditions: str) -> dict[UUID, int]:
         rows = model._default_manager.filter(store__in=listed, **conditions).order_by()
         return dict(rows.values_list("store").annotate(Count("id")))

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from portal.console import audit, connect, overview, playground, runs, store_list
+from portal.console import audit, connect, overview, person, playground, runs, store_list
 from portal.console.pals import holdout
 from portal.console.pals import views as pals
 from portal.console.settings import account, branding, imports, keys, members, webhooks
@@ -10,6 +10,11 @@ app_name = "console"
 urlpatterns = [
     path("console", overview.overview, name="overview"),
     path("console/switch", account.switch, name="switch"),
+    path("console/people/<uuid:person_id>", person.person, name="person"),
+    path("console/people/<uuid:person_id>/reason", person.reason, name="person_reason"),
+    path("console/people/<uuid:person_id>/pause", person.pause, name="person_pause"),
+    path("console/people/<uuid:person_id>/download", person.download, name="person_download"),
+    path("console/people/<uuid:person_id>/erase", person.erase, name="person_erase"),
     path("console/stores", store_list.stores, name="stores"),
     path("console/stores/new", store_list.create, name="store_create"),
     path("", include("portal.console.store.urls")),

@@ -30,10 +30,12 @@ OWNERS_ONLY = {
 SUPPORT_OPENS = {
     *("overview", "runs", "audit", "audit_export", "settings", "members", "security", "mfa_needed"),
     *("stores", "pals", "pal", "store", "store_reason", "store_audit", "store_search", "context"),
+    *("person", "person_reason"),
     *("fact", "timeline", "event", "pins", "deliveries"),
     *("conversations", "conversation", "turn", "conversation_deliveries"),
 }
 SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
+SUPPORT_POSTS |= {"person_reason", "person_pause"}
 
 REMEMBERED = ["Quillon", "Tromsdal", "Call me Zinnia"]
 TOPIC = "beekeeping"
@@ -64,6 +66,7 @@ def furnish(api, tag, pal):
     Branding.objects.update_or_create(account=api.account, defaults={"logo": b"png", "logo_version": "v1"})
     ids = {
         "store_id": store.id,
+        "person_id": store.participant_id,
         "pal_id": pal,
         "fact_id": memory.fact("Quillon")["fact_id"],
         "item_id": memory.event("Tromsdal")["event_id"],
@@ -224,5 +227,9 @@ def test_support_with_a_reason_reads_and_pauses_and_does_nothing_else(acme, anna
     ]
     assert_let_in([answer for answer in allowed if short(answer) != "store_resume"])
     assert not [answer for answer in answers if answer not in allowed and answer.status != 403]
-    assert {short(answer) for answer, _ in writing(answers)} == {"store_pause", "audit_export"}
+    assert {short(answer) for answer, _ in writing(answers)} == {
+        "store_pause",
+        "person_pause",
+        "audit_export",
+    }
     assert {word for _, word in showing(answers, [*REMEMBERED, TOPIC])} == set(REMEMBERED)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from memory import limits
 from memory.access.gates import Power
 from memory.actions.center_links import issue_center_link
-from memory.actions.erasure import count_contents, erase_participant, erase_store, reset_store
+from memory.actions.erasure import count_contents, erase_store, reset_store
 from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.errors import Forbidden, Missing
 from memory.exports.exporting import export_store
@@ -20,6 +20,7 @@ from memory.shares import EXPORTS, SCANS
 from portal.common.forms import bind, refusals_on
 from portal.common.http import origin_of
 from portal.console.gate import ConsoleRequest
+from portal.console.person import confirm_erasure
 from portal.console.store.gate import StoreVisit, page_behind, store_view
 
 
@@ -105,17 +106,7 @@ def erase_person(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     person = visit.store.participant
     if person is None:
         raise Missing("participant")
-    if request.method == "POST":
-        erase_participant(person, actor=visit.actor)
-        messages.success(request, _("The person is erased from every PAL and group."))
-        return redirect("console:stores")
-    return visit.render(
-        request,
-        "erase_person",
-        title=_("Erase this person everywhere?"),
-        counts=count_contents(person.stores.all()),
-        pals=person.stores.order_by("pal__name").values_list("pal__name", flat=True),
-    )
+    return confirm_erasure(request, visit.caller, person)
 
 
 def _back(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:

@@ -25,6 +25,20 @@ from portal.console.gate import ConsoleRequest, View, console_view
 VISIT = timedelta(minutes=30)
 
 
+def stores_open_to(caller: Caller, store_ids: Iterable[UUID]) -> set[UUID]:
+    """Those in which the member has a visit on record that still lasts. Support's must have a reason."""
+    visits = AuditEntry.objects.filter(
+        store_id__in=store_ids,
+        action=Audit.STORE_VIEWED,
+        actor_kind=caller.actor.kind,
+        actor_id=caller.actor.id,
+        at__gt=timezone.now() - VISIT,
+    )
+    if caller.power < Power.RUN:
+        visits = visits.filter(reason__isnull=False)
+    return set(filter(None, visits.values_list("store_id", flat=True)))
+
+
 @dataclass
 class StoreVisit:
     caller: Caller
@@ -64,13 +78,7 @@ class StoreVisit:
         return last == (self.actor.kind, self.actor.id)
 
     def is_open(self) -> bool:
-        entries = AuditEntry.objects.of_store(self.store).filter(
-            action=Audit.STORE_VIEWED,
-            actor_kind=self.actor.kind,
-            actor_id=self.actor.id,
-            at__gt=timezone.now() - VISIT,
-        )
-        return (entries.filter(reason__isnull=False) if self.is_support else entries).exists()
+        return bool(stores_open_to(self.caller, [self.store.id]))
 
     def enter(self) -> bool:
         """Record the visit, unless it is on record. False if support has yet to give a reason."""
