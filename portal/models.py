@@ -92,6 +92,21 @@ class CenterCode(models.Model):
     expires_at = models.DateTimeField(db_index=True)
 
 
+class Press(models.Model):
+    """A form that a browser has just sent, so that sending it again does nothing more."""
+
+    LIFETIME = timedelta(minutes=10)
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    browser_digest = models.CharField(max_length=64, db_index=True)
+    # Null while the view is at work. Encrypted with a key that only the same request can give.
+    answer = models.BinaryField(null=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        verbose_name_plural = "presses"
+
+
 class PlaygroundQuerySet(models.QuerySet["Playground"]):
     def of(self, pal: Pal, user: User) -> "PlaygroundQuerySet":
         return self.filter(user=user, store__pal=pal).select_related("store__pal", "store__participant")

@@ -10,7 +10,7 @@ from memory.models.controls import (
 from memory.models.conversations import Conversation, Delivery, Turn
 from memory.models.imports import Import, ImportReceipt, ImportRecord, UploadChunk
 from memory.models.index import Passage
-from memory.models.integrations import Connection, ToolUsage, Webhook, WebhookDelivery
+from memory.models.integrations import CallbackReceipt, Connection, ToolUsage, Webhook, WebhookDelivery
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
 from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
@@ -25,6 +25,7 @@ __all__ = [
     "AuditEntry",
     "AuditReason",
     "Basis",
+    "CallbackReceipt",
     "CenterLink",
     "Connection",
     "ConsolidationRun",

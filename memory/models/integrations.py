@@ -30,6 +30,29 @@ class Connection(models.Model):
         ]
 
 
+class CallbackReceipt(models.Model):
+    """The latest request of each outcome that a platform made to one of a PAL's URLs."""
+
+    class Outcome(models.TextChoices):
+        TAKEN = "taken"
+        # An event other than the end of a call.
+        IGNORED = "ignored"
+        REFUSED = "refused"
+
+    pal = models.ForeignKey(Pal, models.CASCADE, related_name="callback_receipts", db_index=False)
+    # Empty for the `callback_url` of one conversation.
+    platform = models.CharField(max_length=20, choices=Connection.Platform, blank=True)
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    # The cause of a refusal, or warnings. Our own sentences only, never anything that was sent.
+    detail = models.TextField(blank=True)
+    at = models.DateTimeField(default=now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["pal", "platform", "outcome"], name="one_receipt_per_outcome")
+        ]
+
+
 class ToolUsage(models.Model):
     """A conversation's tool calls in the current minute. Unlogged, as `KeyUsage` is."""
 

@@ -97,6 +97,7 @@ class Pal(models.Model):
     overrides = models.JSONField(default=dict, blank=True)
     memory_mode = models.CharField(max_length=10, choices=MemoryMode, default=MemoryMode.ON)
     holdout_percent = models.PositiveSmallIntegerField(default=0)
+    is_demo = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -114,6 +115,8 @@ class Participant(models.Model):
     name = models.CharField(max_length=200, blank=True)
     email = models.EmailField(blank=True)
     timezone = models.CharField(max_length=64, blank=True)
+    # One of the invented people that a first start brings.
+    is_demo = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [
