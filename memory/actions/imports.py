@@ -1,17 +1,21 @@
 """The writes of an import: its own row and report, and each record, through the same actions as the API."""
 
-import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, tzinfo
+from dataclasses import replace
+from datetime import timedelta, tzinfo
 from typing import Any
-from uuid import UUID
 
 from django.utils import timezone
 
-from memory import limits
 from memory.access.actors import Actor
-from memory.actions.conversations import Erased, StartRequest, erasure_digest, is_erased, open_conversation
+from memory.actions.conversations import Erased, erasure_digest
+from memory.actions.import_records import ERASED, Outcome, RecordResult, aware, import_digest, letters_of
+from memory.actions.imported_conversations import (
+    Dating,
+    apply_conversation_plan,
+    own_id,
+    plan_conversation_import,
+)
 from memory.actions.items import remember_fact
 from memory.actions.pins import change_pin, pin_memory
 from memory.actions.stores import ensure_store
@@ -29,31 +33,10 @@ from memory.models import (
     PinnedMemory,
     Store,
 )
-from memory.screening.secrets import mask_secrets, mask_text
-from memory.text.imported import Importable, ImportedConversation, ImportedFact, ImportedPin, Place, naive_utc
-
-Outcome = ImportRecord.Outcome
+from memory.screening.secrets import mask_text
+from memory.text.imported import Importable, ImportedConversation, ImportedFact, ImportedPin, Place
 
 REPORT_LIFE = timedelta(days=30)
-
-_SEALED = {
-    "paused": "Memory is paused for this person, or was at the time.",
-    "no_consent": "This PAL remembers only what is said after a person opts in.",
-    "memory_off": "Memory is off for this PAL, or was for this conversation.",
-    "read_only": "This conversation was started as read-only.",
-    "erased": "The person's memory was erased while this conversation went on.",
-}
-
-
-@dataclass(frozen=True)
-class RecordResult:
-    outcome: str
-    cause: str = ""
-    option: str = ""
-    store_id: UUID | None = None
-
-
-ERASED = RecordResult(Outcome.SKIPPED, "It has been erased, and stays so.")
 
 
 class ImportStopped(Exception):
@@ -104,34 +87,14 @@ def stores_of(pal: Pal, tag: str) -> list[Store]:
     return list(own.select_related("participant"))
 
 
-def forecast(pal: Pal, entry: Importable) -> RecordResult:
-    """The likely result of importing the record, for a preview. Nothing is saved."""
-    store = next(iter(stores_of(pal, entry.tag)), None)
-    if isinstance(entry, ImportedConversation):
-        public_id = _public_id(pal, entry)
-        if is_erased(pal.account, public_id):
-            return ERASED
-        if known := pal.account.conversations.filter(public_id=public_id).first():
-            grown = len(entry.transcript.messages) > known.turn_count
-            outcome = Outcome.UPDATED if grown else Outcome.UNCHANGED
-            return _skipped_because(known.sealed_because) or RecordResult(outcome)
-    elif settled := _already_imported(pal, store, entry):
-        return settled
-    if isinstance(entry, ImportedPin):
-        return RecordResult(Outcome.UPDATED if _existing_pin(store, entry) else Outcome.IMPORTED)
-    if_new = {"off": "memory_off", "opt_in": "no_consent"}.get(pal.memory_mode, "")
-    return _skipped_because(store.withheld_because if store else if_new) or RecordResult(Outcome.IMPORTED)
+def dependencies_of(pal: Pal, item: ImportedFact | ImportedPin) -> list[str]:
+    """Keys that records share if importing one can change the result of the other."""
+    # A person's pins all count toward one limit.
+    return [f"pins {item.tag}"] if isinstance(item, ImportedPin) else _receipts(pal, item)
 
 
 @atomic
-def import_record(
-    job: Import,
-    entry: Importable,
-    *,
-    zone: str,
-    undated_at: datetime | None,
-    actor: Actor,
-) -> RecordResult:
+def import_record(job: Import, entry: Importable, dating: Dating, *, actor: Actor) -> RecordResult:
     """Save one record. Raises Refused or Erased with nothing saved, not even the store.
 
     If the person has been erased or reset since the import began, the record must not bring them back.
@@ -148,9 +111,11 @@ def import_record(
         return _mark_erased(pal, entry)
     store, created = ensure_store(pal, tag=entry.tag, actor=actor)
     own_zone = store.participant.timezone if store.participant else ""
-    zone = (entry.timezone if isinstance(entry, ImportedConversation) else "") or zone or own_zone
+    zone = dating.zone or own_zone
     if isinstance(entry, ImportedConversation):
-        result = _save_conversation(pal, replace(entry, timezone=zone), undated_at, actor)
+        plan = plan_conversation_import(store, entry, dating)
+        apply_conversation_plan(pal, plan, actor=actor)
+        result = plan.result
     elif settled := _already_imported(pal, store, entry, zone_named(zone)):
         if created:
             raise Erased
@@ -165,34 +130,17 @@ def import_record(
 def _mark_erased(pal: Pal, entry: Importable) -> RecordResult:
     """Treat the record as erased with its person, so that importing the file again skips it too."""
     if isinstance(entry, ImportedConversation):
-        digest = erasure_digest(pal.account, _public_id(pal, entry))
+        digest = erasure_digest(pal.account, own_id(pal, entry))
         ErasedConversation.objects.get_or_create(account=pal.account, digest=digest)
     else:
         _leave_receipts(pal, entry)
     return ERASED
 
 
-def _save_conversation(
-    pal: Pal, entry: ImportedConversation, undated_at: datetime | None, actor: Actor
-) -> RecordResult:
-    public_id, zone = _public_id(pal, entry), zone_named(entry.timezone)
-    messages = [replace(each, said_at=_aware(each.said_at, zone)) for each in entry.transcript.messages]
-    start_request = StartRequest(
-        entry.tag, (), public_id, _aware(entry.at or undated_at, zone), entry.timezone
-    )
-    known = pal.account.conversations.filter(public_id=public_id).first()
-    conversation, created = open_conversation(
-        pal, start_request, replace(entry.transcript, messages=messages), ended=True, bulk=True, actor=actor
-    )
-    grown = known is not None and conversation.turn_count > known.turn_count
-    outcome = Outcome.IMPORTED if created else Outcome.UPDATED if grown else Outcome.UNCHANGED
-    return _skipped_because(conversation.sealed_because) or RecordResult(outcome)
-
-
 def _save_item(store: Store, item: ImportedFact | ImportedPin, zone: tzinfo, actor: Actor) -> RecordResult:
-    expires_at = _aware(item.expires_at, zone)
+    expires_at = aware(item.expires_at, zone)
     if isinstance(item, ImportedFact):
-        fact = remember_fact(store, item.text, origin=Origin.IMPORTED, at=_aware(item.at, zone), actor=actor)
+        fact = remember_fact(store, item.text, origin=Origin.IMPORTED, at=aware(item.at, zone), actor=actor)
         if expires_at and fact.origin == Origin.IMPORTED:
             store.facts.filter(id=fact.id).update(valid_until=expires_at)
     elif existing := _existing_pin(store, item):
@@ -230,7 +178,7 @@ def _existing_pin(store: Store | None, pin: ImportedPin) -> PinnedMemory | None:
 
 def _changes(existing: PinnedMemory, pin: ImportedPin, zone: tzinfo) -> dict[str, Any]:
     """What the file leaves blank stays as it is."""
-    wanted = {"text": mask_text(pin.text), "hidden": pin.hidden, "expires_at": _aware(pin.expires_at, zone)}
+    wanted = {"text": mask_text(pin.text), "hidden": pin.hidden, "expires_at": aware(pin.expires_at, zone)}
     return {name: value for name, value in wanted.items() if value not in (None, getattr(existing, name))}
 
 
@@ -239,48 +187,8 @@ def _leave_receipts(pal: Pal, item: ImportedFact | ImportedPin) -> None:
     ImportReceipt.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def _skipped_because(reason: str) -> RecordResult | None:
-    return (
-        RecordResult(Outcome.SKIPPED, _SEALED.get(reason, "Nothing of it may be kept.")) if reason else None
-    )
-
-
-def _aware(moment: datetime | None, zone: tzinfo) -> datetime | None:
-    return timezone.make_aware(moment, zone) if moment and moment.tzinfo is None else moment
-
-
-def _public_id(pal: Pal, entry: ImportedConversation) -> str:
-    """An id that is the same each time that this conversation is imported."""
-    if re.fullmatch(limits.ID_PATTERN, entry.source_id) and _sent_through_api(pal, entry):
-        return entry.source_id
-    if entry.source_id:
-        return "import-" + _digest(pal, entry.tag, "id", entry.source_id)
-    # If the start time is known, hash only the first message, so that a log that has grown keeps its id.
-    messages = entry.transcript.messages[:1] if entry.at else entry.transcript.messages
-    words = map(_letters, mask_secrets([(message.role, message.text) for message in messages]))
-    said = [f"{message.role} {text}" for message, text in zip(messages, words, strict=True)]
-    start = naive_utc(entry.at).isoformat(timespec="minutes") if entry.at else ""
-    return "import-" + _digest(pal, entry.tag, "words", start, *said)
-
-
 def _receipts(pal: Pal, item: ImportedFact | ImportedPin) -> list[str]:
     """Hashes of the item's text and of its id or key, which recognise it even after it is forgotten."""
     kind, name = ("fact", item.source_id) if isinstance(item, ImportedFact) else ("pin", item.key)
-    words = _digest(pal, item.tag, kind, _letters(mask_text(item.text)))
-    return [words, _digest(pal, item.tag, f"{kind} id", name)] if name else [words]
-
-
-def _sent_through_api(pal: Pal, entry: ImportedConversation) -> bool:
-    """A runtime's own log can hold a conversation that it also sent through the API, under the same id."""
-    own = pal.account.conversations.filter(
-        pal=pal.pk, public_id=entry.source_id, store__participant__tag=entry.tag
-    )
-    return own.exists() or is_erased(pal.account, entry.source_id)
-
-
-def _digest(pal: Pal, tag: str, *parts: str) -> str:
-    return pal.account.keyed_hash("import", "\0".join([pal.public_id, tag, *parts]))
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold())) or text
+    words = import_digest(pal, item.tag, kind, letters_of(mask_text(item.text)))
+    return [words, import_digest(pal, item.tag, f"{kind} id", name)] if name else [words]

@@ -24,10 +24,7 @@ from memory.text.transcripts import Message, Transcript, align
 
 def save_transcript(conversation: Conversation, transcript: Transcript) -> int:
     """Save the turns of a whole transcript that have not been received yet, and say how many there were."""
-    saved = list(conversation.turns.all()) if conversation.turn_count else []
-    sent = _drafts(conversation, transcript.messages, before=[])
-    pairs = align([turn.digest for turn in saved], [turn.digest for turn in sent])
-    _pair_masked(saved, sent, pairs)
+    saved, sent, pairs = _paired(conversation, transcript)
     taken = {turn.position for turn in saved}
     free = max(conversation.next_position, transcript.length)
     # A new turn goes before the next turn that is already known, or else at the end.
@@ -42,6 +39,23 @@ def save_transcript(conversation: Conversation, transcript: Transcript) -> int:
             ahead_of[pair], waiting = waiting, []
     merged = [turn for index, known in enumerate(saved) for turn in (*ahead_of.get(index, ()), known)]
     return _save(conversation, merged + waiting, next_position=free, live=False)
+
+
+def unsaved_turns(conversation: Conversation, transcript: Transcript) -> list[Turn]:
+    """The turns that `save_transcript` would add. It only reads, and needs no lock."""
+    _saved, sent, pairs = _paired(conversation, transcript)
+    return [turn for turn, pair in zip(sent, pairs, strict=True) if pair is None]
+
+
+def _paired(
+    conversation: Conversation, transcript: Transcript
+) -> tuple[list[Turn], list[Turn], list[int | None]]:
+    """The saved turns, the sent ones, and for each sent one the index of the saved one that it repeats."""
+    saved = list(conversation.turns.all()) if conversation.turn_count else []
+    sent = _drafts(conversation, transcript.messages, before=[])
+    pairs = align([turn.digest for turn in saved], [turn.digest for turn in sent])
+    _pair_masked(saved, sent, pairs)
+    return saved, sent, pairs
 
 
 def save_messages(conversation: Conversation, transcript: Transcript, position: int | None) -> int:

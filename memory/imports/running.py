@@ -13,11 +13,10 @@ from django.utils import timezone
 from config.errors import is_outage
 from memory.access.actors import Actor
 from memory.actions.conversations import Erased
+from memory.actions.import_records import ERASED, Outcome, RecordResult
+from memory.actions.imported_conversations import Dating
 from memory.actions.imports import (
-    ERASED,
     ImportStopped,
-    Outcome,
-    RecordResult,
     end_import,
     import_record,
     is_running,
@@ -140,17 +139,19 @@ def _save_all(job: Import, batch: Batch, actor: Actor, watcher: Watcher | None) 
     for entry in islice(batch.entries, job.done, None):
         if not is_running(job):
             raise ImportStopped
-        result = (
-            result_of(entry) if isinstance(entry, Problem) else _attempt(job, entry, batch.options, actor)
-        )
+        result = result_of(entry) if isinstance(entry, Problem) else attempt(job, entry, batch.options, actor)
         record_result(job, entry.place, result)
         if watcher:
             watcher(entry, result)
 
 
-def _attempt(job: Import, entry: Importable, options: ImportOptions, actor: Actor) -> RecordResult:
+def dating_of(options: ImportOptions) -> Dating:
+    return Dating(options.timezone, options.started_at, options.redate)
+
+
+def attempt(job: Import, entry: Importable, options: ImportOptions, actor: Actor) -> RecordResult:
     try:
-        return import_record(job, entry, zone=options.timezone, undated_at=options.started_at, actor=actor)
+        return import_record(job, entry, dating_of(options), actor=actor)
     except Erased:
         return ERASED
     except Refused as refusal:

@@ -52,6 +52,7 @@ class Audit(models.TextChoices):
     CONVERSATION_ENDED = "conversation.ended"
     CONVERSATION_IDENTIFIED = "conversation.identified"
     CONVERSATION_MOVED = "conversation.moved"
+    CONVERSATION_REDATED = "conversation.redated"
     CONVERSATION_REQUEUED = "conversation.requeued"
     CONVERSATION_CONSOLIDATED = "conversation.consolidated"
     CONVERSATION_ERASED = "conversation.erased"

@@ -24,6 +24,7 @@ ACTION_WORDING = {
     Audit.CENTER_OPENED: gettext_lazy("Signed in to these pages"),
     Audit.CONSENT_GIVEN: gettext_lazy("Gave permission to remember"),
     Audit.CONSENT_WITHDRAWN: gettext_lazy("Took back permission to remember"),
+    Audit.CONVERSATION_REDATED: gettext_lazy("Corrected the date of a conversation"),
     Audit.CONVERSATION_MOVED: gettext_lazy("Moved a conversation to the right person"),
     Audit.CONVERSATION_REQUEUED: gettext_lazy("Had a conversation read again"),
     Audit.CONVERSATION_ERASED: gettext_lazy("Deleted a conversation"),

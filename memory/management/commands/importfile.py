@@ -15,7 +15,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memory import limits
 from memory.access.actors import SYSTEM
-from memory.actions.imports import Outcome, RecordResult, begin_import
+from memory.actions.import_records import Outcome, RecordResult
+from memory.actions.imports import begin_import
 from memory.actions.pals import create_pal
 from memory.errors import Refused
 from memory.imports.formats import FORMATS
@@ -36,6 +37,7 @@ _HINTS = {
     "assistant": "--assistant NAME",
     "date_order": f"--date-order {DAY_FIRST} or {MONTH_FIRST}",
     "started_at": "--started-at",
+    "redate": "--redate",
     "timezone": "--timezone",
     "encoding": "--encoding",
 }
@@ -65,6 +67,7 @@ class Command(BaseCommand):
         )
         add("--date-order", choices=[DAY_FIRST, MONTH_FIRST], default="", help="for dates like 01/02/2026")
         add("--started-at", default="", metavar="TIME", help="when conversations with no date took place")
+        add("--redate", action="store_true", help="move conversations that were imported with another date")
         add("--timezone", default="", metavar="ZONE", help="of times with no offset, such as Europe/Oslo")
         add("--encoding", default="", help="default: told from the content")
 
@@ -156,7 +159,7 @@ def _options(given: Mapping[str, Any]) -> ImportOptions:
         person=tuple(given["person"] or ()),
         assistant=tuple(given["assistant"] or ()),
         started_at=_moment(given["started_at"], given["date_order"]),
-        **{name: given[name] for name in ("format", "date_order", "timezone", "encoding")},
+        **{name: given[name] for name in ("format", "date_order", "timezone", "encoding", "redate")},
     )
 
 
