@@ -10,6 +10,7 @@ from django.db.models import Model, QuerySet
 
 from memory.access.actors import Actor
 from memory.db.prepared import STORE, PreparedModels
+from memory.db.transactions import follow_merge
 from memory.errors import Forbidden, Missing
 from memory.models import (
     Account,
@@ -25,6 +26,8 @@ from memory.models import (
     TimelineEvent,
     Webhook,
 )
+from memory.models.stores import StoreQuerySet
+from memory.models.tenancy import person_with_tag
 
 M = TypeVar("M", bound=Model)
 
@@ -79,7 +82,7 @@ def pals_visible_to(caller: Caller) -> QuerySet[Pal]:
     return pals if caller.pal_ids is None else pals.filter(public_id__in=caller.pal_ids)
 
 
-def stores_visible_to(caller: Caller) -> QuerySet[Store]:
+def stores_visible_to(caller: Caller) -> StoreQuerySet:
     stores = caller.account.stores.select_related("pal", "participant")
     return stores if caller.pal_ids is None else stores.filter(pal__public_id__in=caller.pal_ids)
 
@@ -90,7 +93,7 @@ def conversations_visible_to(caller: Caller) -> QuerySet[Conversation]:
 
 
 def participants_visible_to(caller: Caller) -> QuerySet[Participant]:
-    people = caller.account.participants.all()
+    people = caller.account.participants.filter(merged_into=None)
     if caller.pal_ids is None:
         return people
     return people.filter(id__in=stores_visible_to(caller).values("participant_id"))
@@ -108,7 +111,9 @@ def access_pal(caller: Caller, pal_id: str, power: Power = Power.READ) -> Pal:
 
 
 def access_store(caller: Caller, store_id: UUID | str, power: Power = Power.READ) -> Store:
-    found = _STORE(store=_uuid(store_id, "memory store"))
+    """The id may be that of a store which was merged into this one."""
+    store_id = _uuid(store_id, "memory store")
+    found = _STORE(store=store_id) or list(stores_visible_to(caller).known_by(store_id))
     if not found or found[0].account_id != caller.account.id or not caller.may_name(found[0].pal.public_id):
         raise Missing("memory store")
     caller.require(power)
@@ -126,14 +131,18 @@ def access_conversation(caller: Caller, conversation_id: str, power: Power = Pow
 
 
 def access_participant(caller: Caller, tag: str, power: Power = Power.READ) -> Participant:
-    participant = _named(participants_visible_to(caller), "tag", tag, "participant")
+    """A tag that was merged into another leads to the merged person."""
+    people = participants_visible_to(caller).filter(id=person_with_tag(caller.account, tag))
+    participant = None if "\x00" in tag else people.first()
+    if participant is None:
+        raise Missing("participant")
     caller.require(power)
     return participant
 
 
 def require_every_pal_of(caller: Caller, tag: str) -> None:
     """Refuse a key that is limited to some PALs, if any other PAL knows the person."""
-    stores = caller.account.stores.filter(participant__tag=tag)
+    stores = caller.account.stores.filter(participant=person_with_tag(caller.account, tag))
     if caller.pal_ids is not None and stores.exclude(pal__public_id__in=caller.pal_ids).exists():
         caller.require_every_pal()
 
@@ -160,7 +169,13 @@ def groups_tagged(pal: Pal, group_tags: Sequence[str]) -> QuerySet[Store]:
 
 def access_conversation_of(store: Store, conversation_id: str) -> Conversation:
     found = store.group_conversations if store.is_group else store.conversations
-    return _named(found.all(), "public_id", conversation_id, "conversation")
+    try:
+        return _named(found.all(), "public_id", conversation_id, "conversation")
+    except Missing:
+        # A live call's store may have been merged since it came through its gate.
+        if not follow_merge(store):
+            raise
+    return access_conversation_of(store, conversation_id)
 
 
 def access_pin(store: Store, pin_id: UUID | str) -> PinnedMemory:

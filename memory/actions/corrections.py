@@ -229,7 +229,7 @@ def _withdraw(item: Item, new_text: str) -> None:
         for turn_id, cut in plan.cuts.items()
         for span in cut
     )
-    post_guard(plan.store, plan.signatures)
+    post_guard(plan.store, plan.signatures, forgotten=False)
 
 
 def _rewrite_summary(event: TimelineEvent, text: str) -> TimelineEvent:

@@ -12,13 +12,13 @@ from memory.access.actors import Actor
 from memory.actions.stores import groups_of
 from memory.context.building import DEFAULT_TOKENS, Context, build_context
 from memory.db.prepared import fetch
-from memory.db.transactions import atomic
+from memory.db.transactions import atomic, store_id_after_merge
 from memory.errors import Missing
 from memory.models import Conversation, Delivery, Store
 from memory.search.query import Hit
 
 # The foreign keys would take these locks anyway, but at commit, in any order, and waiting for them: that
-# deadlocks with an erasure. Only an erasure holds a lock that makes these be skipped.
+# deadlocks with an erasure. Only an erasure, or the end of a merge, makes these locks be skipped.
 _RECORD = """
 WITH held AS (
     SELECT (SELECT id FROM memory_store WHERE id = %(store)s FOR KEY SHARE SKIP LOCKED) AS store,
@@ -71,6 +71,8 @@ def record_delivery(
     }
     sql = _RECORD.format(hurry="" if connection.in_atomic_block else _HURRY)
     held_store, held_conversation, *_ = fetch(sql, values | ids)[0]
+    if not held_store and (merged := store_id_after_merge(store.id)):
+        held_store, held_conversation, *_ = fetch(sql, values | ids | {"store": merged})[0]
     if conversation and not held_conversation:
         raise Missing("conversation")
     if not held_store:

@@ -16,7 +16,15 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import erasure_digest, settle_status
 from memory.actions.uploads import keep_out_of_imports
-from memory.db.transactions import atomic, bump_revision, lock_conversation, reload
+from memory.db.transactions import (
+    Raced,
+    atomic,
+    bump_revision,
+    follow_merge,
+    lock_conversation,
+    lock_rows,
+    reload,
+)
 from memory.forgetting.applying import apply_plan
 from memory.forgetting.guards import post_guard
 from memory.forgetting.plan import Plan
@@ -64,8 +72,8 @@ def count_contents(
 @atomic
 def erase_conversation(conversation: Conversation, *, actor: Actor) -> Plan | None:
     store = lock_conversation(conversation).store
-    _hold(Conversation.objects.filter(id=conversation.id), deleting=True)
-    _hold(conversation.groups.all(), "group_tag")
+    lock_rows(Conversation.objects.filter(id=conversation.id), deleting=True)
+    lock_rows(conversation.groups.all(), "group_tag")
     plan = detach_conversation(conversation, store) if store else None
     counts = plan.counts() if plan else {}
     record(
@@ -83,7 +91,7 @@ def detach_conversation(conversation: Conversation, store: Store) -> Plan:
     """Take from the store all that rests on the conversation alone. The caller holds both locks."""
     plan = plan_conversation(conversation, store)
     apply_plan(plan)
-    post_guard(store, plan.signatures, spoken_in=conversation)
+    post_guard(store, plan.signatures, spoken_in=conversation, forgotten=False)
     bump_revision(*conversation.groups.all())
     Source.objects.filter(turn__conversation=conversation).delete()
     for model in (ProfileFact, TimelineEvent):
@@ -99,8 +107,7 @@ def detach_conversation(conversation: Conversation, store: Store) -> Plan:
 @atomic
 def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
     """Erase all but the developer's pins and the person's controls."""
-    _lock(Store.objects.filter(id=store.id), deleting=False)
-    reload(store, "memory store")
+    _lock_one(store, deleting=False)
     counts = count_contents(store, keeping_developer_pins=True)
     _empty(store.account, [store.id])
     store.pins.filter(author=PinnedMemory.Author.PERSON).delete()
@@ -118,11 +125,10 @@ def reset_store(store: Store, *, actor: Actor) -> dict[str, int]:
 
 @atomic
 def erase_store(store: Store, *, actor: Actor) -> None:
-    itself = Store.objects.filter(id=store.id)
-    _lock(itself)
-    _erase_stores(reload(store, "memory store").account, itself, actor)
+    _lock_one(store)
+    _erase_stores(store.account, Store.objects.filter(id=store.id), actor)
     if store.participant:
-        keep_out_of_imports(store.account, store.participant.tag, store.pal)
+        keep_out_of_imports(store.participant, store.pal)
     _drop_bare_participants(Participant.objects.filter(id=store.participant_id))  # type: ignore[misc]
 
 
@@ -130,8 +136,12 @@ def erase_store(store: Store, *, actor: Actor) -> None:
 def erase_participant(participant: Participant, *, actor: Actor) -> None:
     """The person goes from every PAL and group of the account."""
     _lock_owner(participant, "participant", participant.stores.all())
+    if participant.merged_into_id:
+        # They were merged while this waited for its locks, so it starts over on the merged person.
+        participant.id = participant.merged_into_id
+        raise Raced
     _erase_stores(participant.account, participant.stores.all(), actor)
-    keep_out_of_imports(participant.account, participant.tag)
+    keep_out_of_imports(participant)
     record(participant.account, Audit.PARTICIPANT_ERASED, actor=actor, target=participant)
     Participant.objects.filter(id=participant.id).delete()
 
@@ -157,25 +167,27 @@ def erase_account(account: Account, *, actor: Actor) -> None:
     AuditEntry.objects.filter(account_id=account.id).delete()
 
 
-def _hold(rows: QuerySet[Any], *order: str, deleting: bool = False) -> None:
-    """Lock the rows. With `deleting`, the lock also holds off every new row that would point to them."""
-    locked = rows.select_for_update(of=["self"], no_key=not deleting)
-    list(locked.order_by(*order, "pk").values_list("pk"))
-
-
 def _lock(
     stores: QuerySet[Store], anonymous: QuerySet[Conversation] | None = None, *, deleting: bool = True
 ) -> None:
     """Lock all that emptying the stores touches, as writers do: people's stores, conversations, groups."""
-    _hold(stores.filter(group_tag=""), deleting=deleting)
-    _hold(Conversation.objects.filter(store__in=stores), deleting=True)
+    lock_rows(stores.filter(group_tag=""), deleting=deleting)
+    lock_rows(Conversation.objects.filter(store__in=stores), deleting=True)
     if anonymous is not None:
-        _hold(anonymous, deleting=True)
-    _hold(_waiting_for(stores))
+        lock_rows(anonymous, deleting=True)
+    lock_rows(_waiting_for(stores))
     groups = stores.exclude(group_tag="")
-    _hold(Store.objects.filter(id__in=groups.values("id").union(_shared_with(stores))), "group_tag")
+    lock_rows(Store.objects.filter(id__in=groups.values("id").union(_shared_with(stores))), "group_tag")
     if deleting:
-        _hold(groups, deleting=True)
+        lock_rows(groups, deleting=True)
+
+
+def _lock_one(store: Store, *, deleting: bool = True) -> None:
+    """If it was merged while this waited for its lock, the erasure takes the merged store."""
+    _lock(Store.objects.filter(id=store.id), deleting=deleting)
+    if follow_merge(store):
+        _lock_one(store, deleting=deleting)
+    reload(store, "memory store")
 
 
 def _lock_owner(
@@ -184,7 +196,7 @@ def _lock_owner(
     """Lock a person, a PAL or an account, with its stores."""
     # The stores come first: a writer that holds one checks its foreign keys to the owner as it commits.
     _lock(stores, anonymous)
-    _hold(type(owner)._default_manager.filter(pk=owner.pk), deleting=True)
+    lock_rows(type(owner)._default_manager.filter(pk=owner.pk), deleting=True)
     reload(owner, what)
     # No more can be created now, but one may have been in the meantime.
     _lock(stores, anonymous)
@@ -236,9 +248,9 @@ def _erase_conversations(account: Account, conversations: QuerySet[Conversation]
 
 def _drop_bare_participants(participants: QuerySet[Participant]) -> None:
     """A participant who is only a tag has no reason to outlive their last store."""
-    bare = participants.filter(stores=None, name="", email="", timezone="")
+    bare = participants.filter(stores=None, merged_into=None, name="", email="", timezone="")
     # Locked, then looked at again: the delete would take along a store that was created in between.
-    _hold(bare, deleting=True)
+    lock_rows(bare, deleting=True)
     bare.delete()
 
 

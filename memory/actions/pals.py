@@ -8,9 +8,11 @@ from django.db.models import F
 from memory.access.actors import Actor
 from memory.access.gates import Caller, Power, access_pal
 from memory.actions.audit import record
+from memory.actions.stores import ensure_participant
 from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, Missing
 from memory.models import Account, Audit, Conversation, Pal, Participant
+from memory.models.tenancy import person_with_tag
 
 
 @atomic
@@ -78,10 +80,11 @@ def describe_participant(
 ) -> Participant:
     if name:
         # A runtime that sends the same details before every call must not undo "Forget my name".
-        renamed = account.stores.filter(participant__tag=tag).exclude(participant__name__iexact=name)
+        renamed = account.stores.filter(participant=person_with_tag(account, tag))
+        renamed = renamed.exclude(participant__name__iexact=name)
         account.stores.filter(id__in=renamed.values("id"), name_withheld=True).update(name_withheld=False)
-    participant, _ = account.participants.update_or_create(
-        tag=tag, defaults={"name": name, "email": email, "timezone": timezone}
-    )
+    participant = ensure_participant(account.id, tag)
+    participant.name, participant.email, participant.timezone = name, email, timezone
+    participant.save()
     record(account, Audit.PARTICIPANT_CHANGED, actor=actor, target=participant)
     return participant

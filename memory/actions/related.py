@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -28,7 +29,7 @@ def save_offer(store: Store, about: str, related: Sequence[Related], *, unseen: 
     store.related_lists.filter(unseen=False, created_at__lt=timezone.now() - PREVIEW_LIFE).delete()
     refs = [entry.ref for entry in related]
     _offers(store, about).filter(refs=refs, unseen=unseen).delete()
-    return store.related_lists.create(about=_digest(store, about), refs=refs, unseen=unseen)
+    return store.related_lists.create(about=_digest(store, store.id, about), refs=refs, unseen=unseen)
 
 
 def offer_unseen(plan: Plan, subject: str, related: Sequence[Related]) -> RelatedList | None:
@@ -100,8 +101,9 @@ def forget_related(store: Store, refs: Sequence[str], *, actor: Actor) -> Plan:
 
 
 def _offers(store: Store, about: str) -> QuerySet[RelatedList]:
-    return store.related_lists.filter(about=_digest(store, about)).order_by("-created_at")
+    digests = [_digest(store, made_in, about) for made_in in store.all_ids]
+    return store.related_lists.filter(about__in=digests).order_by("-created_at")
 
 
-def _digest(store: Store, about: str) -> str:
-    return store.account.keyed_hash(f"related to {store.id}", about.casefold())
+def _digest(store: Store, made_in: UUID, about: str) -> str:
+    return store.account.keyed_hash(f"related to {made_in}", about.casefold())

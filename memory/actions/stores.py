@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from uuid import UUID
 
 from django.db.models import BigIntegerField, Q, QuerySet, TextField, UUIDField
 from django.utils import timezone
@@ -13,11 +14,12 @@ from memory.db.prepared import PreparedModels, slot
 from memory.db.transactions import Raced, about_to_lock, atomic, bump_revision, lock_store
 from memory.errors import Conflict, Refused
 from memory.models import Audit, Conversation, Pal, Participant, Store
+from memory.models.tenancy import person_with_tag
 
 
 def _lock_named(of_person: bool) -> QuerySet[Store]:
     tag, account = slot("tag", TextField), slot("account", UUIDField)
-    whose = Q(participant__account=account, participant__tag=tag) if of_person else Q(group_tag=tag)
+    whose = Q(participant=person_with_tag(account, tag)) if of_person else Q(group_tag=tag)
     return Store.objects.filter(
         whose, Q() if of_person else ~Q(group_tag=""), pal=slot("pal", BigIntegerField)
     )
@@ -35,6 +37,16 @@ def groups_of(conversation: Conversation) -> list[Store]:
     return _GROUPS(id=conversation.id)
 
 
+def ensure_participant(account_id: UUID, tag: str) -> Participant:
+    """The person whom the tag leads to. They are locked, or a merge could leave a new store behind."""
+    people = Participant.objects.select_for_update(no_key=True)
+    found = people.filter(id=person_with_tag(account_id, tag)).first()
+    if found and found.merged_into_id:
+        # The merge ended while this waited for the lock.
+        return ensure_participant(account_id, tag)
+    return found or Participant.objects.create(account_id=account_id, tag=tag)
+
+
 @atomic
 def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) -> tuple[Store, bool]:
     """The person's or the group's store, locked, and whether it is new."""
@@ -43,12 +55,17 @@ def ensure_store(pal: Pal, *, tag: str = "", group_tag: str = "", actor: Actor) 
     if found := _LOCK_NAMED(bool(tag), **named):
         found[0].pal = pal
         return found[0], False
-    participant = Participant.objects.get_or_create(account_id=pal.account_id, tag=tag)[0] if tag else None
+    participant = ensure_participant(pal.account_id, tag) if tag else None
+    lot = (
+        int(pal.account.keyed_hash(f"lot {pal.public_id}", participant.tag), 16) % 100
+        if participant
+        else None
+    )
     store, created = pal.stores.get_or_create(
         account_id=pal.account_id,
         participant=participant,
         group_tag=group_tag,
-        defaults={"lot": int(pal.account.keyed_hash(f"lot {pal.public_id}", tag), 16) % 100 if tag else None},
+        defaults={"lot": lot},
     )
     if created:
         record(store, Audit.STORE_CREATED, actor=actor)
@@ -85,7 +102,7 @@ def pause_store(store: Store, *, actor: Actor) -> None:
     store.paused = True
     store.save(update_fields=["paused"])
     store.pauses.create()
-    _close_open_conversations(store, "paused")
+    close_open_conversations(store, "paused")
     record(store, Audit.STORE_PAUSED, actor=actor)
 
 
@@ -118,11 +135,11 @@ def set_consent(store: Store, given: bool, *, given_by: str = "", actor: Actor) 
     store.consent_given_by = given_by if given else ""
     store.save(update_fields=["consented_at", "consent_given_by"])
     if store.withheld_because == "no_consent":
-        _close_open_conversations(store, "no_consent")
+        close_open_conversations(store, "no_consent")
     record(store, Audit.CONSENT_GIVEN if given else Audit.CONSENT_WITHDRAWN, actor=actor)
 
 
-def _close_open_conversations(store: Store, reason: str) -> None:
+def close_open_conversations(store: Store, reason: str) -> None:
     if store.is_group:
         store.group_conversations.remove(*Conversation.objects.filter(groups=store).possibly_open())
     else:

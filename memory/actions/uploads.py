@@ -13,7 +13,7 @@ from django.db.models import F, Func, Value
 from config.task_queue import wake
 from memory.access.ciphers import cipher_for
 from memory.db.transactions import atomic
-from memory.models import Account, Import, Pal, UploadChunk
+from memory.models import Account, Import, Pal, Participant, UploadChunk
 
 CHUNK_BYTES = 1024 * 1024
 _PURPOSE = "memory.uploads"
@@ -53,11 +53,12 @@ def drop_upload(job: Import) -> None:
     UploadChunk.objects.filter(job=job.id).delete()
 
 
-def keep_out_of_imports(account: Account, tag: str, pal: Pal | None = None) -> None:
+def keep_out_of_imports(person: Participant, pal: Pal | None = None) -> None:
     """The person is being erased, so no import that has begun may save anything more of theirs."""
-    running = account.imports.filter(state=Import.State.RUNNING)
-    longer = Func(F("erased_people"), Value(_digest(account, tag)), function="array_append")
-    (running.filter(pal=pal) if pal else running).update(erased_people=longer)
+    running = person.account.imports.filter(state=Import.State.RUNNING)
+    for tag in (person.tag, *person.former_tags):
+        longer = Func(F("erased_people"), Value(_digest(person.account, tag)), function="array_append")
+        (running.filter(pal=pal) if pal else running).update(erased_people=longer)
 
 
 def was_erased_during(job: Import, tag: str) -> bool:

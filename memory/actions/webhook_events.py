@@ -28,6 +28,7 @@ _EVENTS: dict[str, str] = {
     Audit.CONVERSATION_ERASED: Event.ERASED,
     Audit.STORE_RESET: Event.ERASED,
     Audit.STORE_ERASED: Event.ERASED,
+    Audit.STORE_MERGED: Event.MERGED,
 }
 
 
@@ -40,6 +41,8 @@ def announce(entry: AuditEntry, target: Model | None) -> None:
     kind = entry.action.partition(".")[0]
     if kind in ("fact", "event"):
         data[f"{kind}_id"] = entry.target_id
+    if event == Event.MERGED:
+        data["from_memory_store_id"] = entry.target_id
     conversation = target if isinstance(target, Conversation) else None
     if WebhookDelivery.objects.bulk_create(
         WebhookDelivery(webhook=webhook, event=event, data=data, conversation=conversation)

@@ -17,11 +17,11 @@ from memory.models import Account, Audit, Webhook, WebhookDelivery
 
 @atomic
 def add_webhook(account: Account, url: str, events: Sequence[str] = (), *, actor: Actor) -> Webhook:
-    """With no events named, it gets them all."""
+    """With no events named, it gets the default ones."""
     checked_url(url)
     if reload(account, "account", lock=True).webhooks.count() >= limits.WEBHOOKS:
         raise OverLimit(f"An account has at most {limits.WEBHOOKS} webhooks.", field="url")
-    wanted = [event for event in Webhook.Event.values if event in events or not events]
+    wanted = [event for event in Webhook.Event.values if event in (events or Webhook.DEFAULT_EVENTS)]
     webhook = account.webhooks.create(url=url, events=wanted)
     record(account, Audit.WEBHOOK_ADDED, actor=actor, target=webhook)
     return webhook

@@ -29,6 +29,7 @@ from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
 from memory.language.timezones import zone_names
 from memory.models import ApiKey, Conversation
+from memory.models.tenancy import tags_of_person
 from memory.text.transcripts import Transcript
 
 logger = logging.getLogger(__name__)
@@ -160,7 +161,9 @@ def _after_revocation(conversation: Conversation | None, key: ApiKey, request: R
 def _refuse_another_person(conversation: Conversation, call: EndedCall) -> None:
     """One conversation's URL, set as an agent's webhook by mistake, would gather everyone in one store."""
     person = conversation.store.participant if conversation.store else None
-    if person and tag_of(call) not in (None, person.tag):
+    if person is None or tag_of(call) in (None, person.tag):
+        return
+    if tag_of(call) not in tags_of_person(person.account_id, person.tag):
         raise Conflict(
             "This URL belongs to a conversation with someone other than the metadata's participant_tag. "
             "For every call of an agent, use the PAL's URL.",

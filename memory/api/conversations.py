@@ -26,6 +26,7 @@ from memory.errors import Missing, Refused
 from memory.language.timezones import zone_named
 from memory.models import Conversation as ConversationRow
 from memory.models import Pal
+from memory.models.tenancy import person_with_tag
 from memory.shares import SCANS
 
 _WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restored, anonymous or empty."
@@ -69,7 +70,8 @@ def start_request_of(given: dict[str, Any], pal: Pal) -> StartRequest:
     tag, zone = next(iter(tags), ""), given.get("timezone") or ""
     started_at = given.get("started_at")
     if started_at and started_at.tzinfo is None:
-        own = pal.account.participants.filter(tag=tag).values_list("timezone", flat=True)
+        person = pal.account.participants.filter(id=person_with_tag(pal.account, tag))
+        own = person.values_list("timezone", flat=True)
         started_at = in_zone(started_at, zone_named(zone or own.first() or ""))
     return StartRequest(
         tag=tag,

@@ -23,6 +23,7 @@ from memory.db.transactions import atomic
 from memory.errors import Refused
 from memory.models import AuditEntry as AuditRow
 from memory.models import Store
+from memory.models.tenancy import person_with_tag
 from memory.shares import SCANS
 
 
@@ -132,14 +133,10 @@ class StoreList(Endpoint):
     @documented("List stores", query=StoreFilter, answers={200: page_of(StoreSummary)})
     def get(self, request: Request) -> Response:
         given = self.query(StoreFilter)
-        columns = {
-            "pal_id": "pal__public_id",
-            "participant_tag": "participant__tag",
-            "group_tag": "group_tag",
-        }
+        columns = {"pal_id": "pal__public_id", "group_tag": "group_tag"}
         wanted = {column: given[name] for name, column in columns.items() if name in given}
         if "participant_tag" in given:
-            wanted["participant__account"] = self.caller.account
+            wanted["participant"] = person_with_tag(self.caller.account, given["participant_tag"])
         stores = stores_visible_to(self.caller).filter(**wanted).order_by("-created_at", "id")
         return self.paged(stores, StoreSummary, given)
 

@@ -6,9 +6,10 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial, wraps
 from time import monotonic
 from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
 from django.db import IntegrityError, OperationalError, connection, transaction
-from django.db.models import F, Model, Q, UUIDField
+from django.db.models import F, Model, Q, QuerySet, UUIDField
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from memory.db.prepared import PreparedModels, slot
@@ -147,15 +148,49 @@ def _locking(model: Any) -> PreparedModels[Any]:
 
 
 def lock_store(store: Store) -> Store:
+    """If the store has been merged into another since it was read, the object becomes that other store."""
     about_to_lock(store.id)
-    return _lock(store, "memory store")
+    try:
+        return _lock(store, "memory store")
+    except Missing:
+        if not follow_merge(store):
+            raise
+    return lock_store(store)
+
+
+def follow_merge(store: Store) -> bool:
+    """If the store has been merged into another, make the object that other store, and say so."""
+    merged = Store.objects.known_by(store.id).exclude(id=store.id).values().first()
+    for name, value in (merged or {}).items():
+        setattr(store, name, value)
+    return merged is not None
+
+
+def mark_merging(store: Store) -> None:
+    """Until this transaction ends, `store_id_after_merge` waits for it."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [store.id.int >> 65])
+
+
+def store_id_after_merge(store_id: UUID) -> UUID | None:
+    """The end of a merge locks a store as an erasure does. This waits for the one, and not for the other."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock_shared(%s)", [store_id.int >> 65])
+    return Store.objects.known_by(store_id).values_list("id", flat=True).first()
+
+
+def lock_rows(rows: QuerySet[Any], *order: str, deleting: bool = False) -> None:
+    """With `deleting`, the lock also holds off every new row that would point to them."""
+    locked = rows.select_for_update(of=["self"], no_key=not deleting)
+    list(locked.order_by(*order, "pk").values_list("pk"))
 
 
 def lock_conversation(conversation: Conversation) -> Conversation:
     """Lock the conversation, after its store."""
     store = conversation.store
     if store is not None:
-        lock_store(store)
+        # Set again, since following a merge changes the store's id.
+        conversation.store = lock_store(store)
     _lock(conversation, "conversation")
     if conversation.store_id != (store.id if store else None):
         raise Raced

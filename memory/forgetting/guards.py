@@ -1,15 +1,16 @@
 """Keeping what was forgotten or rejected from coming back in a late transcript, an echo or a new run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
+from uuid import UUID
 
 from django.db.models import Q
 
 from memory.forgetting.mentions import find_echoes, find_mentions
 from memory.forgetting.term_signatures import Signature
 from memory.language.terms import content_terms
-from memory.models import Account, Conversation, Store, Turn
+from memory.models import Account, Conversation, ForgetGuard, Store, Turn
 from memory.models.conversations import LONGEST_CALL
 from memory.text.spans import Span, merge
 
@@ -17,19 +18,29 @@ GUARD_LIFE = timedelta(days=7)
 _ECHOES_ONLY = "echoes_only"
 
 
-def post_guard(store: Store, signatures: Sequence[Signature], spoken_in: Conversation | None = None) -> None:
+def post_guard(
+    store: Store,
+    signatures: Sequence[Signature],
+    spoken_in: Conversation | None = None,
+    *,
+    forgotten: bool = True,
+) -> None:
     """Save hashed signatures of what was forgotten, so that turns which arrive later can be cut too."""
     if signatures and not store.is_group:
-        hashed = [signature.mapped(_hasher(store.account, store)).as_json() for signature in signatures]
+        hashed = [
+            signature.mapped(term_hasher(store.account, store.id)).as_json() for signature in signatures
+        ]
         if spoken_in:
-            hashed[0] |= _start_of(spoken_in, store)
-        store.guards.create(signatures=hashed, spoken_in=spoken_in.id if spoken_in else None)
+            hashed[0] |= _start_of(spoken_in, store.id)
+        store.guards.create(
+            signatures=hashed, spoken_in=spoken_in.id if spoken_in else None, forgotten=forgotten
+        )
 
 
 def post_echo_guard(conversation: Conversation, signatures: Sequence[Signature]) -> None:
     """A guard against the PAL's later turns in this one conversation."""
     if signatures and (store := conversation.store):
-        hasher = _hasher(conversation.account, store)
+        hasher = term_hasher(conversation.account, store.id)
         hashed = [signature.mapped(hasher).as_json() | {_ECHOES_ONLY: True} for signature in signatures]
         store.guards.create(signatures=hashed, spoken_in=conversation.id)
 
@@ -44,32 +55,46 @@ def guarded_spans(
     twins = store.conversations.filter(started_at=conversation.started_at).order_by("received_at")
     resent = Q(created_at__gte=twins.values("received_at")[:1])
     # If that copy has been erased, its start time survives only as a hash in the guard made for it.
-    resent |= Q(signatures__contains=[_start_of(conversation, store)])
+    merged = store.guards.values_list("made_in", flat=True).distinct() if store.former_ids else ()
+    for made_in in {store.id, *filter(None, merged)}:
+        resent |= Q(signatures__contains=[_start_of(conversation, made_in)])
     # A spoken request to forget covers all earlier calls, even those that are uploaded after it.
     later_calls = store.conversations.filter(started_at__gt=conversation.started_at)
     spoken = Q(spoken_in__in=later_calls.values("id")) | Q(spoken_in=conversation.id)
+    guards = list(store.guards.filter(known_before | under_way | resent | spoken))
+    found: dict[int, list[Span]] = {}
+    for made_in in {guard.made_in for guard in guards}:
+        hasher = term_hasher(conversation.account, made_in or store.id)
+        alike = [guard for guard in guards if guard.made_in == made_in]
+        for index, spans in _mentions_of(alike, hasher, conversation, lines):
+            found[index] = merge([*found.get(index, ()), *spans])
+    return found
+
+
+def _mentions_of(
+    guards: Sequence[ForgetGuard],
+    hasher: Callable[[str], str],
+    conversation: Conversation,
+    lines: Sequence[tuple[str, str]],
+) -> Iterator[tuple[int, list[Span]]]:
     here: list[Signature] = []
     elsewhere: list[Signature] = []
-    for guard in store.guards.filter(known_before | under_way | resent | spoken):
+    for guard in guards:
         if guard.spoken_in == conversation.id:
             here += map(Signature.from_json, guard.signatures)
         else:
             elsewhere += [Signature.from_json(each) for each in guard.signatures if _ECHOES_ONLY not in each]
-    if not here and not elsewhere:
-        return {}
-    hasher = _hasher(conversation.account, store)
-    found = find_mentions(elsewhere, lines, transform=hasher) if elsewhere else {}
-    for index, echoes in find_echoes(here, lines, transform=hasher).items():
-        found[index] = merge([*found.get(index, ()), *echoes])
-    return found
+    if elsewhere:
+        yield from find_mentions(elsewhere, lines, transform=hasher).items()
+    yield from find_echoes(here, lines, transform=hasher).items()
 
 
-def _start_of(conversation: Conversation, store: Store) -> dict[str, str]:
-    return {"start": _hasher(conversation.account, store)(str(conversation.started_at.timestamp()))}
+def _start_of(conversation: Conversation, store_id: UUID) -> dict[str, str]:
+    return {"start": term_hasher(conversation.account, store_id)(str(conversation.started_at.timestamp()))}
 
 
-def _hasher(account: Account, store: Store) -> Callable[[str], str]:
-    return lambda term: account.keyed_hash(f"term {store.id}", term)
+def term_hasher(account: Account, store_id: UUID) -> Callable[[str], str]:
+    return lambda term: account.keyed_hash(f"term {store_id}", term)
 
 
 def rejection_digests(text: str, cited: Iterable[Turn]) -> list[str]:

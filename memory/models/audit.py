@@ -32,6 +32,7 @@ class Audit(models.TextChoices):
     PAL_ERASED = "pal.erased", "PAL Erased"
     PARTICIPANT_CHANGED = "participant.changed"
     PARTICIPANT_EXPORTED = "participant.exported"
+    PARTICIPANT_MERGED = "participant.merged"
     PARTICIPANT_ERASED = "participant.erased"
     STORE_CREATED = "store.created"
     STORE_VIEWED = "store.viewed"
@@ -39,6 +40,7 @@ class Audit(models.TextChoices):
     STORE_RESUMED = "store.resumed"
     LEARNING_CHANGED = "store.learning_changed"
     STORE_RESET = "store.reset"
+    STORE_MERGED = "store.merged"
     STORE_ERASED = "store.erased"
     STORE_EXPORTED = "store.exported"
     STORE_IMPORTED = "store.imported"
@@ -108,7 +110,7 @@ def audit_choices() -> list[tuple[str, str]]:
 
 class AuditQuerySet(models.QuerySet["AuditEntry"]):
     def of_store(self, store: Store) -> "AuditQuerySet":
-        return self.filter(store_id=store.id)
+        return self.filter(store_id__in=store.all_ids)
 
     def newest_first(self) -> "AuditQuerySet":
         return self.order_by("-at", "-id")

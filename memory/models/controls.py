@@ -86,6 +86,10 @@ class ForgetGuard(models.Model):
     signatures = models.JSONField()
     # The conversation in which the person asked for it: their later words there are new, and are kept.
     spoken_in = models.UUIDField(null=True, blank=True)
+    # Whether every mention was removed, as it is not by a correction or by erasing one conversation.
+    forgotten = models.BooleanField(default=False, db_default=False)
+    # After a merge, the id of the store that it was made in, with which its words are hashed.
+    made_in = models.UUIDField(null=True, blank=True)
     created_at = models.DateTimeField(default=now, db_index=True)
 
 

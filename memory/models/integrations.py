@@ -71,6 +71,10 @@ class Webhook(models.Model):
         FORGOTTEN = "forgotten"
         PAUSED = "paused"
         ERASED = "erased"
+        MERGED = "merged"
+
+    # For a webhook that names none. Its receiver may not expect any other.
+    DEFAULT_EVENTS = ("consolidated", "failed", "corrected", "forgotten", "paused", "erased")
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     account = models.ForeignKey(Account, models.CASCADE, related_name="webhooks")

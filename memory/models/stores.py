@@ -1,14 +1,24 @@
 """One PAL's memory of one person or group, its pins, and the links that open it."""
 
 from datetime import datetime, tzinfo
-from uuid import uuid4
+from uuid import UUID, uuid4
 
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
 from memory.language.timezones import zone_named
 from memory.models.tenancy import Account, ApiKey, Pal, Participant, prefix_key
+
+_HAS_FORMER_IDS = ~Q(former_ids=[])
+
+
+class StoreQuerySet(models.QuerySet["Store"]):
+    def known_by(self, *ids: UUID) -> "StoreQuerySet":
+        """The stores that have these ids, or that the stores with these ids were merged into."""
+        return self.filter(Q(id__in=ids) | Q(_HAS_FORMER_IDS, former_ids__overlap=list(ids)))
 
 
 class Store(models.Model):
@@ -41,9 +51,13 @@ class Store(models.Model):
     timezone = models.CharField(max_length=64, blank=True)
     # From 0 to 99, drawn from the tag. Those below the PAL's `holdout_percent` get no memory.
     lot = models.PositiveSmallIntegerField(null=True, blank=True)
+    # The ids of the stores that were merged into this one. They go on leading here.
+    former_ids = ArrayField(models.UUIDField(), blank=True, default=list, db_default=[])
     needs_upkeep = models.BooleanField(default=False)
     last_conversation_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=now)
+
+    objects = StoreQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -64,7 +78,12 @@ class Store(models.Model):
                 "account", prefix_key("group_tag"), "id", condition=~Q(group_tag=""), name="groups_by_tag"
             ),
             models.Index(fields=["id"], condition=Q(needs_upkeep=True), name="stores_needing_upkeep"),
+            GinIndex(fields=["former_ids"], condition=_HAS_FORMER_IDS, name="stores_by_former_id"),
         ]
+
+    @property
+    def all_ids(self) -> list[UUID]:
+        return [self.id, *self.former_ids]
 
     @property
     def is_group(self) -> bool:

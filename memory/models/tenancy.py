@@ -3,13 +3,14 @@
 import hmac
 import secrets
 from functools import cached_property
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Func, Value
-from django.db.models.functions import Collate, Lower
+from django.db.models import Func, Subquery, Value
+from django.db.models.functions import Coalesce, Collate, Lower
 from django.utils import timezone
 
 from memory.roles import PRESET_NAMES, Role, build_role
@@ -117,10 +118,16 @@ class Participant(models.Model):
     timezone = models.CharField(max_length=64, blank=True)
     # One of the invented people that a first start brings.
     is_demo = models.BooleanField(default=False, db_default=False)
+    # Set on a tag that was merged into another. The row then has no stores, and only leads to that person.
+    merged_into = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="former")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["account", "tag"], name="one_participant_per_tag"),
+            models.CheckConstraint(
+                condition=models.Q(merged_into=None) | models.Q(name="", email="", timezone=""),
+                name="former_tag_has_no_details",
+            ),
             models.CheckConstraint(condition=~models.Q(tag=""), name="participant_has_a_tag"),
         ]
         indexes = [
@@ -129,3 +136,20 @@ class Participant(models.Model):
             models.Index("account", prefix_key("name"), "id", name="people_by_name"),
             models.Index("account", last_word_key("name"), "id", name="people_by_surname"),
         ]
+
+    @property
+    def former_tags(self) -> list[str]:
+        return list(self.former.order_by("tag").values_list("tag", flat=True))
+
+
+def person_with_tag(account: Any, tag: Any) -> Subquery:
+    """The id of the participant whom the tag leads to, for use in a filter. It may be a former tag."""
+    tagged = Participant.objects.filter(account=account, tag=tag)
+    return Subquery(tagged.values(person=Coalesce("merged_into", "id", output_field=models.UUIDField()))[:1])
+
+
+def tags_of_person(account: Any, tag: str) -> list[str]:
+    """This tag, and then the others that lead to the same person."""
+    person = person_with_tag(account, tag)
+    same = Participant.objects.filter(models.Q(id=person) | models.Q(merged_into=person)).exclude(tag=tag)
+    return [tag, *same.order_by("tag").values_list("tag", flat=True)]

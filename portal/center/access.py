@@ -43,7 +43,7 @@ def stores_open_to(visit: CenterVisit) -> QuerySet[Store]:
 
 def access_own_store(stores: list[Store], store_id: UUID) -> Store:
     """`stores` are those that are open to the visit."""
-    if store := next((each for each in stores if each.id == store_id), None):
+    if store := next((each for each in stores if store_id in each.all_ids), None):
         return store
     raise Gone
 

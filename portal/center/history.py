@@ -18,6 +18,7 @@ ACTION_WORDING = {
     Audit.STORE_PAUSED: gettext_lazy("Paused memory"),
     Audit.STORE_RESUMED: gettext_lazy("Turned memory back on"),
     Audit.STORE_RESET: gettext_lazy("Erased everything"),
+    Audit.STORE_MERGED: gettext_lazy("Brought together memories that were kept under two sign-ins"),
     Audit.STORE_EXPORTED: gettext_lazy("Downloaded a copy"),
     Audit.STORE_IMPORTED: gettext_lazy("Brought in earlier memories"),
     Audit.CENTER_LINK_ISSUED: gettext_lazy("Made a link that opens these pages"),

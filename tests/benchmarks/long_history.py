@@ -11,7 +11,13 @@ from tests.benchmarks import bench
 from tests.benchmarks.serving import scratch_folder
 
 AIM = 10
-QUERIES = ["Where does my sister live?", "the job interview", "what did I cook", "my dog's name", "holiday plans"]
+QUERIES = [
+    "Where does my sister live?",
+    "the job interview",
+    "what did I cook",
+    "my dog's name",
+    "holiday plans",
+]
 # Each is said once, and then forgotten in one of the ways that are timed.
 SAID = {
     "accordion": "My cousin Wilhelmina plays the accordion.",
@@ -47,8 +53,12 @@ def main():
     search = timed(lambda query=query: memory.search(query) for query in QUERIES * 3)
     measured = {
         "Preview of a fact": [lambda url=url: ok(api.get(f"{url}/preview-delete")) for url in urls],
-        "Forgetting it, with all that is related": [lambda url=url: ok(api.delete(url, also="all")) for url in urls],
-        "Preview of a fact said in one conversation of forty": [lambda: ok(api.get(f"{repeated}/preview-delete"))],
+        "Forgetting it, with all that is related": [
+            lambda url=url: ok(api.delete(url, also="all")) for url in urls
+        ],
+        "Preview of a fact said in one conversation of forty": [
+            lambda: ok(api.get(f"{repeated}/preview-delete"))
+        ],
         "Forgetting that": [lambda: ok(api.delete(repeated))],
         "A spoken request": [
             lambda subject=subject: call.say(f"Forget what I told you about {subject}.")

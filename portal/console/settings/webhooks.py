@@ -28,6 +28,7 @@ def event_choices() -> list[tuple[str, str]]:
         (Event.FORGOTTEN, explained(_("Forgotten"), _("Something was forgotten or put off limits."))),
         (Event.PAUSED, explained(_("Paused"), _("A store was paused, or consent withdrawn."))),
         (Event.ERASED, explained(_("Erased"), _("A conversation or a store was erased or reset."))),
+        (Event.MERGED, explained(_("Merged"), _("A store's tag was merged into another."))),
     ]
 
 
@@ -40,7 +41,7 @@ class WebhookForm(forms.Form):
     events = forms.MultipleChoiceField(
         label=gettext_lazy("Events"),
         choices=event_choices,
-        initial=Event.values,
+        initial=Webhook.DEFAULT_EVENTS,
         widget=forms.CheckboxSelectMultiple,
     )
 
