@@ -21,6 +21,7 @@ from memory.models import (
     Pal,
     Participant,
     PinnedMemory,
+    PinOwner,
     ProfileFact,
     Store,
     TimelineEvent,
@@ -178,8 +179,8 @@ def access_conversation_of(store: Store, conversation_id: str) -> Conversation:
     return access_conversation_of(store, conversation_id)
 
 
-def access_pin(store: Store, pin_id: UUID | str) -> PinnedMemory:
-    return _by_id(store.pins.all(), pin_id, "pinned memory")
+def access_pin(owner: PinOwner, pin_id: UUID | str) -> PinnedMemory:
+    return _by_id(owner.pins.all(), pin_id, "pinned memory")
 
 
 def access_fact(store: Store, fact_id: UUID | str) -> ProfileFact:

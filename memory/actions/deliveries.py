@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.stores import groups_of
-from memory.context.building import DEFAULT_TOKENS, Context, build_context
+from memory.context.building import DEFAULT_TOKENS, Context, build_anonymous_context, build_context
 from memory.db.prepared import fetch
 from memory.db.transactions import atomic, store_id_after_merge
 from memory.errors import Missing
@@ -119,7 +119,7 @@ def deliver_context(conversation: Conversation, *, max_tokens: int = DEFAULT_TOK
     """The context that a conversation starts with. This is what uses up an offer of a follow-up."""
     store = conversation.store
     if store is None:
-        return Context()
+        return build_anonymous_context(conversation)
     groups = groups_of(conversation)
     context = build_context(
         store, conversation.started_at, max_tokens=max_tokens, conversation=conversation, groups=groups

@@ -53,9 +53,9 @@ _STORES_AT_ONCE = 100
 
 
 def count_contents(
-    stores: Store | QuerySet[Store], *, keeping_developer_pins: bool = False
+    stores: Store | QuerySet[Store], *, keeping_developer_pins: bool = False, pals: Iterable[Pal] = ()
 ) -> dict[str, int]:
-    """The preview of erasing or resetting these stores."""
+    """The preview of erasing or resetting these stores, and of the `pals` that go with them."""
     if isinstance(stores, Store):
         stores = Store.objects.filter(id=stores.id)
     within = Q(store__in=stores) | Q(contributor__in=stores)
@@ -65,7 +65,8 @@ def count_contents(
         "conversations": Conversation.objects.filter(store__in=stores).count(),
         "facts": ProfileFact.objects.filter(within).count(),
         "events": TimelineEvent.objects.filter(within).count(),
-        "pins": (pins.filter(author="person") if keeping_developer_pins else pins).count(),
+        "pins": (pins.filter(author="person") if keeping_developer_pins else pins).count()
+        + PinnedMemory.objects.filter(pal__in=pals).count(),
     }
 
 

@@ -174,7 +174,8 @@ class PalPreview(Endpoint):
     @documented("Preview erasing a PAL", answers={200: Contents})
     @SCANS.limit
     def get(self, request: Request, pal_id: str) -> Response:
-        return Response(count_contents(gates.access_pal(self.caller, pal_id).stores.all()))
+        pal = gates.access_pal(self.caller, pal_id)
+        return Response(count_contents(pal.stores.all(), pals=[pal]))
 
 
 class ParticipantPreview(Endpoint):

@@ -80,6 +80,8 @@ urlpatterns = [
     path("pals", pals.PalList.as_view()),
     path("pals/<str:pal_id>", pals.PalDetail.as_view()),
     path("pals/<str:pal_id>/preview-delete", previews.PalPreview.as_view()),
+    path("pals/<str:pal_id>/pinned", pins.PalPinList.as_view()),
+    path("pals/<str:pal_id>/pinned/<str:memory_id>", pins.PalPinDetail.as_view()),
     path("pals/<str:pal_id>/platforms", connections.PlatformList.as_view()),
     path("pals/<str:pal_id>/platforms/<str:platform>", connections.PlatformDetail.as_view()),
     path("participants", people.ParticipantView.as_view()),

@@ -9,7 +9,7 @@ from uuid import UUID
 from memory.context import lines, loading, phrasing
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, quoted
-from memory.models import Conversation, PinnedMemory, Store, Turn
+from memory.models import Conversation, Pal, PinnedMemory, Store, Turn
 from memory.text.token_count import count_tokens
 
 DEFAULT_TOKENS = 1200
@@ -96,7 +96,7 @@ def build_context(
     if store.withheld_because == "memory_off" or (conversation and conversation.memory == "off"):
         return Context()
     at = at.astimezone(conversation.zone if conversation and conversation.timezone else store.zone)
-    pins = loading.load_pins([store, *groups], at)
+    pins = loading.load_pins(store.pal_id, [store, *groups], at)
     if store.withheld_because:
         pins = [pin for pin in pins if pin.author == PinnedMemory.Author.DEVELOPER]
     rules = [ContextLine(HEADINGS["guardrails"], inert(rule)) for rule in store.pal.role.guardrails]
@@ -107,21 +107,36 @@ def build_context(
     # The opening and the guardrails count against the budget, but for at most half of it.
     framing = count_tokens(opening) + sum(count_tokens(line.text) + 14 for line in rules)
     builder = ContextBuilder(max_tokens - min(framing, max_tokens // 2))
-    builder.require([*map(lines.pin_line, pins), *rules, *topics])
+    # A PAL's pin is recorded as delivered to the store whose context this is.
+    pinned = [replace(lines.pin_line(pin), store_id=pin.store_id or store.id) for pin in pins]
+    builder.require([*pinned, *rules, *topics])
+    own_pins = [pin for pin in pins if pin.store_id]
     follow_ups: list[ContextLine] = []
     if store.withheld_because:
         opening = WORDS["opening"]["withheld"]
     elif store.clearing:
         opening = WORDS["opening"]["clearing"]
     else:
-        follow_ups = _fill(builder, store, at, pins, unprocessed, conversation, groups)
-        only_rules = all(line.kind == "rule" for line in builder.lines.values())
-        if only_rules and not held and max_tokens >= _BRIEF_BELOW:
+        follow_ups = _fill(builder, store, at, own_pins, unprocessed, conversation, groups)
+        is_new = not own_pins and all(line.kind in ("rule", "pin") for line in builder.lines.values())
+        if is_new and not held and max_tokens >= _BRIEF_BELOW:
             opening = WORDS["opening"]["empty"]
     text = builder.render(opening, _order(store, builder))
     return Context(
         text, list(builder.lines.values()), [line.id for line in follow_ups if isinstance(line.id, UUID)]
     )
+
+
+def build_anonymous_context(conversation: Conversation) -> Context:
+    """For a caller who has not been identified: the PAL's pins, if it has any."""
+    if conversation.pal.memory_mode == Pal.MemoryMode.OFF or conversation.memory == Conversation.Memory.OFF:
+        return Context()
+    pins = loading.load_pins(conversation.pal_id, [], conversation.started_at)
+    if not pins:
+        return Context()
+    builder = ContextBuilder(0)
+    builder.require(map(lines.pin_line, pins))
+    return Context(builder.render(WORDS["opening"]["anonymous"], ()), list(builder.lines.values()))
 
 
 def _opening(store: Store, at: datetime, max_tokens: int) -> str:

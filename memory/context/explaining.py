@@ -59,7 +59,7 @@ def explain_context(store: Store, at: datetime, *, max_tokens: int = DEFAULT_TOK
 
 
 def _items(store: Store) -> Iterator[PinnedMemory | ProfileFact | TimelineEvent]:
-    yield from store.pins.all()
+    yield from PinnedMemory.objects.reaching(store)
     yield from store.facts.select_related("contradicts", "contributor__pal").order_by("-confirmed_at", "id")
     events = store.events.select_related("contributor__pal").annotate(offered=followups.offer_count())
     yield from events.order_by("-said_at", "id")
@@ -67,7 +67,7 @@ def _items(store: Store) -> Iterator[PinnedMemory | ProfileFact | TimelineEvent]
 
 def _why(item: Any, store: Store, at: datetime, servable_texts: Collection[str]) -> Why:
     if isinstance(item, PinnedMemory):
-        return Why.WITHHELD if _in_force(item, at) else Why.PIN_EXPIRED
+        return Why.WITHHELD if item.is_in_force(at) else Why.PIN_EXPIRED
     if store.withheld_because:
         return Why.WITHHELD
     if item.contributor and item.contributor.withheld_because:
@@ -82,7 +82,7 @@ def _why(item: Any, store: Store, at: datetime, servable_texts: Collection[str])
 def _why_fact(fact: ProfileFact, at: datetime) -> Why:
     if not fact.is_current(at):
         return Why.HISTORY if fact.ended else Why.LAPSED
-    return Why.PIN_WINS if fact.contradicts and _in_force(fact.contradicts, at) else Why.REPEATS
+    return Why.PIN_WINS if fact.contradicts and fact.contradicts.is_in_force(at) else Why.REPEATS
 
 
 def _why_event(event: Any, at: datetime, servable_texts: Collection[str]) -> Why:
@@ -102,7 +102,3 @@ def _why_event(event: Any, at: datetime, servable_texts: Collection[str]) -> Why
     if state is None:
         return Why.ROLLED_UP
     return Why.FURTHER_AHEAD if event.ends_on and event.ends_on >= at.date() else Why.WAITING_ITS_TURN
-
-
-def _in_force(pin: PinnedMemory, at: datetime) -> bool:
-    return pin.expires_at is None or pin.expires_at > at

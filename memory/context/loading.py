@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import (
+    BigIntegerField,
     Case,
     DateField,
     DateTimeField,
@@ -54,13 +55,17 @@ class Recency(Func):
         super().__init__(AT, F(field), half_life=half_life)
 
 
-def load_pins(stores: Sequence[Store], at: datetime) -> list[PinnedMemory]:
-    return _PINS(stores=[store.id for store in stores], at=at)
+def load_pins(pal_id: int, stores: Sequence[Store], at: datetime) -> list[PinnedMemory]:
+    """The PAL's pins, then the stores'."""
+    return _PINS(pal=pal_id, stores=[store.id for store in stores], at=at)
 
 
-_PINS = PreparedModels(
-    PinnedMemory, lambda: PinnedMemory.objects.filter(among("store", "stores")).in_force(AT)
-)
+def _pins() -> QuerySet[PinnedMemory]:
+    owned = Q(pal=slot("pal", BigIntegerField)) | Q(among("store", "stores"))
+    return PinnedMemory.objects.filter(owned).in_force(AT)
+
+
+_PINS = PreparedModels(PinnedMemory, _pins)
 
 
 def load_topics(store: Store) -> list[str]:

@@ -79,7 +79,8 @@ def _readable_store(conversation: Conversation) -> Store | None:
 
 def _context(conversation: Conversation) -> ToolResult:
     text = deliver_context(conversation, actor=PLATFORM).text
-    return {"context": text} if text else {"context": "", "note": _unavailable_note(conversation)}
+    result: ToolResult = {"context": text}
+    return result if text and conversation.store else result | {"note": _unavailable_note(conversation)}
 
 
 def _search(conversation: Conversation, query: str) -> ToolResult:

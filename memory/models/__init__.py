@@ -14,7 +14,7 @@ from memory.models.integrations import CallbackReceipt, Connection, ToolUsage, W
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
 from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
-from memory.models.stores import CenterLink, PinnedMemory, Store
+from memory.models.stores import CenterLink, PinnedMemory, PinOwner, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "Participant",
     "Passage",
     "Pause",
+    "PinOwner",
     "PinnedMemory",
     "ProfileFact",
     "RejectedObservation",

@@ -74,6 +74,8 @@ class Item(models.Model):
     # How many of the deliveries that held it have since been pruned.
     pruned_deliveries = models.PositiveIntegerField(default=0, db_default=0)
     version = models.PositiveIntegerField(default=1)
+    # When its text last changed, by our clock. A trigger keeps it.
+    reworded_at = models.DateTimeField(null=True, editable=False)
     # Where else its last correction could be made, as ids, offsets and hashes. It holds no words.
     correction_offer = models.JSONField(default=dict, db_default={}, blank=True)
 

@@ -1,6 +1,7 @@
 """One PAL's memory of one person or group, its pins, and the links that open it."""
 
 from datetime import datetime, tzinfo
+from typing import cast
 from uuid import UUID, uuid4
 
 from django.contrib.postgres.fields import ArrayField
@@ -109,18 +110,28 @@ class Store(models.Model):
         return not (self.clearing or self.withheld_because)
 
 
+PinOwner = Store | Pal
+
+
 class PinQuerySet(models.QuerySet["PinnedMemory"]):
     def in_force(self, at: datetime) -> "PinQuerySet":
         return self.filter(Q(expires_at=None) | Q(expires_at__gt=at))
 
+    def reaching(self, store: Store) -> "PinQuerySet":
+        """The store's own pins, and its PAL's."""
+        return self.filter(Q(store=store) | Q(pal=store.pal_id))
+
 
 class PinnedMemory(models.Model):
+    """It belongs to one store or, for everyone who talks to it, to a PAL."""
+
     class Author(models.TextChoices):
         DEVELOPER = "developer"
         PERSON = "person"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
-    store = models.ForeignKey(Store, models.CASCADE, related_name="pins")
+    store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="pins")
+    pal = models.ForeignKey(Pal, models.CASCADE, null=True, related_name="pins")
     text = models.TextField()
     author = models.CharField(max_length=10, choices=Author, default=Author.DEVELOPER)
     key = models.CharField(max_length=200, blank=True)
@@ -129,14 +140,30 @@ class PinnedMemory(models.Model):
     version = models.PositiveIntegerField(default=1)
     expires_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=now)
+    # When its text last changed. A trigger keeps it.
+    reworded_at = models.DateTimeField(null=True, editable=False)
 
     objects = PinQuerySet.as_manager()
 
     class Meta:
-        ordering = ["author", "order", "created_at"]
+        # Nulls sort last, so a PAL's pins come before a store's.
+        ordering = ["pal_id", "author", "order", "created_at"]
         constraints = [
-            models.UniqueConstraint(fields=["store", "key"], condition=~Q(key=""), name="one_pin_per_key")
+            models.UniqueConstraint(fields=["store", "key"], condition=~Q(key=""), name="one_pin_per_key"),
+            models.UniqueConstraint(fields=["pal", "key"], condition=~Q(key=""), name="one_pal_pin_per_key"),
+            models.CheckConstraint(
+                condition=Q(store__isnull=False, pal=None)
+                | Q(store=None, pal__isnull=False, author="developer"),
+                name="pin_is_a_stores_or_a_pals",
+            ),
         ]
+
+    @property
+    def owner(self) -> PinOwner:
+        return cast(PinOwner, self.store or self.pal)
+
+    def is_in_force(self, at: datetime) -> bool:
+        return self.expires_at is None or self.expires_at > at
 
 
 class CenterLink(models.Model):

@@ -47,10 +47,18 @@ class ImportedPin:
     text: str
     key: str = ""
     hidden: bool | None = None
+    """None if the file does not say. A pin that is there already then stays as it is."""
     expires_at: datetime | None = None
+    never_expires: bool = False
+    """The file says so, which is more than giving no expiry."""
 
 
 Importable = ImportedConversation | ImportedFact | ImportedPin
+
+
+def same_words_key(text: str) -> str:
+    """Equal for texts that differ only in letter case, spacing or a final full stop."""
+    return " ".join(text.casefold().split()).removesuffix(".")
 
 
 def naive_utc(moment: datetime) -> datetime:

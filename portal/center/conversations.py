@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from memory.access.actors import PERSON
 from memory.actions.erasure import erase_conversation
 from memory.forgetting.planning import plan_conversation
-from memory.models import Conversation, Delivery, Store, TimelineEvent, Turn
+from memory.models import Conversation, Delivery, PinnedMemory, Store, TimelineEvent, Turn
 from memory.shares import SCANS
 from memory.text.markers import has_words
 from portal.center.access import access_own_conversation, own_events, own_facts
@@ -97,7 +97,7 @@ def _delivered_in(store: Store, conversation: Conversation) -> tuple[Delivered, 
     deliveries = list(conversation.deliveries.order_by("id"))
     kinds = ("pin", "fact", "event", "turn")
     ids = {kind: [i for each in deliveries for i in each.ids_of(kind)] for kind in kinds}
-    pins = store.pins.in_bulk()
+    pins = PinnedMemory.objects.reaching(store).in_bulk()
     own: dict[Any, Any] = {
         **pins,
         **own_facts(store).in_bulk(ids["fact"]),

@@ -17,7 +17,7 @@ from portal.common.forms import bind
 
 
 def notes_of(store: Store) -> dict[str, Any]:
-    pins = list(PinnedMemory.objects.filter(store=store).in_force(timezone.now()))
+    pins = list(PinnedMemory.objects.reaching(store).in_force(timezone.now()))
     shown = [pin for pin in pins if not pin.hidden]
     return {
         "own_notes": [pin for pin in shown if pin.author == PinnedMemory.Author.PERSON],

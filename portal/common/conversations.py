@@ -67,6 +67,9 @@ class DeliveredItem:
     """As it reads today. Empty once it is gone."""
     corrected: bool = False
     observed: bool = False
+    changed: bool = False
+    """Whether it was worded otherwise when it went out."""
+    row: Any = None
 
 
 def delivered_item(kind: str, item: Any, delivery: Delivery) -> DeliveredItem:
@@ -74,6 +77,8 @@ def delivered_item(kind: str, item: Any, delivery: Delivery) -> DeliveredItem:
     if item is None:
         return DeliveredItem(kind, "")
     if kind == "turn":
-        return DeliveredItem(kind, item.served_text if has_words(item.served_text) else "")
+        return DeliveredItem(kind, item.served_text if has_words(item.served_text) else "", row=item)
     corrected = kind != "pin" and item.origin == Origin.CORRECTED and item.received_at > delivery.created_at
-    return DeliveredItem(kind, item.text, corrected, kind != "pin" and item.basis == Basis.OBSERVED)
+    observed = kind != "pin" and item.basis == Basis.OBSERVED
+    changed = item.reworded_at is not None and item.reworded_at > delivery.created_at
+    return DeliveredItem(kind, item.text, corrected, observed, changed, item)

@@ -23,6 +23,7 @@ from memory.models import (
     Membership,
     Participant,
     PinnedMemory,
+    PinOwner,
     Store,
 )
 from portal.console.gate import Shell
@@ -73,8 +74,8 @@ def access_transcript(store: Store, conversation_id: str) -> Conversation:
     return access_conversation_of(store, conversation_id)
 
 
-def access_developer_pin(store: Store, pin_id: UUID) -> PinnedMemory:
-    pin = access_pin(store, pin_id)
+def access_developer_pin(owner: PinOwner, pin_id: UUID) -> PinnedMemory:
+    pin = access_pin(owner, pin_id)
     if pin.author != PinnedMemory.Author.DEVELOPER:
         raise Forbidden(_("Only the person can change a note that they wrote."))
     return pin

@@ -23,7 +23,7 @@ from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
 from memory.context.phrasing import quoted
 from memory.errors import Busy, Conflict, Refused
-from memory.models import Conversation, Delivery, Pal, Store
+from memory.models import Conversation, Delivery, Pal, PinnedMemory, Store
 from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from memory.shares import MODEL_CALLS, SCANS
@@ -197,7 +197,7 @@ def _memory(visit: StoreVisit) -> dict[str, Any]:
     store = visit.store
     events = events_of(store).prefetch_related(None).without_summaries()
     return {
-        "pins": list(store.pins.in_force(visit.now)),
+        "pins": list(PinnedMemory.objects.reaching(store).in_force(visit.now)),
         "facts": list(store.facts.current(visit.now).order_by("-confirmed_at", "id")[:ITEMS_SHOWN]),
         "events": [
             (event, standing_of(event, visit.now))

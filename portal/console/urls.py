@@ -18,6 +18,7 @@ urlpatterns = [
     path("console/stores", store_list.stores, name="stores"),
     path("console/stores/new", store_list.create, name="store_create"),
     path("", include("portal.console.store.urls")),
+    path("", include("portal.console.pins.urls")),
     path("console/playground", playground.choose, name="playground"),
     path("console/playground/<str:pal_id>", playground.playground, name="playground_pal"),
     path("console/playground/<str:pal_id>/start", playground.start, name="playground_start"),

@@ -31,7 +31,7 @@ SUPPORT_OPENS = {
     *("overview", "runs", "audit", "audit_export", "settings", "members", "security", "mfa_needed"),
     *("stores", "pals", "pal", "store", "store_reason", "store_audit", "store_search", "context"),
     *("person", "person_reason"),
-    *("fact", "timeline", "event", "pins", "deliveries"),
+    *("fact", "timeline", "event", "pins", "pal_pins", "deliveries"),
     *("conversations", "conversation", "turn", "conversation_deliveries"),
 }
 SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
@@ -72,6 +72,7 @@ def furnish(api, tag, pal):
         "item_id": memory.event("Tromsdal")["event_id"],
         "event_id": memory.event("Tromsdal")["event_id"],
         "pin_id": memory.pin("Call me Zinnia")["memory_id"],
+        "pal_pin_id": ok(api.post(f"/v2/pals/{pal}/pinned", {"memory": "Closed on Mondays"}))["memory_id"],
         "topic_id": store.topics.create(topic=TOPIC).id,
         "conversation_id": call.id,
         "position": 0,

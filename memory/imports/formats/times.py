@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, time, timedelta, timezone
 from typing import Any
 
 from dateutil import parser
@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _CLOCK_ALONE = re.compile(
     r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?|z|[+-]\d\d:?\d\d)?", re.IGNORECASE
 )
+_HAS_CLOCK = re.compile(r":|\d ?[ap]\.?m\b", re.IGNORECASE)
 # dateutil reads "GMT+1" as POSIX does, an hour behind.
 _BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)| \([A-Za-z ]+\)$")
 _SPREADSHEET_DAYS, _SPREADSHEET_EPOCH = (30_000, 80_000), datetime.fromisoformat("1899-12-30")
@@ -57,6 +58,18 @@ class TimeParser:
             ):
                 return moment
         raise Refused(f"The time at {where} cannot be read. Write it like 2026-03-02 16:00.")
+
+    def read_expiry(self, written: Any, where: object) -> datetime | None:
+        """What expires on a day, with no time given, lasts through that day."""
+        moment = self.read(written, where)
+        if (
+            moment
+            and moment.tzinfo is None
+            and moment.time() == time.min
+            and not _HAS_CLOCK.search(str(written))
+        ):
+            return moment.replace(hour=23, minute=59, second=59)
+        return moment
 
     def _from_words(self, text: str, where: object) -> datetime:
         with suppress(ValueError):

@@ -105,7 +105,7 @@ def delete(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
         back=reverse("console:pal", args=[pal_id]),
         form=form,
         pal=pal,
-        counts=count_contents(pal.stores.all()),
+        counts=count_contents(pal.stores.all(), pals=[pal]),
     )
 
 

@@ -78,7 +78,7 @@ def delete(request: ConsoleRequest, caller: Caller) -> HttpResponse:
         back=reverse("console:account"),
         form=form,
         account=caller.account,
-        counts=count_contents(caller.account.stores.all()),
+        counts=count_contents(caller.account.stores.all(), pals=caller.account.pals.all()),
     )
 
 

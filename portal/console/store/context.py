@@ -70,7 +70,7 @@ def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
 
 
 def _masked_for_support(visit: StoreVisit, made: Context) -> str:
-    pins = {pin.id: pin_line(pin).text for pin in visit.mask_pins(visit.store.pins.all())}
+    pins = {pin.id: pin_line(pin).text for pin in visit.mask_pins(PinnedMemory.objects.reaching(visit.store))}
     instead = {}
     for line in made.lines:
         if line.heading == HEADINGS["off_limits"]:

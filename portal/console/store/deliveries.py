@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from memory.access.gates import Power, access_conversation_of
@@ -12,7 +13,7 @@ from portal.common.conversations import DeliveredItem, delivered_item
 from portal.common.http import paginate
 from portal.console.store.gate import StoreVisit, store_view
 
-KINDS: dict[str, Any] = {"pin": PinnedMemory, "fact": ProfileFact, "event": TimelineEvent, "turn": Turn}
+KINDS = ("pin", "fact", "event", "turn")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class DeliveryRow:
     @property
     def gone(self) -> int:
         return sum(not item.text for item in self.items)
+
+    @property
+    def changed(self) -> int:
+        return sum(item.changed or item.corrected for item in self.items)
 
 
 @store_view(get=Power.READ)
@@ -45,11 +50,15 @@ def deliveries(request: HttpRequest, visit: StoreVisit, conversation_id: str = "
 
 def delivery_rows(visit: StoreVisit, found: Sequence[Delivery]) -> list[DeliveryRow]:
     stores = {delivery.store_id for delivery in found}
+    within: dict[str, Any] = {
+        "pin": PinnedMemory.objects.filter(Q(store__in=stores) | Q(pal=visit.store.pal_id)),
+        "fact": ProfileFact.objects.filter(store__in=stores),
+        "event": TimelineEvent.objects.filter(store__in=stores),
+        "turn": Turn.objects.filter(store__in=stores).select_related("conversation"),
+    }
     held = {
-        kind: model.objects.filter(store__in=stores).in_bulk(
-            {item_id for delivery in found for item_id in delivery.ids_of(kind)}
-        )
-        for kind, model in KINDS.items()
+        kind: within[kind].in_bulk({item_id for delivery in found for item_id in delivery.ids_of(kind)})
+        for kind in KINDS
     }
     visit.mask_pins(held["pin"].values())
     keys: dict[Any, str] = dict(visit.caller.account.keys.values_list("id", "name"))

@@ -98,11 +98,13 @@ class StoreVisit:
     def mask_pins(self, pins: Iterable[PinnedMemory]) -> list[PinnedMemory]:
         """For support, blank the text of pins on an off-limits topic, which would give the topic away."""
         pins = list(pins)
-        if self.is_support and pins:
-            topics = OffLimitsTopic.objects.filter(store__in={self.store.id, *(pin.store_id for pin in pins)})
+        # Support can read a PAL's pins on its own page, so blanking one here is what would give a topic away.
+        own = [pin for pin in pins if pin.store_id]
+        if self.is_support and own:
+            topics = OffLimitsTopic.objects.filter(store__in={self.store.id, *(pin.store_id for pin in own)})
             names = [subject for topic in topics for subject in topic.subjects]
-            hits = match_texts(names, [f"{pin.text} {pin.key}" for pin in pins]) if names else []
-            for pin in (pin for pin, hit in zip(pins, hits, strict=False) if hit):
+            hits = match_texts(names, [f"{pin.text} {pin.key}" for pin in own]) if names else []
+            for pin in (pin for pin, hit in zip(own, hits, strict=False) if hit):
                 pin.text, pin.key = _("[Hidden from support: it touches an off-limits topic]"), ""
         return pins
 

@@ -10,7 +10,6 @@ from portal.console.store import (
     deliveries,
     items,
     learned,
-    pins,
     search,
     visits,
 )
@@ -18,7 +17,6 @@ from portal.console.store import (
 STORE = "console/stores/<uuid:store_id>"
 FACT = f"{STORE}/facts/<uuid:fact_id>"
 EVENT = f"{STORE}/timeline/<uuid:event_id>"
-PIN = f"{STORE}/pins/<uuid:pin_id>"
 CONVERSATION = f"{STORE}/conversations/<str:conversation_id>"
 
 urlpatterns = [
@@ -53,13 +51,6 @@ urlpatterns = [
     path(f"{STORE}/approvals", approvals.approvals, name="approvals"),
     path(f"{STORE}/approvals/<uuid:item_id>/approve", approvals.approve, name="approve"),
     path(f"{STORE}/approvals/<uuid:item_id>/reject", approvals.reject, name="reject"),
-    path(f"{STORE}/pins", pins.pins, name="pins"),
-    path(f"{STORE}/pins/new", pins.add, name="pin_add"),
-    path(f"{STORE}/pins/many", pins.add_many, name="pin_many"),
-    path(f"{PIN}/edit", pins.edit, name="pin_edit"),
-    path(f"{PIN}/hide", pins.hide, name="pin_hide"),
-    path(f"{PIN}/move", pins.move, name="pin_move"),
-    path(f"{PIN}/delete", pins.remove, name="pin_remove"),
     path(f"{STORE}/conversations", conversations.conversations, name="conversations"),
     path(CONVERSATION, conversations.conversation, name="conversation"),
     path(f"{CONVERSATION}/turns/<int:position>", conversations.turn, name="turn"),

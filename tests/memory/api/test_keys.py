@@ -61,12 +61,19 @@ def targets(anna):
     }
     named = [(method, path) for method, path in routes() if "<" in path]
     assert len(named) > 30
-    return [(method, re.sub(r"<\w+:(\w+)>", lambda match: ids[match[1]], path)) for method, path in named]
+    of_pal = ids | {
+        "memory_id": ok(anna.api.post("/v2/pals/guide/pinned", {"memory": "Closed."}))["memory_id"]
+    }
+
+    def filled(path):
+        return re.sub(r"<\w+:(\w+)>", lambda match: (of_pal if "/pals/" in path else ids)[match[1]], path)
+
+    return [(method, filled(path)) for method, path in named]
 
 
 def everything(anna):
     export = ok(anna.api.get(f"{anna.url}/export")) | {"exported_at": None}
-    return export, ok(anna.api.get("/v2/pals"))
+    return export, ok(anna.api.get("/v2/pals")), ok(anna.api.get("/v2/pals/guide/pinned"))
 
 
 def test_another_accounts_key_gets_nothing_from_any_route(anna, rival, targets):
