@@ -55,6 +55,7 @@ def targets(anna):
         "platform": "retell",
         "memory_id": anna.pin("Prefers large type.")["memory_id"],
         "fact_id": anna.fact("teapots")["fact_id"],
+        "item_id": anna.fact("teapots")["fact_id"],
         "event_id": anna.event("board")["event_id"],
         "webhook_id": str(anna.api.account.webhooks.create(url="https://hooks.example", events=[]).id),
         "topic_id": anna.off_limits("religion")["id"],
@@ -109,7 +110,9 @@ def test_a_key_limited_to_other_pals_gets_nothing_either(anna, targets):
 def test_a_read_key_reads_everything_and_changes_nothing(anna, targets):
     reader, before = anna.api.with_key("read"), everything(anna)
     for method, path in targets:
-        reads = (method == "GET" or path.endswith(READS_BY_POST)) and "/webhooks" not in path
+        reads = (method == "GET" or path.endswith(READS_BY_POST)) and not re.search(
+            "/webhooks|/approvals", path
+        )
         assert reader.request(method, path, BODY).status_code == (200 if reads else 403), (method, path)
     assert reader.post("/v2/conversations", {"pal_id": "guide", "participant_tag": "anna"}).status_code == 403
     assert everything(anna) == before
