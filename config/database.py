@@ -90,6 +90,16 @@ def check_secret_key() -> None:
     adopt_secret_key()
 
 
+def note_served_url(url: str) -> None:
+    Installation.objects.update(served_at=url)
+
+
+def served_url() -> str:
+    """For a command that prints a link: the public URL, or else where the web server last started."""
+    last = Installation.objects.values_list("served_at", flat=True).first()
+    return settings.PUBLIC_URL or last or "http://127.0.0.1:8000"
+
+
 def adopt_secret_key() -> None:
     Installation.objects.update_or_create(defaults={"key_fingerprint": _fingerprint()})
 

@@ -86,11 +86,12 @@ MIDDLEWARE = [
 PAGE_MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "portal.common.middleware.never_stored",
+    "django_htmx.middleware.HtmxMiddleware",
+    "portal.common.presses.once_per_press",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "portal.common.middleware.htmx_answers",
     "portal.common.middleware.readers_zone",
 ]
@@ -259,7 +260,12 @@ REST_FRAMEWORK: dict[str, Any] = {
 }
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Throughline",
-    "DESCRIPTION": "Long-term memory for conversational agents.",
+    "DESCRIPTION": (
+        "Long-term memory for conversational agents. To try a request, press Authorize and give an API key. "
+        "The examples name the PAL `assistant`, which an admin key's first request creates."
+    ),
+    # The rest follow in alphabetical order.
+    "TAGS": [{"name": "conversations"}, {"name": "memory-stores"}],
     "VERSION": "2",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,

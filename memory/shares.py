@@ -147,6 +147,8 @@ EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after
 IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
 # Writes that have found their store locked. `memory.db.transactions.atomic` sends them here.
 LOCK_WAITS = Share(6, 32, 30, "This memory is busy with a long change.", retry_after=2)
+# A form that is sent again while its first sending is still being worked on.
+SECOND_PRESSES = Share(4, 4, 30, "Your first press is still being worked on.")
 # A large body takes as long to arrive as its sender likes, and a form's is read before any view is called.
 LARGE_BODIES = Share(12, 12, 10, "Too many large requests are arriving.", retry_after=10)
 LARGE_BODY_BYTES = 2 * 1024 * 1024

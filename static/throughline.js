@@ -61,6 +61,14 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// The server acts once on each form that it has drawn. A double click's second half may land on a newer one.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")?.form?.matches("[method=post]:not([role=search])")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, true);
+
 document.addEventListener("focusin", (event) => {
   if (event.target.matches(":focus-visible")) closeMenus(event.target);
 });

@@ -1,5 +1,8 @@
 """Writing the audit log. Actions call `record`; the others here are for reads that must be on record."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from uuid import UUID
 
 from django.db.models import Model
@@ -11,6 +14,19 @@ from memory.db.transactions import atomic
 from memory.models import Account, Audit, AuditEntry, AuditReason, Participant, Store
 from memory.screening.secrets import mask_text
 from memory.text.cleaning import clean
+
+_changes: ContextVar[set[Audit] | None] = ContextVar("changes", default=None)
+
+
+@contextmanager
+def watching_changes() -> Iterator[set[Audit]]:
+    """Gathers the actions that are recorded in the block, apart from looking at something."""
+    changes: set[Audit] = set()
+    token = _changes.set(changes)
+    try:
+        yield changes
+    finally:
+        _changes.reset(token)
 
 
 def record(
@@ -31,6 +47,8 @@ def record(
         counts={name: int(count) for name, count in counts.items() if count},
     )
     announce(insert(entry), target)
+    if (changes := _changes.get()) is not None and not action.endswith(".viewed"):
+        changes.add(action)
     return entry
 
 

@@ -79,12 +79,19 @@ def connection_statuses(pal: Pal) -> list[PlatformStatus]:
     return statuses
 
 
-def connection_at(platform: str, account_id: str, pal_id: str) -> Connection:
+def pal_at(account_id: str, pal_id: str) -> Pal | None:
     """From the parts of a PAL's URL, which is no secret: the signature is what lets a call in."""
-    with suppress(ValueError, DataError, Connection.DoesNotExist):
-        return Connection.objects.select_related("pal__account").get(
-            platform=platform_named(platform), pal__account=UUID(account_id), pal__public_id=pal_id
+    with suppress(ValueError, DataError):
+        return (
+            Pal.objects.select_related("account").filter(account=UUID(account_id), public_id=pal_id).first()
         )
+    return None
+
+
+def connection_of(pal: Pal | None, platform: Connection.Platform) -> Connection:
+    """A PAL that does not exist gets the same answer as one that is not connected."""
+    if pal and (connection := pal.connections.filter(platform=platform).first()):
+        return connection
     raise Missing("connection. Set this platform's secret for the PAL first")
 
 

@@ -42,3 +42,16 @@ def resend_failed(webhook: Webhook, *, actor: Actor) -> int:
     record(webhook.account_id, Audit.WEBHOOK_RESENT, actor=actor, target=webhook, deliveries=count)
     wake(SENDER)
     return count
+
+
+@atomic
+def send_now(delivery: WebhookDelivery, *, actor: Actor) -> bool:
+    """Try a waiting or a failed delivery at once. False if it has been delivered in the meantime."""
+    unsent = WebhookDelivery.objects.filter(id=delivery.id).exclude(state=WebhookDelivery.State.DELIVERED)
+    if not unsent.update(state=WebhookDelivery.State.PENDING, due_at=timezone.now()):
+        return False
+    record(
+        delivery.webhook.account_id, Audit.WEBHOOK_RESENT, actor=actor, target=delivery.webhook, deliveries=1
+    )
+    wake(SENDER)
+    return True

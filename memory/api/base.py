@@ -9,13 +9,14 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema, extend_schema_serializer
+from drf_spectacular.utils import OpenApiExample, extend_schema, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from memory.access.gates import Caller
+from memory.api.examples import EXAMPLES
 from memory.api.fields import Moment, in_zone
 from memory.api.parsing import refuse_large_body
 from memory.errors import Refused
@@ -55,8 +56,13 @@ def documented(
     summary: str, *, body: Any = None, query: Shape | None = None, answers: dict[int, Any]
 ) -> Callable[[Any], Any]:
     errors = dict.fromkeys((400, 401, 403, 404, 409, 413, 429, 503), Error)
+    bodies = EXAMPLES.get(getattr(body, "__name__", ""), {})
     return extend_schema(
-        summary=summary, request=body, parameters=[query] if query else [], responses=errors | answers
+        summary=summary,
+        request=body,
+        parameters=[query] if query else [],
+        responses=errors | answers,
+        examples=[OpenApiExample(name, value, request_only=True) for name, value in bodies.items()],
     )
 
 

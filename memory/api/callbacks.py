@@ -18,7 +18,8 @@ from rest_framework.response import Response
 from memory import limits
 from memory.access.actors import PLATFORM
 from memory.access.tokens import conversation_token, read_token
-from memory.actions.connections import connection_at, secret_of, take_call
+from memory.actions.callback_receipts import note_callback
+from memory.actions.connections import connection_of, pal_at, platform_named, secret_of, take_call
 from memory.actions.conversations import Erased, StartRequest, end_conversation
 from memory.actions.keys import awaits_transcript, take_last_transcript
 from memory.api.base import Endpoint, documented, public_url
@@ -28,7 +29,7 @@ from memory.api.platform_bodies import read_body
 from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
 from memory.language.timezones import zone_names
-from memory.models import ApiKey, Conversation
+from memory.models import ApiKey, CallbackReceipt, Conversation
 from memory.models.tenancy import tags_of_person
 from memory.text.transcripts import Transcript
 
@@ -42,6 +43,10 @@ _NO_TRANSCRIPT = (
     "The event has no transcript. Unless nobody spoke, have the platform include one: "
     "at ElevenLabs, turn exclude_transcript off and set transcript_format to json."
 )
+_NOT_KEPT = {
+    "not_saved": "Nothing of it was kept: it was empty or anonymous, or memory was paused or off.",
+    "deleted": "Nothing of it was kept, because that conversation has been erased.",
+}
 
 
 class Receipt(serializers.Serializer):
@@ -70,9 +75,24 @@ def callback_url(request: HttpRequest | Request, conversation: Conversation, key
 
 class PlatformEndpoint(Endpoint):
     authentication_classes = ()
+    # The PAL's id and the platform, once the URL has given them.
+    receiver: tuple[int, str] | None = None
 
     def check_size(self, request: Request) -> None:
         """Left to `read_body`, which takes chunks."""
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Response:
+        if self.receiver:
+            note_callback(*self.receiver, *_outcome_of(response))
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+def _outcome_of(response: Response) -> tuple[CallbackReceipt.Outcome, str]:
+    answer, outcomes = response.data, CallbackReceipt.Outcome
+    if "error" in answer:
+        return outcomes.REFUSED, answer["error"]
+    notes = [*answer.get("warnings", ()), _NOT_KEPT.get(answer["status"], "")]
+    return outcomes.IGNORED if answer["status"] == "ignored" else outcomes.TAKEN, " ".join(notes).strip()
 
 
 class Callback(PlatformEndpoint):
@@ -80,6 +100,7 @@ class Callback(PlatformEndpoint):
     def post(self, request: Request, token: str) -> Response:
         grant = read_token(token, "callback")
         conversation = grant.conversation
+        self.receiver = (conversation.pal_id, "") if conversation else None
         if grant.revoked_key:
             return _after_revocation(conversation, grant.revoked_key, request)
         call = _call_in(read_body(request))
@@ -101,7 +122,9 @@ class PalCallback(PlatformEndpoint):
         answers={200: Receipt},
     )
     def post(self, request: Request, platform: str, account_id: str, pal_id: str) -> Response:
-        connection = connection_at(platform, account_id, pal_id)
+        named, pal = platform_named(platform), pal_at(account_id, pal_id)
+        self.receiver = (pal.id, named) if pal else None
+        connection = connection_of(pal, named)
         secret = secret_of(connection)
         if secret is None:
             raise SecretUnreadable("THROUGHLINE_SECRET_KEY has changed. Set this platform's secret again.")
@@ -215,7 +238,11 @@ class CallDetails(serializers.Serializer):
     conversation_id = PublicId()
     participant_tag = Tag(allow_null=True)
     group_tags = Several(child=Tag(), max_length=limits.GROUPS)
-    throughline_memory = serializers.ChoiceField(Conversation.Memory.values)
+    throughline_memory = serializers.ChoiceField(
+        Conversation.Memory.values,
+        # DRF's own message quotes the value, and a refusal is kept for the Connect page.
+        error_messages={"invalid_choice": f"Use one of {', '.join(Conversation.Memory.values)}."},
+    )
 
 
 def tag_of(call: EndedCall) -> Any:

@@ -12,6 +12,7 @@ from memory.access.gates import (
     access_conversation_of,
     access_pal,
     access_pin,
+    access_webhook,
     participants_visible_to,
 )
 from memory.errors import Forbidden, Missing
@@ -25,6 +26,7 @@ from memory.models import (
     PinnedMemory,
     PinOwner,
     Store,
+    WebhookDelivery,
 )
 from portal.console.gate import Shell
 from portal.models import Invitation, Playground
@@ -47,6 +49,11 @@ def access_membership(caller: Caller, membership_id: int) -> Membership:
 
 def access_invitation(caller: Caller, invitation_id: UUID) -> Invitation:
     return _one(caller, caller.account.invitations.filter(id=invitation_id), "invitation", Power.OWN)
+
+
+def access_webhook_delivery(caller: Caller, webhook_id: UUID, delivery_id: UUID) -> WebhookDelivery:
+    found = access_webhook(caller, webhook_id).deliveries.filter(id=delivery_id)
+    return _one(caller, found, "delivery", Power.ADMIN)
 
 
 def access_import(caller: Caller, import_id: UUID) -> Import:

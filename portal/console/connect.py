@@ -1,4 +1,6 @@
-"""A PAL's webhook URLs, and the secrets that platforms sign with."""
+"""A PAL's webhook URLs, the secrets that platforms sign with, and whether their calls are arriving."""
+
+from collections import defaultdict
 
 from django import forms
 from django.contrib import messages
@@ -15,9 +17,11 @@ from memory.actions.connections import (
     disconnect_platform,
     platform_named,
 )
+from memory.models import CallbackReceipt
 from portal.common.forms import bind, refusals_on
 from portal.common.http import origin_of, render_dialog
 from portal.console.gate import console_view
+from portal.console.quick_start import real_conversations
 
 WHICH_SECRET = {
     "vapi": gettext_lazy(
@@ -37,8 +41,16 @@ class SecretForm(forms.Form):
 @console_view(get=Power.ADMIN)
 def connect(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
     pal = access_pal(caller, pal_id, Power.ADMIN)
-    rows = [(standing, origin_of(request) + standing.path) for standing in connection_statuses(pal)]
-    return render(request, "console/connect/platforms.html", {"pal": pal, "rows": rows})
+    receipts: dict[str, dict[str, CallbackReceipt]] = defaultdict(dict)
+    for receipt in pal.callback_receipts.all():
+        receipts[receipt.platform][receipt.outcome] = receipt
+    rows = [
+        (standing, origin_of(request) + standing.path, receipts[standing.platform])
+        for standing in connection_statuses(pal)
+    ]
+    latest = real_conversations(caller.account).filter(pal=pal).order_by("-received_at").first()
+    context = {"pal": pal, "rows": rows, "own_receipts": receipts[""], "latest": latest}
+    return render(request, "console/connect/platforms.html", context)
 
 
 @console_view(get=Power.ADMIN, post=Power.ADMIN)

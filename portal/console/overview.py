@@ -1,9 +1,6 @@
-"""The overview: the queue, charts of activity by day in the reader's zone, and a first-run checklist."""
+"""The overview: the queue, and charts of activity by day in the reader's zone."""
 
-import json
-import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -19,11 +16,13 @@ from django.utils.translation import gettext as _
 
 from consolidation.health import cause_of
 from memory.access.gates import Caller, Power
-from memory.models import Account, Audit, ConsolidationRun, Delivery, Pal
+from memory.models import Account, Audit, ConsolidationRun
+from portal.actions.demo import has_demo
 from portal.common.charts import Chart, Series, whole_number
 from portal.common.http import origin_of
 from portal.common.times import describe_day
 from portal.console.gate import console_view
+from portal.console.quick_start import quick_start
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 CORRECTIONS = [Audit.FACT_CORRECTED, Audit.EVENT_CORRECTED]
@@ -35,7 +34,6 @@ DELETIONS = [
     Audit.STORE_RESET,
     Audit.STORE_ERASED,
 ]
-FIRST_WORDS = "My name is Ana and I am vegetarian. I have a job interview tomorrow."
 
 
 @console_view(get=Power.READ)
@@ -51,6 +49,7 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
         "charts": activity_charts(account, days),
         "failures": [(count, cause_of(code)) for code, count in causes],
         "queue": waiting.aggregate(length=Count("*"), oldest=Min("created_at")),
+        "has_demo": has_demo(account),
         "embedder": settings.EMBEDDER,
         "start": quick_start(account, origin_of(request)) if caller.power >= Power.ADMIN else None,
     }
@@ -125,47 +124,3 @@ def _start_of(day: date) -> datetime:
 
 def _number(value: float | timedelta | None) -> float:
     return max(value.total_seconds(), 0) if isinstance(value, timedelta) else float(value or 0)
-
-
-@dataclass(frozen=True)
-class QuickStart:
-    has_key: bool
-    has_talked: bool
-    has_recalled: bool
-    hand_over_command: str
-    start_command: str
-
-    @property
-    def steps_done(self) -> int:
-        return self.has_key + self.has_talked + self.has_recalled
-
-    @property
-    def finished(self) -> bool:
-        return self.has_talked and self.has_recalled
-
-
-def quick_start(account: Account, origin: str) -> QuickStart:
-    # Demo and playground conversations come through no key, and so tick nothing off.
-    has_talked = account.keys.exclude(last_used_at=None).exists() and account.conversations.exists()
-    # An existing PAL, since only an admin key can make one; a general one, since it keeps the most.
-    remembering = account.pals.filter(memory_mode=Pal.MemoryMode.ON).order_by("created_at")
-    pal = remembering.filter(preset="general").first() or remembering.first()
-    who = {"pal_id": pal.public_id if pal else "assistant", "participant_tag": "quick-start"}
-    finished_call = {"messages": [{"role": "user", "content": FIRST_WORDS}], "ended": True}
-    recalls = Delivery.objects.filter(store__account=account).exclude(key_id=None)
-    pruned_recalls = account.activity_totals.filter(key_deliveries__gt=0)
-    return QuickStart(
-        has_key=account.keys.filter(revoked_at=None).exists(),
-        has_talked=has_talked,
-        has_recalled=has_talked and (recalls.exists() or pruned_recalls.exists()),
-        hand_over_command=_curl(origin, who | finished_call),
-        start_command=_curl(origin, who),
-    )
-
-
-def _curl(origin: str, body: dict[str, Any]) -> str:
-    return (
-        f"curl {shlex.quote(origin + '/v2/conversations')} \\\n"
-        '  -H "x-api-key: $THROUGHLINE_KEY" -H "content-type: application/json" \\\n'
-        f"  -d {shlex.quote(json.dumps(body))}"
-    )

@@ -45,7 +45,11 @@ def runs(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @console_view(post=Power.RUN)
 def retry(request: HttpRequest, caller: Caller, run_id: UUID) -> HttpResponse:
-    retry_run(access_run(caller, run_id, Power.RUN), actor=caller.actor)
+    run = access_run(caller, run_id, Power.RUN)
+    if run.state in (State.PENDING, State.RUNNING):
+        messages.success(request, _("That run is in the queue already."))
+        return redirect("console:runs")
+    retry_run(run, actor=caller.actor)
     return _report_retries(request, 1)
 
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from portal.console import audit, connect, overview, person, playground, runs, store_list
+from portal.console import audit, connect, demo, overview, person, playground, runs, store_list
 from portal.console.pals import holdout
 from portal.console.pals import views as pals
 from portal.console.settings import account, branding, imports, keys, members, webhooks
@@ -9,6 +9,7 @@ app_name = "console"
 
 urlpatterns = [
     path("console", overview.overview, name="overview"),
+    path("console/demo/remove", demo.remove, name="demo_remove"),
     path("console/switch", account.switch, name="switch"),
     path("console/people/<uuid:person_id>", person.person, name="person"),
     path("console/people/<uuid:person_id>/reason", person.reason, name="person_reason"),
@@ -56,6 +57,11 @@ urlpatterns = [
     path("console/settings/webhooks", webhooks.webhooks, name="webhooks"),
     path("console/settings/webhooks/new", webhooks.create, name="webhook_add"),
     path("console/settings/webhooks/<uuid:webhook_id>", webhooks.log, name="webhook"),
+    path(
+        "console/settings/webhooks/<uuid:webhook_id>/deliveries/<uuid:delivery_id>/send",
+        webhooks.send,
+        name="webhook_send",
+    ),
     path("console/settings/webhooks/<uuid:webhook_id>/remove", webhooks.remove, name="webhook_remove"),
     path("console/settings/imports", imports.imports, name="imports"),
     path("console/settings/imports/new", imports.upload, name="import_upload"),

@@ -12,6 +12,7 @@ from memory.actions.conversations import StartRequest, open_conversation
 from memory.actions.pals import create_pal, describe_participant
 from memory.models import Account
 from memory.text.transcripts import Message, Transcript
+from portal.actions.demo import mark_as_demo
 
 _ROLES = {"Person": "user", "PAL": "assistant"}
 _DAY = re.compile(r"\{(weekday|date) ([+-]\d+)\}")
@@ -22,7 +23,7 @@ def load_demo(account: Account) -> None:
     cast = tomllib.loads((files(__name__) / "conversations.toml").read_text(encoding="utf-8"))
     for entry in cast["pals"]:
         pal = create_pal(account, entry["pal_id"], name=entry["name"], preset=entry["role"], actor=SYSTEM)
-        describe_participant(account, entry["tag"], name=entry["person"], actor=SYSTEM)
+        mark_as_demo(pal, describe_participant(account, entry["tag"], name=entry["person"], actor=SYSTEM))
         for number, talk in enumerate(entry["conversations"], 1):
             started_at = now - timedelta(days=talk["days_ago"])
             start_request = StartRequest(

@@ -34,9 +34,8 @@ def welcome(base_url: str, *, demo: bool) -> str:
     ]
     if account and link:
         lines += [f"  Sign in    {base_url}{link}", "             (works once; keep it to yourself)", ""]
-        lines += _first_request(
-            base_url, _fresh_key(account), has_demo=account.pals.filter(public_id="tutor").exists()
-        )
+        has_demo = account.stores.filter(pal__public_id="tutor", participant__is_demo=True).exists()
+        lines += _first_request(base_url, _fresh_key(account), has_demo=has_demo)
     return "\n".join(lines)
 
 
@@ -54,8 +53,9 @@ def _first_request(base_url: str, key: str, *, has_demo: bool) -> list[str]:
         if has_demo
         else {"pal_id": "assistant", "participant_tag": "me"}
     )
+    whom = " with an invented person from the demo data" if has_demo else ""
     return [
-        "Start a conversation, and see what the PAL is handed:",
+        f"Start a conversation{whom}, and see what the PAL is handed:",
         "",
         f"  curl {base_url}/v2/conversations -H 'x-api-key: {key}' -d '{json.dumps(body)}'",
     ]

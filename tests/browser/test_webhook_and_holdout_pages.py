@@ -29,6 +29,8 @@ def test_a_developer_adds_a_webhook_reads_its_log_and_removes_it(acme, anna, ope
     check_page(page)
     page.get_by_role("button", name="Send the failed ones again").click()
     expect_toast(page, "being sent again")
+    page.get_by_role("button", name="Send now").click()
+    expect_toast(page, "being sent now")
     page.goto("/console/settings/webhooks")
     open_dialog(page, page.get_by_role("link", name="Remove"))
     page.get_by_role("button", name="Remove the webhook").click()

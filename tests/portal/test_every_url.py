@@ -64,6 +64,7 @@ def furnish(api, tag, pal):
     inviter = add_member(api.account, email=f"{tag}-owner@{pal}.example")
     invite_member(inviter, f"invited@{api.account.name}.example", "support", origin="")
     Branding.objects.update_or_create(account=api.account, defaults={"logo": b"png", "logo_version": "v1"})
+    webhook = api.account.webhooks.create(url="https://hooks.example", events=[])
     ids = {
         "store_id": store.id,
         "person_id": store.participant_id,
@@ -79,7 +80,8 @@ def furnish(api, tag, pal):
         "platform": "retell",
         "run_id": store.runs.first().id,
         "key_id": api.key.id,
-        "webhook_id": api.account.webhooks.create(url="https://hooks.example", events=[]).id,
+        "webhook_id": webhook.id,
+        "delivery_id": webhook.deliveries.create(event="paused", data={}, state="failed").id,
         "import_id": api.account.imports.create(pal=store.pal).id,
         "membership_id": inviter.id,
         "invitation_id": api.account.invitations.get().id,

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.database import check_secret_key, migrate, one_machine_at_a_time
+from config.database import check_secret_key, migrate, note_served_url, one_machine_at_a_time
 from config.task_queue import install_schedules
 from memory.providers.embedder import EmbedderUnavailable, fetch_models
 from portal.signin.welcome import welcome
@@ -25,6 +25,7 @@ class Command(BaseCommand):
         self._fetch_models()
         if base_url:
             with one_machine_at_a_time():
+                note_served_url(base_url)
                 self.stdout.write(welcome(base_url, demo=settings.DEMO))
 
     def _fetch_models(self) -> None:

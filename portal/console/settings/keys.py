@@ -46,8 +46,9 @@ class KeyForm(forms.Form):
     def __init__(self, *data: Any, account: Account) -> None:
         super().__init__(*data)
         pals = list(account.pals.order_by("name").values_list("public_id", "name"))
-        # Only an admin key can bring the first PAL into being.
-        self.fields["level"].initial = ApiKey.Level.RUNTIME if pals else ApiKey.Level.ADMIN
+        # Only an admin key can bring the account's own first PAL into being.
+        has_own_pal = account.pals.filter(is_demo=False).exists()
+        self.fields["level"].initial = ApiKey.Level.RUNTIME if has_own_pal else ApiKey.Level.ADMIN
         self.fields["pals"].choices = pals  # type: ignore[attr-defined]
         if not pals:
             self.fields["pals"].widget = forms.MultipleHiddenInput()

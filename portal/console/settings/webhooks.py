@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Caller, Power, access_webhook, webhooks_visible_to
-from memory.actions.webhooks import add_webhook, remove_webhook, resend_failed
+from memory.actions.webhooks import add_webhook, remove_webhook, resend_failed, send_now
 from memory.integrations.webhooks import CAUSES, signing_secret
 from memory.models import Webhook
 from portal.common.forms import bind, explained, refusals_on
 from portal.common.http import paginate, render_dialog
+from portal.console.access import access_webhook_delivery
 from portal.console.gate import console_view
 
 Event = Webhook.Event
@@ -83,6 +84,13 @@ def log(request: HttpRequest, caller: Caller, webhook_id: UUID) -> HttpResponse:
         "any_failed": webhook.deliveries.filter(state="failed").exists(),
     }
     return render(request, "console/settings/webhook.html", context)
+
+
+@console_view(post=Power.ADMIN)
+def send(request: HttpRequest, caller: Caller, webhook_id: UUID, delivery_id: UUID) -> HttpResponse:
+    sent = send_now(access_webhook_delivery(caller, webhook_id, delivery_id), actor=caller.actor)
+    messages.success(request, _("It is being sent now.") if sent else _("It has been delivered already."))
+    return redirect("console:webhook", webhook_id)
 
 
 @console_view(get=Power.ADMIN, post=Power.ADMIN)

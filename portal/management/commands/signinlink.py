@@ -1,9 +1,9 @@
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from config.database import served_url
 from memory.access.actors import SYSTEM
 from memory.models import Account
 from portal.actions.users import issue_link, owners_of, reset_credentials, user_with
@@ -19,9 +19,7 @@ class Command(BaseCommand):
             "--reset", action="store_true", help="also drop their password, authenticator and single sign-on"
         )
         parser.add_argument(
-            "--url",
-            default=settings.PUBLIC_URL or "http://127.0.0.1:8000",
-            help="where the service is reached",
+            "--url", help="where the service is reached (default: its public URL, or where it last started)"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -33,7 +31,7 @@ class Command(BaseCommand):
         )
         if user and options["reset"]:
             reset_credentials(user, actor=SYSTEM)
-        self.stdout.write(options["url"].rstrip("/") + issue_link(account, user))
+        self.stdout.write((options["url"] or served_url()).rstrip("/") + issue_link(account, user))
 
 
 def _member(account: Account, email: str) -> User:

@@ -1,12 +1,9 @@
-import shlex
 from datetime import timedelta
 
 import pytest
-from django.test import Client
 from django.utils import timezone
 
 from portal.common.charts import BASELINE, PLOT_HEIGHT, Chart, Series
-from tests.support.api import work
 from tests.support.members import add_member, client_for
 
 
@@ -15,25 +12,8 @@ def console(acme):
     return client_for(add_member(acme.account))
 
 
-def run_curl(command, key):
-    words = shlex.split(command.replace("\\\n", "").replace("$THROUGHLINE_KEY", key))
-    _curl, url, _, first_header, _, second_header, _, body = words
-    headers = dict(header.split(": ") for header in (first_header, second_header))
-    return Client().post(url, body, content_type=headers.pop("content-type"), headers=headers).json()
-
-
 def headlines(console, **query):
     return {chart.title: chart.headline for chart in console.get("/console", query).context["charts"]}
-
-
-def test_the_checklists_commands_work_and_tick_it_off(acme, console):
-    start = console.get("/console").context["start"]
-    assert start.steps_done == 1
-    run_curl(start.hand_over_command, acme.secret)
-    work()
-    assert console.get("/console").context["start"].steps_done == 2
-    assert "vegetarian" in run_curl(start.start_command, acme.secret)["conversational_context"]
-    assert console.get("/console").context["start"].finished
 
 
 def test_the_charts_count_this_accounts_activity(anna, rival, console):

@@ -1,0 +1,43 @@
+"""The request bodies that /v2/docs starts with, by the name of their shape. Each works as it stands.
+
+Without one, Swagger UI fills in every field, and some cannot be given together.
+"""
+
+from typing import Any
+
+_WHO = {"pal_id": "assistant", "participant_tag": "ana"}
+_SAID = [{"role": "user", "content": "I am vegetarian. I have a job interview tomorrow."}]
+
+EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
+    "NewConversation": {
+        "Start a conversation": _WHO,
+        "Hand over a finished one": {**_WHO, "messages": _SAID, "ended": True},
+    },
+    "NewMessages": {"One turn": {"messages": _SAID}},
+    "Ending": {"With the turns sent so far": {}, "With the whole transcript": {"messages": _SAID}},
+    "Identity": {"The caller's tag": {"participant_tag": "ana"}},
+    "Outcome": {"A call that went well": {"completed": True, "rating": 9}},
+    "JustSaid": {"The latest turn": {"message": "Where shall I eat tonight?"}},
+    "NewStore": {
+        "For a person": {"pal_id": "assistant", "participant_tag": "bo"},
+        "For a group": {"pal_id": "assistant", "group_tag": "book-club"},
+    },
+    "StoreChange": {"Pause": {"paused": True}, "Resume": {"paused": False}},
+    "SearchQuery": {"A few words": {"query": "job interview"}},
+    "Question": {"A question": {"question": "What does she eat?"}},
+    "NewPin": {"A pin": {"memory": "Keep answers short."}},
+    "PinChange": {"New words": {"memory": "Keep answers very short."}},
+    "NewFact": {"A fact": {"text": "Lives in Leeds"}},
+    "FactCorrection": {"It has changed": {"text": "Lives in York", "reason": "changed"}},
+    "NewEvent": {"An open matter": {"kind": "thread", "text": "Is looking for a flat"}},
+    "EventCorrection": {"It was wrong": {"text": "Is looking for a house", "reason": "wrong"}},
+    "ChosenCorrections": {"All that were offered": {"also": ["all"]}},
+    "TopicToPreview": {"A category": {"topic": "money"}},
+    "NewTopic": {"A category": {"topic": "money"}},
+    "TopicChange": {"What the PAL is told": {"label": "a private matter"}},
+    "NewPal": {"From a preset": {"pal_id": "study-buddy", "name": "Juniper", "role": "tutor"}},
+    "PalChange": {"A new name": {"name": "Juniper"}},
+    "PlatformSecret": {"A secret": {"secret": "the secret from the platform's dashboard"}},
+    "ParticipantDetails": {"A name and a time zone": {"name": "Ana", "timezone": "Europe/London"}},
+    "NewWebhook": {"For every event": {"url": "https://app.example/hooks/throughline"}},
+}
