@@ -127,10 +127,13 @@ def test_every_example_in_the_api_docs_works_as_it_stands(acme):
         "memory_store_id": ana.id,
         "pal_id": ana.pal,
         "platform": "retell",
-        "memory_id": ana.pin("Likes tea.")["memory_id"],
         "fact_id": ana.fact("bees")["fact_id"],
         "event_id": ana.event("board")["event_id"],
         "topic_id": ana.off_limits("politics")["id"],
+    }
+    pins = {
+        "memory-stores": ana.pin("Likes tea.")["memory_id"],
+        "pals": ok(acme.post("/v2/pals/assistant/pinned", {"memory": "Closed on Sundays."}))["memory_id"],
     }
     tried = 0
     for path, operations in ok(acme.get("/v2/schema"))["paths"].items():
@@ -138,7 +141,9 @@ def test_every_example_in_the_api_docs_works_as_it_stands(acme):
             body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
             for example in body.get("examples", {}).values():
                 with transaction.atomic():
-                    url = path.format(**ids, conversation_id=ana.start().id)
+                    url = path.format(
+                        **ids, conversation_id=ana.start().id, memory_id=pins.get(path.split("/")[2])
+                    )
                     query = {"participant_tag": "ana"} if "participants" in path else {}
                     answer = acme.request(method.upper(), url, example.get("value"), **query)
                     assert answer.status_code < 300, (method, path, answer.json())
