@@ -15,7 +15,7 @@ from django.utils import timezone
 from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import erasure_digest, settle_status
-from memory.actions.uploads import keep_out_of_imports
+from memory.actions.uploads import drop_file_names, keep_out_of_imports
 from memory.db.transactions import (
     Raced,
     atomic,
@@ -84,6 +84,8 @@ def erase_conversation(conversation: Conversation, *, actor: Actor) -> Plan | No
         target=conversation,
         **counts,
     )
+    if store:
+        drop_file_names(store.account, Store.objects.filter(id=store.id))
     _erase_conversations(conversation.account, Conversation.objects.filter(id=conversation.id))
     return plan
 
@@ -233,6 +235,7 @@ def _empty(account: Account, store_ids: list[UUID]) -> None:
         model.objects.filter(Q(store__in=store_ids) | Q(contributor__in=store_ids)).delete()
     Conversation.groups.through.objects.filter(store__in=store_ids).delete()
     _erase_conversations(account, Conversation.objects.filter(store__in=store_ids))
+    drop_file_names(account, Store.objects.filter(id__in=store_ids))
     for conversation in waiting:
         settle_status(conversation)
 

@@ -1,4 +1,4 @@
-"""What every kind of imported record has: a result, and hashes by which it is recognised when it comes again."""
+"""What every kind of imported record has: a result, and hashes that recognise it when it comes again."""
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo

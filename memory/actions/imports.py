@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from memory.access.actors import Actor
+from memory.access.actors import SYSTEM, Actor
 from memory.actions.conversations import Erased, erasure_digest
 from memory.actions.import_records import ERASED, Outcome, RecordResult, aware, import_digest, letters_of
 from memory.actions.imported_conversations import (
@@ -19,7 +19,7 @@ from memory.actions.imported_conversations import (
 from memory.actions.items import remember_fact
 from memory.actions.pins import change_pin, pin_memory
 from memory.actions.stores import ensure_store
-from memory.actions.uploads import drop_upload, was_erased_during
+from memory.actions.uploads import drop_upload, encrypt_name, was_erased_during
 from memory.db.transactions import atomic, lock_store
 from memory.errors import Missing
 from memory.language.timezones import zone_named
@@ -43,10 +43,12 @@ class ImportStopped(Exception):
     """The import was stopped, or its PAL deleted."""
 
 
-def begin_import(pal: Pal) -> Import:
+def begin_import(pal: Pal, file_name: str = "", *, actor: Actor = SYSTEM) -> Import:
     """Create the import's row, and delete the account's expired reports."""
     pal.account.imports.filter(alive_at__lt=timezone.now() - REPORT_LIFE).delete()
-    return pal.account.imports.create(pal=pal)
+    return pal.account.imports.create(
+        pal=pal, encrypted_name=encrypt_name(file_name), actor_kind=actor.kind, actor_id=actor.id
+    )
 
 
 def update_import(job: Import, **values: Any) -> None:

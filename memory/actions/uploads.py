@@ -8,12 +8,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO
 
-from django.db.models import F, Func, Value
+from cryptography.fernet import InvalidToken
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Value
 
 from config.task_queue import wake
+from memory import limits
 from memory.access.ciphers import cipher_for
 from memory.db.transactions import atomic
-from memory.models import Account, Import, Pal, Participant, UploadChunk
+from memory.models import Account, Import, ImportRecord, Pal, Participant, Store, UploadChunk
+from memory.screening.secrets import mask_text
+from memory.text.cleaning import clean, shorten
 
 CHUNK_BYTES = 1024 * 1024
 _PURPOSE = "memory.uploads"
@@ -51,6 +55,28 @@ def count_attempt(job: Import) -> None:
 def drop_upload(job: Import) -> None:
     Import.objects.filter(id=job.id).update(encrypted_request="")
     UploadChunk.objects.filter(job=job.id).delete()
+
+
+def encrypt_name(file_name: str) -> str:
+    name = shorten(mask_text(clean(file_name)), limits.NAME_CHARACTERS)
+    return cipher_for(_PURPOSE).encrypt(name.encode()).decode() if name else ""
+
+
+def file_name_of(job: Import) -> str:
+    """Empty if it has been dropped, or the secret key has changed since."""
+    try:
+        return cipher_for(_PURPOSE).decrypt(job.encrypted_name).decode()
+    except InvalidToken:
+        return ""
+
+
+def drop_file_names(account: Account, stores: QuerySet[Store]) -> None:
+    """Those of the files that went into these stores, and of any that may be about anyone."""
+    ids = [id for store in stores.only("former_ids") for id in store.all_ids]
+    theirs = Q(id__in=ImportRecord.objects.filter(store_id__in=ids).values("job"))
+    placed = Exists(ImportRecord.objects.filter(job=OuterRef("id"), store_id__isnull=False))
+    named = account.imports.exclude(encrypted_name="")
+    named.filter(theirs | ~Q(placed) | ~Q(state=Import.State.FINISHED)).update(encrypted_name="")
 
 
 def keep_out_of_imports(person: Participant, pal: Pal | None = None) -> None:

@@ -53,19 +53,37 @@ class Batch:
     """Oldest first, so that a spoken "forget" finds what was said before it."""
     findings: Findings = field(default_factory=Findings)
     tags: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+    """Those in the file that were left out or given another tag."""
     total: int = 0
 
     def add(self, entry: Entry) -> None:
         self.total += 1
-        if not isinstance(entry, Problem):
-            self.tags.add(entry.tag)
+        self._note_people(entry)
         self._note_assumptions(entry)
         self.entries.add(_sort_key(entry), entry)
+
+    def _note_people(self, entry: Entry) -> None:
+        findings = self.findings
+        if isinstance(entry, Problem):
+            findings.note_speakers({name: "" for name in entry.speakers if name not in findings.speakers})
+            if entry.person:
+                self.names.add(entry.person)
+                findings.note_person(entry.person, "")
+        elif entry.tag not in self.tags:
+            self.tags.add(entry.tag)
+            names = [name for name, tag in self.options.people if tag == entry.tag]
+            self.names.update(names)
+            for name in names or ([] if entry.tag in findings.people.values() else [entry.tag]):
+                findings.note_person(name, entry.tag)
 
     def _note_assumptions(self, entry: Entry) -> None:
         if not isinstance(entry, ImportedConversation):
             return
         start = entry.at or self.options.started_at
+        for moment in (start, entry.transcript.messages[-1].said_at):
+            if moment:
+                self.findings.note_time(moment)
         if start is None:
             self.findings.notes["Conversations with no date are dated at the import."] = "started_at"
         elif not (start.tzinfo or entry.timezone or self.options.timezone):
@@ -79,8 +97,17 @@ def read_batch(stream: IO[bytes], pal: Pal, options: ImportOptions) -> Iterator[
         raise Refused("The time zone must be a name such as Europe/Oslo.", field="timezone")
     with closing(DiskSorter[Entry]()) as entries:
         batch = Batch(replace(options, pal_id=pal.public_id, pal_name=pal.name), entries)
-        for entry in read_file(stream, batch.options, batch.findings):
-            batch.add(entry)
+        try:
+            for entry in read_file(stream, batch.options, batch.findings):
+                batch.add(entry)
+        except Refused as refusal:
+            # The people and columns found so far are the choices with which to answer it.
+            refusal.extra["findings"] = batch.findings
+            raise
+        if not batch.names.issuperset(name for name, _tag in options.people):
+            batch.findings.notes["A person who was given a tag, or left out, was not found in the file."] = (
+                "people"
+            )
         if not batch.total:
             raise Refused("The file holds no records.")
         if _has_lookalikes(pal, batch.tags):

@@ -39,8 +39,10 @@ _REQUEST = TypeAdapter(tuple[ImportOptions, Actor])
 
 
 @atomic
-def queue_upload(pal: Pal, file: IO[bytes], options: ImportOptions, *, actor: Actor) -> Import:
-    job = begin_import(pal)
+def queue_upload(
+    pal: Pal, file: IO[bytes], options: ImportOptions, file_name: str = "", *, actor: Actor
+) -> Import:
+    job = begin_import(pal, file_name, actor=actor)
     save_upload(job, file, _REQUEST.dump_json((options, actor)))
     return job
 

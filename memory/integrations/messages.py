@@ -10,7 +10,7 @@ from memory.text.cleaning import clean
 from memory.text.transcripts import Message, Transcript
 
 _SPEAKERS = ("user", "assistant")
-_DROPPED = ("system", "developer", "tool", "function", "unknown", "critic", "discriminator")
+DROPPED_ROLES = ("system", "developer", "tool", "function", "unknown", "critic", "discriminator")
 # Where each kind of part keeps its words. No other kind is speech: tool results sit in user messages too.
 _WORDS_OF_PART = {
     "text": "text",
@@ -50,7 +50,7 @@ def read_messages(items: Any) -> Transcript:
 
 def _read(index: int, item: Any) -> Message | None:
     role = _role(item) if isinstance(item, dict) else None
-    if role in _DROPPED:
+    if role in DROPPED_ROLES:
         return None
     if role not in _SPEAKERS:
         raise Refused(f"Message {index} needs a role: user, assistant, system or tool.", field="messages")

@@ -1,4 +1,4 @@
-"""Imports of files. Nothing here holds a file's name, text or tags, unless encrypted while it is imported."""
+"""Imports of files. Nothing here holds a file's name, text or tags, unless it is encrypted."""
 
 from datetime import timedelta
 from uuid import uuid4
@@ -25,6 +25,10 @@ class Import(models.Model):
     pal = models.ForeignKey(Pal, models.CASCADE, related_name="imports")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     format = models.CharField(max_length=10, blank=True)
+    # It may name a person, so it goes when anyone whom the file could be about is erased.
+    encrypted_name = models.TextField(blank=True, default="", db_default="")
+    actor_kind = models.CharField(max_length=10, blank=True, default="", db_default="")
+    actor_id = models.CharField(max_length=40, blank=True, default="", db_default="")
     # Null until the whole file has been read.
     total = models.PositiveIntegerField(null=True, blank=True)
     # How many records have had each outcome.
@@ -94,7 +98,10 @@ class ImportRecord(models.Model):
 
     class Meta:
         ordering = ["part", "number", "id"]
-        indexes = [models.Index(fields=["job", "part", "number"], name="import_records_in_order")]
+        indexes = [
+            models.Index(fields=["job", "part", "number"], name="import_records_in_order"),
+            models.Index(fields=["store_id"], name="import_records_by_store"),
+        ]
 
 
 class ImportReceipt(models.Model):

@@ -30,8 +30,8 @@ def test_a_file_is_chosen_once_then_previewed_put_right_and_imported(page):
     choose(page, "Maya: How was the weekend?\nOlive: I went sailing.")
     page.get_by_role("button", name="Preview").click()
     expect(page.locator("#result")).to_contain_text("The speakers are: Maya, Olive.")
-    page.get_by_label("The person's name in the file").fill("Olive")
-    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Who is Olive").select_option(label="The person")
+    page.get_by_role("button", name="Apply changes").click()
     expect(page.locator("#result")).to_contain_text("Person: I went sailing.")
     check_page(page)
     assert not Conversation.objects.exists()
@@ -40,8 +40,34 @@ def test_a_file_is_chosen_once_then_previewed_put_right_and_imported(page):
     expect(page.get_by_role("row", name="Line 1")).to_contain_text("Imported")
     check_page(page)
     page.get_by_role("link", name="Imports").click()
-    expect(page.get_by_role("row", name="Text")).to_contain_text("1 imported")
+    expect(page.get_by_role("row", name="upload")).to_contain_text("1 imported")
     check_page(page)
+
+
+def test_columns_people_and_dates_are_chosen_in_the_preview(page):
+    rows = ["Pia,client,I keep quail.", "Pia,coach,Lovely.", "Quin,client,I have epilepsy."]
+    table = "Kunde,Rolle,Gesagt,Date\n" + "".join(f"{row},03/04/2026 09:00\n" for row in rows)
+    choose(page, table)
+    page.get_by_label("Participant tag").clear()
+    page.get_by_role("button", name="Preview").click()
+    for column, kind in [("1. Kunde", "Name"), ("2. Rolle", "Speaker or role"), ("3. Gesagt", "Words")]:
+        page.get_by_label(column).select_option(label=kind)
+    page.get_by_role("button", name="Apply changes").click()
+    expect(page.locator("#result")).to_contain_text("the day or the month first")
+    page.get_by_role("link", name="Change how dates are read").click()
+    page.get_by_label("Order of dates").select_option(label="Day first")
+    page.get_by_role("button", name="Apply changes").click()
+    expect(page.locator("#result")).to_contain_text("2 people, 2 new")
+    page.get_by_label("Tag for Pia").fill("p-17")
+    page.get_by_label("Leave out Quin").check()
+    page.get_by_role("button", name="Apply changes").click()
+    expect(page.locator("#result")).to_contain_text("1 person, 1 new")
+    check_page(page)
+
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#import")).to_contain_text("2 of 2 records")
+    talk = Conversation.objects.get()
+    assert (talk.store.participant.tag, talk.started_at.month, talk.turn_count) == ("p-17", 4, 2)
 
 
 def test_a_large_file_is_imported_after_its_request_while_the_page_follows(page):

@@ -1,28 +1,22 @@
-"""ChatGPT's export, zipped or not. A conversation is a tree of edits, and the branch last seen is read."""
+"""ChatGPT's export. A conversation is a tree of edits, and the branch last seen is read."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import IO, Any
+from typing import Any
 
 from memory import limits
-from memory.errors import OverLimit, Refused, TooLarge
+from memory.errors import OverLimit, Refused
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
-from memory.imports.formats.fields import name_in, text_of
-from memory.imports.formats.json_files import JsonRecord
+from memory.imports.formats.fields import name_in, tag_for, text_of
+from memory.imports.formats.json_files import JsonRecord, object_of
 from memory.imports.formats.times import TimeParser
 from memory.text.imported import ImportedConversation, Place
 from memory.text.transcripts import Message, Transcript
 
 _ENTITY = re.compile(r'\ue200entity\ue202\["[^"]{0,80}", ?"([^"]{1,200})"[^\ue200\ue201]{0,500}\ue201')
 _CITATION = re.compile(r"\ue200[^\ue200\ue201]{0,2000}\ue201|[\ue200-\ue206]|【[\d:]{1,12}†[^【】]{0,200}】")
-
-_CONVERSATIONS = re.compile(r"(?:^|[/\\])conversations(?:-\d+)?\.json$", re.IGNORECASE)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
-_DAMAGED = "The zip is damaged or cut short. Download it again."
 
 
 def read_chatgpt(
@@ -35,7 +29,7 @@ def read_chatgpt(
             yield record
             continue
         try:
-            yield _conversation(*record, options.participant)
+            yield _conversation(*record, tag_for("", options))
         except Refused as refusal:
             yield Problem.of(record[0], refusal)
 
@@ -58,7 +52,7 @@ def _conversation(place: Place, chat: Any, tag: str) -> ImportedConversation:
 
 def _branch(mapping: dict[str, Any], current: Any) -> list[dict[str, Any]]:
     """The messages from the root to the current node or, where none is named, to the newest leaf."""
-    nodes = {name: _object(node) for name, node in mapping.items()}
+    nodes = {name: object_of(node) for name, node in mapping.items()}
     if not isinstance(current, str) or current not in nodes:
         parents = {str(node.get("parent")) for node in nodes.values()}
         leaves = [name for name in reversed(nodes) if name not in parents] or list(nodes)
@@ -66,17 +60,17 @@ def _branch(mapping: dict[str, Any], current: Any) -> list[dict[str, Any]]:
     branch = []
     # Each node is taken out as it is passed, so that a cycle ends.
     while isinstance(current, str) and (node := nodes.pop(current, None)) is not None:
-        branch.append(_object(node.get("message")))
+        branch.append(object_of(node.get("message")))
         current = node.get("parent")
     return [message for message in reversed(branch) if message]
 
 
 def _message(index: int, message: dict[str, Any]) -> Message | None:
-    role, content = _object(message.get("author")).get("role"), _object(message.get("content"))
+    role, content = object_of(message.get("author")).get("role"), object_of(message.get("content"))
     if (
         role not in ("user", "assistant")
         or message.get("recipient") not in (None, "all")
-        or _is_set(_object(message.get("metadata")).get("is_visually_hidden_from_conversation"))
+        or _is_set(object_of(message.get("metadata")).get("is_visually_hidden_from_conversation"))
         or content.get("content_type") not in ("text", "multimodal_text")
         or not isinstance(content.get("parts"), list)
     ):
@@ -87,7 +81,7 @@ def _message(index: int, message: dict[str, Any]) -> Message | None:
 
 
 def _words(part: Any) -> str:
-    if _object(part).get("content_type") == "audio_transcription":
+    if object_of(part).get("content_type") == "audio_transcription":
         part = part.get("text")
     return part if isinstance(part, str) else ""
 
@@ -100,54 +94,9 @@ def _time(value: Any) -> datetime | None:
 
 
 def _age(node: dict[str, Any]) -> float:
-    moment = _time(_object(node.get("message")).get("create_time"))
+    moment = _time(object_of(node.get("message")).get("create_time"))
     return moment.timestamp() if moment else 0
 
 
 def _is_set(flag: Any) -> bool:
     return str(flag).lower() in ("true", "1")
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def is_zip(stream: IO[bytes]) -> bool:
-    stream.seek(0)
-    return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-
-
-@contextmanager
-def conversation_files(stream: IO[bytes]) -> Iterator[list[IO[bytes]]]:
-    try:
-        archive = zipfile.ZipFile(stream)
-        members = [archive.open(member) for member in _wanted(archive.infolist())]
-    except (*_DAMAGE, ValueError, OSError, OverflowError):
-        raise Refused(_DAMAGED) from None
-    try:
-        with archive:
-            yield members
-    except _DAMAGE:
-        raise Refused(_DAMAGED) from None
-
-
-def _wanted(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-    # zipfile never unpacks more than the size that is declared, so the directory settles this at once.
-    if sum(member.file_size for member in members) > limits.IMPORT_BYTES:
-        raise TooLarge(
-            f"The zip unpacks to more than the limit of {limits.IMPORT_BYTES // 1024**3} GB. "
-            "Unpack it and import its conversations files alone."
-        )
-    if any(member.filename == "[Content_Types].xml" for member in members):
-        raise Refused("This is an Office document. Save it as CSV or plain text.")
-    wanted = [member for member in members if _CONVERSATIONS.search(member.filename)]
-    if not wanted:
-        raise Refused("The zip holds no conversations.json. Unpack it and import the files inside.")
-    # Python unpacks other methods without a bound on memory.
-    if any(
-        m.flag_bits & 1 or m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in wanted
-    ):
-        raise Refused(
-            "The zip is encrypted or packed in an unusual way. Unpack it and import the files inside."
-        )
-    return sorted(wanted, key=lambda member: member.filename)

@@ -80,7 +80,7 @@ class TextFile:
             whole = text.read(limits.BODY_BYTES + 1)
         if len(whole) > limits.BODY_BYTES:
             raise TooLarge(f"A text or subtitle file is at most {limits.BODY_BYTES // 1024**2} MB. Split it.")
-        return [line.strip().strip(_UNSEEN) for line in visible_text(whole).split("\n")]
+        return tidy_lines(whole)
 
     def _detect(self, findings: Findings) -> str:
         self._stream.seek(0)
@@ -98,6 +98,10 @@ class TextFile:
         if encoding in ("ascii", "utf-8", "utf-8-sig", "cp1252"):
             encoding, self._errors = "utf-8", _UTF8_OR_CP1252
         return encoding
+
+
+def tidy_lines(text: str) -> list[str]:
+    return [line.strip().strip(_UNSEEN) for line in visible_text(text).split("\n")]
 
 
 def _lines_not_in_utf8(stream: IO[bytes]) -> bytes:

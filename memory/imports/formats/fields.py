@@ -28,7 +28,10 @@ def bare(name: str) -> str:
 def positions_of(names: tuple[str, ...]) -> dict[str, int]:
     """Where each field is among the names of a header."""
     found = [(*_FIELDS[key], at) for at, name in enumerate(names) if (key := bare(name)) in _FIELDS]
-    return {field: at for field, _rank, at in sorted(found, reverse=True)}
+    positions = {field: at for field, _rank, at in sorted(found, reverse=True)}
+    # Beside a column of roles, one called Speaker or From holds names.
+    others = [at for field, _rank, at in sorted(found) if field == "speaker" and at != positions[field]]
+    return {"name": others[-1]} | positions if others else positions
 
 
 def by_field(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
@@ -83,12 +86,15 @@ def is_nothing(value: Any) -> bool:
 
 
 def tag_for(named: str, options: ImportOptions) -> str:
-    """Whose a record is. The option never overrules the file, since that would mix people's memories."""
-    if named and options.participant and named != options.participant:
-        raise LeftOut("It is another participant's than the one asked for.", field="participant")
-    if not (named or options.participant):
+    """Whose a record is. `participant` never overrules the file, since that would mix people's memories."""
+    name = named or options.participant
+    if not name:
         raise Refused("It does not say whose it is: it has no participant tag.", field="participant")
-    return named or options.participant
+    if not (tag := options.tag_of(name)):
+        raise LeftOut("This person was chosen to be left out.", field="people", person=name)
+    if options.participant not in ("", name) and name not in dict(options.people):
+        raise LeftOut("It is another participant's than the one asked for.", field="participant", person=name)
+    return tag
 
 
 def check_pal(fields: Mapping[str, Any], options: ImportOptions) -> None:

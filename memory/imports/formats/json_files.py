@@ -15,8 +15,9 @@ from memory.imports.formats import speakers
 from memory.imports.formats.decoding import CHUNK, TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
 from memory.imports.formats.fields import WORDS, bare, fields_of, name_in
-from memory.imports.formats.rows import MessageRow, blank_row, group_conversations, row_of, time_in
-from memory.integrations.messages import read_messages
+from memory.imports.formats.grouping import group_conversations
+from memory.imports.formats.rows import MessageRow, blank_row, owner_in, row_of, time_in
+from memory.integrations.messages import DROPPED_ROLES, read_messages
 from memory.text.imported import Place
 
 JsonRecord = tuple[Place, Any]
@@ -27,6 +28,14 @@ _REMARKS = ("#", "//", "```")
 _OPENING, _CLOSING = ("start_map", "start_array"), ("end_map", "end_array")
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _LONGEST_ESCAPE = 12
+
+
+def object_of(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def looks_like_json(head: str) -> bool:
@@ -172,19 +181,24 @@ def _conversation(place: Place, fields: dict[str, Any], options: ImportOptions) 
     blank = blank_row(
         place, own | {name: value for name, value in fields.items() if value is not None}, options
     )
+    if owner := owner_in(fields):
+        blank = replace(blank, owner=replace(owner, may_be_title=not (owner.contact or "lastname" in fields)))
     items = fields["messages"]
     tidied = [_tidied(item, options) for item in items] if isinstance(items, list) else items
-    rows = [
-        replace(
+    rows = []
+    for message in read_messages(tidied).messages:
+        written = fields_of(items[message.index]) if isinstance(items, list) else {}
+        named = owner_in(written)
+        row = replace(
             blank,
-            speaker=message.role,
+            speaker=name_in(written, "speaker") or message.role,
+            name=named.name if named else "",
             text=message.text,
             index=message.index,
-            time=time_in(fields_of(items[message.index])) if isinstance(items, list) else None,
+            time=time_in(written),
             said_at=message.said_at,
         )
-        for message in read_messages(tidied).messages
-    ]
+        rows.append(row)
     if not rows:
         raise LeftOut("It has no words of the person or the PAL.")
     return rows
@@ -196,8 +210,10 @@ def _tidied(item: Any, options: ImportOptions) -> Any:
         return item
     fields = fields_of(item)
     tidied = {name: value for name, value in item.items() if bare(name) not in WORDS["fields"]["time"]}
-    if role := speakers.known_role(name_in(fields, "speaker"), "", options):
-        tidied["role"] = "system" if role == speakers.DROPPED else role
+    if (speaker := name_in(fields, "speaker")) and speaker not in DROPPED_ROLES:
+        # A name is given its role later, with those of the other speakers.
+        is_dropped = speakers.known_role(speaker, "", options) == speakers.DROPPED
+        tidied["role"] = "system" if is_dropped else "user"
         if "text" in fields:
             tidied["content"] = fields["text"]
     return tidied

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from memory.errors import Refused
+from memory.imports.formats.columns import header_of
 from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
 from memory.imports.formats.fields import (
@@ -18,7 +19,6 @@ from memory.imports.formats.tables import (
     SEPARATORS,
     Header,
     check_tag_column,
-    find_header,
     imported_rows,
     split_rows,
 )
@@ -49,7 +49,7 @@ def find_pin_header(lines: Sequence[str], *, is_table: bool) -> Header | None:
 
 def read_pin_table(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
     """A table of pins by participant tag, such as a teacher's notes for a class."""
-    header = find_header(source.head())
+    header = header_of(source.head(), options, findings)
     if header is None or not header.has_words:
         raise Refused("A table of pins needs a header with the columns participant_tag and memory (or note).")
     check_tag_column(header, "name")

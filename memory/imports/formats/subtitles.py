@@ -11,10 +11,17 @@ from webvtt.errors import MalformedCaptionError
 
 from memory.errors import Refused
 from memory.imports.formats.decoding import TextFile
-from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
-from memory.imports.formats.rows import MessageRow, group_conversations, row_of
-from memory.imports.formats.speakers import key_of
-from memory.imports.formats.text import TranscriptLine, split_line, without_false_speakers
+from memory.imports.formats.entries import Entry, Findings, ImportOptions
+from memory.imports.formats.grouping import group_conversations
+from memory.imports.formats.text import (
+    UNNAMED,
+    TranscriptLine,
+    is_recorder_notice,
+    speech_rows,
+    split_line,
+    split_loosely,
+    without_false_speakers,
+)
 from memory.text.imported import Place
 
 _TIME = r"((?:\d{1,3}:)?\d{1,2}:\d{1,2})(?:[.,:]\d{1,3})?"
@@ -26,7 +33,6 @@ _MARKUP = re.compile(
 )
 _NOT_A_CUE = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$)|```")
 _NEARLY_ALL = 0.9
-_UNNAMED = "Unnamed"
 
 
 def read_subtitles(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
@@ -37,18 +43,13 @@ def read_subtitles(source: TextFile, options: ImportOptions, findings: Findings)
         lines for place, cue in cues if (lines := [ln for text in cue.lines for ln in _lines(place, text)])
     ]
     # Zoom names the speaker of every cue, be it "ben's iPhone" or a phone number.
-    all_named = sum(bool(lines[0].speaker) for lines in said) >= _NEARLY_ALL * len(said)
-    lines = [line for first, *rest in said for line in (replace(first, expected=all_named), *rest)]
-    lines = list(_attributed(without_false_speakers(lines, options)))
-    rows: list[MessageRow | Problem] = []
-    for _, run in groupby(lines, lambda line: key_of(line.speaker)):
-        first, *rest = run
-        words = " ".join(line.words for line in (first, *rest) if line.words)
-        if first.speaker:
-            rows.append(row_of(first.place, {"speaker": first.speaker, "text": words}, options))
-        else:
-            rows.append(Problem(first.place, "It comes before the first named speaker.", harmless=True))
-    return group_conversations(rows, options, findings)
+    firsts = [first if first.speaker else split_loosely(first) for first, *_rest in said]
+    if sum(bool(first.speaker) for first in firsts) >= _NEARLY_ALL * len(said):
+        said = [
+            [replace(first, expected=True), *lines[1:]] for first, lines in zip(firsts, said, strict=True)
+        ]
+    lines = without_false_speakers([line for lines in said for line in lines], options)
+    return group_conversations(speech_rows(_attributed(lines), options), options, findings)
 
 
 def _cues(lines: Sequence[str]) -> Iterator[tuple[Place, Caption]]:
@@ -82,10 +83,10 @@ def _spoken(body: Sequence[str]) -> list[str]:
 
 def _lines(place: Place, text: str) -> Iterator[TranscriptLine]:
     before, *voiced = _VOICE.split(text)
-    if plain := _plain(before):
+    if (plain := _plain(before)) and not is_recorder_notice(plain):
         yield split_line(place, plain)
     for name, words in zip(voiced[::2], voiced[1::2], strict=True):
-        yield TranscriptLine(place, _plain(words), _plain(name or "") or _UNNAMED, _plain(words), marked=True)
+        yield TranscriptLine(place, _plain(words), _plain(name or "") or UNNAMED, _plain(words), marked=True)
 
 
 def _plain(text: str) -> str:

@@ -56,7 +56,7 @@ class Header:
             return self
         names = list(self.names)
         names[self.fields["name"]] = WORDS["fields"][field][0]
-        return replace(self, names=tuple(names), written=self.names)
+        return replace(self, names=tuple(names), written=self.written or self.names)
 
 
 def split_rows(
@@ -117,7 +117,9 @@ def check_tag_column(header: Header, *others: str) -> None:
     rivals = {word for field in ("tag", *others) for word in WORDS["fields"][field]} - {"tag"}
     names = list(map(bare, header.names))
     if "tag" in header.fields and names[header.fields["tag"]] == "tag" and rivals.intersection(names):
-        raise Refused("Two columns could say whose a row is. Name the right one participant_tag.")
+        raise Refused(
+            "Two columns could say whose a row is. Name the right one participant_tag.", field="columns"
+        )
 
 
 def imported_rows(
@@ -127,5 +129,6 @@ def imported_rows(
         at + 1 for at, name in enumerate(header.names) if bare(name) and at not in header.fields.values()
     ]
     if unread and findings:
-        findings.notes[f"Columns that are not read, from the left: {', '.join(map(str, unread[:20]))}."] = ""
+        numbers = ", ".join(map(str, unread[:20]))
+        findings.notes[f"Columns that are not read, from the left: {numbers}."] = "columns"
     return table_rows(source.lines(), header, tidy=True)

@@ -1,34 +1,42 @@
 """Plain text with a line for each turn, as in "Anna: I keep bees"."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from memory.errors import Refused
 from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
 from memory.imports.formats.fields import WORDS, bare
-from memory.imports.formats.rows import MessageRow, group_conversations, row_of
-from memory.imports.formats.speakers import key_of, known_role
+from memory.imports.formats.grouping import group_conversations
+from memory.imports.formats.rows import MessageRow, row_of
+from memory.imports.formats.speakers import ASIDE, key_of, known_role
 from memory.text.imported import Place
 
 _STAMP = r"[\[(](?P<{}>[^\[\]()]{{0,30}}\d:\d\d[^\[\]()]{{0,20}}|[\d./-]{{8,10}})[\])]"
 _DAY = r"[\d./-]{6,10}[,T ] ?"
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,6})?(?:Z|[+-]\d\d:?\d\d|\s?[AaPp][Mm])?"
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,6})?(?:Z|[+-]\d\d:?\d\d|\s?[AaPp](?:[Mm]|\.\s?[Mm]\.?))?"
 _BARE_STAMP = rf"(?P<bare>(?:{_DAY})?{_CLOCK})"
 _STAMP_ALONE = re.compile(rf"[\[(]?{_BARE_STAMP}[\])]?")
-_NOTICE = re.compile(rf"{_DAY}{_CLOCK} - ")
+_NOTICE = re.compile(rf"[\[(]?{_DAY}{_CLOCK}[\])]?\s")
 _LIST_ITEM = re.compile(r"(?:[-–•*]|\d{1,2}[.)]|#{1,6})\s")
+_LEADING_STAMP = rf"(?:(?:{_STAMP.format('before')}|{_BARE_STAMP})\s{{0,9}}(?:[-–]\s)?)?"
+_EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]"
 _LABEL = re.compile(
-    rf"(?:(?:{_STAMP.format('before')}|{_BARE_STAMP})\s{{0,9}}(?:[-–]\s)?)?[-–•>#\s]{{0,4}}[*_\[]{{0,2}}"
-    rf"(?:[+@]|~\s?)?(?P<name>[^\W_][^:：*\[\]!?;\"“”<>=]{{0,49}}?)[*_\]]{{0,2}}\s{{0,3}}(?:{_STAMP.format('after')})?"
+    rf"{_LEADING_STAMP}[-–•>#\s]{{0,4}}[*_\[]{{0,2}}"
+    rf"(?:[+@]|~\s?)?(?P<name>(?:[^\W_]|{_EMOJI})[^:：*\[\]!?;\"“”<>=]{{0,49}}?)[*_\]]{{0,2}}\s{{0,3}}(?:{_STAMP.format('after')})?"
     r"[*_]{0,2}\s{0,3}(?:：|:(?!//|(?<=\d:)\d))(?:\*\*|__)?"
 )
-_ASIDE = re.compile(r" ?\([^()]*\)$")
+_ANY_LABEL = re.compile(rf"{_LEADING_STAMP}(?P<name>[^:]{{1,80}}):\s")
+_RECORDER_NOTICE = re.compile(
+    r"Transcribed by https?://otter\.ai/?|[^:]{1,80} (?:started|stopped) transcription"
+)
 _RULE = re.compile(r"```\w*|[-=_*]{3,}")
 _MOST_WORDS = 5
+
+UNNAMED = "Unnamed"
 
 
 @dataclass(frozen=True)
@@ -42,15 +50,32 @@ class TranscriptLine:
     """The file's own markup names the speaker."""
     expected: bool = False
     """This file names a speaker at this position, so even an unusual name is accepted."""
+    aside: str = ""
+    """What stands in brackets after the name."""
 
 
 def split_line(place: Place, text: str) -> TranscriptLine:
     found = _LABEL.match(text)
     if not found or len(found["name"].split()) > _MOST_WORDS:
         return TranscriptLine(place, text)
-    speaker = _ASIDE.sub("", found["name"]).strip()
+    aside = ASIDE.search(found["name"])
+    speaker = ASIDE.sub("", found["name"]).strip()
     time = found["before"] or found["bare"] or found["after"]
-    return TranscriptLine(place, text, speaker, text[found.end() :].strip(), time)
+    return TranscriptLine(
+        place, text, speaker, text[found.end() :].strip(), time, aside=aside[1] if aside else ""
+    )
+
+
+def split_loosely(line: TranscriptLine) -> TranscriptLine:
+    """For a line that is expected to name its speaker, however long or odd the name."""
+    if not (found := _ANY_LABEL.match(line.whole)):
+        return line
+    words, time = line.whole[found.end() :].strip(), found["before"] or found["bare"]
+    return TranscriptLine(line.place, line.whole, found["name"].strip(), words, time)
+
+
+def is_recorder_notice(text: str) -> bool:
+    return bool(_RECORDER_NOTICE.fullmatch(text))
 
 
 def without_false_speakers(lines: Sequence[TranscriptLine], options: ImportOptions) -> list[TranscriptLine]:
@@ -65,10 +90,46 @@ def without_false_speakers(lines: Sequence[TranscriptLine], options: ImportOptio
             return False
         if line.expected or name.isdigit():
             return line.expected
-        words = name.split()
-        return counts[key_of(name)] > 1 or len(words) == 1 or not (words[0].islower() or words[-1].islower())
+        return counts[key_of(name)] > 1 or is_like_a_name(name)
 
-    return [line if speaks(line) else TranscriptLine(line.place, line.whole) for line in lines]
+    return _with_namesakes_apart([ln if speaks(ln) else TranscriptLine(ln.place, ln.whole) for ln in lines])
+
+
+def is_like_a_name(text: str) -> bool:
+    words = [word for word in text.split() if any(map(str.isalnum, word))]
+    return len(words) < 2 or not (words[0].islower() or words[-1].islower())
+
+
+def _with_namesakes_apart(lines: list[TranscriptLine]) -> list[TranscriptLine]:
+    """Sam (Mum) and Sam (Dad) are two speakers. Sam (laughing) is Sam, and so is a single Sam (Client)."""
+
+    def mark(line: TranscriptLine) -> str:
+        is_direction = line.aside[:1].islower() or bare(line.aside) in WORDS["labels"]["directions"]
+        return "" if is_direction else line.aside
+
+    marks: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for line in lines:
+        marks[key_of(line.speaker)][mark(line)] += 1
+
+    def is_apart(line: TranscriptLine) -> bool:
+        used = marks[key_of(line.speaker)]
+        is_introduction = len(used) == 2 and "" in used and used[line.aside] == 1 and not line.aside.isdigit()
+        return bool(mark(line)) and len(used) > 1 and not is_introduction
+
+    return [replace(ln, speaker=f"{ln.speaker} ({ln.aside})") if is_apart(ln) else ln for ln in lines]
+
+
+def speech_rows(
+    lines: Iterable[TranscriptLine], options: ImportOptions, started: str | None = None
+) -> Iterator[MessageRow | Problem]:
+    """A row for each run of one speaker's lines: a transcriber cuts speech at any point."""
+    for _, run in groupby(lines, lambda line: key_of(line.speaker)):
+        first, *rest = run
+        words = " ".join(line.words for line in (first, *rest) if line.words)
+        if not first.speaker:
+            yield Problem(first.place, "It comes before the first named speaker.", harmless=True)
+        elif words:
+            yield row_of(first.place, {"speaker": first.speaker, "text": words, "started": started}, options)
 
 
 def turns_of(lines: Iterable[TranscriptLine]) -> Iterator[TranscriptLine]:
@@ -91,7 +152,7 @@ def read_text(source: TextFile, options: ImportOptions, findings: Findings) -> I
     start = _first_turn(lines)
     if start:
         findings.notes[f"What stands above {lines[start].place} is taken for a heading."] = ""
-    started = _start_in(lines[:start])
+    started = start_in(lines[:start])
     if started:
         _check_one_conversation(lines[start:])
     body = [TranscriptLine(ln.place, ln.whole) if is_heading(ln) else ln for ln in lines[start:]]
@@ -99,8 +160,16 @@ def read_text(source: TextFile, options: ImportOptions, findings: Findings) -> I
         body = [line for line in body if line.speaker or not _NOTICE.match(line.whole)]
         if len(body) < len(lines) - start:
             findings.notes["Lines with a time and no speaker are left out."] = ""
+    if doubtful := next((line for line in body if _may_name_a_speaker(line)), None):
+        note = f"The words before the colon at {doubtful.place} are read as part of a turn, not as a name."
+        findings.notes[note] = "others"
     rows = (_row(turn, None if options.started_at else started, options) for turn in turns_of(body))
     return group_conversations(rows, options, findings)
+
+
+def _may_name_a_speaker(line: TranscriptLine) -> bool:
+    name = "" if line.speaker else split_line(line.place, line.whole).speaker
+    return bool(name) and not is_like_a_name(name)
 
 
 def labelled_lines(texts: Iterable[str], options: ImportOptions) -> list[TranscriptLine]:
@@ -108,8 +177,11 @@ def labelled_lines(texts: Iterable[str], options: ImportOptions) -> list[Transcr
     lines = [
         split_line(Place(number), text)
         for number, text in enumerate(texts, 1)
-        if text and not _RULE.fullmatch(text)
+        if text and not (_RULE.fullmatch(text) or is_recorder_notice(text))
     ]
+    if 2 * sum(bool(line.time) for line in lines) > sum(bool(line.speaker) for line in lines):
+        loose = (line if line.speaker else split_loosely(line) for line in lines)
+        lines = [timed if timed.time else line for line, timed in zip(lines, loose, strict=True)]
     return _with_stamps_above(without_false_speakers(_without_lists(lines, options), options))
 
 
@@ -142,7 +214,7 @@ def is_heading(line: TranscriptLine) -> bool:
     return not line.time and bare(line.speaker) in WORDS["labels"]["heading"] + WORDS["labels"]["start"]
 
 
-def _start_in(heading: Sequence[TranscriptLine]) -> str | None:
+def start_in(heading: Sequence[TranscriptLine]) -> str | None:
     date = next((line.words for line in heading if bare(line.speaker) in WORDS["labels"]["start"]), None)
     clock = next((line.words for line in heading if bare(line.speaker) == "time"), "")
     return f"{date} {clock}" if date and ":" not in date and re.fullmatch(_CLOCK, clock) else date

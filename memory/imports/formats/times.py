@@ -21,6 +21,7 @@ _CLOCK_ALONE = re.compile(
     r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)? ?(?:[ap]\.?m\.?|z|[+-]\d\d:?\d\d)?", re.IGNORECASE
 )
 _HAS_CLOCK = re.compile(r":|\d ?[ap]\.?m\b", re.IGNORECASE)
+_DOTTED_HALF = re.compile(r"(?<=\d) ?([ap])\. ?m\b\.?", re.IGNORECASE)
 # dateutil reads "GMT+1" as POSIX does, an hour behind.
 _BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)| \([A-Za-z ]+\)$")
 _SPREADSHEET_DAYS, _SPREADSHEET_EPOCH = (30_000, 80_000), datetime.fromisoformat("1899-12-30")
@@ -47,8 +48,9 @@ class TimeParser:
 
     def read(self, written: Any, where: object) -> datetime | None:
         """None for a blank, and for a time with no date."""
-        if is_nothing(written) or _CLOCK_ALONE.fullmatch(text := _plain(str(written))):
+        if is_nothing(written) or is_clock_alone(written):
             return None
+        text = _plain(str(written))
         with suppress(ValueError, ArithmeticError, OSError):
             moment = _from_number(text) if _NUMBER.fullmatch(text) else self._from_words(text, where)
             if (
@@ -105,7 +107,13 @@ class TimeParser:
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text[: 2 * _LONGEST]).replace("−", "-").split())
+    text = " ".join(unicodedata.normalize("NFKC", text[: 2 * _LONGEST]).replace("−", "-").split())
+    return _DOTTED_HALF.sub(r" \1m", text)
+
+
+def is_clock_alone(written: Any) -> bool:
+    """Whether it is a time of day or an offset into a recording, with no date."""
+    return bool(_CLOCK_ALONE.fullmatch(_plain(str(written))))
 
 
 def _from_number(text: str) -> datetime:

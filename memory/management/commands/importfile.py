@@ -5,7 +5,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,8 +20,10 @@ from memory.actions.imports import begin_import
 from memory.actions.pals import create_pal
 from memory.errors import Refused
 from memory.imports.formats import FORMATS
-from memory.imports.formats.entries import Entry, ImportOptions
-from memory.imports.formats.fields import name_in
+from memory.imports.formats.columns import COLUMN_KINDS
+from memory.imports.formats.entries import Entry, Findings, ImportOptions
+from memory.imports.formats.fields import name_in, positions_of
+from memory.imports.formats.speakers import ASSISTANT, USER
 from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, TimeParser
 from memory.imports.preview import preview_import
 from memory.imports.running import run_import
@@ -35,12 +37,16 @@ _HINTS = {
     "participant": "--participant TAG",
     "person": "--person NAME",
     "assistant": "--assistant NAME",
+    "others": "--leave-out NAME",
+    "people": "--tag NAME=TAG",
+    "columns": "--column KIND=HEADING",
     "date_order": f"--date-order {DAY_FIRST} or {MONTH_FIRST}",
     "started_at": "--started-at",
     "redate": "--redate",
     "timezone": "--timezone",
     "encoding": "--encoding",
 }
+_ROLES = {USER: "the person", ASSISTANT: "the PAL", "": "not known"}
 
 
 class Command(BaseCommand):
@@ -65,6 +71,19 @@ class Command(BaseCommand):
         add(
             "--assistant", action="append", metavar="NAME", help="the speaker who is the PAL; may be repeated"
         )
+        add("--leave-out", action="append", metavar="NAME", help="a speaker who is neither; may be repeated")
+        add(
+            "--tag",
+            action="append",
+            metavar="NAME=TAG",
+            help="the tag for a person in the file; with none, they are left out; may be repeated",
+        )
+        add(
+            "--column",
+            action="append",
+            metavar="KIND=HEADING",
+            help=f"a column, by its heading or number, and what it holds: {', '.join(COLUMN_KINDS)}",
+        )
         add("--date-order", choices=[DAY_FIRST, MONTH_FIRST], default="", help="for dates like 01/02/2026")
         add("--started-at", default="", metavar="TIME", help="when conversations with no date took place")
         add("--redate", action="store_true", help="move conversations that were imported with another date")
@@ -83,9 +102,13 @@ class Command(BaseCommand):
                 self.stdout.write(f"{clean(name)}:")
             try:
                 with _opened(name) as stream:
-                    counts = (self._preview if given["preview"] else self._import)(pal, stream, options)
+                    if given["preview"]:
+                        counts = self._preview(pal, stream, options)
+                    else:
+                        counts = self._import(pal, stream, options, "" if name == "-" else Path(name).name)
                 faults += counts.get(Outcome.FAILED, 0)
             except Refused as refusal:
+                self._show_reading(refusal.extra.get("findings", Findings()))
                 self.stderr.write(_explained(refusal.message, refusal.field))
                 faults += 1
         if faults:
@@ -111,13 +134,14 @@ class Command(BaseCommand):
             self.stdout.write(f"{sample.place}: {clean(sample.tag)}{at}")
             for role, text in sample.lines:
                 self.stdout.write(f"    {role}: {text}" if role else f"    {text}")
+        self._show_reading(preview.findings)
         self._sum_up(preview.findings.format, preview.findings.notes, preview.counts)
         self.stdout.write(f"People: {preview.people:,}, of whom new: {preview.new_people:,}.")
         self.stdout.write("This is a preview. Nothing was saved.")
         return preview.counts
 
-    def _import(self, pal: Pal, stream: IO[bytes], options: ImportOptions) -> Mapping[str, int]:
-        job = begin_import(pal)
+    def _import(self, pal: Pal, stream: IO[bytes], options: ImportOptions, name: str) -> Mapping[str, int]:
+        job = begin_import(pal, name, actor=SYSTEM)
 
         def watch(entry: Entry, result: RecordResult) -> None:
             self._report(entry, result)
@@ -130,6 +154,19 @@ class Command(BaseCommand):
         if job.state == Import.State.STOPPED:
             raise CommandError("The import was stopped. Run the command again to go on.")
         return job.counts
+
+    def _show_reading(self, findings: Findings) -> None:
+        lists = {
+            "Tags": [f"{name} = {tag or '(none)'}" for name, tag in findings.people.items()],
+            "Speakers": [
+                f"{name} ({_ROLES.get(role, 'left out')})" for name, role in findings.speakers.items()
+            ],
+            "Columns": [f"{each.number} {each.heading} ({each.kind})" for each in findings.columns],
+            "Dates": [findings.dates] if findings.dates else [],
+        }
+        for title, items in lists.items():
+            if items:
+                self.stdout.write(f"{title}: {clean(', '.join(items))}.")
 
     def _report(self, entry: Entry, result: RecordResult) -> None:
         if result.cause or self.verbosity > 1:
@@ -158,9 +195,29 @@ def _options(given: Mapping[str, Any]) -> ImportOptions:
         participant=participant,
         person=tuple(given["person"] or ()),
         assistant=tuple(given["assistant"] or ()),
+        others=tuple(given["leave_out"] or ()),
+        people=tuple(map(_person, given["tag"] or ())),
+        columns=tuple(map(_column, given["column"] or ())),
         started_at=_moment(given["started_at"], given["date_order"]),
         **{name: given[name] for name in ("format", "date_order", "timezone", "encoding", "redate")},
     )
+
+
+def _person(written: str) -> tuple[str, str]:
+    name, equals, tag = written.partition("=")
+    with suppress(Refused):
+        if name.strip() and equals:
+            return name.strip(), name_in({"tag": tag}, "tag")
+    raise CommandError(f"--tag takes NAME=TAG, with a tag of at most {limits.NAME_CHARACTERS} characters.")
+
+
+def _column(written: str) -> tuple[str, str]:
+    kind, _equals, heading = map(str.strip, written.partition("="))
+    # The headings that are recognised anyway, such as "role" and "content", name their kinds too.
+    kind = next(iter(positions_of((kind,))), kind.lower())
+    if kind not in COLUMN_KINDS or not heading:
+        raise CommandError(f"--column takes KIND=HEADING, where KIND is one of: {', '.join(COLUMN_KINDS)}.")
+    return kind, heading
 
 
 def _moment(written: str, date_order: str) -> datetime | None:

@@ -1,11 +1,13 @@
 """Importing a file. It stays in the browser between the preview and the import, and is sent for each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -14,10 +16,11 @@ from memory import limits
 from memory.access.actors import Actor
 from memory.access.gates import Caller, Power
 from memory.actions.imports import begin_import, stop_import
+from memory.actions.uploads import file_name_of
 from memory.errors import Refused
 from memory.helper_processes import read_in_helper
 from memory.imports.formats import FORMATS
-from memory.imports.formats.entries import ImportOptions
+from memory.imports.formats.entries import Findings, ImportOptions
 from memory.imports.formats.times import DAY_FIRST, MONTH_FIRST, TimeParser
 from memory.imports.preview import ImportPreview, preview_import
 from memory.imports.running import run_import
@@ -30,10 +33,13 @@ from portal.common.forms import bind
 from portal.common.http import paginate
 from portal.console.access import access_import
 from portal.console.gate import console_view
+from portal.console.settings.import_choices import Choices
 
 # A file up to this size is imported before the answer. A larger one is left to the workers.
 SMALL_BYTES = 16 * 1024
 Outcome = ImportRecord.Outcome
+
+_CHOICE_LABELS = {"people": _("People"), "columns": _("Columns")}
 
 
 def _zones() -> list[tuple[str, Any]]:
@@ -43,9 +49,7 @@ def _zones() -> list[tuple[str, Any]]:
 class ImportForm(forms.Form):
     file = forms.FileField(
         label=_("File"),
-        help_text=_(
-            "Messages as JSON Lines, CSV, text or subtitles; a ChatGPT or Mem0 export; or a CSV of pins."
-        ),
+        help_text=_("A transcript, a table or log of messages, an app's export, or a table of pins."),
     )
     pal = forms.ModelChoiceField(
         Pal.objects.none(), label=_("PAL"), to_field_name="public_id", empty_label=None
@@ -65,6 +69,9 @@ class ImportForm(forms.Form):
     assistant = forms.CharField(
         label=_("The PAL's name in the file"), required=False, max_length=limits.QUERY_CHARACTERS
     )
+    others = forms.CharField(
+        label=_("Speakers to leave out"), required=False, max_length=limits.QUERY_CHARACTERS
+    )
     date_order = forms.ChoiceField(
         label=_("Order of dates"),
         required=False,
@@ -75,13 +82,16 @@ class ImportForm(forms.Form):
         help_text=_("For a file with no dates, like 2026-03-02 16:00."),
         required=False,
     )
+    redate = forms.BooleanField(
+        label=_("Move conversations that were imported with another date"), required=False
+    )
     timezone = forms.ChoiceField(label=_("Time zone"), required=False, choices=_zones)
     format = forms.ChoiceField(
         label=_("Format"), required=False, choices=[("", _("Tell from the file")), *FORMATS.items()]
     )
     encoding = forms.CharField(label=_("Encoding"), required=False, max_length=40)
 
-    FOLDED = ("assistant", "date_order", "started_at", "timezone", "format", "encoding")
+    FOLDED = ("assistant", "others", "date_order", "started_at", "timezone", "redate", "format", "encoding")
 
     def __init__(self, *data: Any, account: Account) -> None:
         super().__init__(*data)
@@ -106,7 +116,7 @@ class ImportForm(forms.Form):
 
     def options(self) -> ImportOptions:
         given = {name: self.cleaned_data[name] for name in ("participant", "person", *self.FOLDED)}
-        for name in ("person", "assistant"):
+        for name in ("person", "assistant", "others"):
             given[name] = tuple(filter(None, map(str.strip, given[name].split(";"))))
         return ImportOptions(**given)
 
@@ -114,13 +124,16 @@ class ImportForm(forms.Form):
 def label_of(option: str) -> str:
     """What the form calls an option that a cause names."""
     field = ImportForm.base_fields.get(option)
-    return str(field.label) if field else ""
+    return str(field.label) if field else str(_CHOICE_LABELS.get(option, ""))
 
 
 @console_view(get=Power.ADMIN)
 def imports(request: HttpRequest, caller: Caller) -> HttpResponse:
     page = paginate(request, caller.account.imports.select_related("pal").order_by("-created_at"))
-    rows = [(job, FORMATS.get(job.format), _tally(job.counts)) for job in page]
+    who = _who(page)
+    rows = [
+        (job, file_name_of(job), FORMATS.get(job.format), who[job.id], _tally(job.counts)) for job in page
+    ]
     return render(request, "console/settings/imports.html", {"page": page, "rows": rows})
 
 
@@ -128,17 +141,28 @@ def imports(request: HttpRequest, caller: Caller) -> HttpResponse:
 def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = bind(ImportForm, request, account=caller.account)
     context: dict[str, Any] = {"form": form, "has_pals": caller.account.pals.exists()}
+    choices, findings = Choices.posted(request.POST), Findings()
     if form.is_valid():
-        pal, file, options = form.cleaned_data["pal"], form.cleaned_data["file"], form.options()
+        pal, file = form.cleaned_data["pal"], form.cleaned_data["file"]
+        importing = "import" in request.POST
+        if choices and choices.file_name != file.name:
+            # They were made for another file, so this one is shown first.
+            choices, importing = Choices(), False
+        choices = replace(choices, file_name=file.name)
         with IMPORTS.place():
             try:
-                result = _preview_or_import(pal, file, options, "import" in request.POST, caller.actor)
+                result = _preview_or_import(
+                    pal, file, choices.added_to(form.options()), importing, caller.actor
+                )
             except Refused as refusal:
                 context |= {"refusal": refusal.message, "option": label_of(refusal.field)}
+                findings = refusal.extra.get("findings", findings)
             else:
                 if isinstance(result, Import):
                     return redirect("console:import", result.id)
                 context |= _shown(result)
+                findings = result.findings
+    context |= choices.shown_with(findings) | {"file_name": choices.file_name}
     return render(request, "console/settings/import_upload.html", context)
 
 
@@ -146,14 +170,26 @@ def _preview_or_import(
     pal: Pal, file: Any, options: ImportOptions, importing: bool, actor: Actor
 ) -> Import | ImportPreview:
     if importing and file.size > SMALL_BYTES:
-        return queue_upload(pal, file.file, options, actor=actor)
+        return queue_upload(pal, file.file, options, file.name, actor=actor)
     preview = read_in_helper(preview_import, file.file, pal, options)
-    # Where no record can be read, the form is the place to put it right.
-    if not importing or set(preview.counts) == {Outcome.FAILED}:
+    # Where no record can be read, or it is unclear who speaks, the form is the place to put it right.
+    if not importing or set(preview.counts) == {Outcome.FAILED} or _asks_who_speaks(preview):
         return preview
-    job = begin_import(pal)
+    job = begin_import(pal, file.name, actor=actor)
     run_import(job, file.file, options, actor=actor)
     return job
+
+
+def _asks_who_speaks(preview: ImportPreview) -> bool:
+    return not preview.people and any(speakers for _place, _result, speakers in preview.problems)
+
+
+def _who(jobs: Iterable[Import]) -> dict[UUID, str]:
+    """Who began each import. It is not known of the oldest."""
+    members = {job.actor_id for job in jobs if job.actor_kind == "member"}
+    names = {str(user.id): user.email or _("Owner") for user in User.objects.filter(id__in=members)}
+    kinds = {"system": _("Command line"), "member": _("A former member")}
+    return {job.id: str(names.get(job.actor_id) or kinds.get(job.actor_kind, "")) for job in jobs}
 
 
 @console_view(get=Power.ADMIN)
@@ -167,6 +203,7 @@ def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpRespons
         for row in page
     ]
     context = {"job": job, "page": page, "rows": rows, "shown": shown, "option": label_of(job.option)}
+    context |= {"file_name": file_name_of(job), "who": _who([job])[job.id]}
     context |= {"format": FORMATS.get(job.format), "tally": _tally(job.counts), "notes": _notes(job.notes)}
     return render(request, "console/settings/import.html", context)
 

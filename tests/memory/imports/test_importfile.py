@@ -215,3 +215,48 @@ def test_live_conversations_of_any_account_are_learned_from_before_an_import(ann
     for caller in callers:
         caller.start("I keep bees.", ended=True)
     assert [runs.claim_next().bulk for _ in range(4)] == [False, False, False, True]
+
+
+def test_the_preview_shows_people_speakers_dates_and_columns_and_options_change_each(importfile):
+    table = "Kunde;Wer;Gesagt;Date\n" + "".join(
+        f"{row};03/04/2026 09:00\n"
+        for row in ("Pia;A;I keep quail.", "Pia;B;Lovely.", "Pia;C;Hi", "Quin;A;Hi")
+    )
+    assert "Columns: 1 Kunde (none), 2 Wer (none), 3 Gesagt (none), 4 Date (date)." in importfile(
+        table, fails=True
+    )
+    options = [
+        "--column",
+        "tag=Kunde",
+        "--column",
+        "role=wer",
+        "--column",
+        "text=3",
+        "--date-order",
+        "day-first",
+    ]
+    options += ["--person", "A", "--leave-out", "C", "--tag", "Pia=p-17", "--tag", "Quin="]
+    preview = importfile(table, *options, "--preview")
+    assert "Tags: Quin = (none), Pia = p-17." in preview
+    assert "Speakers: A (the person), B (the PAL), C (left out)." in preview
+    assert "Dates: 3 April 2026, 09:00." in preview
+    assert "1 imported, 1 skipped" in importfile(table, *options)
+    assert (Participant.objects.get().tag, Conversation.objects.get().turn_count) == ("p-17", 2)
+    assert in_database("Quin", "Kunde") == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["--column", "mood=role"], "KIND is one of"),
+        (["--column", "text=Said"], "not in the file. See --column"),
+        (["--tag", "anna"], "NAME=TAG"),
+    ],
+)
+def test_a_mistyped_choice_is_refused(importfile, arguments, advice):
+    assert advice in importfile(LOG, *arguments, fails=True)
+
+
+def test_a_name_that_is_not_in_the_file_is_pointed_out(importfile):
+    assert "was not found in the file" in importfile(LOG, "--tag", "bne=", "--preview")
+    assert "was not found in the file" not in importfile(LOG, "--tag", "ben=", "--preview")

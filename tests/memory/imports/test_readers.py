@@ -194,7 +194,7 @@ def test_a_chat_apps_dated_lines_keep_their_times():
         ("WEBVTT\n\n00:01.000 --> 00:02.000\nHello there", "name no speakers"),
         (ZOOM.replace("00:00:03.000", "00:0x:03"), "timing at line 10"),
         ("Just some prose.", "none of the formats"),
-        ("name,age\nanna,7", "none of the formats"),
+        ("name,age\nanna,7", "say which is which"),
         ("participant_tag,content\nanna,Hi", "needs a header"),
         (b"%PDF-1.7 and so on", "not a text file"),
         (" \n", "empty"),

@@ -25,6 +25,23 @@ SAMPLES = {
     "text": "Date: 2026-03-02\nMaya: Tea?\nAnna: At the café.\n",
     "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Maya>Tea?\n\n00:03.000 --> 00:04.000\n<v Anna>Café.\n",
     "srt": "1\n00:00:01,000 --> 00:00:02,000\nMaya: Tea?\n\n2\n00:00:03,000 --> 00:00:04,000\nAnna: Café.\n",
+    "whatsapp": "14/03/2026, 16:00 - Maya: Tea?\n14/03/2026, 16:01 - Anna: At the café.\nAt four.\n",
+    "meeting": "Maya  0:01\nTea?\n\nAnna  0:03\nAt the café.\n",
+    "whisperx": json.dumps(
+        {"segments": [{"speaker": "Anna", "text": "Café."}]}, indent=1, ensure_ascii=False
+    ),
+    "claude": json.dumps(
+        [{"chat_messages": [{"sender": "human", "text": "Café?"}]}], indent=1, ensure_ascii=False
+    ),
+    "telegram": json.dumps(
+        {
+            "messages": [
+                {"id": 1, "type": "message", "date": "2026-03-02T16:00:00", "from": "Anna", "text": "Café"}
+            ]
+        },
+        indent=1,
+        ensure_ascii=False,
+    ),
     "chatgpt": json.dumps([chat("a", "At the café.", "Nice.")], indent=1, ensure_ascii=False),
     "mem0": json.dumps({"results": [{"id": "m", "memory": "Likes the café"}]}, indent=1, ensure_ascii=False),
 }
@@ -173,6 +190,18 @@ KEYS = st.sampled_from(
         "parts",
         "create_time",
         "expiration_date",
+        "name",
+        "text",
+        "speaker",
+        "sender",
+        "from",
+        "date",
+        "date_unixtime",
+        "account",
+        "uuid",
+        "chat_messages",
+        "segments",
+        "chats",
     ]
 )
 ODD = st.sampled_from(
@@ -222,7 +251,7 @@ def test_any_bytes_give_records_or_a_clear_error(kind, content):
     check(content, format=kind)
 
 
-@pytest.mark.parametrize("kind", ["jsonl", "chatgpt", "mem0"])
+@pytest.mark.parametrize("kind", ["jsonl", "chatgpt", "mem0", "claude", "telegram", "whisperx"])
 @quick
 @given(changes=st.dictionaries(KEYS, VALUES, max_size=3), inner=st.dictionaries(KEYS, VALUES, max_size=2))
 def test_any_json_gives_records_or_a_clear_error(kind, changes, inner):
@@ -230,6 +259,18 @@ def test_any_json_gives_records_or_a_clear_error(kind, changes, inner):
     talk = chat("a", "Hi")
     talk["mapping"]["1"]["message"] |= inner
     records = [message, {"messages": [message]} | changes, {"memory": "Hi"} | changes, talk | changes]
+    spoken = {
+        "id": 1,
+        "type": "message",
+        "date": "2026-03-02",
+        "from": "Anna",
+        "sender": "human",
+        "text": "Hi",
+    }
+    records += [
+        {key: [spoken | {"speaker": "Anna"} | inner]} | changes
+        for key in ("chat_messages", "messages", "segments")
+    ]
     check(lines(*records), format=kind)
     check(records, format=kind)
 

@@ -6,7 +6,7 @@ from django.utils.timezone import now
 
 from memory.models import Conversation, Import
 from tests.support.api import ok
-from tests.support.files import LOG, as_bytes
+from tests.support.files import LOG, Importer, as_bytes
 from tests.support.members import add_member, client_for
 from tests.support.traces import in_database
 
@@ -19,8 +19,8 @@ def developer(acme):
     return client_for(add_member(acme.account, "developer"))
 
 
-def send(client, content, button="import", **fields):
-    file = SimpleUploadedFile("anna-berg.csv", as_bytes(content))
+def send(client, content, button="import", name="anna-berg.csv", **fields):
+    file = SimpleUploadedFile(name, as_bytes(content))
     return client.post(f"{IMPORTS}/new", {"file": file, "pal": "guide", button: "", **fields}, follow=True)
 
 
@@ -70,3 +70,45 @@ def test_an_import_whose_process_died_shows_as_stopped_and_its_report_expires(ac
     assert "import the same file again" in developer.get(f"{IMPORTS}/{job.id}").text
     send(developer, LOG)
     assert developer.get(f"{IMPORTS}/{job.id}").status_code == 404
+
+
+def test_the_list_says_which_file_was_imported_and_by_whom(acme, developer, tmp_path):
+    send(developer, LOG, name="<b>spring.csv")
+    Importer(tmp_path)(LOG)
+    page = developer.get(IMPORTS).text
+    email = acme.account.memberships.get(role="developer").user.email
+    row = page[page.index("&lt;b&gt;spring.csv") :].partition("</tr>")[0]
+    assert (email in row, "Command line" in row, "Command line" in page) == (True, False, True)
+
+
+def test_a_files_name_goes_when_someone_in_it_is_erased(acme, developer):
+    send(developer, LOG)
+    send(developer, "Carla: Hello", name="carla.txt", participant="carla")
+    assert "anna-berg.csv" in developer.get(IMPORTS).text
+    ok(acme.delete("/v2/participants", participant_tag="anna"))
+    page = developer.get(IMPORTS).text
+    assert ("anna-berg" in page, "CSV of messages" in page, "carla.txt" in page) == (False, True, True)
+    assert Import.objects.exclude(encrypted_name="").count() == 1
+
+
+def test_choices_are_kept_through_a_refusal_and_never_applied_to_another_file(developer):
+    chosen = {"previewed": "anna-berg.csv", "person_name": "ben", "person_tag": "", "person_left_out": "ben"}
+    assert 'value="ben" checked' in send(developer, LOG, encoding="ascii", **chosen).text
+    assert "2 people, 2 new" in send(developer, LOG, name="other.csv", **chosen).text
+    assert not Import.objects.exists()
+    send(developer, LOG, **chosen)
+    assert Conversation.objects.get().store.participant.tag == "anna"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"column_number": "9", "column_heading": "x", "column_kind": "text"},
+        {"column_number": ["1", "2"], "column_heading": ["a", "b"], "column_kind": ["text", "text"]},
+        {"person_name": "anna", "person_tag": "x" * 201},
+        {"person_name": "anna", "person_tag": "a\0b"},
+    ],
+)
+def test_a_choice_that_cannot_be_followed_saves_nothing(developer, fields):
+    assert "Nothing was saved." in send(developer, LOG, previewed="anna-berg.csv", **fields).text
+    assert not Import.objects.exists()
