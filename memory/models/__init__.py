@@ -1,4 +1,4 @@
-from memory.models.audit import Audit, AuditEntry, AuditReason
+from memory.models.audit import Audit, AuditEntry, AuditName, AuditReason
 from memory.models.controls import (
     ErasedConversation,
     ForgetGuard,
@@ -23,6 +23,7 @@ __all__ = [
     "ApiKey",
     "Audit",
     "AuditEntry",
+    "AuditName",
     "AuditReason",
     "Basis",
     "CallbackReceipt",

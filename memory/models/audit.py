@@ -1,22 +1,32 @@
 """Who did or viewed what, and when. A database trigger refuses to change or delete an entry."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from django.db import models
+from django.db.models import Q
 from django.utils.timezone import now
 
 from memory.models.stores import Store
-from memory.models.tenancy import Account
+from memory.models.tenancy import Account, Participant
 
 
 class Audit(models.TextChoices):
     ACCOUNT_CREATED = "account.created"
-    ACCOUNT_CHANGED = "account.changed"
+    ACCOUNT_CHANGED = "account.changed", "Branding Changed"
     AUDIT_EXPORTED = "audit.exported"
     MEMBER_INVITED = "member.invited"
     MEMBER_JOINED = "member.joined"
-    MEMBER_CHANGED = "member.changed"
+    MEMBER_CHANGED = "member.changed", "Role Changed"
     MEMBER_REMOVED = "member.removed"
     CREDENTIALS_SET = "member.credentials_set"
     CREDENTIALS_RESET = "member.credentials_reset"
+    PASSWORD_CHANGED = "member.password_changed"
+    AUTHENTICATOR_ADDED = "member.authenticator_added"
+    AUTHENTICATOR_REMOVED = "member.authenticator_removed"
+    RECOVERY_CODES_RENEWED = "member.recovery_codes_renewed"
+    SSO_CONNECTED = "member.sso_connected", "Single Sign-on Connected"
+    SSO_DISCONNECTED = "member.sso_disconnected", "Single Sign-on Disconnected"
     INVITATION_WITHDRAWN = "invitation.withdrawn"
     SIGN_IN_LINK_ISSUED = "sign_in_link.issued", "Sign-in Link Issued"
     SIGN_IN_LINK_USED = "sign_in_link.used", "Sign-in Link Used"
@@ -30,12 +40,13 @@ class Audit(models.TextChoices):
     PAL_CONNECTED = "pal.connected", "PAL Connected"
     PAL_DISCONNECTED = "pal.disconnected", "PAL Disconnected"
     PAL_ERASED = "pal.erased", "PAL Erased"
-    PARTICIPANT_CHANGED = "participant.changed"
-    PARTICIPANT_EXPORTED = "participant.exported"
-    PARTICIPANT_MERGED = "participant.merged"
-    PARTICIPANT_ERASED = "participant.erased"
+    PARTICIPANT_CHANGED = "participant.changed", "Person's Details Changed"
+    PARTICIPANT_EXPORTED = "participant.exported", "Person's Data Downloaded"
+    PARTICIPANT_MERGED = "participant.merged", "Tags Merged"
+    PARTICIPANT_ERASED = "participant.erased", "Person Erased"
     STORE_CREATED = "store.created"
     STORE_VIEWED = "store.viewed"
+    STORE_READ = "store.read", "Store Read Through The API"
     STORE_PAUSED = "store.paused"
     STORE_RESUMED = "store.resumed"
     LEARNING_CHANGED = "store.learning_changed"
@@ -50,13 +61,14 @@ class Audit(models.TextChoices):
     CONSENT_GIVEN = "consent.given"
     CONSENT_WITHDRAWN = "consent.withdrawn"
     CONVERSATION_STARTED = "conversation.started"
+    CONVERSATION_IMPORTED = "conversation.imported"
     CONVERSATION_EXTENDED = "conversation.extended"
     CONVERSATION_ENDED = "conversation.ended"
     CONVERSATION_IDENTIFIED = "conversation.identified"
     CONVERSATION_MOVED = "conversation.moved"
     CONVERSATION_REDATED = "conversation.redated"
     CONVERSATION_REQUEUED = "conversation.requeued"
-    CONVERSATION_CONSOLIDATED = "conversation.consolidated"
+    CONVERSATION_CONSOLIDATED = "conversation.consolidated", "Conversation Learned From"
     CONVERSATION_ERASED = "conversation.erased"
     RUN_FAILED = "run.failed"
     PIN_ADDED = "pin.added"
@@ -112,9 +124,33 @@ def audit_choices() -> list[tuple[str, str]]:
     return [(action.value, str(action.label)) for action in Audit]
 
 
+# The entries whose target is a person. An erased store's says whose it was.
+NAMES_A_PERSON = Q(action__startswith="participant.") | Q(action=Audit.STORE_ERASED.value)
+
+
 class AuditQuerySet(models.QuerySet["AuditEntry"]):
     def of_store(self, store: Store) -> "AuditQuerySet":
         return self.filter(store_id__in=store.all_ids)
+
+    def of_store_and_its_person(self, store: Store) -> "AuditQuerySet":
+        """With the changes to the person's details, which belong to no one store."""
+        details = Q(
+            NAMES_A_PERSON,
+            account=store.account_id,
+            action=Audit.PARTICIPANT_CHANGED,
+            target_id=str(store.participant_id),
+        )
+        return self.filter(Q(store_id__in=store.all_ids) | details)
+
+    def about(self, person_ids: Collection[UUID], store_ids: Collection[UUID] = ()) -> "AuditQuerySet":
+        """The entries of these people, of the stores that they have or had, and of these further stores."""
+        # The ids are fetched first: PostgreSQL uses no index for an OR of subqueries.
+        merged = Participant.objects.filter(merged_into__in=person_ids).values_list("id", flat=True)
+        naming = Q(NAMES_A_PERSON, target_id__in=list(map(str, [*person_ids, *merged])))
+        stores = Store.objects.filter(participant__in=person_ids).only("former_ids")
+        present = [store_id for store in stores for store_id in store.all_ids]
+        erased = self.filter(naming).exclude(store_id=None).values_list("store_id", flat=True)
+        return self.filter(Q(store_id__in=[*store_ids, *present, *erased]) | naming)
 
     def newest_first(self) -> "AuditQuerySet":
         return self.order_by("-at", "-id")
@@ -141,6 +177,17 @@ class AuditEntry(models.Model):
         indexes = [
             models.Index(fields=["account", "-at"], name="audit_by_account"),
             models.Index(fields=["store_id", "-at"], name="audit_by_store"),
+            # These two leave out the entries of conversations, so a live call has no more to write.
+            models.Index(
+                fields=["account", "target_id"],
+                condition=NAMES_A_PERSON | Q(action=Audit.MEMBER_REMOVED.value),
+                name="audit_by_person",
+            ),
+            models.Index(
+                fields=["store_id", "actor_id", "at"],
+                condition=Q(action=Audit.STORE_READ.value),
+                name="audit_reads",
+            ),
         ]
 
 
@@ -150,3 +197,14 @@ class AuditReason(models.Model):
     entry = models.OneToOneField(AuditEntry, models.CASCADE, primary_key=True, related_name="reason")
     store = models.ForeignKey(Store, models.CASCADE, related_name="audit_reasons")
     text = models.CharField(max_length=500)
+
+
+class AuditName(models.Model):
+    """What the log calls an invitation or a webhook once it is gone. Never anything of a person's memory."""
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="audit_names", db_index=False)
+    target_id = models.CharField(max_length=40)
+    name = models.CharField(max_length=254)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "target_id"], name="one_name_per_target")]

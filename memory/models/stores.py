@@ -5,13 +5,13 @@ from typing import cast
 from uuid import UUID, uuid4
 
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
 from memory.language.timezones import zone_named
-from memory.models.tenancy import Account, ApiKey, Pal, Participant, prefix_key
+from memory.models.tenancy import Account, ApiKey, Fold, Pal, Participant, prefix_key
 
 _HAS_FORMER_IDS = ~Q(former_ids=[])
 
@@ -77,6 +77,12 @@ class Store(models.Model):
             models.Index(fields=["account", "-created_at"], condition=~Q(group_tag=""), name="group_stores"),
             models.Index(
                 "account", prefix_key("group_tag"), "id", condition=~Q(group_tag=""), name="groups_by_tag"
+            ),
+            GinIndex(
+                OpClass(Fold("group_tag"), name="gin_trgm_ops"),
+                condition=~Q(group_tag=""),
+                fastupdate=False,
+                name="groups_by_any_part",
             ),
             models.Index(fields=["id"], condition=Q(needs_upkeep=True), name="stores_needing_upkeep"),
             GinIndex(fields=["former_ids"], condition=_HAS_FORMER_IDS, name="stores_by_former_id"),

@@ -8,12 +8,20 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Func, Subquery, Value
-from django.db.models.functions import Coalesce, Collate, Lower
+from django.db.models.functions import Coalesce, Collate, Concat, Lower
 from django.utils import timezone
 
 from memory.roles import PRESET_NAMES, Role, build_role
+
+
+class Fold(Func):
+    """Text as it is searched: in lower case, without accents or apostrophes. Null if nothing is left."""
+
+    function = "memory_fold"
+    output_field = models.TextField()
 
 
 def prefix_key(field: str | Value) -> Collate:
@@ -21,9 +29,17 @@ def prefix_key(field: str | Value) -> Collate:
     return Collate(Lower(field), "C")
 
 
+def folded_key(field: str | Value) -> Collate:
+    """The same, whatever the accents."""
+    return Collate(Fold(field), "C")
+
+
 def last_word_key(field: str) -> Collate:
     """The surname of "Anna Berg", and the number of "user-4711"."""
-    return Collate(Func(Lower(field), Value("^.*[ _:/|-]"), Value(""), function="regexp_replace"), "C")
+    pattern = Value("^.*[ _:/|-]")
+    return Collate(
+        Func(Fold(field), pattern, Value(""), function="regexp_replace", output_field=models.TextField()), "C"
+    )
 
 
 def new_hash_key() -> str:
@@ -120,6 +136,13 @@ class Participant(models.Model):
     is_demo = models.BooleanField(default=False, db_default=False)
     # Set on a tag that was merged into another. The row then has no stores, and only leads to that person.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="former")
+    search_text = models.GeneratedField(
+        expression=Fold(
+            Concat("tag", Value(" "), "name", Value(" "), "email", output_field=models.TextField())
+        ),
+        output_field=models.TextField(),
+        db_persist=True,
+    )
 
     class Meta:
         constraints = [
@@ -133,8 +156,15 @@ class Participant(models.Model):
         indexes = [
             models.Index("account", prefix_key("tag"), "id", name="people_by_tag"),
             models.Index("account", last_word_key("tag"), "id", name="people_by_end_of_tag"),
-            models.Index("account", prefix_key("name"), "id", name="people_by_name"),
+            models.Index("account", folded_key("name"), "id", name="people_by_name"),
             models.Index("account", last_word_key("name"), "id", name="people_by_surname"),
+            # With no list of pending entries, which every search would have to read through.
+            GinIndex(
+                fields=["search_text"],
+                opclasses=["gin_trgm_ops"],
+                fastupdate=False,
+                name="people_by_any_part",
+            ),
         ]
 
     @property

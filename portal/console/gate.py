@@ -30,6 +30,7 @@ View = Callable[..., HttpResponseBase]
 # URL name, icon and label.
 SECTIONS = [
     ("overview", "overview", gettext_lazy("Overview")),
+    ("people", "people", gettext_lazy("People")),
     ("stores", "stores", gettext_lazy("Stores")),
     ("playground", "chat", gettext_lazy("Playground")),
     ("pals", "pal", gettext_lazy("PALs")),

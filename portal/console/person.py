@@ -99,16 +99,16 @@ def download(request: HttpRequest, caller: Caller, person_id: UUID) -> HttpRespo
 @console_view(get=Power.ADMIN, post=Power.ADMIN)
 @SCANS.limit
 def erase(request: HttpRequest, caller: Caller, person_id: UUID) -> HttpResponse:
-    return confirm_erasure(request, caller, access_person(caller, person_id))
+    return confirm_erasure(request, caller, access_person(caller, person_id), then="console:people")
 
 
-def confirm_erasure(request: HttpRequest, caller: Caller, person: Participant) -> HttpResponse:
+def confirm_erasure(request: HttpRequest, caller: Caller, person: Participant, *, then: str) -> HttpResponse:
     counts = count_contents(person.stores.all())
     if request.method == "POST":
         erase_participant(person, actor=caller.actor)
         went = _("Gone with them: %s.") % counts_in_words(counts) if counts["stores"] else ""
         messages.success(request, f"{_('The person is erased from every PAL and group.')} {went}".strip())
-        return redirect("console:stores")
+        return redirect(then)
     return render_dialog(
         request,
         "console/people/erase.html",

@@ -1,15 +1,13 @@
-"""Listing, finding and creating stores. Each search walks one index and stops, so it is always quick."""
+"""Listing, finding and creating stores."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Model, Q, QuerySet, Value
-from django.db.models.functions import Collate
+from django.db.models import Count, Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -20,10 +18,11 @@ from memory import limits
 from memory.access.gates import Caller, Power, access_pal, pals_visible_to, stores_visible_to
 from memory.actions.stores import create_store
 from memory.models import Account, Conversation, Pal, PinnedMemory, ProfileFact, Store
-from memory.models.tenancy import last_word_key, prefix_key
 from portal.common.forms import bind, explained, refusals_on
-from portal.common.http import Page, paginate, render_dialog
+from portal.common.http import Page, PageRequest, paginate, render_dialog
+from portal.console.finding import find_stores
 from portal.console.gate import console_view
+from portal.console.search_form import SearchForm
 
 PAGE_SIZE = 25
 STATES = [
@@ -35,19 +34,17 @@ STATES = [
     ("group", gettext_lazy("Groups")),
     ("playground", gettext_lazy("Playground")),
 ]
-_START_OF_AN_ID = re.compile(r"[0-9a-f]{6,32}")
-_LAST_CHARACTER = "\U0010ffff"
 
 
-class FilterForm(forms.Form):
+class FilterForm(SearchForm):
     q = forms.CharField(required=False, max_length=limits.NAME_CHARACTERS)
     pal = forms.ChoiceField(required=False, widget=forms.Select({"aria-label": gettext_lazy("PAL")}))
     state = forms.ChoiceField(
         required=False, choices=STATES, widget=forms.Select({"aria-label": gettext_lazy("State")})
     )
 
-    def __init__(self, data: Any, pals: Sequence[Pal]) -> None:
-        super().__init__(data)
+    def __init__(self, request: PageRequest, account: Account, pals: Sequence[Pal]) -> None:
+        super().__init__(request, account)
         choices = [("", _("Every PAL")), *((pal.public_id, pal.name) for pal in pals)]
         self.fields["pal"].choices = choices  # type: ignore[attr-defined]
 
@@ -77,13 +74,16 @@ class NewStoreForm(forms.Form):
 
 
 @console_view(get=Power.READ, post=Power.READ)
-def stores(request: HttpRequest, caller: Caller) -> HttpResponse:
-    """A search is a POST, so that no tag gets into an address, and from there into a proxy's log."""
+def stores(request: PageRequest, caller: Caller) -> HttpResponse:
     pals = list(pals_visible_to(caller).order_by("name"))
-    form = FilterForm(request.POST or {name: request.GET.get(name) for name in ("pal", "state")}, pals)
-    page = _page_of_stores(request, caller, pals, **form.cleaned_data) if form.is_valid() else None
-    context = {"form": form, "page": page, "rows": with_counts(page.rows if page else []), "pals": pals}
-    return render(request, "console/stores/list.html", context)
+    form = FilterForm(request, caller.account, pals)
+
+    def results() -> HttpResponse:
+        page = _page_of_stores(request, caller, pals, **form.cleaned_data) if form.is_valid() else None
+        context = {"form": form, "page": page, "rows": with_counts(page.rows if page else []), "pals": pals}
+        return render(request, "console/stores/list.html", context)
+
+    return form.respond(results)
 
 
 @console_view(get=Power.RUN, post=Power.RUN)
@@ -110,7 +110,7 @@ def _page_of_stores(
     if q:
         # The page's number says how far each index has to be walked.
         most = paginate(request, []).number * PAGE_SIZE + 1
-        page = paginate(request, search_stores(caller.account, chosen, q, most), PAGE_SIZE)
+        page = paginate(request, find_stores(caller.account, chosen, q, most), PAGE_SIZE)
     else:
         page = paginate(request, chosen.order_by("-created_at").values_list("id", flat=True), PAGE_SIZE)
     found: dict[UUID, Any] = visible.in_bulk(page.rows)
@@ -144,32 +144,3 @@ def in_state(stores: QuerySet[Store], state: str, pals: Sequence[Pal]) -> QueryS
         "playground": Q(playground__isnull=False),
     }
     return stores.filter(conditions[state]) if state else stores
-
-
-def search_stores(account: Account, stores: QuerySet[Store], words: str, most: int) -> list[UUID]:
-    """Up to `most` ids: matches by id, then by tag, then by name, each in alphabetical order."""
-    found: dict[UUID, None] = {}
-    for matches in _ways_to_match(account, stores, words):
-        found |= dict.fromkeys(matches.values_list("id", flat=True)[:most])
-        if len(found) >= most:
-            break
-    return list(found)[:most]
-
-
-def _ways_to_match(account: Account, stores: QuerySet[Store], words: str) -> Iterator[QuerySet[Store]]:
-    digits = words.lower().replace("-", "")
-    if _START_OF_AN_ID.fullmatch(digits):
-        span = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
-        yield stores.filter(id__range=span).order_by("id")
-    yield stores.filter(id__in=Conversation.objects.filter(account=account, public_id=words).values("store"))
-    people = stores.filter(participant__account=account)
-    tag, name = "participant__tag", "participant__name"
-    yield _beginning(people, prefix_key(tag), words).order_by("key", "participant__id", "id")
-    yield _beginning(stores.exclude(group_tag=""), prefix_key("group_tag"), words).order_by("key", "id")
-    for key in (prefix_key(name), last_word_key(name), last_word_key(tag)):
-        yield _beginning(people, key, words).order_by("key", "participant__id", "id")
-
-
-def _beginning(stores: QuerySet[Store], key: Collate, words: str) -> QuerySet[Store]:
-    least, most = prefix_key(Value(words)), prefix_key(Value(words + _LAST_CHARACTER))
-    return stores.alias(key=key).filter(key__gte=least, key__lte=most)

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from portal.console import audit, connect, demo, overview, person, playground, runs, store_list
+from portal.console import audit, connect, demo, overview, people, person, playground, runs, store_list
 from portal.console.pals import holdout
 from portal.console.pals import views as pals
 from portal.console.settings import account, branding, imports, keys, members, webhooks
@@ -11,6 +11,7 @@ urlpatterns = [
     path("console", overview.overview, name="overview"),
     path("console/demo/remove", demo.remove, name="demo_remove"),
     path("console/switch", account.switch, name="switch"),
+    path("console/people", people.people, name="people"),
     path("console/people/<uuid:person_id>", person.person, name="person"),
     path("console/people/<uuid:person_id>/reason", person.reason, name="person_reason"),
     path("console/people/<uuid:person_id>/pause", person.pause, name="person_pause"),

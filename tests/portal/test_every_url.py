@@ -30,12 +30,12 @@ OWNERS_ONLY = {
 SUPPORT_OPENS = {
     *("overview", "runs", "audit", "audit_export", "settings", "members", "security", "mfa_needed"),
     *("stores", "pals", "pal", "store", "store_reason", "store_audit", "store_search", "context"),
-    *("person", "person_reason"),
-    *("fact", "timeline", "event", "pins", "pal_pins", "deliveries"),
+    *("people", "person", "person_reason"),
+    *("fact", "timeline", "event", "pins", "pal_pins", "deliveries", "approvals"),
     *("conversations", "conversation", "turn", "conversation_deliveries"),
 }
 SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
-SUPPORT_POSTS |= {"person_reason", "person_pause"}
+SUPPORT_POSTS |= {"people", "person_reason", "person_pause"}
 
 REMEMBERED = ["Quillon", "Tromsdal", "Call me Zinnia"]
 TOPIC = "beekeeping"

@@ -106,7 +106,7 @@ def erase_person(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
     person = visit.store.participant
     if person is None:
         raise Missing("participant")
-    return confirm_erasure(request, visit.caller, person)
+    return confirm_erasure(request, visit.caller, person, then="console:stores")
 
 
 def _back(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:

@@ -25,10 +25,20 @@ def test_a_store_is_found_by_tag_name_or_id(acme, rival, developer):
     acme.person("ben")
     acme.group("Classroom 1")
     rival.person("user-4712")
-    for words in ("User-4711", "user-4", "471", "åse m", "BERG", anna.id, anna.id[:8].upper(), call.id):
+    for words in (
+        "User-4711",
+        "user-4",
+        "471",
+        "åse m",
+        "BERG",
+        "erg",
+        anna.id,
+        anna.id[:8].upper(),
+        call.id,
+    ):
         assert found(developer, words) == ["User-4711"], words
     assert found(developer, "class") == ["Classroom 1"]
-    for words in ("%", "_", "erg", "\\", "'"):
+    for words in ("%", "_", "ergo", "\\", "'"):
         assert found(developer, words) == []
 
 
