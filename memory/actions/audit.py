@@ -1,15 +1,17 @@
 """Writing the audit log. Actions call `record`; the others here are for reads that must be on record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Model
+from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.webhook_events import announce
-from memory.db.prepared import insert
+from memory.db.prepared import fetch, insert
 from memory.db.transactions import atomic
 from memory.models import Account, Audit, AuditEntry, AuditReason, Participant, Store
 from memory.screening.secrets import mask_text
@@ -27,6 +29,22 @@ def watching_changes() -> Iterator[set[Audit]]:
         yield changes
     finally:
         _changes.reset(token)
+
+
+# One entry stands for a key's reads of a store during the next hour. Two first reads at the same instant may
+# both be recorded, which is better than one waiting for the other. Nothing waits for an erasure either.
+RECORD_READ = f"""
+INSERT INTO memory_auditentry (account_id, store_id, target_id, action, actor_kind, actor_id, counts, at)
+SELECT account_id, id, '', '{Audit.STORE_READ}', 'key', %(key)s::uuid::text, jsonb_build_object(), %(now)s
+FROM memory_store
+WHERE id = %(store)s AND %(key)s::uuid IS NOT NULL AND NOT EXISTS (
+    SELECT FROM memory_auditentry
+    WHERE action = '{Audit.STORE_READ}' AND store_id = %(store)s AND actor_id = %(key)s::uuid::text
+        AND at > %(now)s - interval '1 hour'
+)
+FOR KEY SHARE SKIP LOCKED
+RETURNING id
+"""
 
 
 def record(
@@ -59,6 +77,21 @@ def record_view(store: Store, *, actor: Actor, reason: str = "", target: Model |
     if reason:
         AuditReason.objects.create(entry=entry, store=store, text=mask_text(clean(reason))[:500])
     return entry
+
+
+def record_read(store: Store, *, actor: Actor) -> None:
+    """An API key read the store's content. Contexts and searches record that with their delivery."""
+    fetch(RECORD_READ, {"store": store.id, "key": UUID(actor.id), "now": timezone.now()})
+
+
+def changed_fields(row: Model, values: Mapping[str, Any]) -> dict[str, int]:
+    """Counts for `record` that say which fields these values would change, and not to what."""
+    return {f"changed_{field}": 1 for field, value in values.items() if getattr(row, field) != value}
+
+
+def keep_name(account: Account, target: Model, name: str) -> None:
+    """So that the log can still name the target when it has gone."""
+    account.audit_names.update_or_create(target_id=str(target.pk), defaults={"name": name})
 
 
 def record_download(store: Store, *, actor: Actor) -> None:

@@ -233,7 +233,8 @@ def _create(
     insert(conversation)
     if store:
         note_conversation(store, conversation)
-    record(_scope(conversation), Audit.CONVERSATION_STARTED, actor=actor, target=conversation)
+    action = Audit.CONVERSATION_IMPORTED if bulk else Audit.CONVERSATION_STARTED
+    record(_scope(conversation), action, actor=actor, target=conversation)
     return conversation
 
 

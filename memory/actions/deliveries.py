@@ -9,6 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.access.actors import Actor
+from memory.actions.audit import RECORD_READ
 from memory.actions.stores import groups_of
 from memory.context.building import DEFAULT_TOKENS, Context, build_anonymous_context, build_context
 from memory.db.prepared import fetch
@@ -30,7 +31,7 @@ WITH held AS (
     SELECT store, call, %(key)s::uuid, %(way)s, %(pins)s::uuid[], %(facts)s::uuid[], %(events)s::uuid[],
         %(turns)s::bigint[], %(now)s
     FROM held WHERE store IS NOT NULL AND call IS NOT DISTINCT FROM %(conversation)s::uuid
-)
+), audited AS ({record_read})
 SELECT store, call{hurry} FROM held
 """
 # A live call does not wait for the disk. A crash of the database can cost the last half second's deliveries.
@@ -69,7 +70,7 @@ def record_delivery(
         "way": str(way),
         "now": timezone.now(),
     }
-    sql = _RECORD.format(hurry="" if connection.in_atomic_block else _HURRY)
+    sql = _RECORD.format(record_read=RECORD_READ, hurry="" if connection.in_atomic_block else _HURRY)
     held_store, held_conversation, *_ = fetch(sql, values | ids)[0]
     if not held_store and (merged := store_id_after_merge(store.id)):
         held_store, held_conversation, *_ = fetch(sql, values | ids | {"store": merged})[0]

@@ -219,8 +219,8 @@ def _waiting_for(stores: QuerySet[Store] | list[UUID]) -> QuerySet[Conversation]
 def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> None:
     for batch in _batches(list(stores.order_by("group_tag", "id").values_list("id", flat=True))):
         _empty(account, batch)
-        for store in Store.objects.filter(id__in=batch):
-            record(store, Audit.STORE_ERASED, actor=actor)
+        for store in Store.objects.filter(id__in=batch).select_related("participant"):
+            record(store, Audit.STORE_ERASED, actor=actor, target=store.participant)
         Store.objects.filter(id__in=batch).delete()
 
 

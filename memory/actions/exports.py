@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from memory import limits
 from memory.access.actors import Actor
-from memory.actions.audit import record
+from memory.actions.audit import changed_fields, record
 from memory.actions.conversations import erasure_digest, learn_from, note_conversation
 from memory.actions.restoring_items import restore_items
 from memory.actions.stores import ensure_store
@@ -57,7 +57,7 @@ def import_store(pal: Pal, export: Export, *, tag: str = "", actor: Actor) -> St
         store, _ = ensure_store(pal, group_tag=tag or head.group_tag or "", actor=actor)
     _check_restorable(store)
     stricter = [topic for topic in store.topics.all() if topic.topic not in head.off_limits]
-    _restore_controls(store, head)
+    _restore_controls(store, head, actor)
     pins = _restore_pins(store, export)
     conversations = _read_conversations(store, export, actor)
     remasked, unlearned = _restore_turns(export, conversations)
@@ -90,7 +90,7 @@ def _check_restorable(store: Store) -> None:
         )
 
 
-def _restore_controls(store: Store, head: export_format.StoreRecord) -> None:
+def _restore_controls(store: Store, head: export_format.StoreRecord, actor: Actor) -> None:
     store.paused, store.timezone = head.paused, head.timezone
     if not store.consented_at:
         store.consented_at, store.consent_given_by = head.consented_at, head.consent_given_by
@@ -120,6 +120,10 @@ def _restore_controls(store: Store, head: export_format.StoreRecord) -> None:
         }
         if missing:
             Participant.objects.filter(id=store.participant.id).update(**missing)
+        if changed := changed_fields(store.participant, missing):
+            record(
+                store.account_id, Audit.PARTICIPANT_CHANGED, actor=actor, target=store.participant, **changed
+            )
 
 
 def _restore_pins(store: Store, export: Export) -> list[PinnedMemory]:

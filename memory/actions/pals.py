@@ -7,7 +7,7 @@ from django.db.models import F
 
 from memory.access.actors import Actor
 from memory.access.gates import Caller, Power, access_pal
-from memory.actions.audit import record
+from memory.actions.audit import changed_fields, record
 from memory.actions.stores import ensure_participant
 from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, Missing
@@ -60,6 +60,7 @@ def pal_to_write(caller: Caller, pal_id: str) -> Pal:
 def change_pal(pal: Pal, *, actor: Actor, **changes: Any) -> Pal:
     """Set any of `name`, `preset`, `overrides` (as a whole), `memory_mode` and `holdout_percent`."""
     reload(pal, "PAL", lock=True)
+    changed = changed_fields(pal, changes)
     for field, value in changes.items():
         setattr(pal, field, value)
     pal.save(update_fields=list(changes))
@@ -70,7 +71,7 @@ def change_pal(pal: Pal, *, actor: Actor, **changes: Any) -> Pal:
         )
     # A learner that is at work under the old role starts over under the new one.
     pal.stores.filter(runs__state="running").update(revision=F("revision") + 1)
-    record(pal.account_id, Audit.PAL_CHANGED, actor=actor, target=pal)
+    record(pal.account_id, Audit.PAL_CHANGED, actor=actor, target=pal, **changed)
     return pal
 
 
@@ -84,7 +85,9 @@ def describe_participant(
         renamed = renamed.exclude(participant__name__iexact=name)
         account.stores.filter(id__in=renamed.values("id"), name_withheld=True).update(name_withheld=False)
     participant = ensure_participant(account.id, tag)
-    participant.name, participant.email, participant.timezone = name, email, timezone
-    participant.save()
-    record(account, Audit.PARTICIPANT_CHANGED, actor=actor, target=participant)
+    # Details that are sent again before every call are no change, and would crowd the log.
+    if changed := changed_fields(participant, {"name": name, "email": email, "timezone": timezone}):
+        participant.name, participant.email, participant.timezone = name, email, timezone
+        participant.save()
+        record(account, Audit.PARTICIPANT_CHANGED, actor=actor, target=participant, **changed)
     return participant

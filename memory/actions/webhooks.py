@@ -1,6 +1,7 @@
 """Adding and removing webhooks."""
 
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 from django.utils import timezone
 
@@ -8,11 +9,16 @@ from config.task_queue import wake
 from memory import limits
 from memory.access.actors import Actor
 from memory.access.addresses import checked_url
-from memory.actions.audit import record
+from memory.actions.audit import keep_name, record
 from memory.actions.webhook_events import SENDER
 from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, OverLimit
 from memory.models import Account, Audit, Webhook, WebhookDelivery
+
+
+def host_of(webhook: Webhook) -> str:
+    """What the audit log calls it. The rest of its URL may be a secret."""
+    return (urlsplit(webhook.url).hostname or "")[:254]
 
 
 @atomic
@@ -29,6 +35,7 @@ def add_webhook(account: Account, url: str, events: Sequence[str] = (), *, actor
 
 @atomic
 def remove_webhook(webhook: Webhook, *, actor: Actor) -> None:
+    keep_name(webhook.account, webhook, host_of(webhook))
     record(webhook.account_id, Audit.WEBHOOK_REMOVED, actor=actor, target=webhook)
     Webhook.objects.filter(id=webhook.id).delete()
 

@@ -29,7 +29,7 @@ class ApprovalList(Endpoint):
         "List a group's items that wait for approval", query=Paging, answers={200: page_of(WaitingItem)}
     )
     def get(self, request: Request, memory_store_id: str) -> Response:
-        store = access_store(self.caller, memory_store_id, Power.RUN)
+        store = self.store_to_read(memory_store_id, Power.RUN)
         return self.paged(waiting_in(store), WaitingItem, self.query(Paging))
 
 

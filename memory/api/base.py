@@ -15,12 +15,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from memory.access.gates import Caller
+from memory.access.gates import Caller, Power, access_conversation, access_store
+from memory.actions.audit import record_read
 from memory.api.examples import EXAMPLES
 from memory.api.fields import Moment, in_zone
 from memory.api.parsing import refuse_large_body
 from memory.errors import Refused
-from memory.models import Store
+from memory.models import Conversation, Store
 
 Shape = type[serializers.Serializer]
 
@@ -94,6 +95,18 @@ class Endpoint(APIView):
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Response:
         response["Cache-Control"] = "no-store"
         return super().finalize_response(request, response, *args, **kwargs)
+
+    def store_to_read(self, memory_store_id: str, power: Power = Power.READ) -> Store:
+        """For an answer that holds what the store remembers. The read goes into the audit log."""
+        store = access_store(self.caller, memory_store_id, power)
+        record_read(store, actor=self.caller.actor)
+        return store
+
+    def conversation_to_read(self, conversation_id: str) -> Conversation:
+        conversation = access_conversation(self.caller, conversation_id)
+        if conversation.store:
+            record_read(conversation.store, actor=self.caller.actor)
+        return conversation
 
     def body(self, shape: Shape) -> dict[str, Any]:
         if not isinstance(self.request.data, dict):

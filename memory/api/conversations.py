@@ -230,9 +230,7 @@ class ConversationDetail(ConversationEndpoint):
 class ConversationMessages(ConversationEndpoint):
     @documented("List a conversation's saved turns", query=Paging, answers={200: page_of(Turn)})
     def get(self, request: Request, conversation_id: str) -> Response:
-        return self.paged(
-            access_conversation(self.caller, conversation_id).turns.all(), Turn, self.query(Paging)
-        )
+        return self.paged(self.conversation_to_read(conversation_id).turns.all(), Turn, self.query(Paging))
 
     @documented("Append messages", body=NewMessages, answers={200: Conversation})
     def post(self, request: Request, conversation_id: str) -> Response:

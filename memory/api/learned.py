@@ -140,7 +140,7 @@ def _with_related(answer: Response, item: Item, actor: Actor) -> Response:
 class Profile(Endpoint):
     @documented("List a store's facts", query=ProfileQuery, answers={200: page_of(Fact)})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        store, given = access_store(self.caller, memory_store_id), self.query(ProfileQuery)
+        store, given = self.store_to_read(memory_store_id), self.query(ProfileQuery)
         at = time_asked(given, store)
         facts = facts_of(store, None if given["history"] else at)
         return self.paged(listed_once(store, facts), Fact, given, at=at)
@@ -193,7 +193,7 @@ class FactRejection(Endpoint):
 class Timeline(Endpoint):
     @documented("List a store's events, newest first", query=TimelineQuery, answers={200: page_of(Event)})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        store, given = access_store(self.caller, memory_store_id), self.query(TimelineQuery)
+        store, given = self.store_to_read(memory_store_id), self.query(TimelineQuery)
         events = events_of(store).filter(kind=given["kind"]) if "kind" in given else events_of(store)
         return self.paged(listed_once(store, events), Event, given, at=time_asked(given, store))
 
@@ -258,7 +258,7 @@ class CorrectionOffer(Endpoint):
 
     @documented("List where else its last correction could be made", answers={200: RelatedCorrections})
     def get(self, request: Request, memory_store_id: str, **which: str) -> Response:
-        item = self.access(access_store(self.caller, memory_store_id), *which.values())
+        item = self.access(self.store_to_read(memory_store_id), *which.values())
         return Response(RelatedCorrections({"related": offered_corrections(item, self.caller.actor)}).data)
 
     @documented("Make the same correction elsewhere", body=ChosenCorrections, answers={200: MadeCorrections})

@@ -74,7 +74,7 @@ class PinEndpoint(Endpoint):
 class PinList(PinEndpoint):
     @documented("List a store's pins", answers={200: Pins})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        return self.list_pins(access_store(self.caller, memory_store_id))
+        return self.list_pins(self.store_to_read(memory_store_id))
 
     @documented("Pin a memory", body=NewPin, answers={200: Pin, 201: Pin})
     def post(self, request: Request, memory_store_id: str) -> Response:

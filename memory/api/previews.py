@@ -118,7 +118,7 @@ class FactPreview(Endpoint):
     @documented("Preview forgetting a fact", answers={200: Preview})
     @SCANS.limit
     def get(self, request: Request, memory_store_id: str, fact_id: str) -> Response:
-        store = gates.access_store(self.caller, memory_store_id)
+        store = self.store_to_read(memory_store_id)
         return Response(preview_of(preview_item(gates.access_fact(store, fact_id)), store))
 
 
@@ -126,7 +126,7 @@ class EventPreview(Endpoint):
     @documented("Preview forgetting an event", answers={200: Preview})
     @SCANS.limit
     def get(self, request: Request, memory_store_id: str, event_id: str) -> Response:
-        store = gates.access_store(self.caller, memory_store_id)
+        store = self.store_to_read(memory_store_id)
         return Response(preview_of(preview_item(gates.access_event(store, event_id)), store))
 
 
@@ -134,7 +134,7 @@ class TopicPreview(Endpoint):
     @documented("Preview putting a topic off limits", body=TopicToPreview, answers={200: PreviewOfTopic})
     @SCANS.limit
     def post(self, request: Request, memory_store_id: str) -> Response:
-        store = gates.access_store(self.caller, memory_store_id)
+        store = self.store_to_read(memory_store_id)
         given = dict(self.body(TopicToPreview))
         plan = preview_topic(store, given.pop("topic"), TopicChoices(**given))
         warnings = [
@@ -149,7 +149,7 @@ class ConversationPreview(Endpoint):
     @documented("Preview what goes with a conversation", answers={200: Preview})
     @SCANS.limit
     def get(self, request: Request, conversation_id: str) -> Response:
-        conversation = gates.access_conversation(self.caller, conversation_id)
+        conversation = self.conversation_to_read(conversation_id)
         store = conversation.store
         return Response(preview_of(planning.plan_conversation(conversation, store) if store else None, store))
 

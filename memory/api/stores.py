@@ -21,8 +21,8 @@ from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_
 from memory.context.building import DEFAULT_TOKENS, build_context
 from memory.db.transactions import atomic
 from memory.errors import Refused
+from memory.models import Audit, Store
 from memory.models import AuditEntry as AuditRow
-from memory.models import Store
 from memory.models.tenancy import person_with_tag
 from memory.shares import SCANS
 
@@ -104,6 +104,12 @@ class Context(serializers.Serializer):
     follow_ups = Event(many=True)
 
 
+class AuditQuery(Paging):
+    full = serializers.BooleanField(
+        default=False, help_text="Also list reads by API key, and changes to the person's details."
+    )
+
+
 class AuditEntry(serializers.Serializer):
     audit_id = serializers.IntegerField(source="id")
     action = serializers.CharField()
@@ -158,7 +164,7 @@ class StoreList(Endpoint):
 class StoreLearned(Endpoint):
     @documented("Read a store", answers={200: StoreContents})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        return Response(contents_of(access_store(self.caller, memory_store_id)))
+        return Response(contents_of(self.store_to_read(memory_store_id)))
 
 
 class StoreDetail(StoreLearned):
@@ -213,11 +219,14 @@ class StoreContext(Endpoint):
 
 
 class StoreAudit(Endpoint):
-    @documented("List a store's audit entries", query=Paging, answers={200: page_of(AuditEntry)})
+    @documented("List a store's audit entries", query=AuditQuery, answers={200: page_of(AuditEntry)})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        store = access_store(self.caller, memory_store_id)
-        entries = AuditRow.objects.of_store(store).newest_first()
-        return self.paged(entries, AuditEntry, self.query(Paging))
+        store, given = access_store(self.caller, memory_store_id), self.query(AuditQuery)
+        if given["full"]:
+            entries = AuditRow.objects.of_store_and_its_person(store)
+        else:
+            entries = AuditRow.objects.of_store(store).exclude(action=Audit.STORE_READ)
+        return self.paged(entries.newest_first(), AuditEntry, given)
 
 
 class CenterLink(serializers.Serializer):

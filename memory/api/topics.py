@@ -55,7 +55,7 @@ class AddedTopic(Topic):
 class TopicList(Endpoint):
     @documented("List a store's off-limits topics", query=Paging, answers={200: page_of(Topic)})
     def get(self, request: Request, memory_store_id: str) -> Response:
-        return self.paged(access_store(self.caller, memory_store_id).topics.all(), Topic, self.query(Paging))
+        return self.paged(self.store_to_read(memory_store_id).topics.all(), Topic, self.query(Paging))
 
     @documented(
         "Put a topic off limits, and forget what is held on it", body=NewTopic, answers={201: AddedTopic}

@@ -190,6 +190,11 @@ class AuditEntry(models.Model):
             ),
         ]
 
+    @property
+    def names_a_person(self) -> bool:
+        """`NAMES_A_PERSON`, for an entry in hand."""
+        return self.action.startswith("participant.") or self.action == Audit.STORE_ERASED
+
 
 class AuditReason(models.Model):
     """Typed text, so it is kept apart from the entry and goes with the store."""

@@ -16,12 +16,12 @@ from django.utils.translation import gettext as _
 
 from memory.access.actors import Actor
 from memory.access.tokens import sha256_of
-from memory.actions.audit import record
+from memory.actions.audit import keep_name, record
 from memory.actions.erasure import erase_account
 from memory.errors import Conflict, Missing, Refused
 from memory.models import Account, Audit, Membership
 from memory.text.cleaning import one_line
-from portal.actions.users import actor_of, create_user
+from portal.actions.users import actor_of, create_user, in_role
 from portal.models import Branding, Invitation, SignInPolicy
 
 INVITATION_LIFETIME = timedelta(days=7)
@@ -44,7 +44,10 @@ def invite_member(inviter: Membership, email: str, role: str, *, origin: str) ->
     }
     with transaction.atomic():
         invitation, _created = account.invitations.update_or_create(email=email, defaults=terms)
-        record(account, Audit.MEMBER_INVITED, target=invitation, actor=actor_of(inviter.user))
+        keep_name(account, invitation, email)
+        record(
+            account, Audit.MEMBER_INVITED, target=invitation, actor=actor_of(inviter.user), **in_role(role)
+        )
     return None if settings.SENDS_MAIL else link
 
 
@@ -62,6 +65,7 @@ def _mail_invitation(inviter: Membership, email: str, link: str) -> None:
 
 @transaction.atomic
 def withdraw_invitation(invitation: Invitation, *, by: User) -> None:
+    keep_name(invitation.account, invitation, invitation.email)
     record(invitation.account, Audit.INVITATION_WITHDRAWN, target=invitation, actor=actor_of(by))
     invitation.delete()
 
@@ -72,8 +76,8 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
     if not spent:
         raise Missing("invitation")
     account = invitation.account
-    account.memberships.get_or_create(user=user, defaults={"role": invitation.role})
-    record(account, Audit.MEMBER_JOINED, actor=actor_of(user))
+    membership, _created = account.memberships.get_or_create(user=user, defaults={"role": invitation.role})
+    record(account, Audit.MEMBER_JOINED, target=None, actor=actor_of(user), **in_role(membership.role))
 
 
 @transaction.atomic
@@ -89,13 +93,21 @@ def change_role(membership: Membership, role: str, *, by: User) -> None:
         _keep_an_owner(membership)
         membership.invitations.all().delete()
     Membership.objects.filter(pk=membership.pk).update(role=role)
-    record(membership.account, Audit.MEMBER_CHANGED, target=membership.user, actor=actor_of(by))
+    record(
+        membership.account, Audit.MEMBER_CHANGED, target=membership.user, actor=actor_of(by), **in_role(role)
+    )
 
 
 @transaction.atomic
 def remove_member(membership: Membership, *, by: User) -> None:
     _keep_an_owner(membership)
-    record(membership.account, Audit.MEMBER_REMOVED, target=membership.user, actor=actor_of(by))
+    record(
+        membership.account,
+        Audit.MEMBER_REMOVED,
+        target=membership.user,
+        actor=actor_of(by),
+        **in_role(membership.role),
+    )
     membership.delete()
 
 

@@ -30,6 +30,11 @@ def actor_of(user: User) -> Actor:
     return Actor("member", str(user.pk))
 
 
+def in_role(role: str) -> dict[str, int]:
+    """The role as a count for an audit entry, which can hold no words."""
+    return {f"role_{role}": 1}
+
+
 def user_with(email: str) -> User | None:
     return User.objects.filter(email=email.lower()).first() if email else None
 
@@ -71,6 +76,18 @@ def reset_credentials(user: User, *, actor: Actor) -> None:
     Authenticator.objects.filter(user=user).delete()
     SocialAccount.objects.filter(user=user).delete()
     _record_in_each_account(user, Audit.CREDENTIALS_RESET, actor)
+
+
+@transaction.atomic
+def change_password(user: User, password: str) -> None:
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    record_sign_in_change(user, Audit.PASSWORD_CHANGED)
+
+
+def record_sign_in_change(user: User, action: Audit) -> None:
+    """They changed how they sign in themselves."""
+    _record_in_each_account(user, action, actor_of(user))
 
 
 def _record_in_each_account(user: User, action: Audit, actor: Actor) -> None:
@@ -117,6 +134,8 @@ def spend_link(link: SignInLink) -> User | None:
     user = link.user or create_nameless_user()
     if not link.user:
         account.memberships.create(user=user, role=Membership.Role.OWNER)
-        record(account, Audit.MEMBER_JOINED, actor=actor_of(user))
+        record(
+            account, Audit.MEMBER_JOINED, target=None, actor=actor_of(user), **in_role(Membership.Role.OWNER)
+        )
     record(account, Audit.SIGN_IN_LINK_USED, actor=actor_of(user))
     return user

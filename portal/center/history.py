@@ -15,6 +15,7 @@ from portal.common.http import paginate
 
 ACTION_WORDING = {
     Audit.STORE_VIEWED: gettext_lazy("Looked at this memory"),
+    Audit.PARTICIPANT_CHANGED: gettext_lazy("Changed your name, e-mail address or time zone"),
     Audit.STORE_PAUSED: gettext_lazy("Paused memory"),
     Audit.STORE_RESUMED: gettext_lazy("Turned memory back on"),
     Audit.STORE_RESET: gettext_lazy("Erased everything"),
@@ -26,6 +27,7 @@ ACTION_WORDING = {
     Audit.CONSENT_GIVEN: gettext_lazy("Gave permission to remember"),
     Audit.CONSENT_WITHDRAWN: gettext_lazy("Took back permission to remember"),
     Audit.CONVERSATION_REDATED: gettext_lazy("Corrected the date of a conversation"),
+    Audit.CONVERSATION_IMPORTED: gettext_lazy("Brought in an earlier conversation"),
     Audit.CONVERSATION_MOVED: gettext_lazy("Moved a conversation to the right person"),
     Audit.CONVERSATION_REQUEUED: gettext_lazy("Had a conversation read again"),
     Audit.CONVERSATION_ERASED: gettext_lazy("Deleted a conversation"),
@@ -68,7 +70,9 @@ ACTION_WORDING = {
 ROUTINE = Q(
     action__in=[
         Audit.STORE_CREATED,
+        Audit.STORE_READ,
         Audit.CONVERSATION_STARTED,
+        Audit.CONVERSATION_IMPORTED,
         Audit.CONVERSATION_EXTENDED,
         Audit.CONVERSATION_ENDED,
         Audit.CONVERSATION_IDENTIFIED,
@@ -103,7 +107,7 @@ def history(request: CenterRequest, store: Store) -> HttpResponse:
 
 
 def history_entries(store: Store) -> QuerySet[AuditEntry]:
-    entries = AuditEntry.objects.of_store(store).exclude(ROUTINE)
+    entries = AuditEntry.objects.of_store_and_its_person(store).exclude(ROUTINE)
     return entries.annotate(given_reason=F("reason__text")).newest_first()
 
 

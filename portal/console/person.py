@@ -21,7 +21,7 @@ from memory.shares import EXPORTS, SCANS
 from portal.common.forms import bind
 from portal.common.http import paginate, render_dialog
 from portal.console.access import access_person
-from portal.console.audit import audit_lines
+from portal.console.audit_lines import audit_lines
 from portal.console.gate import console_view
 from portal.console.store.gate import VISIT, StoreVisit, stores_open_to
 from portal.console.store.visits import ReasonForm
@@ -41,7 +41,7 @@ def person(request: HttpRequest, caller: Caller, person_id: UUID) -> HttpRespons
     stores = person.stores.select_related("pal", "playground").prefetch_related("topics")
     page = paginate(request, stores.order_by("pal__name", "id"), STORES_SHOWN)
     groups = _groups_by_store(page.rows)
-    entries = caller.account.audit_entries.filter(store_id__in=person.stores.values("id"))
+    entries = caller.account.audit_entries.about([person.id])
     context = {
         "person": person,
         "page": page,
@@ -55,7 +55,7 @@ def person(request: HttpRequest, caller: Caller, person_id: UUID) -> HttpRespons
             for store, *counts in with_counts(page.rows)
         ],
         "can_be_paused": person.stores.filter(paused=False).exists(),
-        "lines": audit_lines(caller.account, list(entries.newest_first()[:ENTRIES_SHOWN])),
+        "lines": audit_lines(caller, list(entries.newest_first()[:ENTRIES_SHOWN])),
     }
     return render(request, "console/people/person.html", context)
 

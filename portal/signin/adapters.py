@@ -18,6 +18,7 @@ from django.utils.translation import gettext as _
 from memory.access.ciphers import cipher_for
 from memory.errors import Refused
 from portal.actions.accounts import join_as_newcomer
+from portal.actions.users import change_password
 from portal.common.mail import send_in_background
 from portal.signin.access import enter_account, live_invitation
 
@@ -42,6 +43,9 @@ class AccountAdapter(DefaultAccountAdapter):
         if time.time() - request.session.get(SIGNED_IN_AT, 0) < FRESH_SECONDS:
             return False
         return bool(self.get_reauthentication_methods(request.user))
+
+    def set_password(self, user: User, password: str) -> None:
+        change_password(user, password)
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("console:security")

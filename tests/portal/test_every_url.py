@@ -35,7 +35,7 @@ SUPPORT_OPENS = {
     *("conversations", "conversation", "turn", "conversation_deliveries"),
 }
 SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
-SUPPORT_POSTS |= {"people", "person_reason", "person_pause"}
+SUPPORT_POSTS |= {"audit", "audit_export", "people", "person_reason", "person_pause"}
 
 REMEMBERED = ["Quillon", "Tromsdal", "Call me Zinnia"]
 TOPIC = "beekeeping"

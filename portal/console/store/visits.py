@@ -7,11 +7,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Power
+from memory.models import AuditEntry
 from memory.text.cleaning import clean, one_line
 from memory.text.markers import has_words
 from portal.common.forms import bind
 from portal.common.http import paginate
-from portal.console.audit import audit_lines
+from portal.console.audit_lines import audit_lines
 from portal.console.store.gate import VISIT, StoreVisit, store_view
 
 
@@ -47,6 +48,5 @@ def reason(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
 
 @store_view(get=Power.READ, content=False)
 def audit(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
-    account = visit.caller.account
-    page = paginate(request, account.audit_entries.of_store(visit.store).newest_first(), 50)
-    return visit.render(request, "audit", page=page, lines=audit_lines(account, page.rows))
+    page = paginate(request, AuditEntry.objects.of_store_and_its_person(visit.store).newest_first(), 50)
+    return visit.render(request, "audit", page=page, lines=audit_lines(visit.caller, page.rows))

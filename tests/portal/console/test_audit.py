@@ -31,7 +31,7 @@ def actions(client, **filters):
 
 def exported(owner, **filters):
     answer = client_for(owner).get("/console/audit.csv", filters)
-    return list(csv.DictReader(io.StringIO(answer.getvalue().decode())))
+    return list(csv.DictReader(io.StringIO(answer.getvalue().decode("utf-8-sig"))))
 
 
 def test_the_log_is_filtered_by_actor_action_and_store(owner, store):

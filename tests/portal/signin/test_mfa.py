@@ -86,3 +86,20 @@ def test_a_requirement_holds_members_back_until_they_enrol(owner):
     assert not is_signed_in(developer)
     client_for(owner).post(REQUIRE, {"required": "no"})
     assert is_signed_in(developer)
+
+
+def test_each_change_to_how_a_member_signs_in_is_audited_in_all_their_accounts(owner):
+    elsewhere = new_member("Harbour", email=owner.user.email)
+    client, new = with_password(owner), "nine loud kestrels"
+    enrol(client)
+    client.post("/me/recovery-codes/new")
+    client.post("/me/authenticator/remove")
+    client.post("/me/password", {"oldpassword": PASSWORD, "password1": new, "password2": new})
+    for account in (owner.account, elsewhere.account):
+        own = account.audit_entries.filter(actor_id=owner.user_id, target_id=owner.user_id).order_by("id")
+        assert [entry.action.removeprefix("member.") for entry in own] == [
+            "authenticator_added",
+            "recovery_codes_renewed",
+            "authenticator_removed",
+            "password_changed",
+        ]

@@ -68,6 +68,7 @@ def test_a_forgotten_password_is_reset_with_a_code(owner, client, mail):
     sign_in(client, new)
     assert is_signed_in(client)
     assert not is_signed_in(elsewhere)
+    assert owner.account.audit_entries.get(action="member.password_changed").actor_id == str(owner.user_id)
 
 
 def test_codes_are_offered_only_with_a_mail_server(client, settings):

@@ -76,6 +76,8 @@ def test_a_member_can_disconnect(owner, provider, client):
     assert "Disconnect single sign-on?" in connected.get("/me/sso").text
     page = connected.post("/me/sso", {"account": owner.user.socialaccount_set.get().pk}, follow=True)
     assert "Connect once" in page.text
+    audited = owner.account.audit_entries.filter(action__contains="sso").newest_first()
+    assert [entry.action for entry in audited] == ["member.sso_disconnected", "member.sso_connected"]
     assert "You need an invitation" in through_provider(client).text
 
 
