@@ -113,7 +113,8 @@ def _can_be_learned_again(item: Item, conversation: Conversation, sources: list[
         return source.span.of(turn.learnable_text) == source.span.of(turn.text) and not turn.expired
 
     learned_here = item.conversation_id == conversation.id and item.origin == Origin.LEARNED
-    return learned_here and not item.confirmed_by and bool(sources) and all(map(readable, sources))
+    judged = item.confirmed_by or item.marked_wrong
+    return learned_here and not judged and bool(sources) and all(map(readable, sources))
 
 
 def _known_fact(ref: str, fact: ProfileFact, conversation: Conversation) -> KnownFact:

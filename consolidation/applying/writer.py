@@ -188,7 +188,9 @@ def is_ruled_out(writer: ItemWriter, new: NewFact | NewEvent, evidence: CitedWor
     if (new.basis == Basis.OBSERVED or writer.store.is_group) and was_rejected(writer, new.text, evidence):
         in_the_way = [item for item in older if item.basis == Basis.OBSERVED]
     elif any(
-        item.confirmed_by and item.basis == new.basis and term_overlap(item.text, new.text) for item in older
+        (item.marked_wrong or (item.confirmed_by and item.basis == new.basis))
+        and term_overlap(item.text, new.text)
+        for item in older
     ):
         in_the_way = []
     else:

@@ -79,6 +79,12 @@ def record_view(store: Store, *, actor: Actor, reason: str = "", target: Model |
     return entry
 
 
+@atomic
+def record_views(stores: list[Store], *, actor: Actor) -> None:
+    for store in stores:
+        record_view(store, actor=actor)
+
+
 def record_read(store: Store, *, actor: Actor) -> None:
     """An API key read the store's content. Contexts and searches record that with their delivery."""
     fetch(RECORD_READ, {"store": store.id, "key": UUID(actor.id), "now": timezone.now()})

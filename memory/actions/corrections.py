@@ -18,6 +18,7 @@ from memory.actions.correction_offers import (
 from memory.actions.forgetting import lock_item
 from memory.actions.items import STATED_SALIENCE, checked_dates, keepable_text, save_item
 from memory.actions.pins import change_pin, opposing_pin
+from memory.actions.review import settle_by_correction
 from memory.context.names import gives_name
 from memory.db.transactions import atomic
 from memory.errors import Conflict, Missing, Refused
@@ -60,7 +61,7 @@ def correct_fact(
     fact = _restated(_reword_fact(fact, text, reason))
     _correct_twins(old, fact, actor)
     fact.correction_offer = make_offer(old, fact, reason)
-    return _save_corrected(fact, actor)
+    return _save_corrected(old, fact, actor)
 
 
 @atomic
@@ -89,7 +90,7 @@ def correct_event(
         event.said_at = timezone.now() if reason == "changed" else event.said_at
     _correct_twins(old, event, actor)
     event.correction_offer = make_offer(old, event, reason)
-    return _save_corrected(event, actor)
+    return _save_corrected(old, event, actor)
 
 
 def correct_item(
@@ -128,13 +129,14 @@ def _accept(offer: OfferedCorrection, reason: Reason, actor: Actor) -> None:
         # It was a copy of one that has just been corrected, and went with that.
         return
     target.correction_offer = {}
+    old = copy(target)
     if isinstance(target, ProfileFact):
         validity = target.valid_from, target.valid_until
         fact = _reword_fact(target, text, reason)
         fact.valid_from, fact.valid_until = validity
-        _save_corrected(fact, actor)
+        _save_corrected(old, fact, actor)
     else:
-        _save_corrected(_reword_event(target, text, reason, offer.dates), actor)
+        _save_corrected(old, _reword_event(target, text, reason, offer.dates), actor)
 
 
 def _lock_for_editing(item: Item, version: int | None) -> None:
@@ -257,14 +259,17 @@ def _correct_twins(old: T, new: T, actor: Actor) -> None:
     twins = list(old.twins().exclude(id__in=[old.id, new.id]))
     fields = ["text", "confirmed_at", *(["starts_on", "ends_on"] if isinstance(new, TimelineEvent) else [])]
     for twin in twins:
+        before = copy(twin)
         for field in fields:
             setattr(twin, field, getattr(new, field))
+        settle_by_correction(before, twin, actor)
         twin.origin, twin.version = Origin.CORRECTED, twin.version + 1
         twin.save()
     index_items(twins)
 
 
-def _save_corrected(item: T, actor: Actor) -> T:
+def _save_corrected(old: Item, item: T, actor: Actor) -> T:
+    settle_by_correction(old, item, actor)
     # What a member writes reaches their group only once a worker's check, or staff, have passed it.
     item.awaits_approval |= bool(item.contributor_id) and actor.kind == "person"
     item.origin, item.received_at = Origin.CORRECTED, timezone.now()

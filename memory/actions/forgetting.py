@@ -49,10 +49,11 @@ class Draft:
         )
 
 
-def preview_item(item: Item) -> Plan:
+def preview_item(item: Item, *, for_person: bool = False) -> Plan:
     """What `forget_item` would take, with what is related to it."""
     with snapshot():
         plan = planning.plan_item(item)
+        plan.twins = [] if for_person else list(map(planning.plan_item, _twins_of(item)))
     plan.related = find_related(plan, within=item.store, ask_model=True)
     save_offer(plan.store, str(item.id), plan.related)
     return plan
@@ -63,12 +64,22 @@ def forget_item(item: Item, *, actor: Actor, also: Sequence[str] = ()) -> Plan:
     store = planning.home_of(item)
     refs = chosen_refs(store, str(item.id), also, lambda: preview_item(item))
     draft = Draft(store, lambda held: take_related(planning.plan_item(item, held), resolve(held, refs)))
-    if item.store.is_group and actor.kind != "person" and not item.in_history:
-        # Staff see a group's item once, so it goes for every member who said it.
-        for twin in item.twins().exclude(contributor=item.contributor_id):
-            with suppress(Missing):
+    twins = []
+    for twin in [] if actor.kind == "person" else _twins_of(item):
+        with suppress(Missing):
+            twins.append(
                 _forget_item(twin, Draft(planning.home_of(twin), partial(planning.plan_item, twin)), actor)
-    return _forget_item(item, draft, actor)
+            )
+    plan = _forget_item(item, draft, actor)
+    plan.twins = twins
+    return plan
+
+
+def _twins_of(item: Item) -> list[Item]:
+    """Staff see a group's item once, so for them it goes from every member who said it."""
+    if not item.store.is_group or item.in_history:
+        return []
+    return list(item.twins().exclude(contributor=item.contributor_id))
 
 
 @atomic

@@ -27,8 +27,10 @@ from memory.models import (
     Audit,
     Basis,
     Conversation,
+    Flag,
     Origin,
     ProfileFact,
+    Sentence,
     Store,
     TimelineEvent,
 )
@@ -152,7 +154,10 @@ def set_asking(event: TimelineEvent, ask: bool, *, actor: Actor) -> TimelineEven
 
 @atomic
 def confirm_item(item: Item, *, actor: Actor) -> None:
-    """It keeps its basis and its date, and learning no longer rewords or drops it."""
+    """It keeps its basis and its date, and learning no longer rewords or drops it.
+
+    The person's confirmation takes back their own mark of it as wrong. Nobody else's can.
+    """
     lock_item(item)
     if item.in_history:
         raise Conflict("This is history already. Confirm the current one.", code="not_current")
@@ -161,8 +166,11 @@ def confirm_item(item: Item, *, actor: Actor) -> None:
     by = item.Confirmer.PERSON if actor.kind == "person" else item.Confirmer.DEVELOPER
     if item.confirmed_by in (by, item.Confirmer.PERSON):
         return
-    item.confirmed_by = by
-    item.save(update_fields=["confirmed_by"])
+    if item.marked_wrong and by != item.Confirmer.PERSON:
+        raise Conflict("The person has marked this as wrong. Correct or forget it.", code="marked_wrong")
+    item.confirmed_by, item.marked_wrong = by, False
+    item.save(update_fields=["confirmed_by", "marked_wrong"])
+    item.flags.filter(by=Flag.By.PERSON).delete()
     bump_revision(item.store)
     action = Audit.FACT_CONFIRMED if isinstance(item, ProfileFact) else Audit.EVENT_CONFIRMED
     record(item.store, action, actor=actor, target=item)
@@ -234,14 +242,19 @@ def save_item(item: T, action: Audit, actor: Actor) -> T:
     return item
 
 
-def _remove_from_summaries(item: Item, conversation_ids: set[object]) -> None:
+def sentences_telling_of(item: Item, conversation_ids: set[object]) -> list[Sentence]:
+    """Those that are linked to it, and those of these conversations' summaries that mention it."""
     signatures = [signature_of(item.text)]
     near = Q(event__conversation__in=conversation_ids) | Q(about_fact=item.id) | Q(about_event=item.id)
-    going = [
+    return [
         sentence
         for sentence in item.store.sentences.filter(near).select_related("event")
         if item.id in (sentence.about_fact_id, sentence.about_event_id) or mentions(signatures, sentence.text)
     ]
+
+
+def _remove_from_summaries(item: Item, conversation_ids: set[object]) -> None:
+    going = sentences_telling_of(item, conversation_ids)
     # Written again, those summaries could repeat it.
     Conversation.objects.filter(id__in=[s.event.conversation_id for s in going]).update(summary_fixed=True)
     remove_sentences(sentence.id for sentence in going)

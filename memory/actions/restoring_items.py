@@ -9,17 +9,19 @@ from uuid import UUID
 from django.db.models import Model
 
 from memory.access.actors import Actor
+from memory.actions.review import keepable_reason
 from memory.actions.stores import ensure_store
 from memory.db.bulk import batches, insert_all
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import bump_revision
 from memory.errors import Refused
 from memory.forgetting.contents import Item
-from memory.models import Offer, PinnedMemory, ProfileFact, Sentence, Source, Store, TimelineEvent, Turn
+from memory.models import Flag, Offer, PinnedMemory, ProfileFact, Sentence, Source, Store, TimelineEvent, Turn
 from memory.models.export_format import (
     EventRecord,
     Export,
     FactRecord,
+    FlagRecord,
     ItemRecord,
     SourceRecord,
     shared_fields,
@@ -38,7 +40,9 @@ def restore_items(
     pin_at: dict[int | None, PinnedMemory] = dict(enumerate(pins))
     for facts in batches(export.each("facts", FactRecord), BATCH):
         for fact in facts:
-            restorer.add(ProfileFact, fact, contradicts=pin_at.get(fact.contradicts_pin))
+            pin = pin_at.get(fact.contradicts_pin)
+            dismissed = pin.id if pin and fact.conflict_dismissed else None
+            restorer.add(ProfileFact, fact, contradicts=pin, dismissed_conflict=dismissed)
         restorer.save()
     for events in batches(export.each("events", EventRecord), BATCH):
         for event in events:
@@ -104,6 +108,7 @@ class _ItemRestorer:
         if saved.replaced_by:
             self.successors.append((item, saved.replaced_by))
         self._cite(item, saved.sources, speaker)
+        self._flag(item, saved.flags)
 
     def add_parts(self, saved: EventRecord) -> None:
         event = self.items.get(saved.ref)
@@ -156,6 +161,24 @@ class _ItemRestorer:
         if self.store.is_group:
             return self.store, self.related(tag=saved.contributor) if saved.contributor else None
         return self.related(group_tag=saved.shared_with) if saved.shared_with else self.store, self.store
+
+    def _flag(self, item: Item, flags: Sequence[FlagRecord]) -> None:
+        if sum(flag.by == Flag.By.PERSON for flag in flags) > item.marked_wrong:
+            raise Refused(
+                "Only an item marked as wrong has a flag by the person, and only one.", field="flags"
+            )
+        self.unsaved[Flag] += [
+            Flag(
+                account_id=item.store.account_id,
+                store_id=item.store_id,
+                fact_id=item.id if isinstance(item, ProfileFact) else None,
+                event_id=item.id if isinstance(item, TimelineEvent) else None,
+                by=flag.by,
+                reason=flag.reason and keepable_reason(flag.reason, item),
+                created_at=flag.created_at,
+            )
+            for flag in flags
+        ]
 
     def _cite(
         self,

@@ -1,9 +1,11 @@
 """Retention: the one thing that goes by our clock, counted from when the data was received."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
@@ -19,14 +21,54 @@ from memory.models import (
     ForgetGuard,
     Pal,
     Passage,
+    ProfileFact,
     RelatedList,
     Sentence,
     Store,
     TimelineEvent,
     Turn,
 )
+from memory.roles import Role
 
 ANONYMOUS_LIFE = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class RetentionCut:
+    field: Literal["transcript_days", "memory_days"]
+    was: int | None
+    days: int
+    held: int
+    """How many transcripts, or facts and events, the PAL has."""
+    due: int
+    """How many of them the next pass of retention would delete."""
+
+
+def retention_cuts(pal: Pal, role: Role, now: datetime) -> list[RetentionCut]:
+    """The preview of giving the PAL this role: each time that it shortens, and what that deletes."""
+    cuts = []
+    was, days = pal.role.transcript_days, role.transcript_days
+    if days is not None and (was is None or days < was):
+        turns = Turn.objects.filter(store__pal=pal).unexpired()
+        counts = turns.aggregate(
+            held=Count("conversation", distinct=True),
+            due=Count("conversation", distinct=True, filter=_turns_due(days, now)),
+        )
+        cuts.append(RetentionCut("transcript_days", was, days, **counts))
+    was, days = pal.role.memory_days, role.memory_days
+    if days is not None and (was is None or days < was):
+        old = Q(received_at__lt=now - timedelta(days=days))
+        facts, events = (
+            items.filter(store__pal=pal).aggregate(held=Count("id"), due=Count("id", filter=old))
+            for items in (
+                ProfileFact.objects.all(),
+                TimelineEvent.objects.exclude(kind=TimelineEvent.Kind.ROLLUP),
+            )
+        )
+        cuts.append(
+            RetentionCut("memory_days", was, days, **{name: facts[name] + events[name] for name in facts})
+        )
+    return cuts
 
 
 def apply_retention(now: datetime) -> None:
@@ -35,7 +77,9 @@ def apply_retention(now: datetime) -> None:
     RelatedList.objects.filter(unseen=False, created_at__lt=now - PREVIEW_LIFE).delete()
     for pal in Pal.objects.iterator():
         if (days := pal.role.transcript_days) is not None:
-            _expire_old_turns(pal, now - timedelta(days=days), learned_only=days == 0)
+            old = Turn.objects.filter(_turns_due(days, now), store__pal=pal)
+            for store in Store.objects.filter(id__in=old.values("store_id")):
+                expire_turns(store, old)
         if (days := pal.role.memory_days) is not None:
             cutoff = now - timedelta(days=days)
             for relation in ("facts", "events"):
@@ -71,10 +115,7 @@ def expire_memory(store: Store, cutoff: datetime) -> None:
     record(store, Audit.MEMORY_EXPIRED, actor=SYSTEM, target=None, **counts)
 
 
-def _expire_old_turns(pal: Pal, cutoff: datetime, *, learned_only: bool) -> None:
-    due = Q(received_at__lt=cutoff, expired=False)
-    if learned_only:
-        due &= Q(conversation__status=Conversation.Status.CONSOLIDATED)
-    old = Turn.objects.filter(due, store__pal=pal)
-    for store in Store.objects.filter(id__in=old.values("store_id")):
-        expire_turns(store, old)
+def _turns_due(days: int, now: datetime) -> Q:
+    """With 0 days, a transcript still waits until it has been learned from."""
+    due = Q(received_at__lt=now - timedelta(days=days), expired=False)
+    return due if days else due & Q(conversation__status=Conversation.Status.CONSOLIDATED)

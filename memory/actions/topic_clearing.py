@@ -19,6 +19,7 @@ from memory.db.transactions import atomic, lock_store, reload, snapshot
 from memory.errors import Missing
 from memory.forgetting.applying import apply_plan
 from memory.forgetting.contents import StoreContents, owner_of
+from memory.forgetting.flag_reasons import drop_off_limits_reasons
 from memory.forgetting.plan import Plan
 from memory.forgetting.topic_planning import plan_topic
 from memory.models import Audit, OffLimitsTopic, Store
@@ -128,6 +129,7 @@ def _apply_part(
 def _end(row: OffLimitsTopic, plan: Plan, actor: Actor, *, finished: bool) -> None:
     store = _lock(row)
     set_clearing(row, None if finished else timezone.now())
+    drop_off_limits_reasons(store)
     if plan.withholds_name:
         withhold_name(store, actor=actor)
     record_added(row, plan, actor)

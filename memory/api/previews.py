@@ -16,6 +16,7 @@ from memory.api.fields import Several, Text
 from memory.api.people import WhichParticipant
 from memory.forgetting import planning
 from memory.forgetting.plan import Plan
+from memory.forgetting.side_effects import expected_totals, left_in_history, totals_of
 from memory.models import Store
 from memory.shares import SCANS
 
@@ -45,12 +46,22 @@ class RelatedEntry(serializers.Serializer):
     text = serializers.CharField()
 
 
+class TotalsGoing(serializers.Serializer):
+    memories = serializers.IntegerField(help_text="Facts and events.")
+    summary_sentences = serializers.IntegerField(source="sentences")
+    words = serializers.IntegerField(source="passages")
+
+
 class Preview(serializers.Serializer):
     facts = FactGoing(many=True)
     events = Going(many=True)
     summary_sentences = serializers.ListField(child=serializers.CharField())
     words = WordsGoing(many=True, help_text="Parts of saved turns. The rest of each turn stays.")
     staying_pins = Going(many=True, help_text="Pins on the same subject. Forgetting never changes a pin.")
+    staying_history = Going(
+        many=True, help_text="Replaced or ended by what goes. It stays history, and is not current again."
+    )
+    totals = TotalsGoing(help_text="All that goes, with what lies in members' own stores and is not listed.")
     related = RelatedEntry(
         many=True, help_text="Probably about the same thing. It stays unless it is chosen."
     )
@@ -89,7 +100,7 @@ class TopicToPreview(serializers.Serializer):
 
 def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
     if plan is None or store is None:
-        return {name: [] for name in Preview._declared_fields}
+        return {name: [] for name in Preview._declared_fields} | {"totals": TotalsGoing(totals_of()).data}
     # Asked through a group, the answer leaves out what lies in the contributor's own store.
     own = plan.store.id == store.id
     names = dict(store.conversations.values_list("id", "public_id")) if own else {}
@@ -109,6 +120,8 @@ def preview_of(plan: Plan | None, store: Store | None) -> dict[str, Any]:
         "summary_sentences": [sentence.text for sentence in plan.summary_sentences if own],
         "words": words,
         "staying_pins": plan.staying_pins if own else [],
+        "staying_history": left_in_history(plan, store),
+        "totals": expected_totals(plan),
         "related": plan.related,
     }
     return dict(Preview(shown).data)

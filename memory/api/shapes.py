@@ -95,6 +95,9 @@ class Item(serializers.Serializer):
     confirmed = serializers.BooleanField(
         source="confirmed_by", help_text="The person or a developer has said that it is right."
     )
+    marked_wrong = serializers.BooleanField(
+        help_text="The person has said that it is wrong. It is not served."
+    )
 
 
 class Fact(Item):
@@ -145,5 +148,5 @@ class Event(EventHead):
     def get_follow_up(self, event: Any) -> str | None:
         at: datetime = self.context["at"]
         state = followups.state(event, at, event.offered)
-        # A client that knows nothing of `ask` must not take it as something to raise.
-        return state if event.ask or state is None else "resolved"
+        # A client that knows nothing of `ask` or `marked_wrong` must not take it as something to raise.
+        return state if (event.ask and not event.marked_wrong) or state is None else "resolved"

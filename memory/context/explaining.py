@@ -1,6 +1,6 @@
 """What a context leaves out, and why. It reads only."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -16,6 +16,7 @@ _ROOM_FOR_EVERYTHING = 10_000_000
 class Why(StrEnum):
     WITHHELD = "withheld"
     BUDGET = "budget"
+    MARKED_WRONG = "marked_wrong"
     PIN_WINS = "pin_wins"
     PIN_EXPIRED = "pin_expired"
     SPEAKER_WITHHELD = "speaker_withheld"
@@ -36,16 +37,20 @@ class Why(StrEnum):
 class Explanation:
     context: Context
     left_out: dict[Why, list[PinnedMemory | ProfileFact | TimelineEvent]]
-    """Every pin, fact and event of the store that has no line in the context, under one reason."""
+    """Every pin, fact and event of the store and its groups that has no line, under one reason."""
 
 
-def explain_context(store: Store, at: datetime, *, max_tokens: int = DEFAULT_TOKENS) -> Explanation:
+def explain_context(
+    store: Store, at: datetime, *, max_tokens: int = DEFAULT_TOKENS, groups: Sequence[Store] = ()
+) -> Explanation:
     at = at.astimezone(store.zone)
-    context = build_context(store, at, max_tokens=max_tokens)
+    context = build_context(store, at, max_tokens=max_tokens, groups=groups)
     served = {line.id for line in context.lines}
     # Asking the builder again, instead of repeating its rules, keeps the two from drifting apart.
-    servable = {line.id for line in build_context(store, at, max_tokens=_ROOM_FOR_EVERYTHING).lines}
-    items = list(_items(store))
+    servable = {
+        line.id for line in build_context(store, at, max_tokens=_ROOM_FOR_EVERYTHING, groups=groups).lines
+    }
+    items = [item for each in (store, *groups) for item in _items(each)]
     servable_texts = {
         item.text for item in items if item.id in servable and not isinstance(item, PinnedMemory)
     }
@@ -68,12 +73,14 @@ def _items(store: Store) -> Iterator[PinnedMemory | ProfileFact | TimelineEvent]
 def _why(item: Any, store: Store, at: datetime, servable_texts: Collection[str]) -> Why:
     if isinstance(item, PinnedMemory):
         return Why.WITHHELD if item.is_in_force(at) else Why.PIN_EXPIRED
-    if store.withheld_because:
+    if store.withheld_because or item.store.withheld_because:
         return Why.WITHHELD
     if item.contributor and item.contributor.withheld_because:
         return Why.SPEAKER_WITHHELD
-    if store.learning == Store.Learning.OFF:
+    if item.store.learning == Store.Learning.OFF:
         return Why.PINS_ONLY
+    if item.marked_wrong and not item.in_history:
+        return Why.MARKED_WRONG
     if item.awaits_approval and not item.in_history:
         return Why.AWAITS_APPROVAL
     return _why_fact(item, at) if isinstance(item, ProfileFact) else _why_event(item, at, servable_texts)

@@ -155,14 +155,17 @@ def load_sentences(store: Store, at: datetime) -> Sequence[Any]:
 @Prepared
 def _sentences() -> QuerySet[Any, Any]:
     fact_holds = Q(about_fact=None) | (
-        Q(about_fact__ended="")
+        Q(about_fact__ended="", about_fact__marked_wrong=False)
         & (Q(about_fact__valid_until=None) | Q(about_fact__valid_until__gt=AT))
         & (Q(about_fact__contradicts=None) | Q(about_fact__contradicts__expires_at__lte=AT))
     )
     # An event with a follow-up has a line of its own in the context, so summaries leave it out.
     # So they do one whose date was corrected, since their words give the old date.
     event_holds = Q(about_event=None) | Q(
-        about_event__superseded=False, about_event__follow_up="", about_event__corrected_from__len=0
+        about_event__superseded=False,
+        about_event__marked_wrong=False,
+        about_event__follow_up="",
+        about_event__corrected_from__len=0,
     )
     sentences = Sentence.objects.filter(
         fact_holds, event_holds, event__store=STORE, event__rolled_into=None, event__kind__in=_SUMMARY_KINDS
@@ -203,4 +206,4 @@ _UNPROCESSED = PreparedModels(Turn, _unprocessed)
 
 
 def _shareable(items: QuerySet[Any], of_group: bool) -> QuerySet[Any]:
-    return items.filter(SERVED_TO_GROUP if of_group else Q(), store=STORE)
+    return items.filter(SERVED_TO_GROUP if of_group else Q(), store=STORE, marked_wrong=False)

@@ -15,7 +15,7 @@ from memory.actions.exports import record_export
 from memory.db.large_stores import reads_whole_store
 from memory.db.transactions import atomic, lock_store, reload, snapshot
 from memory.forgetting.contents import Item
-from memory.models import PinnedMemory, ProfileFact, Source, Store, TimelineEvent, export_format
+from memory.models import Flag, PinnedMemory, ProfileFact, Source, Store, TimelineEvent, export_format
 from memory.models.learned import CONTRIBUTOR_ALLOWS
 
 R = TypeVar("R", bound=BaseModel)
@@ -132,6 +132,13 @@ class _Items:
             where = {"conversation_id": source.call, "position": source.position}
             owner = source.sentence_id or source.fact_id or source.event_id or 0
             self.sources[owner].append(_record(export_format.SourceRecord, source, **where))
+        self.flags: dict[UUID | None, list[export_format.FlagRecord]] = defaultdict(list)
+        # What staff wrote of a group's item is the group's, and may speak of other members.
+        own = Q(store=store) | Q(by=Flag.By.PERSON)
+        for flag in Flag.objects.filter(
+            own, store__in={item.store_id for item in (*self.facts, *self.events)}
+        ):
+            self.flags[flag.fact_id or flag.event_id].append(_record(export_format.FlagRecord, flag))
 
     def records(self) -> tuple[list[export_format.FactRecord], list[export_format.EventRecord]]:
         facts = [
@@ -140,6 +147,8 @@ class _Items:
                 fact,
                 **self._links(fact),
                 contradicts_pin=self.pin_numbers.get(fact.contradicts_id),
+                conflict_dismissed=bool(fact.contradicts_id)
+                and fact.dismissed_conflict == fact.contradicts_id,
             )
             for fact in self.facts
         ]
@@ -174,4 +183,5 @@ class _Items:
             "contributor": speaker.tag if speaker else None,
             "replaced_by": self.refs.get(item.replaced_by_id),
             "sources": self.sources[item.id],
+            "flags": self.flags[item.id],
         }

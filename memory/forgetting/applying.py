@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import bump_revision
 from memory.forgetting.contents import Cuts, Item, owner_of
+from memory.forgetting.flag_reasons import screen_reasons
 from memory.forgetting.plan import Plan
+from memory.forgetting.side_effects import note_dependents
 from memory.forgetting.summaries import remove_sentences
 from memory.language.quotations import LONGEST, quotation
 from memory.language.terms import content_terms
@@ -29,6 +31,8 @@ def remove_derived(plan: Plan) -> None:
     """Delete the plan's facts, events and summary sentences. Cutting the turns is left to the caller."""
     groups = Store.objects.filter(id__in={item.store_id for item in plan.items.values()} - {plan.store.id})
     bump_revision(plan.store, *groups)
+    screen_reasons(plan)
+    note_dependents(plan)
     ProfileFact.objects.filter(id__in=[fact.id for fact in plan.facts]).delete()
     TimelineEvent.objects.filter(id__in=[event.id for event in plan.events]).delete()
     remove_sentences(plan.sentences)

@@ -12,6 +12,7 @@ from memory.language.quotations import unframed
 from memory.language.terms import content_terms
 from memory.models import (
     Basis,
+    Conversation,
     Form,
     Origin,
     PinnedMemory,
@@ -80,6 +81,12 @@ class Plan:
         """The people and places that a topic covers too."""
         self.unread_turns = 0
         """How many turns of a long history have yet to be read for a topic's meaning."""
+        self.conversation: Conversation | None = None
+        """One that goes whole. Its turns are not in `cuts`."""
+        self.twins: list[Plan] = []
+        """For a group's item, the plans that take it from the other members who said it."""
+        self.dependents: set[UUID] = set()
+        """Other members' events that have their words from one that goes. The database deletes them."""
         self._signatures: dict[tuple[object, ...], Signature] = {}
 
     @property
@@ -228,6 +235,7 @@ class Plan:
         for other in others:
             self.items |= other.items
             self.sentences |= other.sentences
+            self.dependents |= other.dependents
             for id in other.cuts.keys() - self.cuts.keys():
                 self.cuts[id], self.contents.turns[id] = other.cuts[id], other.contents.turns[id]
         return self

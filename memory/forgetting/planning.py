@@ -95,7 +95,7 @@ def plan_conversation(conversation: Conversation, store: Store) -> Plan:
     The conversation's own turns are not in the plan, since the caller deletes them whole.
     """
     plan = Plan(StoreContents(store))
-    contents = plan.contents
+    plan.conversation, contents = conversation, plan.contents
     inside = {turn.id for turn in contents.load_conversation(conversation.id)}
     for item in contents.load_items(map(owner_of, contents.sources_in(sorted(inside)))):
         sources = contents.sources_of(item)

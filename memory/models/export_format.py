@@ -142,6 +142,12 @@ class SourceRecord(BaseModel):
     withdrawn: bool = False
 
 
+class FlagRecord(BaseModel):
+    by: Literal["staff", "person"]
+    reason: Annotated[str, Field(max_length=limits.REASON_CHARACTERS), AfterValidator(storable)] = ""
+    created_at: Moment
+
+
 class ItemRecord(BaseModel):
     ref: Name
     """Names the item within this document only."""
@@ -150,6 +156,9 @@ class ItemRecord(BaseModel):
     basis: Literal["said", "agreed", "observed"] = "said"
     form: Literal["note", "quote"] = "note"
     confirmed_by: Literal["", "person", "developer"] = ""
+    marked_wrong: bool = False
+    observation_dismissed: bool = False
+    flags: list[FlagRecord] = []
     salience: Salience
     conversation_id: PublicId | None = None
     shared_with: Tag | None = None
@@ -174,6 +183,7 @@ class FactRecord(ItemRecord):
     ended: Literal["", "replaced", "retired"] = ""
     contradicts_pin: Number | None = None
     """An index into `pins`."""
+    conflict_dismissed: bool = False
 
     @model_validator(mode="after")
     def ends_at_some_time(self) -> Self:

@@ -309,6 +309,10 @@ class Sentence(models.Model):
         ordering = ["order"]
 
 
+# Of a sentence.
+TELLS_OF_WRONG = Q(about_fact__marked_wrong=True) | Q(about_event__marked_wrong=True)
+
+
 class SourceQuerySet(models.QuerySet["Source"]):
     def shown(self) -> "SourceQuerySet":
         """Without those that a correction withdrew."""

@@ -8,11 +8,11 @@ from uuid import UUID
 
 import numpy as np
 from django.db import connection
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from memory.db.prepared import AT, STORE, PreparedModels, among, fetch
-from memory.models import Conversation, Passage, ProfileFact, Store, TimelineEvent, Turn
-from memory.models.learned import SERVED_TO_GROUP
+from memory.models import Conversation, Passage, ProfileFact, Sentence, Store, TimelineEvent, Turn
+from memory.models.learned import SERVED_TO_GROUP, TELLS_OF_WRONG
 from memory.search.corpus import owner_id
 from memory.search.ranking import Ranking, Rows
 from memory.text import markers, spans
@@ -127,15 +127,21 @@ def load_events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, Tim
 
 
 def _among(items: QuerySet[M], of_group: bool) -> QuerySet[M]:
-    return items.filter(among("id", "ids"), SERVED_TO_GROUP if of_group else Q(), store=STORE)
+    return items.filter(
+        among("id", "ids"), SERVED_TO_GROUP if of_group else Q(), store=STORE, marked_wrong=False
+    )
+
+
+def _served_events() -> QuerySet[TimelineEvent]:
+    """A summary is found whole, so it is held back while it tells of something marked as wrong."""
+    wrong = Sentence.objects.filter(TELLS_OF_WRONG, event=OuterRef("id"))
+    return TimelineEvent.objects.filter(~Exists(wrong), superseded=False)
 
 
 _FACTS = PreparedModels(
     ProfileFact, lambda of_group: _among(ProfileFact.objects.current(AT).unopposed(AT), of_group)
 )
-_EVENTS = PreparedModels(
-    TimelineEvent, lambda of_group: _among(TimelineEvent.objects.filter(superseded=False), of_group)
-)
+_EVENTS = PreparedModels(TimelineEvent, lambda of_group: _among(_served_events(), of_group))
 
 
 def load_turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn | None, Turn, Turn | None]]:

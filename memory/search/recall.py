@@ -126,7 +126,7 @@ class Links:
 
     quoted: dict[int, list[tuple[Id, Span]]]
     outdated: set[Id]
-    """Turns behind a fact that has ended or that a pin contradicts, or behind a superseded event."""
+    """Turns behind an item that is history, is marked as wrong, or that a pin contradicts."""
 
     def repeats(self, hit: Hit, delivered: set[Id]) -> bool:
         if hit.id in delivered:
@@ -152,7 +152,7 @@ def _read_links(store: Store, hits: Sequence[Hit], at: datetime) -> Links:
         item = source.fact or source.event
         assert item is not None
         quoted[source.turn_id].append((item.id, source.span))
-        if source.store_id == store.id and not _still_holds(source, at):
+        if source.store_id == store.id and (item.marked_wrong or not _still_holds(source, at)):
             outdated.add(source.turn_id)
     return Links(dict(quoted), outdated)
 

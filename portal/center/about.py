@@ -54,7 +54,11 @@ def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
         if belief.item.contributor_id:
             by_group.setdefault(belief.group_tag, []).append(belief)
     titles = {key: role.section(key).own_title or role.section(key).title for key in by_key}
-    served = (belief.item for belief in facts if belief.current and not belief.overridden)
+    served = (
+        belief.item
+        for belief in facts
+        if belief.current and not (belief.overridden or belief.item.marked_wrong)
+    )
     return {
         "recorded_name": recorded_name(store, served),
         "sections": [BeliefSection(titles[key], found) for key, found in by_key.items() if found],

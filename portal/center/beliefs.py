@@ -129,8 +129,10 @@ def personal(beliefs: Iterable[Belief], kind: str) -> list[Belief]:
 
 def _is_open(event: TimelineEvent, at: datetime, offered: int) -> bool:
     state = followups.state(event, at, offered)
-    # A PAL follows up with a person, never with a group.
-    return not event.contributor_id and (state == "waiting" or (state == "asked" and bool(event.recurs_days)))
+    # A PAL follows up with a person, never with a group, and not on what they marked as wrong.
+    if event.contributor_id or event.marked_wrong:
+        return False
+    return state == "waiting" or (state == "asked" and bool(event.recurs_days))
 
 
 def _words_by_item(store: Store) -> dict[UUID, list[SourceQuote]]:

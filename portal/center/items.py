@@ -16,6 +16,7 @@ from memory.actions.items import (
     reject_observation,
     set_asking,
 )
+from memory.actions.review import mark_wrong
 from memory.forgetting.contents import Item
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
@@ -68,6 +69,8 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
         item=item,
         reason=reason,
         forget_route="center:fact_forget" if "fact_id" in which else "center:event_forget",
+        mark_route="center:fact_mark_wrong" if "fact_id" in which else "center:event_mark_wrong",
+        may_mark=reason == "wrong" and _can_be_marked(item) and not item.marked_wrong,
     )
 
 
@@ -103,10 +106,19 @@ def correct_related(request: CenterRequest, store: Store, **which: UUID) -> Http
 @center_view("POST")
 def confirm(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
-    if item.in_history or item.basis != Basis.OBSERVED:
+    if not _can_be_marked(item):
         return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(item))
     confirm_item(item, actor=PERSON)
     return done(request, _("Marked as right."), page_of(item))
+
+
+@center_view("POST")
+def mark_as_wrong(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
+    item = access_own_item(store, **which)
+    if not _can_be_marked(item):
+        return done(request, str(PLAIN_REFUSALS["moved_on"]), page_of(item))
+    mark_wrong(item)
+    return done(request, _("Marked as wrong."), page_of(item))
 
 
 @center_view("POST")
@@ -127,6 +139,11 @@ def choose_asking(request: CenterRequest, store: Store, event_id: UUID, ask: boo
     set_asking(event, ask, actor=PERSON)
     message = _("You may be asked about it again.") if ask else _("%(pal)s is told not to ask about it.")
     return done(request, message % {"pal": store.pal.name}, page_of(event))
+
+
+def _can_be_marked(item: Item) -> bool:
+    is_summary = isinstance(item, TimelineEvent) and item.kind in TimelineEvent.SUMMARY_KINDS
+    return not item.in_history and not is_summary
 
 
 def _correction_form(request: CenterRequest, item: Item) -> PersonCorrectionForm:

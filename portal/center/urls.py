@@ -24,6 +24,7 @@ def actions_on(kind: str) -> list[URLPattern]:
         path(f"{one}/changed", items.correct, {"reason": "changed"}, name=f"{kind}_changed"),
         path(f"{one}/related-corrections", items.correct_related, name=f"{kind}_related"),
         path(f"{one}/confirm", items.confirm, name=f"{kind}_confirm"),
+        path(f"{one}/mark-wrong", items.mark_as_wrong, name=f"{kind}_mark_wrong"),
         path(f"{one}/reject", items.reject, name=f"{kind}_reject"),
         path(f"{one}/forget", items.forget, name=f"{kind}_forget"),
         path(f"{one}/never", topics.add, name=f"{kind}_never"),

@@ -11,8 +11,8 @@ from django.utils.translation import ngettext
 
 from memory.forgetting.contents import Item
 from memory.forgetting.plan import Plan
+from memory.forgetting.side_effects import Totals, expected_totals, left_in_history, totals_of
 from memory.models import PinnedMemory, ProfileFact, Store, Turn
-from memory.text import spans
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,15 @@ class PlanPreview:
     pal_name: str
     for_person: bool
     withholds_name: bool
+    staying_history: Sequence[Item]
+    totals: Totals
+    through_group: bool
+
+    @property
+    def in_all(self) -> str:
+        """All that goes, in the words of the line afterwards. Empty if the lists have it all."""
+        listed = Totals(len(self.memories), len(self.sentences), len(self.passages))
+        return "" if listed == self.totals else _in_words(self.totals)
 
     @property
     def for_safety(self) -> list[Item]:
@@ -38,7 +47,7 @@ class PlanPreview:
 
 
 def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> PlanPreview:
-    """`store` is the one being looked at. Through a group, what lies in a member's own store is left out."""
+    """`store` is the one being looked at. Through a group, what is in a member's store is only counted."""
     own = plan.store.id == store.id
     pins = plan.staying_pins if own else []
     shown_pins = [pin for pin in pins if not (for_person and pin.hidden)]
@@ -53,6 +62,9 @@ def preview_of(plan: Plan, store: Store, *, for_person: bool = False) -> PlanPre
         pal_name=store.pal.name,
         for_person=for_person,
         withholds_name=own and plan.withholds_name,
+        staying_history=left_in_history(plan, store),
+        totals=expected_totals(plan),
+        through_group=store.is_group,
     )
 
 
@@ -67,22 +79,16 @@ def say_what_went(request: HttpRequest, message: str, search_url: str) -> None:
 
 def forgotten_in_words(*plans: Plan | None, conversations: int = 0) -> str:
     """Counts only, so that the line may travel in a cookie."""
-    done = [plan for plan in plans if plan]
-    memories = sum(len(plan.items) for plan in done)
-    sentences = sum(len(plan.summary_sentences) for plan in done)
-    # Not `plan.passages`, which reads words that are gone by now.
-    passages = sum(
-        len(spans.merge(cut))
-        for plan in done
-        for turn_id, cut in plan.cuts.items()
-        if not plan.contents.turns[turn_id].expired
-    )
+    went = _in_words(totals_of(*filter(None, plans)), conversations)
+    return _("Forgotten: %s.") % went if went else _("There was nothing to forget.")
+
+
+def _in_words(totals: Totals, conversations: int = 0) -> str:
+    memories, sentences, passages = totals.memories, totals.sentences, totals.passages
     phrases = [
         (conversations, ngettext("%d conversation", "%d conversations", conversations)),
         (memories, ngettext("%d memory", "%d memories", memories)),
         (sentences, ngettext("%d line of a summary", "%d lines of summaries", sentences)),
         (passages, ngettext("%d passage of a conversation", "%d passages of conversations", passages)),
     ]
-    if parts := [phrase % count for count, phrase in phrases if count]:
-        return _("Forgotten: %s.") % get_text_list([*parts], _("and"))
-    return _("There was nothing to forget.")
+    return str(get_text_list([phrase % count for count, phrase in phrases if count], _("and")))

@@ -56,7 +56,8 @@ def forget_with_ticked(request: HttpRequest, item: Item, actor: Actor) -> Plan |
 
 def forget_dialog(request: HttpRequest, item: Item, store: Store, actor: Actor) -> dict[str, Any]:
     """What the dialog shows. After a POST it is being shown again."""
-    plan, for_person = preview_item(item), actor == PERSON
+    for_person = actor == PERSON
+    plan = preview_item(item, for_person=for_person)
     return {
         "title": _("Forget this?"),
         "preview": preview_of(plan, store, for_person=for_person),

@@ -32,6 +32,7 @@ SECTIONS = [
     ("overview", "overview", gettext_lazy("Overview")),
     ("people", "people", gettext_lazy("People")),
     ("stores", "stores", gettext_lazy("Stores")),
+    ("review", "flag", gettext_lazy("Review")),
     ("playground", "chat", gettext_lazy("Playground")),
     ("pals", "pal", gettext_lazy("PALs")),
     ("runs", "runs", gettext_lazy("Runs")),
@@ -78,7 +79,7 @@ class Shell:
         for name, icon, label in SECTIONS:
             url = reverse(f"console:{name}")
             current = self.path == url if name == "overview" else self.path.startswith(url)
-            if name != "playground" or self.can["run"]:
+            if name not in ("review", "playground") or self.can["run"]:
                 links.append(NavigationLink(label, url, icon, current))
         return links
 

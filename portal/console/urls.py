@@ -1,6 +1,17 @@
 from django.urls import include, path
 
-from portal.console import audit, connect, demo, overview, people, person, playground, runs, store_list
+from portal.console import (
+    audit,
+    connect,
+    demo,
+    overview,
+    people,
+    person,
+    playground,
+    review,
+    runs,
+    store_list,
+)
 from portal.console.pals import holdout
 from portal.console.pals import views as pals
 from portal.console.settings import account, branding, imports, keys, members, webhooks
@@ -37,6 +48,7 @@ urlpatterns = [
     path("console/pals/<str:pal_id>/connect", connect.connect, name="pal_connect"),
     path("console/pals/<str:pal_id>/connect/<str:platform>", connect.set_secret, name="pal_secret"),
     path("console/pals/<str:pal_id>/disconnect/<str:platform>", connect.disconnect, name="pal_disconnect"),
+    path("console/review", review.review, name="review"),
     path("console/runs", runs.runs, name="runs"),
     path("console/runs/retry", runs.retry_all, name="runs_retry"),
     path("console/runs/<uuid:run_id>/retry", runs.retry, name="run_retry"),

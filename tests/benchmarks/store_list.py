@@ -106,7 +106,7 @@ def milliseconds(client, form, least):
     return taken
 
 
-def measure(databases):
+def measure(databases, fill=fill, cases=cases, milliseconds=milliseconds):
     clients, times = {}, defaultdict(list)
     for size, database in databases.items():
         use(database)
@@ -120,7 +120,8 @@ def measure(databases):
     return {name: [median(times[name, size]) for size in SIZES] for name in cases()}
 
 
-def main():
+def main(**page):
+    """`page` has another page's `fill`, `cases` and `milliseconds`."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     logging.disable(logging.INFO)
@@ -132,7 +133,7 @@ def main():
     small = connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
     try:
         connection.creation.clone_test_db("large", verbosity=0, autoclobber=True)
-        results = measure(dict(zip(SIZES, (small, f"{small}_large"), strict=True)))
+        results = measure(dict(zip(SIZES, (small, f"{small}_large"), strict=True)), **page)
     finally:
         use(small)
         connection.creation.destroy_test_db(verbosity=0, suffix="large")

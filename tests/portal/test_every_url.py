@@ -31,11 +31,11 @@ SUPPORT_OPENS = {
     *("overview", "runs", "audit", "audit_export", "settings", "members", "security", "mfa_needed"),
     *("stores", "pals", "pal", "store", "store_reason", "store_audit", "store_search", "context"),
     *("people", "person", "person_reason"),
-    *("fact", "timeline", "event", "pins", "pal_pins", "deliveries", "approvals"),
+    *("fact", "timeline", "event", "pins", "pal_pins", "deliveries", "approvals", "flag"),
     *("conversations", "conversation", "turn", "conversation_deliveries"),
 }
 SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
-SUPPORT_POSTS |= {"audit", "audit_export", "people", "person_reason", "person_pause"}
+SUPPORT_POSTS |= {"audit", "audit_export", "people", "person_reason", "person_pause", "flag"}
 
 REMEMBERED = ["Quillon", "Tromsdal", "Call me Zinnia"]
 TOPIC = "beekeeping"

@@ -7,12 +7,16 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from consolidation.health import cause_of
 from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.erasure import count_contents, erase_pal
 from memory.actions.pals import change_pal, create_pal
+from memory.actions.retention import RetentionCut, retention_cuts
 from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, Refused
 from memory.models import Pal, Store
@@ -81,9 +85,20 @@ def edit(request: HttpRequest, caller: Caller, pal_id: str) -> HttpResponse:
         return _editor_page(request, RoleEditor.of_role(pal.role, **values), pal)
     editor = _posted(request, pal_id=pal_id)
     if editor.is_valid():
+        columns = editor.columns()
+        cuts = _cuts_of(pal, columns)
+        if "keep_retention" in request.POST:
+            editor.form.cleaned_data |= {cut.field: cut.was for cut in cuts}
+            cuts = []
+        # What was agreed to is named, so that a time changed after the warning gets a warning of its own.
+        shorten = ",".join(f"{cut.field}={cut.days}" for cut in cuts)
+        # A preset changes the times out of view, so it warns even while there is nothing to lose.
+        at_stake = any(cut.held or columns["preset"] != pal.preset for cut in cuts)
+        if at_stake and request.POST.get("shorten") != shorten:
+            return _editor_page(request, editor, pal, cuts=cuts, shorten=shorten)
         with refusals_on(editor.form):
             _save(pal, editor, caller)
-            messages.success(request, _("The PAL is saved."))
+            messages.success(request, _saved_in_words(cuts))
             return redirect("console:pal", pal_id)
         editor.values["version"] = _version(pal)
     return _editor_page(request, editor, pal)
@@ -114,8 +129,27 @@ def _posted(request: HttpRequest, **fixed: str) -> RoleEditor:
     return RoleEditor.of_post(request.POST, check=not only_redrawn, **fixed)
 
 
-def _editor_page(request: HttpRequest, editor: RoleEditor, pal: Pal | None = None) -> HttpResponse:
-    context: dict[str, Any] = {"editor": editor, "form": editor.form, "pal": pal}
+def _cuts_of(pal: Pal, columns: dict[str, Any]) -> list[RetentionCut]:
+    with SCANS.place(str(pal.id)):
+        return retention_cuts(pal, Pal(**columns).role, timezone.now())
+
+
+def _saved_in_words(cuts: list[RetentionCut]) -> str:
+    due = {cut.field: cut.due for cut in cuts}
+    transcripts, memories = due.get("transcript_days", 0), due.get("memory_days", 0)
+    phrases = [
+        (transcripts, ngettext("%d transcript", "%d transcripts", transcripts)),
+        (memories, ngettext("%d memory", "%d memories", memories)),
+    ]
+    if going := get_text_list([phrase % count for count, phrase in phrases if count], _("and")):
+        return _("The PAL is saved. Being deleted now: %s.") % going
+    return _("The PAL is saved.")
+
+
+def _editor_page(
+    request: HttpRequest, editor: RoleEditor, pal: Pal | None = None, **context: Any
+) -> HttpResponse:
+    context |= {"editor": editor, "form": editor.form, "pal": pal}
     context["transcript"] = request.POST.get("transcript", "")
     if pal:
         editor.form.fields["pal_id"].widget.attrs["readonly"] = True

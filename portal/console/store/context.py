@@ -1,24 +1,29 @@
 """The exact text that a PAL would be handed. Looking at it records no delivery and uses up no follow-up."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from memory import limits
 from memory.access.gates import Power
+from memory.actions.stores import groups_of
 from memory.context.building import DEFAULT_TOKENS, Context
 from memory.context.explaining import Why, explain_context
 from memory.context.lines import HEADINGS, pin_line
-from memory.models import PinnedMemory
+from memory.models import PinnedMemory, Store
 from portal.common.forms import DayField
-from portal.console.store.gate import StoreVisit, store_view
+from portal.console.store.gate import StoreVisit, note_glimpses, store_view
 
 LISTED_FOR_A_REASON = 50
 REASONS = {
     Why.WITHHELD: gettext_lazy("Memory is paused, off or not opted into"),
     Why.BUDGET: gettext_lazy("No room in the budget"),
+    Why.MARKED_WRONG: gettext_lazy("The person marked it as wrong"),
     Why.PIN_WINS: gettext_lazy("A pin says otherwise"),
     Why.PIN_EXPIRED: gettext_lazy("The pin has expired"),
     Why.SPEAKER_WITHHELD: gettext_lazy("Whoever said it has paused"),
@@ -41,17 +46,49 @@ class ContextForm(forms.Form):
     budget = forms.IntegerField(
         label=gettext_lazy("Token budget"), min_value=0, max_value=100_000, required=False
     )
+    groups = forms.MultipleChoiceField(
+        label=gettext_lazy("With these groups"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, data: dict[str, Any], groups: Sequence[Store]) -> None:
+        super().__init__(data)
+        if groups:
+            self.fields["groups"].choices = [(group.id, group.group_tag) for group in groups]  # type: ignore[attr-defined]
+        else:
+            del self.fields["groups"]
+
+    def clean_groups(self) -> list[str]:
+        if len(self.cleaned_data["groups"]) > limits.GROUPS:
+            raise forms.ValidationError(_("A call belongs to at most %d groups.") % limits.GROUPS)
+        return self.cleaned_data["groups"]
+
+
+def usual_groups(store: Store) -> list[Store]:
+    """Those of the person's latest conversation that had any."""
+    latest = store.conversations.exclude(groups=None).order_by("-started_at").first()
+    return groups_of(latest) if latest else []
 
 
 @store_view(get=Power.READ)
 def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     usual = {"day": visit.now.date(), "budget": DEFAULT_TOKENS}
-    form = ContextForm({name: request.GET.get(name) or value for name, value in usual.items()})
+    asked: dict[str, Any] = {name: request.GET.get(name) or value for name, value in usual.items()}
+    # A form with no box ticked sends no `groups`, so a hidden field tells that from a first visit.
+    chosen = "groups" in request.GET or "chosen" in request.GET
+    asked["groups"] = (
+        request.GET.getlist("groups") if chosen else [str(g.id) for g in usual_groups(visit.store)]
+    )
+    joined = Store.objects.filter(group_conversations__store=visit.store).distinct().order_by("group_tag")
+    form = ContextForm(asked, list(joined))
     if not form.is_valid():
         return visit.render(request, "context", form=form)
     at = datetime.combine(form.cleaned_data["day"] or visit.now.date(), visit.now.timetz())
     budget = form.cleaned_data["budget"]
-    explanation = explain_context(visit.store, at, max_tokens=DEFAULT_TOKENS if budget is None else budget)
+    groups = [group for group in joined if str(group.id) in form.cleaned_data["groups"]]
+    note_glimpses(visit.caller, groups)
+    explanation = explain_context(
+        visit.store, at, max_tokens=DEFAULT_TOKENS if budget is None else budget, groups=groups
+    )
     left_out = explanation.left_out
     visit.mask_pins(item for items in left_out.values() for item in items if isinstance(item, PinnedMemory))
     return visit.render(
@@ -70,7 +107,8 @@ def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
 
 
 def _masked_for_support(visit: StoreVisit, made: Context) -> str:
-    pins = {pin.id: pin_line(pin).text for pin in visit.mask_pins(PinnedMemory.objects.reaching(visit.store))}
+    served = PinnedMemory.objects.filter(id__in=[line.id for line in made.lines if line.kind == "pin"])
+    pins = {pin.id: pin_line(pin).text for pin in visit.mask_pins(served)}
     instead = {}
     for line in made.lines:
         if line.heading == HEADINGS["off_limits"]:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from memory.access.actors import Actor
 from memory.access.gates import Caller, Power, access_store
-from memory.actions.audit import record_view
+from memory.actions.audit import record_view, record_views
 from memory.db.transactions import atomic, lock_store
 from memory.models import Audit, AuditEntry, OffLimitsTopic, PinnedMemory, Store
 from memory.screening.topics import match_texts
@@ -25,7 +25,7 @@ from portal.console.gate import ConsoleRequest, View, console_view
 VISIT = timedelta(minutes=30)
 
 
-def stores_open_to(caller: Caller, store_ids: Iterable[UUID]) -> set[UUID]:
+def stores_open_to(caller: Caller, store_ids: Iterable[UUID], *, any_visit: bool = False) -> set[UUID]:
     """Those in which the member has a visit on record that still lasts. Support's must have a reason."""
     visits = AuditEntry.objects.filter(
         store_id__in=store_ids,
@@ -34,7 +34,7 @@ def stores_open_to(caller: Caller, store_ids: Iterable[UUID]) -> set[UUID]:
         actor_id=caller.actor.id,
         at__gt=timezone.now() - VISIT,
     )
-    if caller.power < Power.RUN:
+    if caller.power < Power.RUN and not any_visit:
         visits = visits.filter(reason__isnull=False)
     return set(filter(None, visits.values_list("store_id", flat=True)))
 
@@ -138,6 +138,14 @@ def store_view(
 
 
 def page_behind(request: ConsoleRequest, otherwise: str) -> str:
-    """The page that a dialog was opened from."""
-    path = request.htmx.current_url_abs_path if request.htmx else None
-    return path if path and path.startswith("/console/") else otherwise
+    """The page that a dialog was opened from. Without JavaScript that is known only from a link's `next`."""
+    path = request.GET.get("next") or (request.htmx.current_url_abs_path if request.htmx else None)
+    return path if path and path.startswith("/console/") and path.isprintable() else otherwise
+
+
+def note_glimpses(caller: Caller, stores: Iterable[Store]) -> None:
+    """A page shows content of these stores outside their own pages. That is a visit to each of them too."""
+    by_id = {store.id: store for store in stores}
+    on_record = stores_open_to(caller, by_id, any_visit=True)
+    if unrecorded := [store for store in by_id.values() if store.id not in on_record]:
+        record_views(unrecorded, actor=caller.actor)

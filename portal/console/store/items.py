@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -164,7 +165,10 @@ def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpRe
         with refusals_on(form):
             item = correct_item(item, **given, dates=dates, actor=visit.actor)
             if choices_for(item, visit.actor):
-                return redirect(visit.url("fact_related" if "fact_id" in named else "event_related", item.id))
+                related = visit.url("fact_related" if "fact_id" in named else "event_related", item.id)
+                return redirect(
+                    f"{related}?{urlencode({'next': back})}" if "next" in request.GET else related
+                )
             messages.success(request, _("Corrected."))
             return redirect(back)
         reload(item, "fact" if "fact_id" in named else "event")

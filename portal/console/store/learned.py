@@ -19,6 +19,7 @@ from memory.context.building import build_context
 from memory.models import PinnedMemory, ProfileFact, Source, Store, TimelineEvent
 from memory.models.learned import EventQuerySet
 from portal.common.http import paginate
+from portal.console.store.context import usual_groups
 from portal.console.store.gate import StoreVisit, store_view
 
 PAGE_SIZE = 60
@@ -86,7 +87,7 @@ def _earlier(fact: ProfileFact, replaced: dict[UUID | None, list[ProfileFact]]) 
 
 def _aside(visit: StoreVisit) -> dict[str, object]:
     store = visit.store
-    context = build_context(store, visit.now)
+    context = build_context(store, visit.now, groups=usual_groups(store))
     leading = store.events.in_bulk(context.follow_up_ids)
     others = stores_visible_to(visit.caller).filter(participant=store.participant).exclude(id=store.id)
     return {
@@ -120,11 +121,13 @@ def timeline(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
 
 
 def facts_of(store: Store) -> QuerySet[ProfileFact]:
-    return store.facts.select_related("contradicts").prefetch_related(_sources())
+    return store.facts.select_related("contradicts").prefetch_related(_sources(), "flags__member")
 
 
 def events_of(store: Store) -> EventQuerySet:
-    return store.events.annotate(offered=followups.offer_count()).prefetch_related(_sources())
+    return store.events.annotate(offered=followups.offer_count()).prefetch_related(
+        _sources(), "flags__member"
+    )
 
 
 def standing_of(event: Any, at: datetime) -> str:
@@ -132,6 +135,8 @@ def standing_of(event: Any, at: datetime) -> str:
     state = followups.state(event, at, event.offered) or ""
     if state != "waiting":
         return state
+    if event.marked_wrong:
+        return ""
     if not event.ask:
         return "ahead" if event.ends_on and event.ends_on >= at.date() else ""
     return "due" if followups.is_due(event, at, event.offered) else "ahead"

@@ -10,6 +10,7 @@ from portal.console.store import (
     deliveries,
     items,
     learned,
+    review,
     search,
     visits,
 )
@@ -17,6 +18,7 @@ from portal.console.store import (
 STORE = "console/stores/<uuid:store_id>"
 FACT = f"{STORE}/facts/<uuid:fact_id>"
 EVENT = f"{STORE}/timeline/<uuid:event_id>"
+ITEM = f"{STORE}/review/<uuid:item_id>"
 CONVERSATION = f"{STORE}/conversations/<str:conversation_id>"
 
 urlpatterns = [
@@ -47,6 +49,11 @@ urlpatterns = [
     path(f"{EVENT}/forget", items.forget, name="event_forget"),
     path(f"{EVENT}/dismiss", items.choose_asking, {"ask": False}, name="event_dismiss"),
     path(f"{EVENT}/ask", items.choose_asking, {"ask": True}, name="event_ask"),
+    path(f"{ITEM}/flag", review.flag, name="flag"),
+    *(
+        path(f"{ITEM}/dismiss-{name}", review.dismiss, {"listed_in": name}, name=f"dismiss_{name}")
+        for name in ("flags", "conflicts", "observations")
+    ),
     path(f"{STORE}/learning", approvals.learning, name="store_learning"),
     path(f"{STORE}/approvals", approvals.approvals, name="approvals"),
     path(f"{STORE}/approvals/<uuid:item_id>/approve", approvals.approve, name="approve"),

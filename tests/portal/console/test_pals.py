@@ -1,6 +1,10 @@
-import pytest
+from datetime import timedelta
 
-from memory.models import Pal, Store
+import pytest
+from django.utils import timezone
+
+from memory.actions.retention import apply_retention
+from memory.models import Pal, ProfileFact, Store, Turn
 from memory.roles import PRESET_NAMES, preset
 from tests.support.api import ok
 from tests.support.console import words_of
@@ -129,3 +133,44 @@ def test_a_trial_that_cannot_run_says_why(developer):
     assert "not valid JSON" in try_it(developer, '[{"role": ')
     assert "at most 20,000 characters" in try_it(developer, "word " * 5000)
     assert "Objective: This field is required" in try_it(developer, "I live in Leeds.", objective="")
+
+
+@pytest.fixture
+def old_call(anna):
+    """One conversation of 400 days ago, and one of today."""
+    call = anna.talk("I live in Leeds.")
+    for model in (Turn, ProfileFact):
+        model.objects.update(received_at=timezone.now() - timedelta(days=400))
+    anna.talk("I play the oboe.")
+    return call
+
+
+def test_a_preset_that_shortens_retention_is_saved_only_after_a_warning_with_counts(
+    anna, developer, old_call
+):
+    warned = developer.post(ROLE, typed(developer.get(ROLE), preset="patient_education"))
+    assert "from 730 to 30. Transcripts deleted within minutes: 1 of 2." in words_of(warned)
+    assert "from no limit to 365. Facts, events and summaries deleted within minutes: 1 of" in words_of(
+        warned
+    )
+    agreed = {"shorten": warned.context["shorten"]}
+    assert "from 730 to 7" in words_of(developer.post(ROLE, typed(warned, transcript_days="7", **agreed)))
+    assert Pal.objects.get().preset == "general"
+    saved = developer.post(ROLE, typed(warned, **agreed), follow=True)
+    assert "Being deleted now: 1 transcript and 1 memory." in saved.text
+    apply_retention(timezone.now())
+    assert [fact["text"] for fact in anna.facts()] == ["Plays the oboe"]
+    assert Turn.objects.unexpired().count() == 1
+
+
+def test_the_preset_can_be_taken_without_its_retention(developer, old_call):
+    warned = developer.post(ROLE, typed(developer.get(ROLE), preset="patient_education"))
+    developer.post(ROLE, typed(warned, keep_retention=""))
+    role = Pal.objects.get().role
+    assert (role.name, role.transcript_days, role.memory_days) == ("patient_education", 730, None)
+
+
+@pytest.mark.parametrize(("days", "warns"), [("0", True), ("729", True), ("731", False), ("", False)])
+def test_only_a_shorter_time_warns(developer, old_call, days, warns):
+    answer = developer.post(ROLE, typed(developer.get(ROLE), transcript_days=days))
+    assert (answer.status_code == 200) == warns == (Pal.objects.get().role.transcript_days == 730)
