@@ -50,7 +50,8 @@ def explain_context(
     servable = {
         line.id for line in build_context(store, at, max_tokens=_ROOM_FOR_EVERYTHING, groups=groups).lines
     }
-    items = [item for each in (store, *groups) for item in _items(each)]
+    # The PAL's own pins come with each store.
+    items = list(dict.fromkeys(item for each in (store, *groups) for item in _items(each)))
     servable_texts = {
         item.text for item in items if item.id in servable and not isinstance(item, PinnedMemory)
     }
