@@ -141,6 +141,18 @@ def access_participant(caller: Caller, tag: str, power: Power = Power.READ) -> P
     return participant
 
 
+def access_tags_to_merge(caller: Caller, from_tag: str, into_tag: str) -> tuple[Participant, Participant]:
+    """Each tag's own row, even if it has been merged already. A merge reaches every PAL."""
+    caller.require_every_pal()
+    people = caller.account.participants.all()
+    return (
+        _named(people, "tag", from_tag, "participant as from_tag"),
+        _named(
+            people, "tag", into_tag, "participant as into_tag. A new tag needs PUT /v2/participants first"
+        ),
+    )
+
+
 def require_every_pal_of(caller: Caller, tag: str) -> None:
     """Refuse a key that is limited to some PALs, if any other PAL knows the person."""
     stores = caller.account.stores.filter(participant=person_with_tag(caller.account, tag))

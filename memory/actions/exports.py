@@ -76,6 +76,14 @@ def import_store(pal: Pal, export: Export, *, tag: str = "", actor: Actor) -> St
     return store
 
 
+@atomic
+def restore_former_tags(store: Store, saved: export_format.ParticipantRecord | None) -> None:
+    """Call it with `import_store`, if the caller may reach every PAL. A tag in use is left alone."""
+    if saved and (person := store.participant) and person.tag == saved.tag:
+        rows = (Participant(account=person.account, tag=tag, merged_into=person) for tag in saved.former_tags)
+        Participant.objects.bulk_create(rows, ignore_conflicts=True)
+
+
 def _copied(source: BaseModel, model: type[Model]) -> dict[str, Any]:
     return {name: getattr(source, name) for name in export_format.shared_fields(type(source), model)}
 
@@ -114,7 +122,7 @@ def _restore_controls(store: Store, head: export_format.StoreRecord, actor: Acto
                 topic__iexact=topic, defaults={"topic": topic, "checked": True, **values}
             )
     if head.participant and store.participant:
-        given_details = head.participant.model_dump(exclude={"tag"})
+        given_details = head.participant.model_dump(exclude={"tag", "former_tags"})
         missing = {
             name: value for name, value in given_details.items() if not getattr(store.participant, name)
         }

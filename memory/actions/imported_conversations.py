@@ -25,6 +25,7 @@ from memory.actions.turns import unsaved_turns
 from memory.errors import Conflict, OverLimit
 from memory.language.timezones import zone_named
 from memory.models import Conversation, Pal, Store
+from memory.models.tenancy import tags_of_person
 from memory.screening.saving_rules import reason_to_seal
 from memory.screening.secrets import mask_secrets
 from memory.text.imported import ImportedConversation, naive_utc
@@ -170,8 +171,12 @@ def _possible_ids(pal: Pal, entry: ImportedConversation) -> dict[str, int]:
     # A runtime's own log can hold a conversation that it also sent through the API, under the same id.
     ids = {entry.source_id: 0} if re.fullmatch(limits.ID_PATTERN, entry.source_id) else {}
     ids[own_id(pal, entry)] = 0
-    if not entry.source_id:
-        ids |= {public_id: length for public_id, length in _undated_ids(pal, entry) if public_id not in ids}
+    for tag in tags_of_person(pal.account_id, entry.tag):
+        # Two tags that have been merged may each have had a conversation with this id, so its words decide.
+        retagged = replace(entry, tag=tag)
+        ids.setdefault(own_id(pal, retagged), len(entry.transcript.messages))
+        for public_id, length in () if entry.source_id else _undated_ids(pal, retagged):
+            ids.setdefault(public_id, length)
     return ids
 
 

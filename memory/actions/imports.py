@@ -33,6 +33,7 @@ from memory.models import (
     PinnedMemory,
     Store,
 )
+from memory.models.tenancy import person_with_tag, tags_of_person
 from memory.screening.secrets import mask_text
 from memory.text.imported import Importable, ImportedConversation, ImportedFact, ImportedPin, Place
 
@@ -85,7 +86,7 @@ def record_result(job: Import, place: Place, result: RecordResult) -> None:
 
 def stores_of(pal: Pal, tag: str) -> list[Store]:
     """The person's store, if there is one."""
-    own = Store.objects.filter(pal=pal.pk, participant__account=pal.account_id, participant__tag=tag)
+    own = Store.objects.filter(pal=pal.pk, participant=person_with_tag(pal.account_id, tag))
     return list(own.select_related("participant"))
 
 
@@ -162,7 +163,9 @@ def _already_imported(
     zone = zone or (store.zone if store else zone_named(""))
     if isinstance(item, ImportedPin) and (existing := _existing_pin(store, item)):
         return None if _changes(existing, item, zone) else RecordResult(Outcome.UNCHANGED)
-    digests = _receipts(pal, item)
+    # Under a tag that has been merged with this one, only the words count: its ids were its own.
+    _, *merged = tags_of_person(pal.account_id, item.tag)
+    digests = [*_receipts(pal, item), *(_receipts(pal, replace(item, tag=tag))[0] for tag in merged)]
     if pal.account.import_receipts.filter(digest__in=digests).exists():
         text = " ".join(mask_text(item.text).split())
         if isinstance(item, ImportedFact) and store and store.facts.filter(text__iexact=text).exists():

@@ -1,6 +1,5 @@
 """Remembering something at once, confirming or rejecting it, and stopping questions about it."""
 
-import re
 from datetime import date, datetime
 from typing import TypeVar
 
@@ -20,9 +19,7 @@ from memory.forgetting.guards import rejection_digests
 from memory.forgetting.mentions import mentions
 from memory.forgetting.summaries import remove_sentences
 from memory.forgetting.term_signatures import signature_of
-from memory.language.conflicts import contradicts, read_claim
-from memory.language.quotations import own_words
-from memory.language.terms import content_terms
+from memory.language.conflicts import contradicts, is_about
 from memory.models import (
     Audit,
     Basis,
@@ -89,7 +86,7 @@ def remember_fact(
     # A file of old memories is taken as it is.
     if origin != Origin.IMPORTED:
         for old in store.facts.current(at).filter(confirmed_at__lte=at).exclude(id=fact.id):
-            if _rules_out(text, old):
+            if is_about(text, old.text, old.subject) and contradicts(text, old.text):
                 old.close(at, fact)
     return fact
 
@@ -190,17 +187,6 @@ def reject_observation(item: Item, *, actor: Actor) -> None:
     type(item).objects.filter(id=item.id).delete()
     bump_revision(store)
     queue_upkeep(store)
-
-
-def _rules_out(text: str, old: ProfileFact) -> bool:
-    # A quotation may say only "she" of its subject.
-    same_subject = set(content_terms(old.subject)) <= set(content_terms(text))
-    if not same_subject or not contradicts(text, own_words(old.text)):
-        return False
-    # Sister Ana and sister Bea may live in different towns.
-    relation = read_claim(text).about
-    names = re.findall(rf"(?i:\b{re.escape(relation)}),? (\w+)", f"{text}\n{old.text}") if relation else []
-    return len(set(filter(str.istitle, names))) < 2
 
 
 def _writable(store: Store) -> Store:

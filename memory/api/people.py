@@ -1,5 +1,7 @@
 """Participants."""
 
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -27,6 +29,12 @@ class Participant(serializers.Serializer):
     name = serializers.CharField(allow_blank=True)
     email = serializers.CharField(allow_blank=True)
     timezone = serializers.CharField(allow_blank=True)
+    former_tags = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Only if tags were merged into this one."
+    )
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return {name: value for name, value in super().to_representation(instance).items() if value != []}
 
 
 class ParticipantView(Endpoint):

@@ -9,6 +9,7 @@ from memory.api import (
     exports,
     learned,
     mcp,
+    merging,
     pals,
     people,
     pins,
@@ -85,6 +86,8 @@ urlpatterns = [
     path("pals/<str:pal_id>/platforms", connections.PlatformList.as_view()),
     path("pals/<str:pal_id>/platforms/<str:platform>", connections.PlatformDetail.as_view()),
     path("participants", people.ParticipantView.as_view()),
+    path("participants/merge", merging.Merge.as_view()),
+    path("participants/preview-merge", merging.MergePreview.as_view()),
     path("participants/preview-delete", previews.ParticipantPreview.as_view()),
     path("callbacks/<str:token>", callbacks.Callback.as_view(), name="callback"),
     path(

@@ -179,10 +179,10 @@ def store_id_after_merge(store_id: UUID) -> UUID | None:
     return Store.objects.known_by(store_id).values_list("id", flat=True).first()
 
 
-def lock_rows(rows: QuerySet[Any], *order: str, deleting: bool = False) -> None:
-    """With `deleting`, the lock also holds off every new row that would point to them."""
+def lock_rows(rows: QuerySet[Any], *order: str, deleting: bool = False) -> list[Any]:
+    """Gives their ids. With `deleting`, the lock also holds off every new row that would point to them."""
     locked = rows.select_for_update(of=["self"], no_key=not deleting)
-    list(locked.order_by(*order, "pk").values_list("pk"))
+    return list(locked.order_by(*order, "pk").values_list("pk", flat=True))
 
 
 def lock_conversation(conversation: Conversation) -> Conversation:

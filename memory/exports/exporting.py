@@ -98,7 +98,9 @@ def _head(store: Store) -> export_format.StoreRecord:
         pal_id=store.pal.public_id,
         pal_name=store.pal.name,
         role=store.pal.preset,
-        participant=_record(export_format.ParticipantRecord, store.participant)
+        participant=_record(
+            export_format.ParticipantRecord, store.participant, former_tags=store.participant.former_tags
+        )
         if store.participant
         else None,
         group_tag=store.group_tag or None,

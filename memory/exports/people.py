@@ -16,6 +16,7 @@ def export_participant(participant: Participant, *, actor: Actor) -> bytes:
     """A zip of their details and of each store's export, which can be imported as it is."""
     details = {
         "participant_tag": participant.tag,
+        "former_tags": participant.former_tags,
         "name": participant.name,
         "email": participant.email,
         "timezone": participant.timezone,

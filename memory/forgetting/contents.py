@@ -29,6 +29,12 @@ def owner_of(source: Source) -> UUID:
     return owner
 
 
+def stamp_of(rows: QuerySet[Any]) -> dict[str, Any]:
+    # xmin is the transaction that last wrote a row.
+    written = Sum(RawSQL("xmin::text::bigint", ()), output_field=Count.output_field)
+    return rows.aggregate(rows=Count("*"), written=written)
+
+
 class StoreContents:
     """A person's store with what they contributed to groups, or a group's store.
 
@@ -79,9 +85,7 @@ class StoreContents:
             self.facts,
             self.events,
         ]
-        # xmin is the transaction that last wrote a row.
-        written = Sum(RawSQL("xmin::text::bigint", ()), output_field=Count.output_field)
-        return [rows.aggregate(rows=Count("*"), written=written) for rows in tables]
+        return list(map(stamp_of, tables))
 
     def load_turns(self, ids: Iterable[int]) -> list[Turn]:
         ids = list(ids)

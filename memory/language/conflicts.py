@@ -1,15 +1,18 @@
 """Whether two short statements about a person cannot both be true."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from memory.language.clauses import clauses
+from memory.language.dates import find_dates
 from memory.language.negation import is_negated
 from memory.language.numbers import with_digits
 from memory.language.quotations import own_words
-from memory.language.terms import STOP_WORDS, fold, stem, terms, words
+from memory.language.terms import STOP_WORDS, content_terms, fold, stem, terms, words
 from memory.language.wordlists import ENGLISH
+from memory.text.spans import Span, blank
 
 _WORDS = ENGLISH.words
 _CUES = ENGLISH.patterns
@@ -39,8 +42,41 @@ class Claim:
 
 
 def contradicts(pin: str, fact: str) -> bool:
-    stated = _claims(fact)
-    return any(conflict(pinned, other) for pinned in _claims(pin) for other in stated)
+    return any_conflict(claims_of(pin), claims_of(fact))
+
+
+def any_conflict(claims: Sequence[Claim], others: Sequence[Claim]) -> bool:
+    return any(conflict(claim, other) for claim in claims for other in others)
+
+
+def is_about(text: str, other: str, subject: str) -> bool:
+    """Whether the text is about the same person or pet as another, which is about `subject`."""
+    # A quotation may say only "she" of its subject.
+    if not set(content_terms(subject)) <= set(content_terms(text)):
+        return False
+    # Sister Ana and sister Bea may live in different towns.
+    relation = read_claim(own_words(text)).about
+    names = re.findall(rf"(?i:\b{re.escape(relation)}),? (\w+)", f"{text}\n{other}") if relation else []
+    return len(set(filter(str.istitle, names))) < 2
+
+
+def conflict_keys(claim: Claim) -> set[str]:
+    """Two claims that conflict have one of these in common, so that few pairs of many need comparing."""
+    opposed = (f"opposites {n}" for n, sides in enumerate(_OPPOSITES) if any(claim.terms & s for s in sides))
+    return {*claim.terms, *opposed, *([f"attribute {claim.attribute}"] if claim.attribute else [])}
+
+
+def ended_claims(text: str) -> list[Claim]:
+    """What the text says is over: the "playing tennis" of "I stopped playing tennis in May"."""
+    text = own_words(text)
+    text = blank(text, [Span(day.start, day.end) for day in find_dates(text)])
+    parts = (_CUES["is_over"].subn(" ", span.of(text)) for span in clauses(text)[:_MOST_CLAUSES])
+    claims = (read_claim(rest) for rest, cues in parts if cues)
+    return [claim for claim in claims if claim.terms and not claim.negated]
+
+
+def is_ended_by(claim: Claim, ended: Claim) -> bool:
+    return claim.about == ended.about and not claim.negated and ended.terms <= claim.terms
 
 
 def read_claim(text: str) -> Claim:
@@ -80,7 +116,7 @@ def conflict(one: Claim, other: Claim) -> bool:
     return _numbers_differ(one, other) or _opposed(one, other) or _opposed(other, one)
 
 
-def _claims(text: str) -> list[Claim]:
+def claims_of(text: str) -> list[Claim]:
     text = own_words(text)
     claims = [read_claim(span.of(text)) for span in clauses(text)[:_MOST_CLAUSES]]
     # In "I have a second job, I work at the cinema", the cinema is an addition too.

@@ -61,6 +61,7 @@ class ParticipantRecord(BaseModel):
     name: Name = ""
     email: Annotated[str, Field(max_length=254), AfterValidator(storable)] = ""
     timezone: Zone = ""
+    former_tags: list[Tag] = []
 
 
 class PauseRecord(BaseModel):

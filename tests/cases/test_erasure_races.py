@@ -1,73 +1,22 @@
 """Erasure wins against whatever else is going on."""
 
-import json
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-
 import pytest
-from django.db import connection, transaction
-from django.test import Client
+from django.db import connection
 
 from memory.models import Delivery, Store
 from tests.support.api import ok
-from tests.support.races import ERASURES, MARK, Race
+from tests.support.races import (
+    ERASURES,
+    MARK,
+    InProcess,
+    Race,
+    elsewhere,
+    someone_waits_for_a_lock,
+    uncommitted,
+)
 from tests.support.service import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-class InProcess:
-    def __init__(self, secret):
-        self.client = Client(headers={"x-api-key": secret}, raise_request_exception=False)
-
-    def request(self, method, path, body):
-        answer = self.client.generic(method, path, json.dumps(body), "application/json")
-        return answer.status_code, answer.json() if answer.content else None
-
-    def close(self):
-        connection.close()
-
-
-def elsewhere(pool, action):
-    def run():
-        try:
-            return action()
-        finally:
-            connection.close()
-
-    return pool.submit(run)
-
-
-@contextmanager
-def uncommitted(action):
-    """Another connection has done this, and commits when the block ends."""
-    done, may_commit = threading.Event(), threading.Event()
-
-    @transaction.atomic
-    def hold():
-        try:
-            action()
-        finally:
-            done.set()
-        may_commit.wait(60)
-
-    with ThreadPoolExecutor(2) as pool:
-        holding = elsewhere(pool, hold)
-        done.wait()
-        try:
-            yield pool
-        finally:
-            may_commit.set()
-        holding.result()
-
-
-def someone_waits_for_a_lock():
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
-        )
-        return cursor.fetchall()
 
 
 def test_every_kind_of_erasure_succeeds_amid_a_calls_traffic(acme, traces):

@@ -1,10 +1,14 @@
-"""An erasure in the middle of a call's traffic, for a test and for a benchmark."""
+"""An erasure in the middle of a call's traffic, and requests that meet a lock."""
 
+import json
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+
+from django.db import connection, transaction
+from django.test import Client
 
 from tests.support.api import messages
 
@@ -114,3 +118,56 @@ class Race:
         self.seconds = max(self.seconds, time.perf_counter() - began)
         if status != 204:
             self.faults[f"{status} from erasing the {what}"] += 1
+
+
+class InProcess:
+    def __init__(self, secret):
+        self.client = Client(headers={"x-api-key": secret}, raise_request_exception=False)
+
+    def request(self, method, path, body):
+        answer = self.client.generic(method, path, json.dumps(body), "application/json")
+        return answer.status_code, answer.json() if answer.content else None
+
+    def close(self):
+        connection.close()
+
+
+def elsewhere(pool, action):
+    def run():
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    return pool.submit(run)
+
+
+@contextmanager
+def uncommitted(action):
+    """Another connection has done this, and commits when the block ends."""
+    done, may_commit = threading.Event(), threading.Event()
+
+    @transaction.atomic
+    def hold():
+        try:
+            action()
+        finally:
+            done.set()
+        may_commit.wait(60)
+
+    with ThreadPoolExecutor(2) as pool:
+        holding = elsewhere(pool, hold)
+        done.wait()
+        try:
+            yield pool
+        finally:
+            may_commit.set()
+        holding.result()
+
+
+def someone_waits_for_a_lock():
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+        )
+        return cursor.fetchall()

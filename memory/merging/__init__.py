@@ -1,0 +1,1 @@
+"""Working out what merging two people does. It only reads, so the preview and the merge share it."""
