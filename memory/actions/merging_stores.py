@@ -19,6 +19,7 @@ from memory.db.queue import queue_screening, queue_upkeep, wake_workers
 from memory.db.transactions import bump_revision, lock_rows, mark_merging, reload
 from memory.forgetting.applying import apply_plan
 from memory.forgetting.contents import Item, StoreContents
+from memory.forgetting.flag_reasons import drop_off_limits_reasons
 from memory.forgetting.related.refs import related_words, resolve
 from memory.merging.controls import MergedPins, merged_controls
 from memory.merging.interleaving import Interleaving
@@ -67,6 +68,7 @@ def combine_stores(pair: StorePair, actor: Actor) -> None:
     _relink(Store, {source.id: target.id})
     if reason := target.withheld_because:
         close_open_conversations(target, reason)
+    drop_off_limits_reasons(target)
     note_clearing(target)
     bump_revision(target)
     if settings.MODEL and target.topics.filter(checked=False).exists():

@@ -86,4 +86,7 @@ class MergePreview(Endpoint):
     @SCANS.limit
     def get(self, request: Request) -> Response:
         people = access_tags_to_merge(self.caller, **self.query(TagsToMerge))
-        return Response(PreviewOfMerge(preview_merge(*people)).data)
+        summary = preview_merge(*people)
+        for store_id in summary.stores_read:
+            self.store_to_read(str(store_id))
+        return Response(PreviewOfMerge(summary).data)

@@ -25,7 +25,7 @@ from memory.language.conflicts import (
 )
 from memory.language.terms import content_terms
 from memory.merging.controls import MergedPins
-from memory.models import Basis, Origin, Pal, PinnedMemory, ProfileFact, Store, TimelineEvent
+from memory.models import Basis, Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
 from memory.search.same_matter import same_matter
 
 Kind, FollowUp = TimelineEvent.Kind, TimelineEvent.FollowUp
@@ -122,7 +122,7 @@ def interleave(
         )
         if pair := next(((a, b) for a in mine for b in theirs if _is_one_occasion(a, b)), None):
             result.repeated[pair[0]] = pair[1]
-    _oppose_pins(result, (coming, own), pins, target.pal)
+    _oppose_pins(result, (coming, own), pins)
     return result
 
 
@@ -211,10 +211,10 @@ def _carry_follow_ups(
                 result.settled[plan] = told[0]
 
 
-def _oppose_pins(result: Interleaving, histories: Sequence[_History], pins: MergedPins, pal: Pal) -> None:
+def _oppose_pins(result: Interleaving, histories: Sequence[_History], pins: MergedPins) -> None:
     """Each store's pins apply to the other's facts. One whose pin is dropped may oppose another."""
     now = timezone.now()
-    staying = _Claims(pin for pin in (*pins.own, *pins.moving, *pal.pins.all()) if pin.is_in_force(now))
+    staying = _Claims(pin for pin in (*pins.own, *pins.moving) if pin.is_in_force(now))
     for history in histories:
         for fact, claims in history.facts.of.items():
             released = fact.contradicts in pins.dropped
@@ -222,5 +222,5 @@ def _oppose_pins(result: Interleaving, histories: Sequence[_History], pins: Merg
             for pin in () if opposed or fact.ended or fact in result.ended else staying.against(claims):
                 # The person's own pin does not outrank their correction.
                 outranks = fact.origin != Origin.CORRECTED or pin.author == PinnedMemory.Author.DEVELOPER
-                if outranks and (released or pin.store_id not in (None, fact.store_id)):
+                if outranks and (released or pin.store_id != fact.store_id):
                     result.overruled.setdefault(fact, pin)

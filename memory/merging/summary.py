@@ -81,6 +81,12 @@ class MergeSummary:
     stores: list[StoreSummary]
 
     @property
+    def stores_read(self) -> list[UUID]:
+        """Those whose content a preview may show."""
+        combined = (store for store in self.stores if store.combined)
+        return [id for store in combined for id in (store.from_memory_store_id, store.memory_store_id)]
+
+    @property
     def warnings(self) -> list[str]:
         return [
             f"{store.pal_name} would no longer know this, which may matter to their safety: {change.text}"

@@ -31,7 +31,7 @@ def unused_demo_pals(account: Account) -> QuerySet[Pal]:
 @atomic
 def remove_demo(account: Account, *, actor: Actor) -> tuple[int, int]:
     """Gives the numbers of people and PALs that went. A PAL that is in use stays, as the account's own."""
-    people = list(account.participants.filter(is_demo=True).order_by("id"))
+    people = list(account.participants.filter(is_demo=True, merged_into=None).order_by("id"))
     for participant in people:
         erase_participant(participant, actor=actor)
     # Locked, then looked at again: erasing a PAL would take along a first real call that came in between.

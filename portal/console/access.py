@@ -13,7 +13,6 @@ from memory.access.gates import (
     access_pal,
     access_pin,
     access_webhook,
-    participants_visible_to,
 )
 from memory.errors import Forbidden, Missing
 from memory.models import (
@@ -39,7 +38,14 @@ def access_run(caller: Caller, run_id: UUID, power: Power) -> ConsolidationRun:
 
 
 def access_person(caller: Caller, person_id: UUID) -> Participant:
-    return _one(caller, participants_visible_to(caller).filter(id=person_id), "person", Power.READ)
+    """The id of someone who has been merged leads to the merged person."""
+    tagged = access_tag(caller, person_id)
+    return tagged.merged_into or tagged
+
+
+def access_tag(caller: Caller, person_id: UUID) -> Participant:
+    """The row with this id, which may be a former tag's."""
+    return _one(caller, caller.account.participants.filter(id=person_id), "person", Power.READ)
 
 
 def access_membership(caller: Caller, membership_id: int) -> Membership:

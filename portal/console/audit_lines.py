@@ -95,7 +95,11 @@ def audit_lines(caller: Caller, entries: Sequence[AuditEntry]) -> list[AuditLine
             store.participant if store else people.get(entry.target_id) or people.get(str(entry.store_id))
         )
         target = targets.get(entry.id)
-        if entry.target_id and not target and not entry.names_a_person:
+        if (
+            entry.target_id
+            and not target
+            and not (entry.names_a_person or entry.action == Audit.STORE_MERGED)
+        ):
             target = Target(_("No longer kept"))
         return AuditLine(entry, actor, role, store, person, target, reasons.get(entry.id, ""))
 

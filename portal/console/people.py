@@ -29,13 +29,13 @@ def people(request: PageRequest, caller: Caller) -> HttpResponse:
     form = PeopleFilter(request, caller.account)
 
     def results() -> HttpResponse:
-        page = _page_of_people(request, caller, form.cleaned_data["q"]) if form.is_valid() else None
+        page = page_of_people(request, caller, form.cleaned_data["q"]) if form.is_valid() else None
         return render(request, "console/people/list.html", {"form": form, "page": page})
 
     return form.respond(results)
 
 
-def _page_of_people(request: PageRequest, caller: Caller, words: str) -> Page[Any]:
+def page_of_people(request: PageRequest, caller: Caller, words: str) -> Page[Any]:
     everyone = participants_visible_to(caller)
     if words:
         most = paginate(request, []).number * PAGE_SIZE + 1

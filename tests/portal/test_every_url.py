@@ -68,6 +68,7 @@ def furnish(api, tag, pal):
     ids = {
         "store_id": store.id,
         "person_id": store.participant_id,
+        "other_id": api.account.participants.create(tag=f"{tag}-as-a-guest").id,
         "pal_id": pal,
         "fact_id": memory.fact("Quillon")["fact_id"],
         "item_id": memory.event("Tromsdal")["event_id"],

@@ -26,7 +26,7 @@ from memory.imports.preview import ImportPreview, preview_import
 from memory.imports.running import run_import
 from memory.imports.uploads import queue_upload
 from memory.language.timezones import zone_names
-from memory.models import Account, Import, ImportRecord, Pal
+from memory.models import Account, Import, ImportRecord, Pal, Store
 from memory.shares import IMPORTS
 from memory.text.imported import Place
 from portal.common.forms import bind
@@ -197,7 +197,10 @@ def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpRespons
     job = access_import(caller, import_id)
     shown = outcome if (outcome := request.GET.get("outcome")) in Outcome.values else ""
     page = paginate(request, job.records.filter(outcome=shown) if shown else job.records.all())
-    stores = caller.account.stores.select_related("participant").in_bulk({row.store_id for row in page})
+    named = caller.account.stores.known_by(*{row.store_id for row in page if row.store_id})
+    stores: dict[UUID | None, Store] = {
+        store_id: store for store in named.select_related("participant") for store_id in store.all_ids
+    }
     rows = [
         (row, Place(row.number, row.unit, part=row.part), label_of(row.option), stores.get(row.store_id))
         for row in page

@@ -33,7 +33,8 @@ PLAIN_IDS = {"looked up through Store.former_ids": "AuditEntry.store_id ImportRe
 OWN_COLUMNS = {
     "the stricter, or the later": """Store.paused Store.consented_at Store.consent_given_by
         Store.name_withheld Store.reset_at Store.last_conversation_at Store.timezone""",
-    "worked out anew": "Store.revision Store.clearing Store.needs_upkeep Store.former_ids",
+    "worked out anew": """Store.revision Store.clearing Store.needs_upkeep Store.former_ids
+        Participant.search_text""",
     "the target's": "Store.id Store.lot Store.created_at Participant.id Participant.tag",
     "the target's, or else the source's": "Participant.name Participant.email Participant.timezone",
     "the same on both sides": "Store.group_tag Store.learning Participant.is_demo",
