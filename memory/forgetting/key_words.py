@@ -4,7 +4,7 @@ A rare word is a mention wherever it stands (see `term_signatures`). A common on
 grammar says that it is the same thing, and not someone else's, another kind, or the subject of a film.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -29,6 +29,11 @@ _POINTING = frozenset({"the", "this", "that"})
 _INDEFINITE = frozenset({"a", "an", "any", "no", "some"})
 # After these, a bare noun is the thing in general: "a film about cancer", "a run for cancer".
 _IN_GENERAL = frozenset({"about", "for", "on", "of", "against", "into", "like", "in"})
+
+_NO_NOUN = STOP_WORDS.union(
+    {"every", "each"}, *(ENGLISH.words[name] for name in ("common_verbs", "prepositions", "joiners"))
+)
+NOBODY = "-"
 
 
 class Use(Enum):
@@ -84,16 +89,41 @@ def _owner(said: Sequence[str], written: Sequence[str]) -> str | None:
     return None
 
 
+def whose_is(wanted: Collection[str], text: str, *, is_note: bool) -> str | None:
+    """Who has the thing with one of these stems: empty for the person, and None if the text does not tell.
+
+    It is `NOBODY` in an idiom ("technical debt"), and where it describes something else ("a cancer charity").
+    """
+    for clause in (span.of(text) for span in statements(text, is_verb)):
+        written = _TOKEN.findall(clause)
+        said = [fold(token) for token in written]
+        for at in (at for at, word in enumerate(said) if stem(word.removesuffix("'s")) in wanted):
+            before = said[at - 1] if at else ""
+            if (before in _INDEFINITE and _is_compound(said, at)) or _is_idiom(before, said[at]):
+                return NOBODY
+            if before in _OWN:
+                return ""
+            owner = _owner(said[:at], written)
+            if not at or before in _POINTING or before == "about" or owner in _ANOTHER:
+                return None
+            return "" if owner is None and (is_note or said[0] in _OWN) else owner
+    return None
+
+
+def _is_idiom(before: str, word: str) -> bool:
+    return is_private_word(word) and not is_private_word(f"{before} {word}", KeywordMatch.MAYBE)
+
+
 def _is_compound(said: Sequence[str], at: int) -> bool:
     """Whether it only describes the next word: "the cancer charity"."""
     after = said[at + 1] if at + 1 < len(said) and not said[at].endswith("'s") else ""
-    if not after.isalpha() or after in STOP_WORDS or after in ENGLISH.words["common_verbs"]:
+    if not after.isalpha() or after in _NO_NOUN:
         return False
     plain = is_verb(after) or after.endswith(("ed", "ly", "s")) or in_word_list(after, "times")
-    return not (plain or after in ENGLISH.words["adverbs_of_time"] or _is_private(after))
+    return not (plain or after in ENGLISH.words["adverbs_of_time"] or is_private_word(after))
 
 
-def _is_private(word: str, at_least: KeywordMatch = KeywordMatch.SURE) -> bool:
+def is_private_word(word: str, at_least: KeywordMatch = KeywordMatch.SURE) -> bool:
     tokens = TokenizedText(word)
     return any(lexicon(name).match_level(tokens) >= at_least for name in CATEGORIES)
 
@@ -107,7 +137,7 @@ def key_words_of(item: Item) -> Iterator[KeyWord]:
             word = unit.words[0]
             if unit.part is not NotePart.OBJECT or unit.name or word not in said:
                 continue
-            if in_word_list(word, "people") or in_word_list(word, "occupations") or not _is_private(word):
+            if in_word_list(word, "people") or in_word_list(word, "occupations") or not is_private_word(word):
                 continue
             # "Diagnosed" and "prescribed" are said of any illness.
             if not word.endswith("ed"):
@@ -115,13 +145,15 @@ def key_words_of(item: Item) -> Iterator[KeyWord]:
                 yield KeyWord(word, frozenset(terms(clause)) - {whose}, whose)
 
 
-def take_key_word_mentions(plan: Plan, items: Iterable[Item], allowed: TurnFilter = any_turn) -> None:
-    """Add the clauses, items and summary sentences that speak of these items by a key word."""
+def take_key_word_mentions(
+    plan: Plan, keys: Iterable[KeyWord], allowed: TurnFilter = any_turn, may_go: Callable[[Item], bool] = bool
+) -> None:
+    """Add the clauses, items and summary sentences that speak of the same things by these words."""
     contents = plan.contents
-    for key in dict.fromkeys(key for item in items for key in key_words_of(item)):
+    for key in dict.fromkeys(keys):
         wanted = [stem(key.word)]
         turns = list(filter(allowed, contents.load_turns(contents.turn_words.with_any(wanted))))
-        others = contents.load_items(contents.item_words.with_any(wanted))
+        others = list(filter(may_go, contents.load_items(contents.item_words.with_any(wanted))))
         sentences = contents.load_sentences(contents.sentence_words.with_any(wanted))
         texts = {turn.text for turn in turns} | {own_words(other.text) for other in others}
         uses = {text: _uses_by_clause(key, text) for text in texts | {each.text for each in sentences}}
@@ -140,7 +172,7 @@ def take_key_word_mentions(plan: Plan, items: Iterable[Item], allowed: TurnFilte
         plan.take_all(
             [other for other in others if other.id not in plan.items and sure[own_words(other.text)]]
         )
-        plan.take_sentences(sentence for sentence in sentences if sure[sentence.text])
+        plan.take_sentences_said([sentence for sentence in sentences if sure[sentence.text]], allowed)
         if not key.whose:
             plan.guards.append(Signature(frozenset({frozenset({OWN + stem(key.word)})})))
 

@@ -8,8 +8,8 @@ from uuid import UUID
 from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of, owner_of
 from memory.forgetting.mentions import find_mentions, mentions, quotation_mentions, signature_of_quotation
 from memory.forgetting.term_signatures import Signature, signature_of
-from memory.language.quotations import unframed
-from memory.language.terms import content_terms
+from memory.language.quotations import lead_of, own_words, unframed
+from memory.language.terms import content_terms, words
 from memory.models import (
     Basis,
     Conversation,
@@ -34,6 +34,7 @@ Finder = Callable[[Sequence[Turn]], Mapping[int, Sequence[Span]]]
 _MOST_WEIGHED = 20
 # How many turns apart the words of one mention can lie: "Do you have pets?" "A cat." "Her name?" "Juno."
 _MENTION_TURNS = 3
+_SOMEONE = frozenset({"he", "she", "they", "his", "her", "their", "him", "them"})
 
 
 def any_turn(turn: Turn) -> bool:
@@ -77,6 +78,8 @@ class Plan:
         """Filled in for a preview. None of it goes."""
         self.kept: dict[UUID, Item] = {}
         """Items that would go, but that the person chose to keep."""
+        self.lookalikes: list[Item] = []
+        """Items that share its key word, and are about someone or something else. They are only offered."""
         self.names: list[str] = []
         """The people and places that a topic covers too."""
         self.unread_turns = 0
@@ -124,6 +127,9 @@ class Plan:
     def signature(self, item: Item, keep: str = "") -> Signature:
         subject = item.subject if isinstance(item, ProfileFact) else ""
         quotes, keep = self.contents.quotes_of(item), unframed(keep)
+        if introduced := self.terms_of(self._introductions(item)):
+            keep = f"{keep} {lead_of(item.text)}"
+            quotes = [quote for quote in quotes if not introduced.issuperset(content_terms(quote))]
         key = (item.form, item.text, subject, keep, *sorted(set(quotes)))
         if key in self._signatures:
             return self._signatures[key]
@@ -202,6 +208,12 @@ class Plan:
     def take_sentences(self, sentences: Iterable[Sentence]) -> None:
         self.sentences |= {sentence.id: sentence for sentence in sentences}
 
+    def take_sentences_said(self, sentences: Iterable[Sentence], allowed: TurnFilter) -> None:
+        """Those that rest on allowed turns alone. A roll-up's sentence goes with the one that it repeats."""
+        own = [each for each in sentences if each.rests_on_id is None]
+        sources, turns = self.contents.sources_of_sentences(own), self.contents.turns
+        self.take_sentences(each for each in own if all(allowed(turns[s.turn_id]) for s in sources[each.id]))
+
     def spare(self, sources: Iterable[Source]) -> None:
         """Cancel any planned cut that reaches into these words."""
         for source in sources:
@@ -214,11 +226,23 @@ class Plan:
         """Leave these items, and the words that they were learned from. Call it after the last cut."""
         for item in items:
             self.kept[item.id] = item
-            self.items.pop(item.id, None)
-            for turn_id, own in self._own_words(item, None):
-                if turn_id in self.cuts:
-                    text, left = self.contents.turns[turn_id].text, spans.without(self.cuts[turn_id], own)
-                    self.cuts[turn_id] = [span for span in left if markers.has_words(span.of(text))]
+            self._put_back(item)
+
+    def leave(self, lookalikes: Sequence[Item]) -> None:
+        """As `keep`, but they may yet be chosen."""
+        self.lookalikes += lookalikes
+        for item in lookalikes:
+            self._put_back(item)
+        ids = {item.id for item in lookalikes}
+        theirs = {id for id, s in self.sentences.items() if (s.about_fact_id or s.about_event_id) in ids}
+        self.sentences = {id: s for id, s in self.sentences.items() if theirs.isdisjoint((id, s.rests_on_id))}
+
+    def _put_back(self, item: Item) -> None:
+        self.items.pop(item.id, None)
+        for turn_id, own in self._own_words(item, None):
+            if turn_id in self.cuts:
+                text, left = self.contents.turns[turn_id].text, spans.without(self.cuts[turn_id], own)
+                self.cuts[turn_id] = [span for span in left if markers.has_words(span.of(text))]
 
     def complete(self) -> "Plan":
         """Add the items and summary sentences whose sources are among the words to be cut."""
@@ -298,6 +322,19 @@ class Plan:
                 else [source.span],
             )
             for source in sources
+            if source not in self._introductions(item)
+        ]
+
+    def _introductions(self, item: Item) -> list[Source]:
+        """Of About “My son is nine”: “He wets the bed”, the first sentence, if another item rests on it."""
+        lead, own = set(content_terms(lead_of(item.text))), own_words(item.text)
+        if not lead or _SOMEONE.isdisjoint(word.partition("'")[0] for word in words(own)):
+            return []
+        told = set(content_terms(own)) - lead
+        return [
+            source
+            for source in self.contents.sources_of(item)
+            if told and told.isdisjoint(self.terms_of([source])) and self._is_shared(source)
         ]
 
     def _narrowed(self, source: Source, signature: Signature) -> list[Span]:

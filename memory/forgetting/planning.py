@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from memory.context.names import gives_name
 from memory.forgetting.contents import Cuts, Item, StoreContents, owner_of
-from memory.forgetting.key_words import take_key_word_mentions
+from memory.forgetting.key_words import key_words_of, take_key_word_mentions
+from memory.forgetting.lookalikes import incidental_names, leave_lookalikes
 from memory.forgetting.mentions import mentions, similar
 from memory.forgetting.plan import Plan
-from memory.language.quotations import lead_of, unframed
+from memory.language.quotations import is_quotation, lead_of, own_words, unframed
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, Store, TimelineEvent
 from memory.screening.dialogue import USER
@@ -31,17 +32,19 @@ def plan_item(item: Item, contents: StoreContents | None = None) -> Plan:
     # Forgetting an old value leaves the newer ones, though they share words with it.
     newer = contents.versions_after(item)
     keep = " ".join(unframed(version.text) for version in newer)
-    for version in (item, *contents.versions_before(item)):
-        plan.signatures.append(plan.signature(version, keep))
+    versions = [item, *contents.versions_before(item)]
+    for version in versions:
+        plan.signatures.append(plan.signature(version, f"{keep} {incidental_names(plan, version)}".strip()))
         plan.take(version, plan.signatures[-1])
     plan.statements = [unframed(item.text), *contents.quotes_of(item)[:1]]
     others = [*_restating(item, _sharing_rare_words(item, contents)), *plan.mentioning_items()]
     plan.take_all([other for other in others if other.id not in plan.items and other not in newer])
     if not newer:
-        take_key_word_mentions(plan, [item])
+        take_key_word_mentions(plan, key_words_of(item))
     plan.cut_mentions(plan.signatures)
     plan.spare(source for version in newer for source in contents.sources_of(version))
     plan.take_sentences(plan.mentioning_sentences(plan.signatures))
+    leave_lookalikes(plan, own_words(item.text), is_note=not is_quotation(item.text), meant=versions)
     plan.note_pins(lambda text: mentions([*plan.signatures, *plan.guards], text))
     plan.withholds_name = any(map(gives_name, plan.complete().facts))
     return plan

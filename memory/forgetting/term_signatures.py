@@ -249,8 +249,8 @@ def figures_in(text: str) -> set[str]:
 
 def echo_signatures_of(texts: Iterable[str]) -> list[Signature]:
     """A signature for each rare word and name in texts that were not kept, to find the PAL's echoes by."""
-    units = (
-        unit for text in texts for span in statements(text, is_verb) for unit in read_note(span.of(text))
-    )
+    said = (span.of(text) for text in texts for span in statements(text, is_verb))
+    # A first word's capital tells nothing, unless all the words have one, as in the bare answer "Costa".
+    units = (unit for each in said for unit in read_note(f"at {each}" if each.istitle() else each))
     found = dict.fromkeys(frozenset(map(stem, unit.words)) for unit in units if unit.distinctive)
     return [Signature(frozenset({terms})) for terms in list(found)[-_MOST_ECHO_WORDS:]]

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from memory import limits
+from memory.context.names import NAME_ATTRIBUTES
 from memory.forgetting.plan import Plan
 from memory.language.clauses import sentences
 from memory.language.note_words import in_word_list
@@ -57,7 +58,10 @@ def tied_names(plan: Plan, topic: str) -> list[str]:
         return []
     found = [name for name in names_of(plan, topic) if name.istitle()]
     store = plan.store
-    taken = set(terms(f"{topic} {store.pal.name} {store.participant.name if store.participant else ''}"))
+    own = [fact.text for fact in plan.contents.facts.filter(subject="", attribute__in=NAME_ATTRIBUTES)]
+    taken = set(
+        terms(" ".join([topic, store.pal.name, store.participant.name if store.participant else "", *own]))
+    )
     with suppress(EmbedderUnavailable):
         for name, places in _names_near_cuts(plan, topic).items():
             if taken.isdisjoint(content_terms(name)) and _is_tied(plan, topic, name, places):

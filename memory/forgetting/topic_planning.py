@@ -11,6 +11,8 @@ from uuid import UUID
 
 from memory.context.names import NAME_ATTRIBUTES, gives_name
 from memory.forgetting.contents import Item, StoreContents, lines_of
+from memory.forgetting.key_words import key_words_of, take_key_word_mentions
+from memory.forgetting.lookalikes import leave_lookalikes
 from memory.forgetting.mentions import detail_pattern, find_echoes, mentions
 from memory.forgetting.plan import Plan, TurnFilter, any_turn
 from memory.forgetting.term_signatures import Signature, signature_of_subject
@@ -20,7 +22,7 @@ from memory.language.clauses import statements
 from memory.language.note_words import is_verb
 from memory.language.quotations import unframed
 from memory.language.references import refers_back
-from memory.language.terms import content_terms, words
+from memory.language.terms import content_terms, stem, terms, words
 from memory.models import ProfileFact, Store, Turn
 from memory.screening.dialogue import USER
 from memory.screening.topics import find_topics, match_texts
@@ -91,6 +93,10 @@ def plan_spoken(
         going = _take_matching(plan, shortlist, earlier, known_before)
         plan.signatures += map(signature_of_subject, names_of(plan, subject))
         _take_the_rest(plan, subject, going, earlier, known_before)
+        leave_lookalikes(plan, subject, is_note=False)
+        keys = (key for item in plan.items.values() for key in key_words_of(item))
+        named = [key for key in keys if stem(key.word) in terms(subject)]
+        take_key_word_mentions(plan, named, earlier, known_before)
     else:
         plan.items = {i.id: i for i in contents.load_items(contents.item_words.ids) if known_before(i)}
         for turn in filter(earlier, contents.load_turns(contents.turn_words.ids)):
@@ -159,11 +165,7 @@ def _take_the_rest(
     )
     plan.cut_mentions(plan.signatures, allowed)
     plan.cut_mentions(list(map(plan.signature, going)), lambda turn: turn.role != USER and allowed(turn))
-    sentences = [each for each in plan.mentioning_sentences(plan.signatures) if each.rests_on_id is None]
-    sources = contents.sources_of_sentences(sentences)
-    plan.take_sentences(
-        each for each in sentences if all(allowed(contents.turns[s.turn_id]) for s in sources[each.id])
-    )
+    plan.take_sentences_said(plan.mentioning_sentences(plan.signatures), allowed)
     said = dict.fromkeys(unframed(item.text) for item in going)
     plan.statements += [subject, *list(said)[:_STATEMENTS]]
 

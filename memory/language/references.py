@@ -1,4 +1,4 @@
-"""Whether a statement leans on the one before it."""
+"""How a sentence stands to its neighbours: whether it leans on the one before, or awaits an answer."""
 
 from memory.language.terms import words
 from memory.language.wordlists import ENGLISH
@@ -8,6 +8,15 @@ _SKIPPED = ENGLISH.words["openers"] | {"and", "but", "so", "plus", "just", "wow"
 
 def changes_subject(text: str) -> bool:
     return ENGLISH.patterns["new_subject"].search(" ".join(words(text[:60])[:5])) is not None
+
+
+def asks(sentence: str) -> bool:
+    """Speech to text may leave the question mark out, and "Tell me where you work" has none."""
+    said = [word for word in words(sentence[:200]) if word not in _SKIPPED]
+    if sentence.endswith("?") or ENGLISH.patterns["tell_me"].search(" ".join(said)):
+        return True
+    opening = ENGLISH.words["question_words"] | ENGLISH.words["auxiliaries"]
+    return sentence[-1:].isalnum() and not opening.isdisjoint(said[:1])
 
 
 def refers_back(text: str) -> bool:

@@ -168,9 +168,20 @@ def _with_subject(text: str, start: int, position: int) -> RequestPhrase | None:
     subject = subject.strip(' \t"“”')
     if not markers.has_words(subject) or SPOKEN.patterns["editing"].search(subject):
         return None
-    if SPOKEN.patterns["in_passing"].match(text, start):
+    if SPOKEN.patterns["in_passing"].match(text, start) or _brushes_aside(text, span):
         return None
     return _forgetting(subject, span, text[start:position])
+
+
+def _brushes_aside(text: str, request: Span) -> bool:
+    """ "Forget my diet, it's my birthday" asks for nothing to be erased."""
+    rest = text[request.end : request.end + _NEARBY]
+    return bool(
+        SPOKEN.patterns["bare_forget"].match(text, request.start)
+        and not request.of(text).endswith(".")
+        and says_something(rest)
+        and not SPOKEN.patterns["wants_privacy"].search(rest)
+    )
 
 
 def _forgetting(subject: str, span: Span, wording: str) -> RequestPhrase | None:
@@ -293,7 +304,7 @@ class _RequestTracker:
 
     def read(self, index: int) -> None:
         text = self.lines[index][1]
-        phrases = [phrase for phrase in find_phrases(text) if not self._fails_to_recall(index, phrase)]
+        phrases = [phrase for phrase in find_phrases(text) if not self._is_an_answer(index, phrase)]
         self._follow_the_record(index, phrases)
         self._take_back(index, phrases)
         for phrase in phrases:
@@ -307,16 +318,27 @@ class _RequestTracker:
         if says_something(text) or markers.find_markers(text):
             self.statements.append(index)
 
-    def _fails_to_recall(self, index: int, phrase: RequestPhrase) -> bool:
-        """Asked "Do you remember the rule?", a person's "Hmm, don't remember that" is an answer."""
+    def _is_an_answer(self, index: int, phrase: RequestPhrase) -> bool:
+        """As "Don't remember that" is to "Do you remember?", or "Scratch that, at eight" to an offer."""
         role, question = self.lines[index - 1] if index else (USER, "")
         text = self.lines[index][1]
+        if (
+            role == USER
+            or phrase.kind is not RequestKind.TAKE_BACK
+            or says_something(text[: phrase.span.start])
+        ):
+            return False
+        patterns, asked, wording, rest = (
+            SPOKEN.patterns,
+            question[-300:],
+            phrase.span.of(text),
+            text[phrase.span.end :],
+        )
+        if patterns["asking_to_recall"].search(asked) and patterns["not_recalling"].fullmatch(wording):
+            return True
+        goes_on = says_something(rest) and not patterns["wants_privacy"].search(rest)
         return bool(
-            role != USER
-            and phrase.kind is RequestKind.TAKE_BACK
-            and SPOKEN.patterns["asking_to_recall"].search(question[-200:])
-            and SPOKEN.patterns["not_recalling"].fullmatch(phrase.span.of(text))
-            and not says_something(text[: phrase.span.start])
+            goes_on and patterns["offering"].search(asked) and patterns["turning_down"].fullmatch(wording)
         )
 
     def _follow_the_record(self, index: int, phrases: list[RequestPhrase]) -> None:

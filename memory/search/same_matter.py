@@ -38,15 +38,18 @@ def other_mentions(event: TimelineEvent, *, ask: bool, any_day: bool = False) ->
     if not others:
         return []
     sharing = Source.objects.filter(Exists(same_words), event__in=others).values_list("event", flat=True)
-    return same_matter(event, others, same_source=set(sharing), any_day=any_day)
+    return _same(event, others, set(sharing), any_day)
 
 
 def same_matter(
-    event: TimelineEvent,
-    others: Sequence[TimelineEvent],
-    *,
-    same_source: Collection[UUID] = (),
-    any_day: bool = False,
+    event: TimelineEvent, others: Sequence[TimelineEvent], *, same_source: Collection[UUID] = ()
+) -> list[TimelineEvent]:
+    """Among the same speaker's. `other_mentions` also has the PAL's promise to ask about a plan."""
+    return _same(event, [other for other in others if other.by == event.by], same_source, any_day=False)
+
+
+def _same(
+    event: TimelineEvent, others: Sequence[TimelineEvent], same_source: Collection[UUID], any_day: bool
 ) -> list[TimelineEvent]:
     """With no embedder, words decide.
 
@@ -106,7 +109,7 @@ def _nearness_needed(one: _Mention, other: _Mention, same_source: bool, any_day:
     # "Next month" takes in too many days to point to any one plan.
     same_day = one.shares_a_day_with(other, within=timedelta(days=14))
     over_on = None if earlier.event.recurs_days else earlier.event.ends_on
-    if one.event.by != other.event.by or (over_on and not same_day and later.said_on - over_on > _LONG_AFTER):
+    if over_on and not same_day and later.said_on - over_on > _LONG_AFTER:
         return None
     if one.matter.is_told_apart_from(other.matter):
         return None

@@ -130,3 +130,13 @@ def test_what_cannot_be_asked_about_is_refused(anna):
     assert change(anna, anna.event("", kind="conversation"), ask=False).json()["code"] == "no_follow_up"
     ok(change(anna, event, starts_on="2026-03-19", reason="changed"))
     assert change(anna, event, ask=True).json()["code"] == "not_current"
+
+
+@pytest.mark.parametrize(
+    "promise", ["I'll ask you how the interview went next time.", "I'll remind you about your job interview tomorrow."]
+)
+def test_the_pals_promise_to_ask_does_not_undo_the_choice(anna, promise):
+    silenced(anna)
+    anna.talk("Bye for now.", f"P: {promise}", at=WEDNESDAY)
+    assert any(event["by"] == "assistant" for event in anna.events("interview"))
+    assert_listed_and_never_asked(anna)

@@ -33,6 +33,8 @@ def texts(entries):
         ("I was diagnosed with breast cancer.", "The cancer hasn't spread.", "cancer"),
         ("I've been living with anxiety since university.", "um my anxiety gets bad on the tube", "anxiety"),
         ("My father has prostate cancer.", "Dad's cancer is responding to the treatment.", "cancer"),
+        ("I was diagnosed with depression.", "I've had depression since uni.", "depression"),
+        ("I was diagnosed with depression.", "I struggle with depression every winter.", "depression"),
         ("I'm carrying a lot of credit card debt.", "The debt keeps me up at night.", "debt"),
     ],
 )
@@ -61,6 +63,96 @@ def test_the_same_word_for_something_else_stays(anna, other):
     call = anna.talk(other, at=LATER)
     ok(anna.api.delete(url))
     assert call.words == [other]
+
+
+@pytest.mark.parametrize("how", ["pressed", "spoken"])
+@pytest.mark.parametrize(
+    ("secret", "word", "other", "stays"),
+    [
+        ("My son is allergic to penicillin.", "penicillin", "I'm allergic to penicillin.", "penicillin"),
+        ("I have diabetes.", "diabetes", "My dad has diabetes too.", "diabetes"),
+        ("My sister has epilepsy.", "epilepsy", "My nephew has epilepsy.", "nephew"),
+        ("I'm in a lot of debt.", "debt", "I work on technical debt at Monzo.", "Monzo"),
+    ],
+)
+def test_the_same_thing_of_someone_elses_is_only_offered(anna, secret, word, other, stays, how):
+    first = anna.talk(secret, at=MONDAY)
+    url = stating(anna, word)
+    call = anna.talk(other, at=LATER)
+    if how == "pressed":
+        assert stays.lower() in texts(related(anna, url)).lower()
+        ok(anna.api.delete(url))
+    else:
+        anna.talk(f"Please forget that {secret.replace('My', 'my')}")
+    assert (first.words, call.words) == (["[forgotten]"], [other])
+    assert len(anna.facts(stays) + anna.events(stays)) == 1
+
+
+def test_someone_elses_goes_too_if_it_is_chosen(anna, traces):
+    anna.talk("I have diabetes.", at=MONDAY)
+    url = stating(anna, "diabetes")
+    anna.talk("My dad has diabetes too.", at=LATER)
+    ok(anna.api.delete(url, also="all"))
+    assert traces.of("diabetes") == []
+
+
+@pytest.mark.parametrize(
+    ("secret", "word", "others", "name"),
+    [
+        (
+            "I had an abortion in Leeds.",
+            "abortion",
+            ["I live in Leeds.", "I work at Leeds General."],
+            "Leeds",
+        ),
+        ("I crashed my car with Sam last year.", "crashed", ["My husband Sam is a nurse."], "Sam"),
+    ],
+)
+def test_where_or_with_whom_it_happened_keeps_its_own_place(anna, traces, secret, word, others, name):
+    anna.talk(secret, at=MONDAY)
+    url = stating(anna, word)
+    call = anna.talk(*others, at=LATER)
+    ok(anna.api.delete(url))
+    assert traces.of(word) == []
+    assert (call.words, len(anna.facts(name))) == (others, len(others))
+
+
+def test_the_sentence_that_only_says_who_is_meant_stays(anna, traces):
+    call = anna.talk("My son Leo is nine. He wets the bed.", at=MONDAY)
+    ok(anna.api.delete(stating(anna, "wets")))
+    assert traces.of("wets") == []
+    assert (call.words, len(anna.facts("nine"))) == (["My son Leo is nine. [forgotten]"], 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "asked", "word", "staying"),
+    [
+        (
+            ["I was diagnosed with depression.", "My depression is worse in winter."],
+            "Forget that I was diagnosed with depression.",
+            "depression",
+            [],
+        ),
+        (
+            ["I was diagnosed with breast cancer.", "The cancer hasn't spread."],
+            "Forget what I told you about my breast cancer.",
+            "cancer",
+            [],
+        ),
+        (
+            ["I was diagnosed with breast cancer.", "My aunt has lung cancer."],
+            "Forget what I said about my cancer.",
+            "breast",
+            ["aunt"],
+        ),
+    ],
+)
+def test_a_spoken_request_has_the_same_sure_reach(anna, traces, said, asked, word, staying):
+    for line, at in zip(said, (MONDAY, LATER), strict=True):
+        anna.talk(line, at=at)
+    anna.talk(asked)
+    assert traces.of(word) == []
+    assert all(anna.facts(each) for each in staying)
 
 
 def test_a_word_that_could_be_either_persons_is_only_offered(anna):

@@ -261,6 +261,8 @@ def test_a_roles_never_keep_rules_screen_saved_turns(acme, traces):
             "I put 200 on the Knicks game last night.",
             ["Starbucks", "Knicks"],
         ),
+        ("Tell me where you work.", "Costa", "I put 200 on the Knicks game last night.", ["Costa", "Knicks"]),
+        ("so where do you work", "Costa", "I put 200 on the Knicks game last night.", ["Costa", "Knicks"]),
         (
             "Which company are you at?",
             "oh um at Novartis",

@@ -44,7 +44,7 @@ def find_candidates(plan: Plan, subject: Subject, within: Store) -> list[Candida
     items = [
         item
         for item in contents.load_items([*owners, *map(owner_of, cited)])
-        if item.id not in plan.items and item.id not in plan.kept and _is_offered(item, within)
+        if is_offered(plan, item, within)
     ]
     found: dict[object, Candidate] = {item.id: Candidate(related_item(item)) for item in items}
     backing = [s for s in cited if (owner_of(s) in found or owner_of(s) in plan.kept) and not s.withdrawn]
@@ -61,9 +61,10 @@ def find_candidates(plan: Plan, subject: Subject, within: Store) -> list[Candida
     return [candidate for candidate in found.values() if candidate.wordings]
 
 
-def _is_offered(item: Item, within: Store) -> bool:
+def is_offered(plan: Plan, item: Item, within: Store) -> bool:
     """An earlier version goes with the one that replaced it."""
-    return item.replaced_by_id is None and (item.store_id == within.id or not within.is_group)
+    undecided = item.id not in plan.items and item.id not in plan.kept and item.replaced_by_id is None
+    return undecided and (item.store_id == within.id or not within.is_group)
 
 
 def _add_words(

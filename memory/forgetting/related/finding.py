@@ -9,7 +9,8 @@ from django.conf import settings
 
 from memory import limits
 from memory.forgetting.plan import Plan, Related
-from memory.forgetting.related.candidates import Candidate, find_candidates
+from memory.forgetting.related.candidates import Candidate, find_candidates, is_offered
+from memory.forgetting.related.refs import related_item
 from memory.forgetting.related.scoring import OFFER_FROM, Subject
 from memory.models import Store
 from memory.providers.chat import ChatMessage, ChatModel, object_schema
@@ -30,21 +31,27 @@ _SCHEMA = object_schema(related={"type": "array", "items": {"type": "integer"}})
 
 def find_related(plan: Plan, *, within: Store | None = None, ask_model: bool = False) -> list[Related]:
     """The likeliest first. Through a group (`within`), only its own items. Ask the model under no lock."""
+    within = within or plan.store
+    lookalikes = [related_item(item) for item in plan.lookalikes if is_offered(plan, item, within)]
+    found = {entry.ref: entry for entry in (*_by_meaning(plan, within, ask_model), *lookalikes)}
+    return list(found.values())[: limits.RELATED]
+
+
+def _by_meaning(plan: Plan, within: Store, ask_model: bool) -> list[Related]:
     statements = [text[:_LONGEST_READ] for text in dict.fromkeys(plan.statements)]
     if not statements:
         return []
     try:
         subject = Subject(statements, local_embedder().embed(statements))
-        scored = _scored(subject, find_candidates(plan, subject, within or plan.store))
+        scored = _scored(subject, find_candidates(plan, subject, within))
     except EmbedderUnavailable:
         return []
     picked = (
         _models_choice(statements, [entry for entry, _ in scored]) if ask_model and settings.MODEL else None
     )
     if picked is None:
-        return [entry for entry, score in scored if score >= OFFER_FROM][: limits.RELATED]
-    chosen = (entry for place, (entry, score) in enumerate(scored) if place in picked or score >= _LIKELY)
-    return list(chosen)[: limits.RELATED]
+        return [entry for entry, score in scored if score >= OFFER_FROM]
+    return [entry for place, (entry, score) in enumerate(scored) if place in picked or score >= _LIKELY]
 
 
 def _scored(subject: Subject, candidates: Sequence[Candidate]) -> list[tuple[Related, float]]:

@@ -7,7 +7,7 @@ from itertools import dropwhile
 
 from memory.language.clauses import sentences, statements
 from memory.language.note_words import is_verb
-from memory.language.references import changes_subject, refers_back
+from memory.language.references import asks, changes_subject, refers_back
 from memory.language.terms import content_terms, words
 from memory.language.vocabulary import is_specific_term
 from memory.language.wordlists import ENGLISH
@@ -177,7 +177,7 @@ def _pals_sentences(matcher: TopicMatcher, said: list[str], persons: _TurnState)
 def _last_question(said: list[str]) -> int | None:
     """Where the question is that the next turn answers. A marker may have been one."""
     closing = range(len(said) - 1, max(len(said) - 3, -1), -1)
-    return next((at for at in closing if said[at].endswith("?") or said[at] == markers.NOT_KEPT), None)
+    return next((at for at in closing if said[at] == markers.NOT_KEPT or asks(said[at])), None)
 
 
 def _summed_up(said: list[str], verdicts: list[bool]) -> _TurnState:

@@ -3,12 +3,20 @@
 from memory.language.note_words import is_verb
 from memory.language.terms import words
 from memory.language.wordlists import ENGLISH
+from memory.screening.topics import match_texts
 from memory.screening.topics.lexicon import CATEGORIES, KeywordMatch, TokenizedText, known_as, lexicon
 
 NEUTRAL = "a private matter"
 # Naming these tells the PAL what to steer around, and is no secret.
 _PLAIN = frozenset({*CATEGORIES, "divorce", "ex", "weight", "pay"})
+_INTIMATE = ("health", "sex and relationships", "legal trouble")
 _LONGEST_NAME = 6
+
+
+def new_label(topic: str) -> str:
+    """As `label_for`, and by meaning too, which takes too long for every context."""
+    is_intimate = known_as(topic) not in _PLAIN and match_texts(_INTIMATE, [topic])[0]
+    return NEUTRAL if is_intimate else label_for(topic)
 
 
 def label_for(topic: str) -> str:
