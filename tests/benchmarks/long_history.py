@@ -1,89 +1,96 @@
 """What previews and forgetting cost in a store with a long history, as multiples of a search of it.
 
-Requests go through the API in this process. The store is made anew each time, since forgetting changes it.
+It runs against the real `start`, on a store that is made anew. Each figure is a median, and before each
+request the workers finish what the last one left them. It fails if a figure is more than ten searches.
 """
 
 import argparse
+import sys
 import time
+from contextlib import closing
 from statistics import median
 
 from tests.benchmarks import bench
-from tests.benchmarks.serving import scratch_folder
+from tests.benchmarks.serving import Connection, say, scratch_folder, service_in
 
 AIM = 10
-QUERIES = [
-    "Where does my sister live?",
-    "the job interview",
-    "what did I cook",
-    "my dog's name",
-    "holiday plans",
-]
+QUERIES = ["Where does my sister live?", "the job interview", "what did I cook", "my dog's name", "holiday"]
 # Each is said once, and then forgotten in one of the ways that are timed.
-SAID = {
-    "accordion": "My cousin Wilhelmina plays the accordion.",
+FACTS = {
     "epilepsy": "I was diagnosed with epilepsy last spring.",
     "kayak": "I keep a red kayak at the marina.",
-    "ferrets": "I have two ferrets.",
-    "bankruptcy": "I filed for bankruptcy last year.",
-    "Thessaloniki": "I grew up in Thessaloniki.",
+    "bassoon": "I play the bassoon.",
 }
+SPOKEN = ["I have two ferrets.", "I grew up in Thessaloniki."]
+TOPICS = {
+    "my bankruptcy": "I filed for bankruptcy last year.",
+    "gambling": "I lost all of it at the casino.",
+    "my divorce": "I'm going through a divorce.",
+}
+
+
+def requests_to_time(memory):
+    facts = [f"{memory.url}/profile/{memory.fact(word)['fact_id']}" for word in FACTS]
+    repeated = f"{memory.url}/profile/{memory.facts()[-1]['fact_id']}"
+    call, topics = f"{memory.start('Hello.').url}/messages", f"{memory.url}/off-limits"
+
+    def spoken(subject):
+        request = {"role": "user", "content": f"Forget what I told you about {subject}."}
+        return "POST", call, {"messages": [request]}
+
+    return {
+        "Warming up": [spoken("the zeppelin"), ("POST", f"{topics}/preview", {"topic": "zeppelins"})] * 2,
+        "A search": [("POST", f"{memory.url}/search", {"query": query}) for query in QUERIES * 3],
+        "Preview of a fact": [("GET", f"{url}/preview-delete") for url in facts],
+        "Forgetting it, with all that is related": [("DELETE", f"{url}?also=all") for url in facts],
+        "Preview of a fact said in one conversation of forty": [("GET", f"{repeated}/preview-delete")],
+        "Forgetting that": [("DELETE", repeated)],
+        "A spoken request": [spoken(subject) for subject in ("my ex", "the ferrets", "Thessaloniki")],
+        "Preview of a topic in the person's words": [
+            ("POST", f"{topics}/preview", {"topic": topic}) for topic in TOPICS
+        ],
+        "Adding it": [("POST", topics, {"topic": topic}) for topic in TOPICS],
+        "Preview of the topic health": [("POST", f"{topics}/preview", {"topic": "health"})],
+        "Adding that": [("POST", topics, {"topic": "health"})],
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--conversations", type=int, default=2000)
     options = parser.parse_args()
-    bench.set_up(scratch_folder("long-history"), cache_vectors=False)
+    bench.set_up(folder := scratch_folder("long-history"))
     from tests.benchmarks.large_store import large_store
-    from tests.support.api import ok
 
+    say("Building the store")
     api = bench.client(fresh=False)
     memory = large_store(api, options.conversations)
-    for line in list(SAID.values())[1:]:
+    for line in (*FACTS.values(), *SPOKEN, *TOPICS.values()):
         memory.talk(line)
-    urls = [f"{memory.url}/profile/{memory.fact(word)['fact_id']}" for word in list(SAID)[:3]]
-    repeated = f"{memory.url}/profile/{memory.facts()[-1]['fact_id']}"
-    call = memory.start("Hello.")
-    call.say("Forget what I told you about the zeppelin.")
-    memory.search("warming up")
-
-    def topic(path, name):
-        return lambda: ok(api.post(f"{memory.url}/off-limits{path}", {"topic": name}))
-
-    search = timed(lambda query=query: memory.search(query) for query in QUERIES * 3)
-    measured = {
-        "Preview of a fact": [lambda url=url: ok(api.get(f"{url}/preview-delete")) for url in urls],
-        "Forgetting it, with all that is related": [
-            lambda url=url: ok(api.delete(url, also="all")) for url in urls
-        ],
-        "Preview of a fact said in one conversation of forty": [
-            lambda: ok(api.get(f"{repeated}/preview-delete"))
-        ],
-        "Forgetting that": [lambda: ok(api.delete(repeated))],
-        "A spoken request": [
-            lambda subject=subject: call.say(f"Forget what I told you about {subject}.")
-            for subject in ("my ex", "the ferrets", "Thessaloniki")
-        ],
-        "Preview of a topic in the person's words": [topic("/preview", "my bankruptcy")],
-        "Adding it": [topic("", "my bankruptcy")],
-        "Preview of the topic health": [topic("/preview", "health")],
-        "Adding that": [topic("", "health")],
-    }
-    rows = [["A search", round(search), "", ""]]
-    for name, requests in measured.items():
-        taken = timed(requests)
-        rows.append([name, round(taken), taken / search, AIM])
-    bench.print_table([f"{options.conversations:,} conversations", "ms", "Searches", "Aim"], rows)
+    wanted = requests_to_time(memory)
+    with service_in(folder) as service, closing(Connection(service.port, api.secret)) as connection:
+        times = {name: median(timed(connection, each) for each in group) for name, group in wanted.items()}
+    del times["Warming up"]
+    search = times["A search"]
+    rows = [[name, round(taken), taken / search] for name, taken in times.items()]
+    bench.print_table([f"{options.conversations:,} conversations", "ms", f"Searches (aim: {AIM})"], rows)
+    sys.exit("An aim is missed." if max(times.values()) > AIM * search else 0)
 
 
-def timed(requests):
-    """The median, in milliseconds."""
-    times = []
-    for request in requests:
-        began = time.perf_counter()
-        request()
-        times.append(1000 * (time.perf_counter() - began))
-    return median(times)
+def timed(connection, request):
+    """In milliseconds."""
+    await_idle_workers()
+    began = time.perf_counter()
+    connection.expect(*request)
+    return 1000 * (time.perf_counter() - began)
+
+
+def await_idle_workers():
+    from django_q.models import OrmQ
+
+    from tests.support.service import eventually
+
+    eventually(lambda: not OrmQ.objects.exists(), 120, "the workers to finish")
 
 
 if __name__ == "__main__":
