@@ -20,6 +20,7 @@ from config.task_queue import restart_time_limit
 from consolidation import runs
 from consolidation.pipeline import process_run
 from consolidation.throttle import Throttle
+from memory.db.transactions import between_lock_tries
 from memory.models import ConsolidationRun
 from memory.providers.chat import around_each_call
 
@@ -71,6 +72,7 @@ class RunThread(threading.Thread):
 
     def run(self) -> None:
         around_each_call.set(self._waiting_on_model)
+        between_lock_tries.set(self._stand_by)
         self._take_connection()
         try:
             process_run(self.claimed, done_with_model=self._make_way)
@@ -91,6 +93,12 @@ class RunThread(threading.Thread):
                 yield
         finally:
             self._take_connection()
+
+    def _stand_by(self) -> None:
+        """Its store is locked, and other stores' runs need the connection."""
+        self._give_connection_back()
+        time.sleep(POLL_SECONDS)
+        self._take_connection()
 
     def _make_way(self) -> None:
         """Let the next run's call go out while this one saves and embeds."""

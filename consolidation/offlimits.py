@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from consolidation.learners.interface import Learner, Proposal, Snapshot
-from consolidation.runs import Superseded, lock_run, revisions_of, save_progress
+from consolidation.runs import Superseded, let_learning_go_first, lock_run, save_progress
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.db.queue import queue_store_check
@@ -50,7 +50,6 @@ class _Kept:
 
 @dataclass(frozen=True)
 class _Batch:
-    revisions: tuple[int, int]
     topics: list[OffLimitsTopic]
     turns: list[Turn]
     items: list[Item] = field(default_factory=list)
@@ -78,6 +77,7 @@ def check_store(run: ConsolidationRun, learner: Learner) -> None:
             kept = _kept(ids)
             found.append((*_flagged(learner, topics, batch, kept), kept))
         _finish_page(run, batch, found, scan)
+        let_learning_go_first(run)
 
 
 def without_ruled_out(proposal: Proposal, snapshot: Snapshot) -> Proposal:
@@ -121,18 +121,18 @@ def _held_turns(run: ConsolidationRun, store: Store) -> _Batch:
     lock_run(run)
     topics, held = list(store.topics.all()), store.turns.filter(held=True)
     if run.conversation:
-        return _Batch(revisions_of(run), topics, list(held.filter(conversation=run.conversation)))
+        return _Batch(topics, list(held.filter(conversation=run.conversation)))
     if not all(topic.checked for topic in topics):
         queue_store_check(store)
     # An ended conversation is screened by the run that learns from it. Here it would hold up live calls.
     learning = store.runs.unfinished().filter(conversation=OuterRef("conversation"))
     live = held.filter(Q(conversation__ended_at=None) | ~Exists(learning))
-    return _Batch(revisions_of(run), topics, list(live.order_by("conversation_id", "order")))
+    return _Batch(topics, list(live.order_by("conversation_id", "order")))
 
 
 @atomic
 def _release(run: ConsolidationRun, store: Store, batch: _Batch, cuts: Cuts) -> None:
-    _lock_unchanged(run, batch)
+    _lock_unchanged(run, batch, store.topics.all())
     _remove(store, cuts, [], _Kept())
     released = store.turns.filter(id__in=[turn.id for turn in batch.turns])
     released.update(held=False)
@@ -163,7 +163,7 @@ def _next_page(run: ConsolidationRun) -> tuple[_Batch, dict[str, Any]] | None:
             "event", TimelineEvent.objects.filter(within).exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
         )
         if turns or facts or events:
-            return _Batch(revisions_of(run), topics, turns, [*facts, *events]), scan
+            return _Batch(topics, turns, [*facts, *events]), scan
     unchecked.update(checked=True)
     save_progress(run, scan={})
     return None
@@ -176,7 +176,7 @@ def _finish_page(
     found: Sequence[tuple[Cuts, list[Item], _Kept]],
     scan: dict[str, Any],
 ) -> None:
-    _lock_unchanged(run, batch)
+    _lock_unchanged(run, batch, run.store.topics.filter(checked=False))
     removals = [(cuts, items, kept) for cuts, items, kept in found if cuts or items]
     if removals:
         _remove(run.store, *removals[0])
@@ -185,10 +185,16 @@ def _finish_page(
         save_progress(run, scan=scan)
 
 
-def _lock_unchanged(run: ConsolidationRun, batch: _Batch) -> None:
+def _lock_unchanged(run: ConsolidationRun, batch: _Batch, topics: QuerySet[OffLimitsTopic]) -> None:
+    """Not by the store's revision: a check and a live screening would each discard the other's work."""
     lock_run(run)
-    if revisions_of(run) != batch.revisions:
+    asked, now = ({t.id: (t.subjects, t.kept_ids) for t in each} for each in (batch.topics, topics))
+    if asked != now:
         raise Superseded
+    for model in (Turn, ProfileFact, TimelineEvent):
+        read = {row.pk: row.text for row in (*batch.turns, *batch.items) if isinstance(row, model)}
+        if dict(model.objects.filter(pk__in=list(read)).values_list("pk", "text")) != read:
+            raise Superseded
 
 
 def _remove(store: Store, cuts: Cuts, items: Sequence[Item], kept: _Kept) -> None:

@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 Job = ConsolidationRun.Job
 
+_MOST_EMBEDDED = 1000
+
 
 def process_run(run: ConsolidationRun, done_with_model: Callable[[], None] = lambda: None) -> None:
     """Work on a claimed run and record how it went. If it is erased meanwhile, nothing is written."""
@@ -72,9 +74,9 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
         _apply(run, *learned)
     if run.job != Job.SCREEN:
         roll_up(run.store)
-        embed_missing(run.store_id)
-    elif embed_missing(run.store_id, limit=BATCH) == BATCH:
-        # The call's next turns wait for this run to end.
+    # Other runs wait for this one's connection, and a live call's next turns for its screening to end.
+    limit = BATCH if run.job == Job.SCREEN else _MOST_EMBEDDED
+    if embed_missing(run.store_id, limit=limit) == limit:
         queue_upkeep(run.store)
     _finish(run)
 

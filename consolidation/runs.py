@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import Error, IntegrityError, connection, transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from consolidation.health import next_deferral, next_try
@@ -113,6 +113,15 @@ def revisions_of(run: ConsolidationRun) -> tuple[int, int]:
     return run.store.revision, (own or run.store).revision
 
 
+def let_learning_go_first(run: ConsolidationRun) -> None:
+    """Between the parts of a long job. Raises Superseded, which puts it back behind the calls that wait."""
+    waiting = run.store.runs.filter(state=State.PENDING, bulk=False, conversation__isnull=False)
+    if latest := waiting.aggregate(latest=Max("about"))["latest"]:
+        _claimed(run).update(about=latest + timedelta(microseconds=1))
+        raise Superseded
+
+
+@atomic
 def note_usage(run: ConsolidationRun, learner: Learner) -> None:
     ConsolidationRun.objects.filter(id=run.id).update(
         learner=learner.name,

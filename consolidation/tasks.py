@@ -17,7 +17,7 @@ from memory.access.actors import SYSTEM
 from memory.actions.conversations import time_out_conversation
 from memory.actions.retention import apply_retention
 from memory.actions.topic_clearing import finish_clearing
-from memory.db.queue import task, wake_for_upkeep, wake_to_clear, wake_workers
+from memory.db.queue import task, wake_for_upkeep, wake_workers
 from memory.errors import Missing
 from memory.models import Conversation, Store
 from memory.providers.embedder import search_embedder
@@ -75,13 +75,13 @@ def _take_runs_in_turn() -> None:
 
 @task
 def keep_up() -> None:
-    """Renew the roll-ups and vectors of the stores that need it."""
+    """Finish clearing stores of new topics, and renew the roll-ups and vectors of those that need it."""
     # One worker at a time, so that large stores cannot leave a live call's screening with none.
     if not (lock := try_lock(settings.DATA_DIR / "upkeep.lock")):
         return
     until = time.monotonic() + SHIFT_SECONDS
     with lock:
-        while _upkeep() and time.monotonic() < until:
+        while (finish_clearing() or _upkeep()) and time.monotonic() < until:
             pass
     if Store.objects.filter(needs_upkeep=True).exists():
         wake_for_upkeep()
@@ -95,16 +95,9 @@ def sweep() -> None:
         with suppress(Missing):
             time_out_conversation(conversation, idle_since, actor=SYSTEM)
     runs.revive()
-    wake_to_clear()
     wake_for_upkeep()
     for _ in range(int(settings.Q_CLUSTER["workers"])):
         wake_workers()
-
-
-@task
-def clear_topics() -> None:
-    if finish_clearing():
-        wake_to_clear()
 
 
 @task

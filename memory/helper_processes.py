@@ -10,12 +10,13 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing.reduction import DupFd
 from typing import IO, Any, Concatenate, ParamSpec, TypeVar
 
 import django
-from django.db import connection
+from django.db import Error, connection
 
 from memory.errors import Busy
 from memory.threads import is_web_thread, release_connection
@@ -29,6 +30,14 @@ IDLE_SECONDS = 120
 NICENESS = 2
 # Less than this is read in less time than a helper takes to start.
 LARGE_FILE_BYTES = 256 * 1024
+
+
+@dataclass
+class _DatabaseFailure:
+    """Pickling an error drops its cause, which tells a full disk from an outage or a race."""
+
+    error: Error
+    cause: BaseException | None
 
 
 class _Helpers:
@@ -46,13 +55,16 @@ class _Helpers:
                 MOST_HELPERS, multiprocessing.get_context("spawn"), _start_helper
             )
         try:
-            return pool.submit(_call, function, *args, **kwargs).result()
+            result = pool.submit(_call, function, *args, **kwargs).result()
         except BrokenProcessPool:
             with self._lock:
                 self._pool = None if self._pool is pool else self._pool
             raise Interrupted("The process that was doing this was stopped. Try again.") from None
         finally:
             self._finish_job()
+        if isinstance(result, _DatabaseFailure):
+            raise result.error from result.cause
+        return result
 
     def _finish_job(self) -> None:
         with self._lock:
@@ -109,9 +121,11 @@ def _call_with_file(function: Callable[..., R], descriptor: Any, *args: Any, **k
         return function(file, *args, **kwargs)
 
 
-def _call(function: Callable[..., R], *args: Any, **kwargs: Any) -> R:
+def _call(function: Callable[..., R], *args: Any, **kwargs: Any) -> R | _DatabaseFailure:
     try:
         return function(*args, **kwargs)
+    except Error as error:
+        return _DatabaseFailure(error, error.__cause__)
     finally:
         connection.close()
 

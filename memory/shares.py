@@ -145,7 +145,7 @@ MODEL_CALLS = Share(8, 8, 5, "Too many requests are waiting for the language mod
 SCANS = Share(4, 32, 30, "The service is busy with other changes to memory, so nothing was done.", each=2)
 EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after=10)
 IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
-# Writes that have found their store locked. `memory.db.transactions.atomic` sends them here.
+# Writes that found their store locked, or hold a spoken request. `atomic` sends them here.
 LOCK_WAITS = Share(6, 32, 30, "This memory is busy with a long change.", retry_after=2)
 # A form that is sent again while its first sending is still being worked on.
 SECOND_PRESSES = Share(4, 4, 30, "Your first press is still being worked on.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import WORDS, tokens, topic_terms
@@ -20,7 +19,7 @@ from consolidation.validation.evidence import require
 from memory.language.quotations import is_quotation
 from memory.text.spans import Span
 
-Change = TypeVar("Change", NewFact, NewEvent, FactMention, FollowUpChange)
+Change = NewFact | NewEvent | FactMention | FollowUpChange
 
 _REFUSED = "not_for_a_group"
 _OF_ANY_NOTE = topic_terms("group members plan")

@@ -1,5 +1,7 @@
 """What a group learns: its setting, and the items that wait for staff to approve them."""
 
+from django.db.models import Q
+
 from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.db.queue import queue_upkeep
@@ -49,7 +51,9 @@ def reject_item(item: Item, *, actor: Actor) -> None:
     _lock(item)
     if not item.awaits_approval:
         raise Conflict("This is not waiting for approval. Forget it instead.", code="not_waiting")
-    twins = type(item).objects.filter(id=item.id) | item.twins().filter(awaits_approval=True)
+    twins = type(item).objects.filter(
+        Q(id=item.id) | Q(id__in=item.twins().values("id"), awaits_approval=True)
+    )
     for twin in twins:
         # By its turns and not its wording: another "Spelling test" may well be approved.
         _, *turns = rejection_digests(twin.text, [source.turn for source in twin.sources.all()])

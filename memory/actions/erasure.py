@@ -4,8 +4,6 @@ Each takes all of its locks before it deletes anything, in the order of `_lock`.
 row that points to what is going, so the delete neither deadlocks nor fails at its commit.
 """
 
-from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -16,6 +14,7 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import erasure_digest, settle_status
 from memory.actions.uploads import drop_file_names, keep_out_of_imports
+from memory.db.bulk import batches
 from memory.db.transactions import (
     Raced,
     atomic,
@@ -157,7 +156,7 @@ def erase_pal(pal: Pal, *, actor: Actor) -> None:
     _erase_conversations(pal.account, pal.conversations.all())
     record(pal.account, Audit.PAL_ERASED, actor=actor, target=pal)
     Pal.objects.filter(id=pal.id).delete()
-    for batch in _batches(people):
+    for batch in batches(filter(None, people), _STORES_AT_ONCE):
         _drop_bare_participants(Participant.objects.filter(id__in=batch))
 
 
@@ -217,7 +216,8 @@ def _waiting_for(stores: QuerySet[Store] | list[UUID]) -> QuerySet[Conversation]
 
 
 def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> None:
-    for batch in _batches(list(stores.order_by("group_tag", "id").values_list("id", flat=True))):
+    ids = list(stores.order_by("group_tag", "id").values_list("id", flat=True))
+    for batch in batches(ids, _STORES_AT_ONCE):
         _empty(account, batch)
         for store in Store.objects.filter(id__in=batch).select_related("participant"):
             record(store, Audit.STORE_ERASED, actor=actor, target=store.participant)
@@ -256,9 +256,3 @@ def _drop_bare_participants(participants: QuerySet[Participant]) -> None:
     # Locked, then looked at again: the delete would take along a store that was created in between.
     lock_rows(bare, deleting=True)
     bare.delete()
-
-
-def _batches(ids: Iterable[UUID | None]) -> Iterable[list[UUID]]:
-    remaining = (item for item in ids if item)
-    while batch := list(islice(remaining, _STORES_AT_ONCE)):
-        yield batch

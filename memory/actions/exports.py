@@ -61,7 +61,10 @@ def import_store(pal: Pal, export: Export, *, tag: str = "", actor: Actor) -> St
     pins = _restore_pins(store, export)
     conversations = _read_conversations(store, export, actor)
     remasked, unlearned = _restore_turns(export, conversations)
-    restore_items(store, export, pins, remasked, actor)
+    items = restore_items(store, export, pins, remasked, actor)
+    for given, details in head.off_limits_details.items():
+        kept = [items[ref].id for ref in details.kept if ref in items]
+        store.topics.filter(topic__iexact=mask_text(given)).update(kept_ids=kept)
     for topic in stricter:
         apply_plan(plan_topic(store, topic.topic, names=topic.names))
     for rule in pal.role.never_keep:

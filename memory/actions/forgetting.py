@@ -7,7 +7,7 @@ from functools import partial
 from memory.access.actors import PERSON, Actor
 from memory.actions.audit import record
 from memory.actions.related import chosen_refs, drop_offers, offer_unseen, save_offer
-from memory.db.transactions import atomic, lock_store, reload, snapshot
+from memory.db.transactions import about_to_be_slow, atomic, lock_store, reload, snapshot
 from memory.errors import Missing
 from memory.forgetting import planning
 from memory.forgetting.applying import apply_plan, cut_turns
@@ -112,6 +112,7 @@ def forget_spoken(
             _forget_within(conversation, subject, request)
         return None
     lock_store(store)
+    about_to_be_slow()
     said_at = request.said_at if request else conversation.started_at
     plan = plan_spoken(store, subject, said_at=said_at, request=request)
     if request or plan.withholds_name or any(plan.counts().values()):

@@ -94,7 +94,9 @@ def forget_related(store: Store, refs: Sequence[str], *, actor: Actor) -> Plan:
     """The caller has checked that the refs were offered."""
     plan = Plan(StoreContents(lock_store(store)))
     if entries := resolve(plan.contents, refs):
-        record(store, Audit.RELATED_FORGOTTEN, actor=actor, **take_related(plan, entries).counts())
+        record(
+            store, Audit.RELATED_FORGOTTEN, actor=actor, target=None, **take_related(plan, entries).counts()
+        )
         apply_plan(plan)
         post_guard(store, plan.guarded)
     return plan

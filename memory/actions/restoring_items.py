@@ -34,8 +34,8 @@ BATCH = 1000
 
 def restore_items(
     store: Store, export: Export, pins: Sequence[PinnedMemory], remasked: Mapping[int, int], actor: Actor
-) -> None:
-    """`remasked` has the new length of each turn, by id, for which the export's offsets no longer hold."""
+) -> dict[str, Item]:
+    """By ref. `remasked` has the new length of each turn, by id, where the export's offsets do not hold."""
     restorer = _ItemRestorer(store, remasked, actor)
     pin_at: dict[int | None, PinnedMemory] = dict(enumerate(pins))
     for facts in batches(export.each("facts", FactRecord), BATCH):
@@ -54,6 +54,7 @@ def restore_items(
             restorer.add_parts(event)
         restorer.save()
     restorer.finish()
+    return restorer.items
 
 
 class _ItemRestorer:

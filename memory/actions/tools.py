@@ -26,6 +26,7 @@ from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
 from memory.models.conversations import LONGEST_CALL
 from memory.screening.saving_rules import reason_to_seal
 from memory.screening.secrets import mask_text
+from memory.shares import SCANS
 from memory.text import markers
 from memory.text.cleaning import one_line
 from memory.text.spans import Span
@@ -126,8 +127,9 @@ def forget_in_call(
     offer = unseen_offer(store, subject)
     if offer and confirmation == _confirmation(conversation, str(offer.id)):
         return answer_unseen(store, forget=offer.refs, shown=offer.refs, actor=PLATFORM), ""
-    draft = Draft(store, lambda held: _plan_with_related(held, subject))
-    return _forget_subject(conversation, subject, draft, confirmation)
+    with SCANS.place(str(store.id)):
+        draft = Draft(store, lambda held: _plan_with_related(held, subject))
+        return _forget_subject(conversation, subject, draft, confirmation)
 
 
 def _plan_with_related(contents: StoreContents, subject: str) -> Plan:

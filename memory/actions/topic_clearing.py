@@ -14,7 +14,7 @@ from django.utils import timezone
 from memory.access.actors import SYSTEM, Actor
 from memory.actions.audit import record
 from memory.actions.forgetting import withhold_name
-from memory.db.queue import queue_screening, wake_to_clear
+from memory.db.queue import queue_screening, wake_for_upkeep
 from memory.db.transactions import atomic, lock_store, reload, snapshot
 from memory.errors import Missing
 from memory.forgetting.applying import apply_plan
@@ -32,12 +32,12 @@ _ROWS_A_PART = 100
 _MOST_PASSES = 3
 
 
-def clear(row: OffLimitsTopic, actor: Actor, *, find_names: bool = False, thorough: bool = False) -> Plan:
+def clear(row: OffLimitsTopic, actor: Actor, *, thorough: bool = False) -> Plan:
     """Returns all that went. If it fails, or has not the time to read everything, a worker carries on."""
     passes: list[Plan] = []
     done = False
     while not done and len(passes) < _MOST_PASSES:
-        names = None if find_names and not passes else row.names
+        names = None if row.seeks_names else row.names
         with snapshot():
             passes.append(
                 plan := plan_topic(row.store, row.topic, names=names, keep=row.kept_ids, thorough=thorough)
@@ -90,8 +90,8 @@ def _lock(row: OffLimitsTopic) -> Store:
 def _save_names(row: OffLimitsTopic, plan: Plan) -> bool:
     """False if a turn that could hold one of them has come in since the plan was made."""
     store = _lock(row)
-    row.names = plan.names
-    row.save(update_fields=["names"])
+    row.names, row.seeks_names, row.checked = plan.names, False, row.checked and not plan.names
+    row.save(update_fields=["names", "seeks_names", "checked"])
     return not plan.names or store.turns.count() == len(plan.contents.turn_words.ids)
 
 
@@ -132,6 +132,8 @@ def _end(row: OffLimitsTopic, plan: Plan, actor: Actor, *, finished: bool) -> No
     drop_off_limits_reasons(store)
     if plan.withholds_name:
         withhold_name(store, actor=actor)
-    record_added(row, plan, actor)
-    if not finished:
-        wake_to_clear()
+    if finished:
+        record_added(row, plan, actor)
+    else:
+        record(store, Audit.TOPIC_SCREENED, actor=actor, target=row, **plan.counts())
+        wake_for_upkeep()

@@ -27,7 +27,7 @@ from memory.forgetting.topic_planning import plan_topic
 from memory.forgetting.topic_shortlist import READ_WHOLE
 from memory.models import Audit, OffLimitsTopic, Store
 from memory.screening.secrets import mask_text
-from memory.screening.topics.labels import label_for
+from memory.screening.topics.labels import new_label
 from memory.text import markers
 from memory.text.cleaning import clean, one_line
 
@@ -37,7 +37,7 @@ class TopicChoices:
     """What someone chose on seeing the preview."""
 
     label: str = ""
-    """What the PAL is told in place of the topic. By default, `label_for` the topic."""
+    """What the PAL is told in place of the topic. By default, `new_label` the topic."""
     names: Sequence[str] | None = None
     """The people and places that it covers too. By default, those that the preview lists."""
     keep: Sequence[UUID] | None = None
@@ -84,7 +84,7 @@ def add_topic(
     choices = replace(choices, also=also)
     if store.turns.all()[READ_WHOLE:].exists():
         row, chosen = _begin_clearing(store, topic, choices, actor)
-        return row, clear(row, actor, find_names=choices.names is None).with_all_of(chosen)
+        return row, clear(row, actor).with_all_of(chosen)
     return _add_at_once(topic, choices, Draft(store, partial(_plan, topic, choices)), actor)
 
 
@@ -118,7 +118,7 @@ def _checked(store: Store, topic: str, choices: TopicChoices) -> TopicChoices:
         choices,
         keep=choices.keep if choices.keep is not None else before.kept_ids if before else [],
         label=choices.label and topic_text(choices.label, "label"),
-        names=before.names if before and before.label and names is None else names,
+        names=before.names if before and before.has_names and names is None else names,
     )
 
 
@@ -153,8 +153,10 @@ def _save_topic(store: Store, topic: str, choices: TopicChoices) -> OffLimitsTop
     if row is None and store.topics.count() >= limits.TOPICS:
         raise OverLimit(f"A store has at most {limits.TOPICS} off-limits topics.", field="topic")
     row = row or OffLimitsTopic(store=store, topic=topic)
-    row.label = choices.label or row.label or label_for(topic)
+    row.label = choices.label or row.label or new_label(topic)
+    row.checked &= set(choices.names or ()).issubset(row.names)
     row.names, row.kept_ids = list(choices.names or ()), list(choices.keep or ())
+    row.seeks_names = choices.names is None
     row.save()
     drop_offers(store, topic)
     return row
@@ -196,7 +198,7 @@ def _change(
             f"The topic does not cover {min(added)!r}. To add a name, add the topic again with it.",
             field="names",
         )
-    row.label = label or row.label or label_for(row.topic)
+    row.label = label or row.label or new_label(row.topic)
     row.names = [name for name in row.names if names is None or name in names]
     row.save(update_fields=["label", "names"])
     record(store, Audit.TOPIC_CHANGED, actor=actor, target=row)

@@ -1,6 +1,7 @@
 """Reading what a platform posts, which may come in chunks and may be a whole recording."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from rest_framework.request import Request
@@ -8,6 +9,7 @@ from rest_framework.request import Request
 from memory import limits
 from memory.api.parsing import refuse_large_body
 from memory.errors import Refused, TooLarge
+from memory.shares import LARGE_BODIES
 
 LARGEST_RECORDING = 500 * 1024**2
 _PIECE = 64 * 1024
@@ -19,20 +21,20 @@ def read_body(request: Request) -> bytes | None:
 
     ElevenLabs sends recordings to the transcripts' webhook, and disables one that keeps refusing them.
     """
-    stream = request._request
-    if (
-        not request.META.get("CONTENT_LENGTH")
-        and "chunked" in request.headers.get("Transfer-Encoding", "").lower()
-    ):
-        if not request.META.get("wsgi.input_terminated"):
-            raise Refused(
-                "Send the body with a Content-Length header, not in chunks.", code="length_required"
-            )
-        # Django reads nothing without a length, but gunicorn has put the chunks together.
-        stream = request.META["wsgi.input"]
+    chunked = "chunked" in request.headers.get("Transfer-Encoding", "").lower()
+    if request.META.get("CONTENT_LENGTH") or not chunked:
+        return _read(request._request.read)
+    if not request.META.get("wsgi.input_terminated"):
+        raise Refused("Send the body with a Content-Length header, not in chunks.", code="length_required")
+    # Django reads nothing without a length, but gunicorn puts the chunks together. They may be many.
+    with LARGE_BODIES.place():
+        return _read(request.META["wsgi.input"].read)
+
+
+def _read(read: Callable[[int], bytes]) -> bytes | None:
     body, size, recording = bytearray(), 0, False
     try:
-        for piece in iter(partial(stream.read, _PIECE), b""):
+        for piece in iter(partial(read, _PIECE), b""):
             size += len(piece)
             if size <= limits.BODY_BYTES:
                 body += piece

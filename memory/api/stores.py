@@ -123,8 +123,8 @@ class AuditEntry(serializers.Serializer):
 def contents_of(store: Store) -> dict[str, Any]:
     at = timezone.now().astimezone(store.zone)
     learned = {
-        "profile": listed_once(store, facts_of(store, at)),
-        "timeline": listed_once(store, events_of(store)),
+        "profile": [] if store.clearing else listed_once(store, facts_of(store, at)),
+        "timeline": [] if store.clearing else listed_once(store, events_of(store)),
     }
     waiting = store.runs.unfinished().filter(conversation__isnull=False)
     return {

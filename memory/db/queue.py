@@ -34,10 +34,6 @@ def wake_for_upkeep() -> None:
     wake("consolidation.tasks.keep_up")
 
 
-def wake_to_clear() -> None:
-    wake("consolidation.tasks.clear_topics")
-
-
 def queue_learning(conversation: Conversation, stores: list[Store], *, bulk: bool = False) -> None:
     """One run for each store. One that is waiting or has failed starts afresh, and keeps what it has cost."""
     # Locked, or a worker could claim one in between and go on from the transcript as it was.

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, partial, wraps
 from time import monotonic
 from typing import Any, ParamSpec, TypeVar
@@ -25,6 +26,10 @@ M = TypeVar("M", bound=Model)
 _TRIES = 3
 HURRIED_LOCK_SECONDS = 0.1
 SLOW_REQUEST_LOCK_SECONDS = 60
+SHARED_CONNECTION_LOCK_SECONDS = 0.2
+
+# For a thread that shares its connection: what to do between tries at a lock, in place of waiting on it.
+between_lock_tries: ContextVar[Callable[[], None] | None] = ContextVar("between_lock_tries", default=None)
 
 
 class Raced(Exception):
@@ -57,7 +62,13 @@ def atomic(function: Callable[P, R]) -> Callable[P, R]:
         work = partial(function, *args, **kwargs)
         if _action.running:
             return work()
-        if not is_web_thread() or connection.in_atomic_block:
+        if connection.in_atomic_block:
+            return _retrying(work, lock_seconds=None)
+        while stand_by := between_lock_tries.get():
+            with suppress(_Locked):
+                return _retrying(work, SHARED_CONNECTION_LOCK_SECONDS)
+            stand_by()
+        if not is_web_thread():
             return _retrying(work, lock_seconds=None)
         try:
             if has_stepped_aside():
@@ -106,6 +117,12 @@ def about_to_lock(store_key: Hashable) -> None:
     """If requests are in line for this store already, a hurried one joins them without trying the lock."""
     _action.wanted = store_key
     if _action.hurried and LOCK_WAITS.holds(store_key):
+        raise _Locked
+
+
+def about_to_be_slow() -> None:
+    """For an action that finds out only halfway. A hurried one starts over, out of the way of live calls."""
+    if _action.hurried:
         raise _Locked
 
 

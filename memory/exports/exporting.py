@@ -1,7 +1,7 @@
 """Writing a store out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
@@ -14,6 +14,7 @@ from memory.access.actors import Actor
 from memory.actions.exports import record_export
 from memory.db.large_stores import reads_whole_store
 from memory.db.transactions import atomic, lock_store, reload, snapshot
+from memory.errors import Busy
 from memory.forgetting.contents import Item
 from memory.models import Flag, PinnedMemory, ProfileFact, Source, Store, TimelineEvent, export_format
 from memory.models.learned import CONTRIBUTOR_ALLOWS
@@ -44,6 +45,8 @@ def _hand_over(
 
 
 def _write(store: Store, for_person: bool, indent: int | None) -> bytes:
+    if store.clearing:
+        raise Busy("This memory is being cleared of an off-limits topic. Try again in a minute.", 60)
     return TypeAdapter(dict[str, Any]).dump_json(_document(store, for_person), indent=indent)
 
 
@@ -52,7 +55,8 @@ def _document(store: Store, for_person: bool) -> dict[str, Any]:
     conversations = list(store.conversations.order_by("started_at", "public_id").prefetch_related("groups"))
     by_id = {conversation.id: conversation for conversation in conversations}
     turns = store.turns.order_by("conversation__started_at", "conversation__public_id", "order")
-    facts, events = _Items(store, pins).records()
+    items = _Items(store, pins)
+    facts, events = items.records()
     lists: dict[str, Sequence[BaseModel]] = {
         "pins": [_record(export_format.PinRecord, pin) for pin in pins],
         "conversations": [
@@ -81,7 +85,7 @@ def _document(store: Store, for_person: bool) -> dict[str, Any]:
         "format": export_format.FORMAT,
         "version": export_format.VERSION,
         "exported_at": timezone.now().isoformat(),
-        "store": _head(store),
+        "store": _head(store, items.refs),
         **lists,
     }
 
@@ -91,7 +95,7 @@ def _record(shape: type[R], row: Model, **others: Any) -> R:
     return shape.model_construct(**values | others)
 
 
-def _head(store: Store) -> export_format.StoreRecord:
+def _head(store: Store, refs: Mapping[UUID | None, str]) -> export_format.StoreRecord:
     return _record(
         export_format.StoreRecord,
         store,
@@ -107,7 +111,9 @@ def _head(store: Store) -> export_format.StoreRecord:
         pauses=[_record(export_format.PauseRecord, pause) for pause in store.pauses.order_by("started_at")],
         off_limits=[topic.topic for topic in store.topics.all()],
         off_limits_details={
-            topic.topic: export_format.TopicRecord(label=topic.label, names=topic.names)
+            topic.topic: export_format.TopicRecord(
+                label=topic.label, names=topic.names, kept=[refs[id] for id in topic.kept_ids if id in refs]
+            )
             for topic in store.topics.all()
         },
         rejected_observations=[rejection.digests for rejection in store.rejections.order_by("id")],
@@ -129,8 +135,9 @@ class _Items:
         self.refs |= {event.id: f"e{n}" for n, event in enumerate(self.events, 1)}
         self.sources: dict[UUID | int, list[export_format.SourceRecord]] = defaultdict(list)
         rows = Source.objects.filter(Q(fact__in=facts) | Q(event__in=events))
-        rows = rows.order_by("turn__said_at", "turn__order", "start", "end")
-        for source in rows.annotate(call=F("turn__conversation__public_id"), position=F("turn__position")):
+        rows = rows.annotate(call=F("turn__conversation__public_id"), position=F("turn__position"))
+        source: Any
+        for source in rows.order_by("turn__said_at", "turn__order", "start", "end"):
             where = {"conversation_id": source.call, "position": source.position}
             owner = source.sentence_id or source.fact_id or source.event_id or 0
             self.sources[owner].append(_record(export_format.SourceRecord, source, **where))

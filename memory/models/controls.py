@@ -20,6 +20,8 @@ class OffLimitsTopic(models.Model):
     label = models.CharField(max_length=200, blank=True, db_default="", default="")
     # The people and places that it also covers.
     names = ArrayField(models.CharField(max_length=200), blank=True, db_default=[], default=list)
+    # Set until the clearing of a long history has found them.
+    seeks_names = models.BooleanField(default=False, db_default=False)
     # The facts and events that the person chose to keep when they added it.
     kept_ids = ArrayField(models.UUIDField(), blank=True, db_default=[], default=list)
     # Set while a long history is being cleared of it. Past this time, a worker takes the clearing over.
@@ -38,6 +40,11 @@ class OffLimitsTopic(models.Model):
     @property
     def clearing(self) -> bool:
         return self.clearing_until is not None
+
+    @property
+    def has_names(self) -> bool:
+        """Whether they are settled, even as none. A topic from before there were labels has yet to look."""
+        return bool(self.label) and not self.seeks_names
 
     @property
     def subjects(self) -> list[str]:

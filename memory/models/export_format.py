@@ -72,6 +72,8 @@ class PauseRecord(BaseModel):
 class TopicRecord(BaseModel):
     label: Name = ""
     names: Annotated[list[Name], Field(max_length=limits.TOPIC_NAMES)] = []
+    kept: list[Name] = []
+    """The refs of the facts and events that the person chose to keep."""
 
 
 class StoreRecord(BaseModel):
@@ -201,10 +203,10 @@ class SentenceRecord(BaseModel):
 
 
 class EventRecord(ItemRecord):
-    worded_by: Name | None = None
-    """In a group: the plan whose text it took, and with which it goes."""
     """Roll-ups are not exported: they follow from the summaries, and are made again."""
 
+    worded_by: Name | None = None
+    """In a group: the plan whose text it took, and with which it goes."""
     kind: Literal["conversation", "plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
     by: Speaker = "user"
     said_at: Moment

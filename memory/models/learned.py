@@ -91,9 +91,10 @@ class Item(models.Model):
         return self.basis == Basis.OBSERVED and not self.confirmed_by
 
 
-# What a person gave to a group is not served while they have paused, or withdrawn their opt-in.
+# What a person gave to a group is not served while they have paused, or withdrawn their opt-in, or their
+# store is being cleared of a topic.
 CONTRIBUTOR_ALLOWS = Q(contributor=None) | (
-    Q(contributor__paused=False)
+    Q(contributor__paused=False, contributor__clearing=False)
     & (~Q(contributor__pal__memory_mode="opt_in") | Q(contributor__consented_at__isnull=False))
 )
 SERVED_TO_GROUP = CONTRIBUTOR_ALLOWS & Q(awaits_approval=False) & ~Q(store__learning="off")

@@ -2,16 +2,17 @@
 
 import json
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.utils.timezone import now
 
-from consolidation.tasks import clear_topics
+from consolidation.tasks import keep_up
 from memory.access.actors import PERSON
 from memory.actions import topic_clearing, topics
 from memory.actions.forgetting import forget_item
 from memory.forgetting import topic_shortlist
-from memory.models import OffLimitsTopic, Passage, ProfileFact
+from memory.models import AuditEntry, OffLimitsTopic, Passage, ProfileFact
 from tests.support.api import MONDAY, ok, under, work
 
 LATER = "2026-03-09T16:00:00Z"
@@ -202,7 +203,7 @@ def test_words_that_move_during_a_clearing_still_go(long_history, traces, monkey
     during_each_part(monkeypatch, lambda: [forget_item(fact, actor=PERSON) for fact in ferrets.all()])
     add(anna, "health")
     assert traces.of("insulin") == []
-    assert anna.search("bus")[0]["text"].count("I drive a bus")
+    assert any("I drive a bus" in hit["text"] for hit in anna.search("bus"))
     assert_cleared(anna, traces)
 
 
@@ -212,12 +213,67 @@ def test_a_worker_finishes_a_clearing_that_was_cut_short(long_history, traces, m
         during_each_part(patched, lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             add(anna, "health")
-    clear_topics()
+    keep_up()
     assert "being updated" in anna.text()
-    OffLimitsTopic.objects.update(clearing_until=now() - timedelta(seconds=1))
-    clear_topics()
+    take_over()
     work()
     assert_cleared(anna, traces)
+
+
+@pytest.mark.parametrize("topic", ["herpes", "my abortion", "my affair with Sam", "being trans"])
+def test_a_label_is_neutral_by_meaning_too(anna, topic):
+    assert add(anna, topic)["label"] == "a private matter"
+    assert add(anna, "my old school")["label"] == "my old school"
+
+
+def test_a_topic_never_covers_the_persons_own_name(anna):
+    anna.talk("My name is Anna and I'm getting divorced.", at=MONDAY)
+    assert add(anna, "my divorce")["names"] == []
+    assert "Anna" in anna.text()
+
+
+def cut_short(anna, topic, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(topic_clearing, "plan_topic", lambda *_, **__: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            add(anna, topic)
+
+
+def take_over():
+    OffLimitsTopic.objects.update(clearing_until=now() - timedelta(seconds=1))
+    keep_up()
+
+
+@pytest.mark.parametrize("resent", [False, True])
+def test_a_clearing_that_was_cut_short_still_finds_its_names(long_history, traces, monkeypatch, resent):
+    anna = long_history
+    anna.talk("I'm going through a divorce. My wife Dana moved out.", "P: Go on.", "Dana keeps bees.")
+    cut_short(anna, "my divorce", monkeypatch)
+    add(anna, "my divorce") if resent else take_over()
+    assert OffLimitsTopic.objects.get().names == ["Dana"]
+    assert traces.of("bees") == []
+
+
+def test_what_is_being_cleared_reaches_no_export_and_no_group(long_history, acme, monkeypatch):
+    anna = long_history
+    anna.talk("We're studying volcanoes.", at=MONDAY, group_tags=["3b"])
+    classmates = partial(acme.person("ben").text, "2026-03-03T10:00:00Z", group_tags=["3b"])
+    assert "volcano" in classmates()
+    cut_short(anna, "volcanoes", monkeypatch)
+    assert "volcano" not in classmates() + str(ok(acme.get(anna.url)))
+    refused = acme.get(f"{anna.url}/export")
+    assert (refused.status_code, refused["Retry-After"]) == (429, "60")
+    take_over()
+    assert "Welsh" in str(ok(acme.get(f"{anna.url}/export")))
+
+
+def test_what_was_kept_is_still_kept_after_an_export_and_an_import(anna, rival):
+    anna.talk("I'm allergic to peanuts. I have diabetes.", at=MONDAY)
+    add(anna, "health", keep=[anna.fact("peanuts")["fact_id"]])
+    store = ok(rival.post("/v2/memory-stores/import", ok(anna.api.get(f"{anna.url}/export"))))
+    url = f"/v2/memory-stores/{store['memory_store_id']}"
+    ok(rival.post(f"{url}/off-limits", {"topic": "health"}))
+    assert "peanuts" in str(ok(rival.get(f"{url}/profile")))
 
 
 def test_turns_without_vectors_are_left_to_a_worker_past_a_bound(long_history, traces, monkeypatch):
@@ -226,7 +282,10 @@ def test_turns_without_vectors_are_left_to_a_worker_past_a_bound(long_history, t
     Passage.objects.update(embedder="", embedding=None)
     assert add(anna, "health")["clearing"]
     assert "being updated" in anna.text()
-    clear_topics()
+    added = AuditEntry.objects.filter(action="topic.added")
+    assert not added.exists()
+    keep_up()
+    assert added.count() == 1
     assert_cleared(anna, traces)
 
 

@@ -4,7 +4,9 @@ import pytest
 from django.utils import timezone
 
 from consolidation import offlimits
-from memory.models import ConsolidationRun, OffLimitsTopic
+from memory.actions.forgetting import retract
+from memory.models import ConsolidationRun, OffLimitsTopic, Turn
+from memory.text.spans import Span
 from tests.support.api import ok, work
 from tests.support.model_server import fact, failure, learned, minimal, screened
 
@@ -92,6 +94,45 @@ def test_the_check_of_a_store_goes_on_from_the_page_where_it_failed(anna, model,
     try_again()
     assert OffLimitsTopic.objects.get().checked
     assert (shown(model).count("I keep bees."), traces.of("Grimsby")) == (1, [])
+
+
+def test_a_call_that_ends_during_a_check_is_learned_between_its_pages(anna, model, monkeypatch, traces):
+    monkeypatch.setattr(offlimits, "PAGE", 1)
+    anna.talk("Grimsby was grey.", "I row.", "Grimsby was wet.")
+    model.default = flagging("Grimsby")
+    model.reply(model.default, failure(503))
+    anna.off_limits("my divorce")
+    work()
+    anna.start("I speak Welsh.", ended=True)
+    model.requests.clear()
+    try_again()
+    assert [request.kind for request in model.requests][:4] == [
+        "screening",
+        "screening",
+        "learner",
+        "screening",
+    ]
+    assert (OffLimitsTopic.objects.get().checked, traces.of("Grimsby")) == (True, [])
+
+
+@pytest.mark.parametrize(("changed", "calls"), [("another turn", 1), ("the same turn", 2)])
+def test_a_screening_is_repeated_only_if_its_own_words_change(anna, model, monkeypatch, changed, calls):
+    anna.talk("Grimsby was grey.")
+    anna.off_limits("my divorce")
+    work()
+    anna.start("I keep bees and I row.")
+    turn = Turn.objects.get(held=changed == "the same turn")
+    release, pending = offlimits._release, [turn]
+
+    def after_a_cut(*arguments):
+        while pending:
+            retract(turn.conversation, {pending.pop().id: [Span(0, 7)]})
+        release(*arguments)
+
+    monkeypatch.setattr(offlimits, "_release", after_a_cut)
+    work()
+    assert sum("I row" in text for text in shown(model)) == calls
+    assert not Turn.objects.filter(held=True).exists()
 
 
 def test_a_topic_that_is_added_during_a_check_is_checked_from_the_start(anna, model, monkeypatch):

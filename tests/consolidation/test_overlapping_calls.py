@@ -1,17 +1,17 @@
 """One worker with many calls in flight."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 from django_q.models import OrmQ
 
 from consolidation import dispatcher, runs
 from consolidation.tasks import drain, keep_up
-from memory.models import ConsolidationRun
+from memory.models import ConsolidationRun, Store
 from tests.support.api import work
 from tests.support.model_server import failure, minimal, screened
 from tests.support.service import eventually
@@ -73,6 +73,17 @@ def test_a_stores_conversations_wait_for_each_other_and_for_no_one_else(acme, an
         assert len(model.requests) == 2
     said = [request.data["turns"][0]["text"] for request in model.requests if "Welsh" not in request.text]
     assert said == [f"I read chapter {day}." for day in (1, 2, 3)]
+
+
+def test_locked_stores_hold_up_no_other_stores_runs(acme, model):
+    hand_over(acme, 6)
+    first = list(ConsolidationRun.objects.order_by("due_at").values_list("store_id", flat=True)[:3])
+    succeeded = ConsolidationRun.objects.filter(state="succeeded")
+    with ExitStack() as worker, transaction.atomic():
+        list(Store.objects.filter(id__in=first).select_for_update(no_key=True))
+        worker.enter_context(working())
+        eventually(lambda: succeeded.count() == 3)
+    assert (succeeded.count(), len(model.requests)) == (6, 6)
 
 
 def test_live_turns_are_screened_while_every_place_is_taken(acme, anna, model, settings):

@@ -1,19 +1,24 @@
 """Slow requests, on the threads that a web process really has."""
 
+import pickle
 import threading
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.test import Client
 
+from config.errors import is_disk_full
 from consolidation import tasks
-from memory import shares
+from memory import helper_processes, shares
+from memory.actions.tools import forget_in_call
 from memory.db.transactions import lock_store
-from memory.models import Store
+from memory.errors import Busy
+from memory.models import Conversation, Store
 from memory.providers.embedder import search_embedder
 from memory.search.index import lacking_vectors
-from memory.threads import WebThreads
+from memory.threads import WebThreads, has_stepped_aside
 from tests.support.api import messages, ok, work
 from tests.support.center import Visitor, fact_path, words_of
 from tests.support.members import add_member, client_for
@@ -217,6 +222,41 @@ def test_writes_to_a_locked_store_leave_the_threads_free_and_each_is_kept_or_ref
     kept = [words for words, each in writes.items() if each.result(PATIENCE).status_code < 300]
     assert len(kept) == 4
     assert sorted(Store.objects.get(id=anna.id).turns.values_list("text", flat=True)) == kept
+
+
+def test_a_spoken_request_is_carried_out_away_from_the_threads_for_live_calls(collector, web, traces):
+    call = collector.start("Hello.")
+
+    def steps_aside(line):
+        call.say(line)
+        return has_stepped_aside()
+
+    assert not web.submit(steps_aside, "I row.").result()
+    assert web.submit(steps_aside, "Forget what I told you about the teapots.").result()
+    assert traces.of("teapots") == []
+
+
+def test_the_forget_tool_counts_as_a_scan(collector):
+    call = collector.start("Hello.")
+    with filled(shares.SCANS), pytest.raises(Busy):
+        forget_in_call(Conversation.objects.get(public_id=call.id), "teapots")
+    assert collector.facts("teapots")
+
+
+def fill_the_disk():
+    with connection.cursor() as cursor:
+        cursor.execute("DO $$ BEGIN RAISE disk_full; END $$")
+
+
+def test_a_database_error_in_a_helper_keeps_its_cause(monkeypatch):
+    class ThroughPickle:
+        def submit(self, function, *arguments):
+            return SimpleNamespace(result=lambda: pickle.loads(pickle.dumps(function(*arguments))))
+
+    monkeypatch.setattr(helper_processes._helpers, "_pool", ThroughPickle())
+    with pytest.raises(OperationalError) as raised:
+        helper_processes.in_helper(fill_the_disk)
+    assert is_disk_full(raised.value)
 
 
 def test_a_write_gives_up_on_a_lock_that_is_never_let_go(anna, web, resize):
