@@ -4,6 +4,7 @@ Each takes all of its locks before it deletes anything, in the order of `_lock`.
 row that points to what is going, so the delete neither deadlocks nor fails at its commit.
 """
 
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 

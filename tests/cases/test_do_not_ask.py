@@ -133,7 +133,8 @@ def test_what_cannot_be_asked_about_is_refused(anna):
 
 
 @pytest.mark.parametrize(
-    "promise", ["I'll ask you how the interview went next time.", "I'll remind you about your job interview tomorrow."]
+    "promise",
+    ["I'll ask you how the interview went next time.", "I'll remind you about your job interview tomorrow."],
 )
 def test_the_pals_promise_to_ask_does_not_undo_the_choice(anna, promise):
     silenced(anna)
