@@ -26,6 +26,7 @@ def told_to_classmate(acme):
 @pytest.mark.parametrize(
     ("said", "shared", "private"),
     [
+        ("Mr Okoro moved the physics practical to Thursday. Mrs Hale is pregnant.", "practical", "pregnant"),
         ("We finished chapter 4. My parents are splitting up.", "chapter 4", "parents"),
         (
             "our class has a spelling test on friday and i started seeing a therapist",

@@ -20,7 +20,8 @@ _PLAINLY_PRIVATE = 0.75
 
 def sureness(text: str, vectors: VectorCache) -> float:
     """From 0 to 1, how surely the words are the whole group's business. With no embedder it is 0."""
-    text = dateless(text)
+    # A first name is taken for a member's, but a name with a title for that of whoever leads the group.
+    text = PATTERNS["titled_name"].sub("the teacher", dateless(text))
     if (vector := vectors.vector(text)) is None or not WORDS["one_person"].isdisjoint(tokens(text)):
         return 0.0
     opinions = [classify("group", text, vectors), classify_by_network(vector)]
