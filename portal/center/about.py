@@ -1,6 +1,7 @@
 """About you: the facts, by section."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Count, Max
@@ -11,12 +12,16 @@ from memory.access.actors import PERSON
 from memory.actions.forgetting import withhold_name
 from memory.actions.related import unseen_related
 from memory.context.names import recorded_name
-from memory.models import Conversation, ProfileFact, Store
-from portal.center.beliefs import Belief, BeliefSection, load_beliefs, personal
+from memory.models import Conversation, ProfileFact, Store, TimelineEvent
+from portal.center.beliefs import Belief, BeliefSection, add_words, load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, done, show
+from portal.center.notes import notes_of
 from portal.center.timeline import agenda_of
 
 AGENDA = 2
+LATEST = 5
+GROUPS = 5
+ROWS = 40
 SETTLED = (Conversation.Status.CONSOLIDATED, Conversation.Status.NOT_SAVED)
 
 
@@ -24,11 +29,18 @@ SETTLED = (Conversation.Status.CONSOLIDATED, Conversation.Status.NOT_SAVED)
 def about(request: CenterRequest, store: Store) -> HttpResponse:
     beliefs = load_beliefs(store)
     agenda = agenda_of(store, personal(beliefs, "event"))
+    profile = _first_of_each(profile_of(store, beliefs))
+    # With no facts to show, what is remembered is on the timeline.
+    latest = [] if profile["sections"] else _latest_events(beliefs, apart_from=agenda)
+    parts = [*profile["sections"], *profile["groups"], profile["past"]]
+    add_words(store, [*agenda[:AGENDA], *latest, *(belief for part in parts for belief in part.listed)])
     talks = store.conversations.filter(turn_count__gt=0)
     return show(
         request,
         "about",
-        **profile_of(store, beliefs),
+        **profile,
+        latest=latest,
+        has_notes=any(notes_of(store).values()),
         agenda=agenda[:AGENDA],
         more_agenda=len(agenda[AGENDA:]),
         talks=talks.aggregate(count=Count("id"), last=Max("started_at")),
@@ -41,6 +53,30 @@ def about(request: CenterRequest, store: Store) -> HttpResponse:
 def do_not_use_name(request: CenterRequest, store: Store) -> HttpResponse:
     withhold_name(store, actor=PERSON)
     return done(request, _("That name will not be used."), "about")
+
+
+def _first_of_each(profile: dict[str, Any]) -> dict[str, Any]:
+    """Each part of the page gets the same room, and as much as keeps the page within its rows."""
+    sections, groups, past = profile["sections"], profile["groups"][:GROUPS], profile["past"]
+
+    def rows(room: int) -> int:
+        listed = (belief for part in (*sections, *groups, past) for belief in part.beliefs[:room])
+        return sum(1 + len(belief.latest_earlier) for belief in listed)
+
+    room = max((room for room in range(ROWS + 1) if rows(room) <= ROWS), default=0)
+    return profile | {
+        "sections": [replace(section, room=room) for section in sections],
+        "groups": [replace(group, room=room) for group in groups],
+        "more_groups": len(profile["groups"]) - len(groups),
+        "past": replace(past, room=room),
+    }
+
+
+def _latest_events(beliefs: Sequence[Belief], apart_from: Sequence[Belief]) -> list[Belief]:
+    taken = {belief.item.id for belief in apart_from}
+    events = (belief for belief in personal(beliefs, "event") if belief.item.id not in taken)
+    told = (belief for belief in events if belief.event.kind != TimelineEvent.Kind.ROLLUP)
+    return sorted(told, key=lambda belief: belief.is_summary)[:LATEST]
 
 
 def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
@@ -61,7 +97,11 @@ def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
     )
     return {
         "recorded_name": recorded_name(store, served),
-        "sections": [BeliefSection(titles[key], found) for key, found in by_key.items() if found],
-        "groups": [BeliefSection(tag, found) for tag, found in sorted(by_group.items())],
-        "past": [belief for belief in facts if not belief.current],
+        "sections": [
+            BeliefSection(titles[key], found, f"section-{key}") for key, found in by_key.items() if found
+        ],
+        "groups": [BeliefSection(tag, found, "shared") for tag, found in sorted(by_group.items())],
+        "past": BeliefSection(
+            _("No longer true"), [belief for belief in facts if not belief.current], "past"
+        ),
     }

@@ -1,7 +1,5 @@
 """Controls: pause, opt-in, downloading a copy and erasing everything."""
 
-from itertools import groupby
-
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
@@ -18,8 +16,7 @@ from memory.exports.exporting import export_store
 from memory.models import Store
 from memory.shares import EXPORTS, SCANS
 from portal.center import topics
-from portal.center.about import profile_of
-from portal.center.beliefs import load_beliefs, personal
+from portal.center.download import readable_copy
 from portal.center.gate import CenterRequest, center_view, done, show, way_back
 from portal.center.history import history_entries, history_lines
 from portal.center.notes import notes_of
@@ -126,20 +123,7 @@ def download_json(request: CenterRequest, store: Store) -> HttpResponse:
 @EXPORTS.limit
 def download_page(request: CenterRequest, store: Store) -> HttpResponse:
     record_download(store, actor=PERSON)
-    beliefs = load_beliefs(store)
-    turns = store.turns.unexpired().select_related("conversation")
-    turns = turns.order_by("-conversation__started_at", "conversation_id", "order")
-    page = show(
-        request,
-        "download",
-        **profile_of(store, beliefs),
-        **notes_of(store),
-        events=sorted(personal(beliefs, "event"), key=lambda belief: belief.day, reverse=True),
-        topics=store.topics.all(),
-        conversations=[(talk, list(said)) for talk, said in groupby(turns, lambda turn: turn.conversation)],
-        history=history_lines(request, list(history_entries(store))),
-    )
-    return _attached(page, "html")
+    return _attached(readable_copy(request, store), "html")
 
 
 def _attached(response: HttpResponse, extension: str) -> HttpResponse:

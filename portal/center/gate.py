@@ -85,7 +85,9 @@ def show(request: CenterRequest, template: str, **context: Any) -> HttpResponse:
 def way_back(request: CenterRequest, page: str) -> str:
     """The page that the reader came from or, where that is not known, the named one."""
     here = request.htmx.current_url_abs_path if request.htmx else None
-    if here and here.startswith(reverse("center:about", args=[request.store.id])):
+    home = reverse("center:about", args=[request.store.id])
+    # Not a belief's own page, which is gone once the belief has been forgotten.
+    if here and here.startswith(home) and not here.startswith((f"{home}/facts/", f"{home}/events/")):
         return here
     return reverse(f"center:{page}", args=[request.store.id])
 

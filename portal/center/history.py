@@ -122,7 +122,7 @@ def history_lines(request: CenterRequest, entries: Sequence[AuditEntry]) -> list
         if entry.actor_kind == "system":
             return _("Automatic")
         if entry.actor_kind != "member":
-            return _("The %s app") % request.brand.name
+            return _("The %s app") % request.brand.own_name if request.brand.own_name else _("The app")
         return (_("Support at %s") if entry.actor_id in in_support else _("Staff at %s")) % request.brand.name
 
     wording = {action.value: str(words) for action, words in ACTION_WORDING.items()}

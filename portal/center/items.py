@@ -43,6 +43,7 @@ def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID)
         raise Gone
     form = _correction_form(request, item)
     form.fields["text"].label = _("What is right?") if reason == "wrong" else _("What is true now?")
+    form.fields["text"].help_text = _("This is the note as %s reads it.") % store.pal.name
     if form.is_valid() and not {"text", "day"} & set(form.changed_data):
         form.add_error("text", _("This is what it says already. Change it first."))
     if form.is_valid():

@@ -31,6 +31,8 @@ def notes(request: CenterRequest, store: Store) -> HttpResponse:
     form = bind(NoteForm, request, auto_id="new_%s")
     form.fields["text"].label = _("Add a note")
     if form.is_valid():
+        if store.pins.filter(author=PinnedMemory.Author.PERSON, text=form.cleaned_data["text"]).exists():
+            return done(request, _("You have that note already."), "notes")
         with plain_refusals_on(form, **_wording()):
             pin = pin_memory(store, form.cleaned_data["text"], actor=PERSON)
             return done(request, _saved(pin, form), "notes")

@@ -41,6 +41,8 @@ def review(request: CenterRequest, store: Store) -> HttpResponse:
         "dialogs/related",
         title=_("Forget these too?"),
         back=way_back(request, "about"),
-        choices=related_choices(waiting[:MOST_SHOWN], for_person=True, ticked=request.POST.getlist("also")),
+        choices=related_choices(
+            waiting[:MOST_SHOWN], for_person=True, pal=store.pal.name, ticked=request.POST.getlist("also")
+        ),
         problem=problem,
     )

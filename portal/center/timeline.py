@@ -1,22 +1,28 @@
 """The timeline: what is ahead, then what has happened, with older times folded into their roll-ups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import groupby
+from typing import NamedTuple
 
 from django.http import HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memory.models import Store, TimelineEvent
-from portal.center.beliefs import Belief, BeliefSection, load_beliefs, personal
+from portal.center.beliefs import Belief, BeliefSection, add_words, load_beliefs, personal
 from portal.center.gate import CenterRequest, center_view, show
+from portal.common.http import paginate
 
 Kind, Period = TimelineEvent.Kind, TimelineEvent.Period
 
+AGENDA = 10
+ROWS_A_PAGE = 25
+FOLDED_IN_PLACE = 10
 
-@dataclass
+
+@dataclass(eq=False)
 class TimelinePeriod:
     """A month or a year of the past. With a roll-up, its entries are folded under that."""
 
@@ -26,16 +32,62 @@ class TimelinePeriod:
     rollup: Belief | None = None
     entries: list[Belief] = field(default_factory=list)
 
+    @property
+    def part(self) -> str:
+        """What names it to the page that lists all of it."""
+        return f"{self.starts_on:%Y}" if self.is_year else f"{self.starts_on:%Y-%m}"
+
+    @property
+    def is_listed_apart(self) -> bool:
+        return self.rollup is not None and len(self.entries) > FOLDED_IN_PLACE
+
+
+class Row(NamedTuple):
+    stretch: TimelinePeriod
+    belief: Belief
+
 
 @center_view("GET")
 def timeline(request: CenterRequest, store: Store) -> HttpResponse:
     events = personal(load_beliefs(store), "event")
-    agenda = agenda_of(store, events)
-    ahead = {belief.item.id for belief in agenda}
+    agenda = BeliefSection(_("Coming up and still open"), agenda_of(store, events), "ahead", AGENDA)
+    ahead = {belief.item.id for belief in agenda.beliefs}
     stretches = stretches_of([belief for belief in events if belief.item.id not in ahead])
+    part = request.GET.get("part")
+    if part == agenda.part:
+        beliefs = paginate(request, agenda.beliefs, size=ROWS_A_PAGE)
+        add_words(store, beliefs)
+        return show(
+            request, "timeline", agenda=replace(agenda, beliefs=beliefs.rows, room=None), page=beliefs
+        )
+    if opened := [stretch for stretch in stretches if stretch.rollup and stretch.part == part]:
+        stretches = [replace(stretch, rollup=None) for stretch in opened]
+    rows = _rows_of(stretches)
+    page = paginate(request, rows, size=ROWS_A_PAGE)
+    if opened or page.previous:
+        agenda = replace(agenda, beliefs=[])
+    add_words(store, [*agenda.listed, *(row.belief for row in page)])
+    years = {row.stretch.starts_on.year: at // ROWS_A_PAGE + 1 for at, row in reversed(list(enumerate(rows)))}
     return show(
-        request, "timeline", agenda=BeliefSection(_("Coming up and still open"), agenda), stretches=stretches
+        request,
+        "timeline",
+        agenda=agenda,
+        page=page,
+        stretches=[
+            stretch if stretch.is_listed_apart else replace(stretch, entries=[row.belief for row in found])
+            for stretch, found in groupby(page, lambda row: row.stretch)
+        ],
+        years=sorted(years.items(), reverse=True) if len(set(years.values())) > 1 else [],
     )
+
+
+def _rows_of(stretches: Sequence[TimelinePeriod]) -> list[Row]:
+    """A long stretch takes one row, which is its roll-up."""
+    return [
+        Row(stretch, belief)
+        for stretch in stretches
+        for belief in ([stretch.rollup] if stretch.rollup and stretch.is_listed_apart else stretch.entries)
+    ]
 
 
 def agenda_of(store: Store, events: Sequence[Belief]) -> list[Belief]:

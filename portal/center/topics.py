@@ -92,7 +92,9 @@ def _confirm(request: CenterRequest, topic: str, item: Item | None, page: str) -
         checks_again=bool(settings.MODEL),
         partly_read=bool(plan.unread_turns),
         preview=preview_of(plan, store, for_person=True),
-        choices=related_choices(plan.related, for_person=True, ticked=posted.getlist("also")),
+        choices=related_choices(
+            plan.related, for_person=True, pal=store.pal.name, ticked=posted.getlist("also")
+        ),
     )
 
 

@@ -7,6 +7,7 @@ from portal.center import (
     entry,
     history,
     items,
+    memories,
     notes,
     related,
     search,
@@ -20,6 +21,7 @@ app_name = "center"
 def actions_on(kind: str) -> list[URLPattern]:
     one = f"{kind}s/<uuid:{kind}_id>"
     return [
+        path(one, memories.belief, name=kind),
         path(f"{one}/wrong", items.correct, {"reason": "wrong"}, name=f"{kind}_wrong"),
         path(f"{one}/changed", items.correct, {"reason": "changed"}, name=f"{kind}_changed"),
         path(f"{one}/related-corrections", items.correct_related, name=f"{kind}_related"),
@@ -38,6 +40,7 @@ of_a_store = [
     path("events/<uuid:event_id>/ask", items.choose_asking, {"ask": True}, name="do_ask"),
     path("name/withhold", about.do_not_use_name, name="name_withhold"),
     path("forget-too", related.review, name="related"),
+    path("memories", memories.section, name="section"),
     path("timeline", timeline.timeline, name="timeline"),
     path("search", search.find, name="search"),
     path("notes", notes.notes, name="notes"),

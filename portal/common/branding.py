@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.cache import patch_cache_control
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from memory.models import Account
@@ -14,6 +15,8 @@ from portal.models import Branding
 
 Colour = tuple[int, ...]
 
+# The name that `start` gives the account that it makes.
+FIRST_ACCOUNT = "Default"
 A_YEAR = 365 * 24 * 3600
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 # --surface and --hover in the stylesheet: the easiest and the hardest background for text.
@@ -25,16 +28,31 @@ SHAPE_CONTRAST = 3
 
 @dataclass(frozen=True)
 class Brand:
-    name: str
+    own_name: str
+    """Empty while the account has neither branding nor a name that somebody chose."""
     logo_url: str
     stylesheet_url: str
+
+    @property
+    def heading(self) -> str:
+        return self.own_name or _("Memory center")
+
+    @property
+    def name(self) -> str:
+        """For the middle of a sentence."""
+        return self.own_name or _("this service")
+
+    @property
+    def name_first(self) -> str:
+        """For the start of one."""
+        return self.own_name or _("This service")
 
 
 def brand_of(account: Account) -> Brand:
     branding = Branding.of(account)
     version, accent = branding.logo_version, branding.accent.removeprefix("#")
     return Brand(
-        name=branding.name or account.name,
+        own_name=branding.name or ("" if account.name == FIRST_ACCOUNT else account.name),
         logo_url=reverse("brand:logo", args=[account.id, version]) if version else "",
         stylesheet_url=reverse("brand:accent", args=[accent]) if accent else "",
     )

@@ -1,7 +1,7 @@
 """A conversation as the console and the center show it: its marked turns, and what went out to the PAL."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -43,10 +43,20 @@ def mark_turns(turns: Sequence[Turn], *, for_person: bool = False) -> list[Marke
     ]
 
 
-def pieces_of(turn: Turn, cited: Sequence[Span]) -> list[Piece]:
+def pieces_of(turn: Turn, cited: Sequence[Span] = ()) -> list[Piece]:
+    return _pieces(turn.text, turn.struck_spans, cited)
+
+
+def pieces_of_excerpt(excerpt: str, offset: int, struck: Iterable[Sequence[int]]) -> list[Piece]:
+    """For the part of a turn that begins at `offset`. `struck` is the whole turn's."""
+    within = (Span(max(start - offset, 0), min(end - offset, len(excerpt))) for start, end in struck)
+    return _pieces(excerpt, [span for span in within if span.start < span.end], ())
+
+
+def _pieces(text: str, struck: Sequence[Span], cited: Sequence[Span]) -> list[Piece]:
     """The text, cut at the edges of markers, struck words and cited words. On overlap, the first wins."""
-    layers = {"gap": markers.find_markers(turn.text), "struck": turn.struck_spans, "cited": cited}
-    opened: dict[int, list[tuple[str, int]]] = defaultdict(list, {0: [], len(turn.text): []})
+    layers = {"gap": markers.find_markers(text), "struck": struck, "cited": cited}
+    opened: dict[int, list[tuple[str, int]]] = defaultdict(list, {0: [], len(text): []})
     for kind, spans in layers.items():
         for start, end in spans:
             opened[start].append((kind, 1))
@@ -55,7 +65,7 @@ def pieces_of(turn: Turn, cited: Sequence[Span]) -> list[Piece]:
     for start, end in pairwise(sorted(opened)):
         for kind, step in opened[start]:
             depth[kind] += step
-        cut.append(Piece(next((kind for kind in layers if depth[kind]), ""), turn.text[start:end]))
+        cut.append(Piece(next((kind for kind in layers if depth[kind]), ""), text[start:end]))
     joined = (Piece(kind, "".join(p.text for p in run)) for kind, run in groupby(cut, lambda p: p.kind))
     return [piece for piece in joined if piece.text]
 

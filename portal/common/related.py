@@ -18,15 +18,16 @@ from memory.forgetting.related.refs import resolve
 from memory.models import ProfileFact, Sentence, Store, Turn
 from portal.common.plans import preview_of
 from portal.common.times import describe_moment
+from portal.common.wording import note_for_person
 
 
 def related_choices(
-    related: Iterable[Related], *, for_person: bool, ticked: Collection[str] = ()
+    related: Iterable[Related], *, for_person: bool, pal: str, ticked: Collection[str] = ()
 ) -> list[dict[str, Any]]:
     return [
         {
             "ref": entry.ref,
-            "text": entry.text,
+            "text": _for_person(entry, pal) if for_person else entry.text,
             "note": _note(entry, for_person),
             "ticked": entry.ref in ticked,
         }
@@ -61,13 +62,22 @@ def forget_dialog(request: HttpRequest, item: Item, store: Store, actor: Actor) 
     return {
         "title": _("Forget this?"),
         "preview": preview_of(plan, store, for_person=for_person),
-        "choices": related_choices(plan.related, for_person=for_person, ticked=request.POST.getlist("also")),
+        "choices": related_choices(
+            plan.related, for_person=for_person, pal=store.pal.name, ticked=request.POST.getlist("also")
+        ),
         "problem": list_has_changed() if request.method == "POST" else "",
     }
 
 
 def list_has_changed() -> str:
     return _("This list was out of date, so nothing was forgotten. Here it is as it stands now.")
+
+
+def _for_person(entry: Related, pal: str) -> str:
+    owner = entry.owner
+    if isinstance(owner, Turn):
+        return entry.text
+    return note_for_person(entry.text if isinstance(owner, Sentence) else owner, pal)
 
 
 def _note(entry: Related, for_person: bool) -> str:

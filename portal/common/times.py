@@ -1,5 +1,6 @@
-"""Days and moments in words. A style is "" (short, with the time), "ago", "date" or "day"."""
+"""Days and moments in words. A style is "" (short, with the time), "ago", "date", "day" or "full"."""
 
+from calendar import monthrange
 from datetime import date, datetime, timedelta
 
 from django.utils import timezone
@@ -9,13 +10,31 @@ from django.utils.translation import ngettext
 
 
 def describe_day(day: date, style: str = "") -> str:
-    this_year = day.year == timezone.localdate().year
+    this_year = _goes_without_year(day, style)
     if style == "day":
         # Translators: these are Django date formats.
         return date_format(day, _("l j F") if this_year else _("l j F Y"))
-    if style == "date":
+    if style in ("date", "full"):
         return date_format(day, _("j F") if this_year else _("j F Y"))
     return date_format(day, _("j M") if this_year else _("j M Y"))
+
+
+def whole_period(first: date, last: date | None, style: str = "") -> str:
+    """ "May" or "2027", where the days are just that. Someone who said "in May" did not say "1 May"."""
+    if (
+        not last
+        or first.day != 1
+        or last.day != monthrange(last.year, last.month)[1]
+        or first.year != last.year
+    ):
+        return ""
+    if first.month == last.month:
+        return date_format(first, "F" if _goes_without_year(first, style) else "YEAR_MONTH_FORMAT")
+    return str(first.year) if (first.month, last.month) == (1, 12) else ""
+
+
+def _goes_without_year(day: date, style: str) -> bool:
+    return style != "full" and day.year == timezone.localdate().year
 
 
 def describe_moment(local: datetime, style: str = "") -> str:

@@ -11,18 +11,18 @@ from memory.access.actors import SYSTEM
 from memory.actions.keys import create_key, ensure_account, revoke_key
 from memory.models import Account, ApiKey, Membership
 from portal.actions.users import first_owner_link
+from portal.common.branding import FIRST_ACCOUNT
 from portal.demo import load_demo
 
-ACCOUNT = "Default"
 KEY_NAME = "Printed at start"
 
 
 @transaction.atomic
 def welcome(base_url: str, *, demo: bool) -> str:
     """Until the first owner has a way to sign in, each start prints a new link and a new key."""
-    account = Account.objects.filter(name=ACCOUNT).first()
+    account = Account.objects.filter(name=FIRST_ACCOUNT).first()
     if account is None and not Membership.objects.exists():
-        account = ensure_account(ACCOUNT, actor=SYSTEM)
+        account = ensure_account(FIRST_ACCOUNT, actor=SYSTEM)
         if demo:
             load_demo(account)
     link = first_owner_link(account) if account else None

@@ -15,9 +15,11 @@ from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from memory.models import OffLimitsTopic
+from memory.forgetting.contents import Item
+from memory.models import OffLimitsTopic, TimelineEvent
 from memory.screening.topics.labels import label_for
-from portal.common.times import describe_day, describe_moment
+from portal.common.times import describe_day, describe_moment, whole_period
+from portal.common.wording import note_for_person
 
 register = template.Library()
 
@@ -48,6 +50,24 @@ def when(moment: date | None, style: str = "") -> str:
         date_format(local, "l j F Y, H:i:s T"),
         describe_moment(local, style),
     )
+
+
+@register.filter
+def days(event: TimelineEvent, style: str = "") -> str:
+    """The days that an event is about, no more exactly than they are known."""
+    first, last = event.starts_on, event.ends_on
+    if not first or not last or first == last:
+        return when(first, style)
+    if period := whole_period(first, last, style):
+        return period
+    ends = style if style == "full" else ""
+    return format_html("{} – {}", when(first, ends), when(last, ends))
+
+
+@register.filter
+def to_person(note: Item | str, pal: str) -> str:
+    """A fact, an event or a summary's sentence, in the words that the person is shown."""
+    return note_for_person(note, pal)
 
 
 @register.filter

@@ -9,13 +9,22 @@ from memory.access.actors import Actor
 from memory.actions.audit import record_view
 from memory.models import Store
 from tests.support.api import ok
-from tests.support.browser import DESKTOP, check_page, expect_toast, open_dialog
+from tests.support.browser import DESKTOP, PHONE, check_page, expect_toast, open_dialog
 from tests.support.center import Visitor, link_to
 from tests.support.learner import note, observed, quote
 from tests.support.members import add_member
 
 LONG = "Llanfair" * 12
 UNFOLD = "document.querySelectorAll('details:not(.menu)').forEach((fold) => { fold.open = true; })"
+TABS_TOO_CLOSE = """(tabs) => {
+    const boxes = tabs.map((tab) => {
+        const label = document.createRange();
+        label.selectNode(tab.lastChild);
+        return label.getBoundingClientRect();
+    });
+    const touches = (box, last) => last && last.top === box.top && box.left - last.right < 16;
+    return boxes.filter((box, at) => box.right > innerWidth || touches(box, boxes[at - 1]));
+}"""
 
 
 @pytest.fixture
@@ -105,6 +114,30 @@ def test_the_ways_in_and_the_empty_pages_are_accessible(open_page, anna, rival, 
     page.get_by_role("button", name="Acme").click()
     expect(page.get_by_text("Nothing is remembered about you")).to_be_visible()
     check_page(page)
+
+
+def test_a_long_section_is_read_page_by_page_with_large_text(enter, anna):
+    anna.talk("I collect teapots.")
+    for number in range(4):
+        anna.correct("Collects", f"Collects {number + 2} teapots", "changed")
+    section = anna.fact("Collects")["section"]
+    for number in range(45):
+        ok(anna.api.post(f"{anna.url}/profile", {"text": f"Owns hat number {number}", "section": section}))
+    page = enter(phone=True)
+    page.get_by_role("link", name="See all 46").click()
+    check_page(page)
+    for number in (2, 3):
+        page.get_by_role("link", name="Next").click()
+        expect(page.get_by_text(f"Page {number}")).to_be_visible()
+    page.get_by_role("link", name="Everything behind this").click()
+    expect(page.get_by_text("You collect teapots", exact=True)).to_be_visible()
+    check_page(page)
+    page.set_viewport_size(DESKTOP)
+    check_page(page)
+
+    page.set_viewport_size(PHONE)
+    page.evaluate("document.documentElement.style.fontSize = '200%'")
+    assert page.locator(".center-nav a").evaluate_all(TABS_TOO_CLOSE) == []
 
 
 def test_a_belief_is_changed_by_keyboard_alone(enter, anna):

@@ -2,7 +2,7 @@
 
 import re
 from html import unescape
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from django.test import Client
 from django.utils.html import strip_tags
@@ -50,6 +50,28 @@ class Visitor:
     @property
     def is_signed_in(self):
         return self.get().status_code == 200
+
+
+def page_sizes(visitor, words):
+    """The bytes of each kind of page, and of the dialogs that list what would go, by what it is."""
+    sizes, seen, waiting = {}, set(), [visitor.home]
+    while waiting:
+        response = visitor.client.get(path := waiting.pop(0))
+        assert response.status_code == 200, path
+        sizes[_kind_of(path)] = len(response.content)
+        for link in map(unescape, re.findall(r'href="([/?][^"#]*)', response.text)):
+            found = urljoin(path, link)
+            if found.startswith(visitor.home) and _kind_of(found) not in seen:
+                seen.add(_kind_of(found))
+                waiting.append(found)
+    sizes["/search"] = len(visitor.post("/search", words=words).content)
+    sizes["/controls/off-limits, previewed"] = len(visitor.post("/controls/off-limits", topic=words).content)
+    return sizes
+
+
+def _kind_of(path):
+    path = re.sub(r"[0-9a-f-]{36}", "ID", path).removeprefix("/center/ID") or "/"
+    return re.sub(r"(page|turn)=\d+", r"\1=N", path)
 
 
 def fact_path(memory, word, action, **query):
