@@ -21,14 +21,14 @@ def test_a_person_on_a_phone_corrects_forgets_rules_out_pauses_downloads_and_era
     page.get_by_role("button", name="Open my memories").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("remembers about you")
 
-    dialog = choose(page, anna.fact("viola")["text"], "This is wrong")
+    dialog = choose(page, "You play the viola", "This is wrong")
     dialog.get_by_label("What is right?").fill("Plays the violin")
     dialog.get_by_role("button", name="Save").click()
     expect_toast(page, "Corrected")
     assert "violin" in anna.text()
     assert "viola" not in anna.text()
 
-    dialog = choose(page, anna.fact("teapots")["text"], "Forget this")
+    dialog = choose(page, "You collect teapots", "Forget this")
     expect(dialog).to_contain_text("I collect teapots")
     dialog.get_by_role("button", name="Forget", exact=True).click()
     expect_toast(page, "Forgotten: 1 memory")

@@ -180,12 +180,12 @@ def test_search_results_stay_after_a_change_and_the_words_stay_out_of_the_addres
     page.get_by_role("searchbox").fill("plays")
     page.keyboard.press("Enter")
     page.wait_for_url("**/search")
-    page.get_by_label("Change or forget: Plays golf").click()
+    page.get_by_label("Change or forget: You play golf").click()
     dialog = open_dialog(page, page.get_by_role("link", name="Forget this"))
     dialog.get_by_role("button", name="Forget", exact=True).click()
     expect_toast(page, "Forgotten")
     expect(dialog).to_be_hidden()
-    expect(page.locator("#results")).to_contain_text("Plays chess")
+    expect(page.locator("#results")).to_contain_text("You play chess")
     expect(page.locator("#results")).not_to_contain_text("golf")
     assert "plays" not in page.url + str(page.context.cookies())
 
@@ -197,7 +197,7 @@ def test_an_open_fold_stays_open_after_a_change(enter, anna):
     page.get_by_text("What it was before").click()
     page.get_by_role("button", name="Pause").click()
     expect_toast(page, "paused")
-    expect(page.get_by_text("Lives in Leeds")).to_be_visible()
+    expect(page.get_by_text("You live in Leeds")).to_be_visible()
 
 
 def test_an_idle_page_warns_stays_for_a_key_press_and_then_closes(enter, anna):
@@ -240,6 +240,6 @@ def test_an_observation_is_confirmed_or_removed_with_one_press(enter, open_page,
     expect_toast(console, "Confirmed")
     page.locator(".belief", has_text="Guesses").get_by_role("button", name="No, remove it").click()
     expect_toast(page, "Removed")
-    expect(page.get_by_text("Guesses at times tables")).to_have_count(0)
+    expect(page.get_by_text("at times tables")).to_have_count(0)
     page.get_by_role("button", name="That’s right").click()
     expect(page.get_by_text("You marked it as right")).to_be_visible()

@@ -16,7 +16,7 @@ def test_a_name_is_corrected_elsewhere_and_a_question_is_stopped_on_a_phone(open
     expect(page.get_by_role("button", name="Allow asking")).to_be_visible()
     check_page(page)
 
-    page.get_by_label("Change or forget: Has a dog called Rex").click()
+    page.get_by_label("Change or forget: You have a dog called Rex").click()
     dialog = open_dialog(page, page.get_by_role("link", name="This is wrong"))
     dialog.get_by_label("What is right?").fill("Has a dog called Max")
     dialog.get_by_role("button", name="Save").click()

@@ -10,7 +10,7 @@ from tests.support.center import Visitor, fact_path, words_of
 def test_a_belief_shows_its_section_its_date_and_its_words(anna, visitor):
     anna.talk("Oh, I play the oboe.", at="2024-03-02T16:00:00Z")
     page = visitor.read()
-    assert anna.fact("oboe")["text"] in page
+    assert "You play the oboe" in page
     assert f"From 2 March 2024: {anna.fact('oboe')['sources'][0]['quote']}" in page
     assert "Their life" not in page
     assert f"{visitor.conversations()[0]}?turn=0#turn-0" in visitor.get().content.decode()
@@ -59,7 +59,7 @@ def test_wrong_drops_the_old_words(anna, visitor):
 def test_changed_keeps_the_old_words_beneath(anna, visitor):
     anna.talk("I live in Leeds.")
     page = visitor.send(fact_path(anna, "Leeds", "changed"), text="Lives in York", version=1)
-    assert page.index("Lives in York") < page.index("What it was before") < page.index("Leeds")
+    assert page.index("You live in York") < page.index("What it was before") < page.index("Leeds")
     assert [fact["text"] for fact in anna.facts()] == ["Lives in York"]
 
 
@@ -69,7 +69,7 @@ def test_an_edit_that_crosses_another_is_held_back_once(anna, visitor):
     anna.correct("viola", "Plays the cello", "wrong")
     refused = visitor.post(path, text="Plays the violin", version=1)
     assert "Someone changed this" in words_of(refused)
-    assert "Plays the cello" in words_of(refused)
+    assert "You play the cello" in words_of(refused)
     assert refused.context["form"]["text"].value() == "Plays the violin"
     assert anna.facts("cello")
     visitor.send(path, text="Plays the violin", version=refused.context["form"]["version"].value())
@@ -140,10 +140,10 @@ def test_search_finds_memories_notes_and_words_but_no_hidden_pin(anna, visitor):
     anna.pin("Oboe rental is overdue.", hidden=True)
     found = visitor.send("/search", words="OBOE")
     assert all(
-        words in found for words in (anna.fact("oboe")["text"], "lessons are paid", "reeds are fiddly")
+        words in found for words in ("You play the oboe", "lessons are paid", "reeds are fiddly")
     )
     assert "overdue" not in found
-    assert anna.fact("Leeds")["text"] not in found
+    assert "Leeds" not in found
     assert "Nothing found" in visitor.send("/search", words="%_\\")
 
 

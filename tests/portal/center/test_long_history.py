@@ -17,8 +17,10 @@ MANY = 130
 @pytest.fixture
 def long_history(acme, anna):
     """Many of everything, with each text told apart by its number."""
-    anna.talk("I collect teapots.", *(f"Teapots are splendid, take {n}." for n in range(MANY)))
+    anna.talk("I collect teapots.")
+    anna.start(*(f"I collect teapots, take {n}." for n in range(MANY)))
     store, at = Store.objects.get(id=anna.id), now()
+    store.facts.update(confirmed_at=at + timedelta(minutes=1))
     teapots = store.facts.get(text="Collects teapots")
     Source.objects.bulk_create(
         Source(store=store, turn=turn, start=0, end=len(turn.text), fact=teapots)

@@ -57,7 +57,7 @@ def test_older_times_are_folded_under_their_roll_ups_and_nothing_is_left_out(ann
     folded = " ".join(entry.item.text for stretch in stretches if stretch.rollup for entry in stretch.entries)
     assert [hobby for hobby in HOBBIES if hobby in folded] == HOBBIES[:3]
     page = visitor.read("/timeline")
-    assert all(summary["text"] in page for summary in anna.events(kind="conversation"))
+    assert all(summary["text"].removeprefix("Talked") in page for summary in anna.events(kind="conversation"))
 
 
 def test_a_roll_up_can_be_forgotten_but_not_edited(anna, visitor):
