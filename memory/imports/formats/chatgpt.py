@@ -9,7 +9,7 @@ from typing import Any
 from memory import limits
 from memory.errors import OverLimit, Refused
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
-from memory.imports.formats.fields import name_in, tag_for, text_of
+from memory.imports.formats.fields import bare, name_in, tag_for, text_of
 from memory.imports.formats.json_files import JsonRecord, object_of
 from memory.imports.formats.times import TimeParser
 from memory.text.imported import ImportedConversation, Place
@@ -66,7 +66,7 @@ def _branch(mapping: dict[str, Any], current: Any) -> list[dict[str, Any]]:
 
 
 def _message(index: int, message: dict[str, Any]) -> Message | None:
-    role, content = object_of(message.get("author")).get("role"), object_of(message.get("content"))
+    role, content = bare(str(object_of(message.get("author")).get("role"))), object_of(message.get("content"))
     if (
         role not in ("user", "assistant")
         or message.get("recipient") not in (None, "all")

@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.errors import Refused
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
-from memory.imports.formats.fields import name_in, text_of
+from memory.imports.formats.fields import bare, name_in, text_of
 from memory.imports.formats.grouping import group_conversations
 from memory.imports.formats.json_files import JsonRecord, list_of, object_of
 from memory.imports.formats.rows import MessageRow, Owner
@@ -53,7 +53,7 @@ def _conversation(place: Place, chat: dict[str, Any]) -> list[MessageRow]:
             owner=Owner(contact=account) if account else None,
         )
         for index, message in enumerate(_branch(list(map(object_of, chat["chat_messages"]))))
-        if (role := _ROLES.get(str(message.get("sender")).lower())) and (text := _words(message))
+        if (role := _ROLES.get(bare(str(message.get("sender"))))) and (text := _words(message))
     ]
     if not rows:
         raise LeftOut("It has no words of the person or the PAL.")

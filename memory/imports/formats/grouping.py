@@ -67,8 +67,8 @@ def _timed(rows: Iterator[MessageRow], options: ImportOptions) -> Iterator[tuple
     head = list(islice(rows, limits.MESSAGES))
     has_id = any(row.conversation for row in head[:1])
     tags = {_whose(row, options): row.tag for row in head if row.tag}
-    if has_id and not options.participant:
-        head = _fail_lookalike_tags(head, set(tags))
+    if has_id:
+        head = _fail_lookalike_tags(head, set(tags).difference(dict(options.people)))
     # Logs often leave the tag off the PAL's rows.
     shared = tags.popitem()[1] if len(tags) == 1 and has_id else ""
     times = [naive_utc(row.said_at) for row in head if row.said_at]

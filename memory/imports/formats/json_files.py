@@ -28,6 +28,7 @@ _REMARKS = ("#", "//", "```")
 _OPENING, _CLOSING = ("start_map", "start_array"), ("end_map", "end_array")
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _LONGEST_ESCAPE = 12
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 
 
 def object_of(value: Any) -> dict[str, Any]:
@@ -96,7 +97,7 @@ class _Feed:
         while "\\" in pieces[-1][-_LONGEST_ESCAPE:]:
             pieces.append(self._take(4 * _LONGEST_ESCAPE))
         mended = _ESCAPE.sub(lambda found: r"\u0000" if found[1] else found[0], "".join(pieces))
-        return mended.encode(errors="replace")
+        return _FENCE.sub("", mended).encode(errors="replace")
 
     def _take(self, size: int) -> str:
         piece = self.text.read(size)

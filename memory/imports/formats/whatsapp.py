@@ -83,8 +83,11 @@ def read_whatsapp(source: TextFile, options: ImportOptions, findings: Findings) 
 
 def _lines(texts: Sequence[str]) -> Iterator[TranscriptLine]:
     """Those that start a message have a time and, unless they are notices, a speaker."""
+    filled = [number for number, text in enumerate(texts, 1) if text]
+    # A code fence round the whole file, as against one in a message.
+    ends = filled[:1] + filled[-1:] if filled and texts[filled[0] - 1].startswith("```") else []
     for number, text in enumerate(texts, 1):
-        if text:
+        if text and not (number in ends and text.startswith("```")):
             yield _split(TranscriptLine(Place(number), text))
 
 

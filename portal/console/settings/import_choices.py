@@ -70,7 +70,7 @@ class Choices:
             "findings": findings,
             "people": [
                 (name, findings.people.get(name, ""), self.people.get(name))
-                for name in findings.people | self.people
+                for name in sorted(findings.people | self.people, key=str.casefold)
             ],
             "speakers": [
                 (name, roles.get(findings.speakers.get(name, "")), self.speakers.get(name))

@@ -178,6 +178,7 @@ def test_words_before_a_colon_that_are_not_taken_for_a_name_are_pointed_out():
 def test_two_spellings_of_a_tag_can_be_declared_one_person():
     log = "tag,session,role,text\nPIA,1,user,I keep quail.\npia,1,assistant,How many?"
     assert asked(log) == "people"
+    assert read(log, participant="pia")[1].field == "people"
     assert talks(log, people=(("PIA", "pia"),)) == [("pia", PIA)]
 
 

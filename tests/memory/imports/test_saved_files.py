@@ -53,6 +53,7 @@ SAVINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "blank lines": lambda text: f"\n{text}\n \n",
+    "code fence": lambda text: f"```\n{text}\n```\n",
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
 }
 SPREADSHEETS = {
