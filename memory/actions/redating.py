@@ -34,9 +34,15 @@ def redate_conversation(conversation: Conversation, started_at: datetime, zone: 
 
 def _reopen_displaced_facts(store: Store, conversation: Conversation, turns: Sequence[Turn]) -> None:
     """Dated at its import, the conversation may have ended facts that were really said after it."""
-    # Only while its words are there: nothing else would end them again.
+    # Only those that learning can end again, should they prove to be the earlier ones after all.
+    by_it = Q(
+        replaced_by__conversation=conversation,
+        replaced_by__origin=Origin.LEARNED,
+        replaced_by__confirmed_by="",
+    )
+    if all(turn.learnable_text == turn.text for turn in turns):
+        by_it |= Q(ended=ProfileFact.Ended.RETIRED)
     times = {turn.said_at for turn in turns if not turn.expired}
-    by_it = Q(replaced_by__conversation=conversation) | Q(ended=ProfileFact.Ended.RETIRED)
     displaced = store.facts.filter(by_it, valid_until__in=times).exclude(conversation=conversation)
     displaced.update(ended="", valid_until=None, replaced_by=None, version=F("version") + 1)
 

@@ -137,17 +137,19 @@ def _kind_of_text(head: str, options: ImportOptions) -> str:
     if head.lstrip().upper().startswith("WEBVTT"):
         return "vtt"
     header = find_header(head)
-    if not (header and header.has_words) and is_whatsapp(lines, options):
+    # A line within a message can look like a header.
+    above = lines[: header.line - 1] if header and header.has_words else lines
+    if is_whatsapp(above, options):
         return "whatsapp"
-    if not (header and header.has_words) and is_meeting(lines):
+    if is_meeting(above):
         return "meeting"
     if header := header or (None if timing else _unknown_table(head, lines)):
         with suppress(Refused):  # The table's reader says what is wrong with the choice.
             header = with_choices(header, options)
         return "pins" if "pin" in header.fields and "text" not in header.fields else "csv"
     # An SRT timing follows a cue number. One that follows "Name: words" is part of that turn.
-    above = head[: timing.start()].rstrip().rpartition("\n")[2] if timing else ""
-    return "srt" if timing and ": " not in above else "text"
+    before = head[: timing.start()].rstrip().rpartition("\n")[2] if timing else ""
+    return "srt" if timing and ": " not in before else "text"
 
 
 def _unknown_table(head: str, lines: list[str]) -> Header | None:

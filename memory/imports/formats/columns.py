@@ -21,6 +21,7 @@ COLUMN_KINDS = {
     "contact": "E-mail address or phone number",
     "conversation": "Conversation id",
     "speaker": "Speaker or role",
+    "recipient": "Recipient",
     "text": "Words",
     "time": "Time",
     "date": "Date",

@@ -11,7 +11,7 @@ from memory import limits
 from memory.errors import OverLimit, Refused
 from memory.imports.formats import speakers
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
-from memory.imports.formats.fields import lookalike_key, tag_for
+from memory.imports.formats.fields import WORDS, lookalike_key, tag_for
 from memory.imports.formats.owners import Owners
 from memory.imports.formats.rows import DiskSorter, MessageRow, are_apart
 from memory.imports.formats.times import TimeParser, UnclearDates
@@ -155,6 +155,10 @@ def _transcript(
     roles = _roles(rows, cast, tag, options, findings)
     spoken = [roles[speakers.key_of(row.speaker)] for row in rows]
     spoken = _with_one_person(rows, spoken, tag, options)
+    for at, row in enumerate(rows):
+        if spoken[at] == speakers.ASSISTANT and _is_to_another(row, roles, tag, options):
+            findings.notes["What the PAL said to someone other than the person is left out."] = "columns"
+            spoken[at] = speakers.DROPPED
     if speakers.OTHER in spoken:
         findings.notes["Speakers other than the person and the PAL are left out."] = ""
         if speakers.USER not in spoken:
@@ -168,6 +172,15 @@ def _transcript(
     if not messages:
         raise LeftOut("It has no words of the person or the PAL.")
     return Transcript(messages, messages[-1].index + 1)
+
+
+def _is_to_another(row: MessageRow, roles: dict[str, str], tag: str, options: ImportOptions) -> bool:
+    key = speakers.key_of(row.recipient)
+    if not key or key in WORDS["labels"]["everyone"]:
+        return False
+    own = (row.owner.name, row.owner.contact) if row.owner else ()
+    role = roles.get(key) or speakers.known_role(row.recipient, tag, options)
+    return role != speakers.USER and key not in map(speakers.key_of, own)
 
 
 def _roles(

@@ -106,9 +106,10 @@ def _timed_names(filled: Sequence[tuple[Place, str]]) -> dict[Place, str]:
         if place not in names and (found := _LOOSE_HEADING.fullmatch(text))
     }
     uses = Counter(map(key_of, [*names.values(), *loose.values()]))
-    has_blocks = len(apart) > 1
+    # With no blank lines and no surer headings, a line that starts no paragraph can still be one.
+    is_dense = len(apart) < 2 and not names
     for place, name in loose.items():
-        signs = (uses[key_of(name)] > 1, place in apart or not has_blocks, _is_name(name))
+        signs = (uses[key_of(name)] > 1, place in apart or is_dense, _is_name(name))
         if sum(signs) >= 2:
             names[place] = name
     if names:

@@ -16,6 +16,7 @@ from memory.imports.formats.tables import Header, check_tag_column, imported_row
 from memory.imports.formats.times import is_clock_alone
 
 _NUMBERING = re.compile(r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:id|no|nr|num|number|ref|uuid)\W*$|#")
+_OF_A_ROW = re.compile("turn|utterance|message|line|row|seq", re.IGNORECASE)
 _MOST_VALUES = 10_000
 
 
@@ -56,7 +57,10 @@ def _check_unread_columns(source: TextFile, header: Header, options: ImportOptio
     fields = header.fields
     unread = [at for at, name in enumerate(header.names) if bare(name) and at not in fields.values()]
     asks_whose = "tag" not in fields and options.participant and not options.participant.isdigit()
-    numbering = [at for at in unread if _NUMBERING.search(header.names[at]) and "conversation" not in fields]
+    ids = (
+        at for at in unread if _NUMBERING.search(header.names[at]) and not _OF_A_ROW.match(header.names[at])
+    )
+    numbering = [] if "conversation" in fields else list(ids)
     if not (numbering or (unread and asks_whose)):
         return
     known = [fields[name] for name in ("speaker", "name") if name in fields]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from memory.errors import Refused
 from memory.imports.formats.entries import Findings, ImportOptions, Problem
 from memory.imports.formats.rows import MessageRow, Owner, are_apart
-from memory.imports.formats.speakers import ASSISTANT, USER, key_of, known_role, plain_key
+from memory.imports.formats.speakers import ASSISTANT, OTHER, USER, key_of, known_role, plain_key
 
 _Key = tuple[str, str]
 
@@ -28,8 +28,7 @@ class Owners:
 
     def settle(self, findings: Findings) -> None:
         options = self._options
-        # On the PAL's rows the name may be the PAL's own, so only the other side says who the people are.
-        owners = self._by_role.get(USER, self._by_role.get("", {}) if ASSISTANT in self._by_role else {})
+        owners = self._people()
         namesakes = Counter(name for name, contact in owners if contact)
         labels = {key: _label(owner, is_shared=namesakes[key[0]] > 1) for key, owner in owners.items()}
         mapped = {label for label in labels.values() if label in dict(options.people)}
@@ -68,6 +67,16 @@ class Owners:
             else:
                 waiting.append(row)
         yield from (self._between(before, each, None) for each in waiting)
+
+    def _people(self) -> dict[_Key, Owner]:
+        """A name that is on the PAL's rows alone may be the PAL's own, and one on a guest's the guest's."""
+        on_pals_rows, unknown = self._by_role.get(ASSISTANT), self._by_role.get("", {})
+        if USER not in self._by_role:
+            return {} if on_pals_rows is None else unknown
+        others = unknown | self._by_role.get(OTHER, {})
+        return {key: owner for key, owner in others.items() if key in (on_pals_rows or ())} | self._by_role[
+            USER
+        ]
 
     def _between(
         self, before: MessageRow | None, row: MessageRow, after: MessageRow | None

@@ -55,6 +55,7 @@ class MessageRow:
     name: str = ""
     """The speaker's name, where `speaker` is a role."""
     owner: Owner | None = None
+    recipient: str = ""
 
     @property
     def thread(self) -> str:
@@ -77,7 +78,7 @@ def row_of(place: Place, fields: Mapping[str, Any], options: ImportOptions) -> M
         return replace(row, fault=Problem.of(place, refusal))
     if not row.text:
         return Problem(place, "It has no text.", harmless="text" in fields)
-    return replace(row, time=time_in(fields))
+    return replace(row, time=time_in(fields), recipient=_plain(fields.get("recipient")))
 
 
 def _with_speaker(row: MessageRow, fields: Mapping[str, Any]) -> MessageRow:

@@ -30,6 +30,7 @@ _LABEL = re.compile(
     r"[*_]{0,2}\s{0,3}(?:：|:(?!//|(?<=\d:)\d))(?:\*\*|__)?"
 )
 _ANY_LABEL = re.compile(rf"{_LEADING_STAMP}(?P<name>[^:]{{1,80}}):\s")
+_NAME_AND_TIME = re.compile(rf"(?P<name>[^:\t]{{1,80}}?)\s{{2,9}}(?P<time>{_CLOCK})\s")
 _RECORDER_NOTICE = re.compile(
     r"Transcribed by https?://otter\.ai/?|[^:]{1,80} (?:started|stopped) transcription"
 )
@@ -179,10 +180,21 @@ def labelled_lines(texts: Iterable[str], options: ImportOptions) -> list[Transcr
         for number, text in enumerate(texts, 1)
         if text and not (_RULE.fullmatch(text) or is_recorder_notice(text))
     ]
-    if 2 * sum(bool(line.time) for line in lines) > sum(bool(line.speaker) for line in lines):
+    if not any(line.speaker and not is_heading(line) for line in lines):
+        lines = list(map(_split_at_time, lines))
+    elif 2 * sum(bool(line.time) for line in lines) > sum(bool(line.speaker) for line in lines):
         loose = (line if line.speaker else split_loosely(line) for line in lines)
         lines = [timed if timed.time else line for line, timed in zip(lines, loose, strict=True)]
     return _with_stamps_above(without_false_speakers(_without_lists(lines, options), options))
+
+
+def _split_at_time(line: TranscriptLine) -> TranscriptLine:
+    """Text that is copied out of Teams has no colons: "Anna   0:05 I keep bees"."""
+    if not (found := _NAME_AND_TIME.match(line.whole)):
+        return line
+    return TranscriptLine(
+        line.place, line.whole, found["name"], line.whole[found.end() :].strip(), found["time"]
+    )
 
 
 def _without_lists(lines: list[TranscriptLine], options: ImportOptions) -> list[TranscriptLine]:

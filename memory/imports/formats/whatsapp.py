@@ -22,6 +22,7 @@ _STAMPED = re.compile(r"\[([^\[\]]{10,50})\]\s?(.*)|(\d.{9,45}?)(?:\s[-–]|(?<=
 _DATE = re.compile(r"(?<![\d:.])(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
 _CLOCK = re.compile(r"\d{1,2}[:.]\d\d(?:[:.]\d\d)?")
 _SPEAKER = re.compile(r"(.{1,100}?)(?::(?:\s|$|(?![/\d]))|：)")
+_ACTION = re.compile(r"“[^”]*$| (?:changed|created|pinned) (?:the|this|their|a|group)\b")
 _HALVES = {bare(word): half for half, words in WORDS["day_halves"].items() for word in words} | {"": "none"}
 
 _NOTICE = re.compile(rf"(?:{'|'.join(WORDS['whatsapp']['messages'])})\.?", re.IGNORECASE)
@@ -102,13 +103,13 @@ def _split(line: TranscriptLine) -> TranscriptLine:
         return line
     named = _SPEAKER.match(rest)
     # In the notice `Ben changed the subject to "Plans: May"`, the colon is inside the quotes.
-    if named and (named[1].count('"') % 2 or named[1].count("“") > named[1].count("”")):
+    if named and (named[1].count('"') % 2 or _ACTION.search(named[1])):
         named = None
     if half := _HALVES.get(bare(beside.replace(clock[0], " "))):
         day = ("-" if len(date[1]) == 4 else date[2]).join(date.group(1, 3, 4))
         written = f"{day} {clock[0].replace('.', ':')} {half}".removesuffix(" none")
         stamp = re.sub(r"\d", lambda digit: str(int(digit[0])), written)
-    elif not named:
+    elif not named or len(re.findall(r"[,;|\t]", stamp)) > 1:
         return line
     if not named:
         return replace(line, time=stamp)

@@ -53,6 +53,7 @@ def test_a_half_of_the_day_that_is_not_known_is_never_guessed():
         "Messages and calls are end-to-end encrypted. Tap to learn more.",
         'Odile changed the subject from "Week" to "Plans: May"',
         "Bram added Odile",
+        "Bram changed the group description: Walks",
         "Odile: <Media omitted>",
         "Odile: <Multimedia omitido>",
         "Odile: This message was deleted",
@@ -84,6 +85,7 @@ def test_what_whatsapp_inserts_is_nobodys_words(inserted):
         ("My new house \u200eimage omitted", "My new house"),
         ("Look:\n[13/03, 18:02] Bram: I am ill\nand so is Pia", "Look:"),
         ("My meals\nLunch: soup\n15/03/2026 10:00 dentist - bring card", None),
+        ("The columns are\nName,Message", None),
         ("That scene was omitted <3", None),
     ],
 )
@@ -140,6 +142,11 @@ def test_otters_heading_gives_the_date_and_a_time_in_a_turn_names_nobody():
 def test_a_meetings_guest_with_no_name_is_not_taken_for_the_person(content):
     assert read(content, participant="odile")[0].field == "assistant"
     assert said(only(content, "meeting", assistant=("Maya",))) == [("user", "Hi"), ("assistant", "Hello")]
+
+
+def test_text_copied_out_of_teams_has_its_names_times_and_words_on_one_line():
+    content = "Maya   0:03 How was the week?\nOdile   0:09 Honestly: not great. I moved."
+    assert said(only(content, "text")) == CALL
 
 
 def test_a_schedule_in_a_turn_does_not_make_a_meeting():

@@ -83,6 +83,17 @@ def test_the_pals_reply_goes_to_nobody_where_it_could_be_for_either_person():
     ]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Name,Speaker,Text\nPia,Pia,I keep quail.\nPia,Coach,How many?\nQuin,Quin,Ill.\nQuin,Coach,Get well.",
+        "From,To,Text\nPia,Coach,I keep quail.\nCoach,Pia,How many?\nCoach,Quin,Get well.",
+    ],
+)
+def test_what_the_pal_said_to_someone_else_is_left_out(content):
+    assert talks(content, participant="pia") == [("pia", PIA)]
+
+
 def test_a_persons_row_with_no_name_is_not_given_to_a_neighbour():
     rows = [*ROWS[:2], ("", "user", "09:05", "I am a stranger."), *ROWS[2:]]
     pia, stranger, _quin = read(table("Name,Role,Date,Message", rows=rows))

@@ -75,6 +75,15 @@ def test_a_date_given_later_moves_the_conversation_and_what_was_learned(anna, im
     assert "1 unchanged" in importfile(call, "--started-at", "2026-03-02 16:00")
 
 
+def test_a_moved_conversation_still_replaces_what_was_said_before_it(anna, importfile):
+    anna.talk("I live in Leeds.", started_at="2026-01-05T10:00:00Z")
+    for dated in ([], ["--started-at", "2026-03-02 16:00"]):
+        importfile("Anna: I live in Ripon.", *dated)
+        work()
+    leeds = ProfileFact.objects.get(text__contains="Leeds")
+    assert (leeds.replaced_by.text, leeds.valid_until.month) == ("Lives in Ripon", 3)
+
+
 def test_a_date_that_was_given_is_changed_only_when_asked(importfile):
     importfile(CALL, "--started-at", "2026-03-02")
     assert "See --redate." in importfile(CALL, "--started-at", "2026-04-06")
