@@ -26,6 +26,8 @@ class RecordResult:
     cause: str = ""
     option: str = ""
     store_id: UUID | None = None
+    detail: str = ""
+    """How a pin stands afterwards, for the preview."""
 
 
 ERASED = RecordResult(Outcome.SKIPPED, "It has been erased, and stays so.")

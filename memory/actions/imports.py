@@ -2,22 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta, tzinfo
+from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
 
 from memory.access.actors import SYSTEM, Actor
 from memory.actions.conversations import Erased, erasure_digest
-from memory.actions.import_records import ERASED, Outcome, RecordResult, aware, import_digest, letters_of
+from memory.actions.import_records import ERASED, RecordResult
 from memory.actions.imported_conversations import (
     Dating,
     apply_conversation_plan,
     own_id,
     plan_conversation_import,
 )
-from memory.actions.items import remember_fact
-from memory.actions.pins import change_pin, pin_memory
+from memory.actions.imported_items import GONE, import_item, leave_receipts, receipts_of
 from memory.actions.stores import ensure_store
 from memory.actions.uploads import drop_upload, encrypt_name, was_erased_during
 from memory.db.transactions import atomic, lock_store
@@ -26,15 +25,11 @@ from memory.language.timezones import zone_named
 from memory.models import (
     ErasedConversation,
     Import,
-    ImportReceipt,
     ImportRecord,
-    Origin,
     Pal,
-    PinnedMemory,
     Store,
 )
 from memory.models.tenancy import person_with_tag, tags_of_person
-from memory.screening.secrets import mask_text
 from memory.text.imported import Importable, ImportedConversation, ImportedFact, ImportedPin, Place
 
 REPORT_LIFE = timedelta(days=30)
@@ -78,9 +73,8 @@ def record_result(job: Import, place: Place, result: RecordResult) -> None:
     counts = job.counts | {result.outcome: job.counts.get(result.outcome, 0) + 1}
     if not Import.objects.filter(id=job.id).update(counts=counts, attempts=0):
         raise ImportStopped
-    ImportRecord.objects.create(
-        job=job, part=place.part, number=place.number, unit=place.unit, **vars(result)
-    )
+    reported = {name: value for name, value in vars(result).items() if name != "detail"}
+    ImportRecord.objects.create(job=job, part=place.part, number=place.number, unit=place.unit, **reported)
     job.counts = counts
 
 
@@ -92,8 +86,11 @@ def stores_of(pal: Pal, tag: str) -> list[Store]:
 
 def dependencies_of(pal: Pal, item: ImportedFact | ImportedPin) -> list[str]:
     """Keys that records share if importing one can change the result of the other."""
-    # A person's pins all count toward one limit.
-    return [f"pins {item.tag}"] if isinstance(item, ImportedPin) else _receipts(pal, item)
+    # A person's pins all count toward one limit, under whichever of their tags they come.
+    person = min(tags_of_person(pal.account_id, item.tag))
+    return (
+        [f"pins {person}"] if isinstance(item, ImportedPin) else receipts_of(pal, replace(item, tag=person))
+    )
 
 
 @atomic
@@ -119,14 +116,10 @@ def import_record(job: Import, entry: Importable, dating: Dating, *, actor: Acto
         plan = plan_conversation_import(store, entry, dating)
         apply_conversation_plan(pal, plan, actor=actor)
         result = plan.result
-    elif settled := _already_imported(pal, store, entry, zone_named(zone)):
-        if created:
-            raise Erased
-        result = settled
     else:
-        result = _save_item(store, entry, zone_named(zone), actor)
-    if not isinstance(entry, ImportedConversation) and result.outcome != Outcome.SKIPPED:
-        _leave_receipts(pal, entry)
+        result = import_item(store, entry, zone_named(zone), actor=actor)
+        if created and result == GONE:
+            raise Erased
     return replace(result, store_id=store.id)
 
 
@@ -136,64 +129,5 @@ def _mark_erased(pal: Pal, entry: Importable) -> RecordResult:
         digest = erasure_digest(pal.account, own_id(pal, entry))
         ErasedConversation.objects.get_or_create(account=pal.account, digest=digest)
     else:
-        _leave_receipts(pal, entry)
+        leave_receipts(pal, entry)
     return ERASED
-
-
-def _save_item(store: Store, item: ImportedFact | ImportedPin, zone: tzinfo, actor: Actor) -> RecordResult:
-    expires_at = aware(item.expires_at, zone)
-    if isinstance(item, ImportedFact):
-        fact = remember_fact(store, item.text, origin=Origin.IMPORTED, at=aware(item.at, zone), actor=actor)
-        if expires_at and fact.origin == Origin.IMPORTED:
-            store.facts.filter(id=fact.id).update(valid_until=expires_at)
-    elif existing := _existing_pin(store, item):
-        change_pin(existing, actor=actor, **_changes(existing, item, zone))
-        return RecordResult(Outcome.UPDATED)
-    else:
-        pin_memory(
-            store, item.text, key=item.key, hidden=bool(item.hidden), expires_at=expires_at, actor=actor
-        )
-    return RecordResult(Outcome.IMPORTED)
-
-
-def _already_imported(
-    pal: Pal, store: Store | None, item: ImportedFact | ImportedPin, zone: tzinfo | None = None
-) -> RecordResult | None:
-    """The result for a fact or pin that was imported before, or None if it has to be saved."""
-    zone = zone or (store.zone if store else zone_named(""))
-    if isinstance(item, ImportedPin) and (existing := _existing_pin(store, item)):
-        return None if _changes(existing, item, zone) else RecordResult(Outcome.UNCHANGED)
-    # Under a tag that has been merged with this one, only the words count: its ids were its own.
-    _, *merged = tags_of_person(pal.account_id, item.tag)
-    digests = [*_receipts(pal, item), *(_receipts(pal, replace(item, tag=tag))[0] for tag in merged)]
-    if pal.account.import_receipts.filter(digest__in=digests).exists():
-        text = " ".join(mask_text(item.text).split())
-        if isinstance(item, ImportedFact) and store and store.facts.filter(text__iexact=text).exists():
-            return RecordResult(Outcome.UNCHANGED)
-        return RecordResult(Outcome.SKIPPED, "It was imported before, and has been changed or removed since.")
-    return None
-
-
-def _existing_pin(store: Store | None, pin: ImportedPin) -> PinnedMemory | None:
-    if store is None:
-        return None
-    own = store.pins.filter(author=PinnedMemory.Author.DEVELOPER)
-    return (own.filter(key=pin.key) if pin.key else own.filter(text=mask_text(pin.text))).first()
-
-
-def _changes(existing: PinnedMemory, pin: ImportedPin, zone: tzinfo) -> dict[str, Any]:
-    """What the file leaves blank stays as it is."""
-    wanted = {"text": mask_text(pin.text), "hidden": pin.hidden, "expires_at": aware(pin.expires_at, zone)}
-    return {name: value for name, value in wanted.items() if value not in (None, getattr(existing, name))}
-
-
-def _leave_receipts(pal: Pal, item: ImportedFact | ImportedPin) -> None:
-    rows = [ImportReceipt(account=pal.account, digest=digest) for digest in _receipts(pal, item)]
-    ImportReceipt.objects.bulk_create(rows, ignore_conflicts=True)
-
-
-def _receipts(pal: Pal, item: ImportedFact | ImportedPin) -> list[str]:
-    """Hashes of the item's text and of its id or key, which recognise it even after it is forgotten."""
-    kind, name = ("fact", item.source_id) if isinstance(item, ImportedFact) else ("pin", item.key)
-    words = import_digest(pal, item.tag, kind, letters_of(mask_text(item.text)))
-    return [words, import_digest(pal, item.tag, f"{kind} id", name)] if name else [words]

@@ -83,12 +83,28 @@ def remember_fact(
     if fact.origin == Origin.LEARNED:
         fact.origin = origin
     save_item(fact, Audit.FACT_ADDED, actor)
-    # A file of old memories is taken as it is.
+    # An imported fact may have no date of its own. One that has is put in its place by `settle_by_date`.
     if origin != Origin.IMPORTED:
         for old in store.facts.current(at).filter(confirmed_at__lte=at).exclude(id=fact.id):
-            if is_about(text, old.text, old.subject) and contradicts(text, old.text):
+            if _rules_out(text, old):
                 old.close(at, fact)
     return fact
+
+
+def settle_by_date(fact: ProfileFact) -> None:
+    """End the older facts that an imported one rules out, and end it if a newer one rules it out.
+
+    So the order of import does not change what is current. The caller holds the store's lock.
+    """
+    at = fact.confirmed_at
+    others = fact.store.facts.current(at).exclude(confirmed_at=at).order_by("confirmed_at")
+    for other in others.only("text", "subject", "origin", "confirmed_at", "version", "store"):
+        if other.confirmed_at < at:
+            if other.origin != Origin.CORRECTED and _rules_out(fact.text, other):
+                other.close(at, fact)
+        elif fact.origin == Origin.IMPORTED and _rules_out(other.text, fact):
+            fact.close(other.confirmed_at, other)
+            return
 
 
 @atomic
@@ -187,6 +203,10 @@ def reject_observation(item: Item, *, actor: Actor) -> None:
     type(item).objects.filter(id=item.id).delete()
     bump_revision(store)
     queue_upkeep(store)
+
+
+def _rules_out(text: str, old: ProfileFact) -> bool:
+    return contradicts(text, old.text) and is_about(text, old.text, old.subject)
 
 
 def _writable(store: Store) -> Store:

@@ -28,7 +28,7 @@ def lock_pins(owner: PinOwner) -> None:
         lock_store(owner)
 
 
-def no_room(owner: PinOwner | None) -> OverLimit:
+def no_room(owner: PinOwner) -> OverLimit:
     holder = "PAL" if isinstance(owner, Pal) else "store"
     return OverLimit(f"A {holder} holds at most {limits.PINS} pins. Delete one first.", field="memory")
 

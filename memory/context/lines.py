@@ -170,7 +170,9 @@ def _event(store: Store, heading: str, event: Any, text: str, sort: float = 0.0)
 def _fact(fact: Any, at: datetime) -> str:
     today, last_said = at.date(), _local(fact.confirmed_at, at)
     text, source = item_text(fact), source_mark(fact, _local(fact.valid_from, at), today)
-    if fact.form != Form.QUOTE and (fact.valid_until or may_have_aged(text, (today - last_said).days)):
+    # No learner has weighed imported facts against each other, so the PAL gets their dates to go by.
+    needs_date = fact.valid_until or (fact.origin == "imported" and last_said < today)
+    if fact.form != Form.QUOTE and (needs_date or may_have_aged(text, (today - last_said).days)):
         return marked(text, source, WORDS["marks"]["as_of"].format(when=phrasing.day(last_said, today)))
     return marked(text, source)
 

@@ -104,6 +104,7 @@ def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any
         "valid_from",
         "valid_until",
         "confirmed_at",
+        "origin",
     )
     # Essential facts first, and among them those about safety (an allergy) before identity (a name).
     tier = Case(When(essential=False, then=2), When(section="identity", then=1), default=0)

@@ -7,7 +7,7 @@ on one another are imported in earnest, a few at a time, in transactions that ar
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache, partial
 from itertools import groupby
@@ -28,9 +28,11 @@ from memory.imports.running import Batch, Watcher, attempt, dating_of, read_batc
 from memory.models import Import, Pal, Store
 from memory.screening.secrets import mask_secrets
 from memory.text.cleaning import shorten
-from memory.text.imported import Importable, ImportedConversation, Place
+from memory.text.imported import Importable, ImportedConversation, ImportedPin, Place
 
 SAMPLES, LINES, PROBLEMS = 3, 4, 20
+# A pin is one line, and whether it is hidden differs from one to the next.
+PIN_SAMPLES = 50
 _LINE_CHARACTERS = 160
 _STORES_AT_HAND = 10_000
 
@@ -42,6 +44,7 @@ class Sample:
     at: datetime | None
     lines: list[tuple[str, str]]
     """Each with its role, or "" for a fact or a pin. Secrets are masked."""
+    detail: str = ""
 
 
 @dataclass
@@ -68,8 +71,9 @@ def preview_import(
             preview.counts[result.outcome] += 1
             if result.cause and len(preview.problems) < PROBLEMS:
                 preview.problems.append((entry.place, result, getattr(entry, "speakers", ())))
-            if not (result.cause or isinstance(entry, Problem)) and len(preview.samples) < SAMPLES:
-                preview.samples.append(_sample(entry, options))
+            most = PIN_SAMPLES if isinstance(entry, ImportedPin) else SAMPLES
+            if not (result.cause or isinstance(entry, Problem)) and len(preview.samples) < most:
+                preview.samples.append(replace(_sample(entry, options), detail=result.detail))
             if watcher:
                 watcher(entry, result)
     return preview

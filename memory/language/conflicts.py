@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from memory.language.clauses import clauses
@@ -116,6 +117,8 @@ def conflict(one: Claim, other: Claim) -> bool:
     return _numbers_differ(one, other) or _opposed(one, other) or _opposed(other, one)
 
 
+# An import compares each of a person's facts with all the others.
+@lru_cache(maxsize=4096)
 def claims_of(text: str) -> list[Claim]:
     text = own_words(text)
     claims = [read_claim(span.of(text)) for span in clauses(text)[:_MOST_CLAUSES]]

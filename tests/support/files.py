@@ -5,6 +5,7 @@ import json
 import zipfile
 
 from django.core.management import CommandError, call_command
+from openpyxl import Workbook
 
 from memory.imports.formats import read_file
 from memory.imports.formats.entries import Findings, ImportOptions, Problem
@@ -33,6 +34,18 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(packed, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, as_bytes(content))
+    return packed.getvalue()
+
+
+def workbook(*sheets):
+    """An .xlsx with a sheet for each list of rows, named Class 1, Class 2 and so on."""
+    book, packed = Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for number, rows in enumerate(sheets, 1):
+        sheet = book.create_sheet(f"Class {number}")
+        for row in rows:
+            sheet.append(row)
+    book.save(packed)
     return packed.getvalue()
 
 

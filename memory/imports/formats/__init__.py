@@ -3,9 +3,11 @@
 A new format needs a reader, an entry in FORMATS and in _FROM_JSON or _FROM_TEXT, and a way to recognise it.
 """
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import IO
 
@@ -29,6 +31,7 @@ from memory.imports.formats.telegram import is_telegram, read_telegram
 from memory.imports.formats.text import read_text, split_line
 from memory.imports.formats.whatsapp import is_whatsapp, read_whatsapp
 from memory.imports.formats.whisperx import read_whisperx, segments_of
+from memory.imports.formats.workbooks import is_workbook, sheet_as_csv
 from memory.text.imported import Place
 
 FORMATS = {
@@ -73,6 +76,9 @@ def read_file(stream: IO[bytes], options: ImportOptions, findings: Findings) -> 
     """Each record of a seekable file. Raises Refused, at any point, for what concerns the whole file."""
     if stream.seek(0, os.SEEK_END) > limits.IMPORT_BYTES:
         raise TooLarge(f"A file to import is at most {limits.IMPORT_BYTES // 1024**3} GB.")
+    if is_workbook(stream):
+        stream = io.BytesIO(sheet_as_csv(stream, options.sheet, findings))
+        options = replace(options, encoding="utf-8")
     if not is_zip(stream):
         yield from _read_one(stream, options, findings)
         return
@@ -95,7 +101,7 @@ def _read_one(stream: IO[bytes], options: ImportOptions, findings: Findings) -> 
     if not head.strip():
         raise Refused("The file is empty.")
     if options.format in _FROM_JSON or (not options.format and looks_like_json(head)):
-        return _read_json(read_records(source), options, findings)
+        return _read_json(read_records(source, findings=findings), options, findings)
     findings.format = _format(_kind_of_text(head, options), options)
     return _FROM_TEXT[findings.format](source, options, findings)
 

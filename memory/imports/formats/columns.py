@@ -17,7 +17,7 @@ UNREAD = "none"
 COLUMN_KINDS = {
     "tag": "Participant tag",
     "name": "Name",
-    "lastname": "Last name",
+    "lastname": "Last name, or what else tells namesakes apart",
     "contact": "E-mail address or phone number",
     "conversation": "Conversation id",
     "speaker": "Speaker or role",
@@ -32,6 +32,7 @@ COLUMN_KINDS = {
     "pin": "Pin",
     "key": "Pin's key",
     "hidden": "Pin is hidden",
+    "visible": "Pin is visible",
     "expires": "Pin's expiry",
     UNREAD: "Not read",
 }

@@ -28,6 +28,7 @@ class ImportOptions:
     started_at: datetime | None = None
     timezone: str = ""
     encoding: str = ""
+    sheet: str = ""
     redate: bool = False
     pal_id: str = ""
     pal_name: str = ""

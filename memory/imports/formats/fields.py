@@ -15,6 +15,9 @@ from memory.text.cleaning import clean, storable
 
 WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
 
+# Stands for a line break in a workbook's cell, so that each row stays one line of its CSV.
+CELL_LINE_BREAK = "\u2028"
+
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _FIELDS = {name: (field, rank) for field, names in WORDS["fields"].items() for rank, name in enumerate(names)}
 
@@ -66,7 +69,7 @@ def text_of(value: Any, limit: int = limits.MESSAGE_CHARACTERS) -> str:
     text = "" if value is None else str(value)
     if len(text) > limit:
         raise OverLimit(f"Its text is past the limit of {limit:,} characters.")
-    return clean(visible_text(text)).strip()
+    return clean(visible_text(text)).replace(CELL_LINE_BREAK, "\n").strip()
 
 
 def visible_text(text: str) -> str:

@@ -43,9 +43,11 @@ def looks_like_json(head: str) -> bool:
     return re.match(r'\{\s*["}]|\[\s*[{\]]', "".join(_content(head))) is not None
 
 
-def read_records(source: TextFile, part: int = 0) -> Iterator[JsonRecord | Problem]:
+def read_records(
+    source: TextFile, part: int = 0, findings: Findings | None = None
+) -> Iterator[JsonRecord | Problem]:
     """JSON records one at a time: from lines, from an array, or from an array inside an object."""
-    return _from_lines(source) if _is_lines(source.head()) else _from_document(source, part)
+    return _from_lines(source) if _is_lines(source.head()) else _from_document(source, part, findings)
 
 
 def _content(head: str) -> Iterator[str]:
@@ -73,12 +75,16 @@ def _from_lines(source: TextFile) -> Iterator[JsonRecord | Problem]:
             yield Place(number), record
 
 
-def _from_document(source: TextFile, part: int) -> Iterator[JsonRecord]:
+def _from_document(source: TextFile, part: int, findings: Findings | None) -> Iterator[JsonRecord]:
     number = 0
     with source.text() as text:
         try:
-            for number, record in enumerate(_values(_Feed(text)), 1):
+            for number, record in enumerate(_values(feed := _Feed(text)), 1):
                 yield Place(number, "record", part=part), record
+            if findings and feed.has_next_page:
+                findings.notes[
+                    "The file is one page of several: it has a next link. Import the others too."
+                ] = ""
         except (ijson.JSONError, ArithmeticError, ValueError) as error:
             if isinstance(error, UnicodeError):
                 raise
@@ -90,7 +96,7 @@ class _Feed:
     """Feeds ijson with UTF-8, limits a record's size and replaces lone surrogates, which ijson rejects."""
 
     def __init__(self, text: IO[str]) -> None:
-        self.text, self.in_record = text, 0
+        self.text, self.in_record, self.has_next_page = text, 0, False
 
     def read(self, size: int) -> bytes:
         pieces = [self._take(CHUNK) if size else ""]
@@ -126,6 +132,8 @@ def _values(feed: _Feed) -> Iterator[Any]:
         if event == "start_array" and (depth == 1 or (depth == 2 and key in _WRAPPERS)):
             list_depth, wrapped = depth, True
             continue
+        if depth == 1 and key == "next":
+            feed.has_next_page = bool(value)
         list_depth, key = 0, value.lower() if event == "map_key" else ""
         if not wrapped:
             outer.event(event, value)

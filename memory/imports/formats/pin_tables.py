@@ -1,30 +1,32 @@
 """A table of pins, for the importer and for a store's "Add many" page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
-from typing import Any
 
 from memory.errors import Refused
 from memory.imports.formats.columns import header_of
 from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
 from memory.imports.formats.fields import (
+    by_field,
     check_pal,
     is_nothing,
-    name_in,
     tag_for,
 )
+from memory.imports.formats.pin_people import PeopleInTable
 from memory.imports.formats.pin_rows import PinRow, read_pin_rows
 from memory.imports.formats.tables import (
     SEPARATORS,
     Header,
     check_tag_column,
-    imported_rows,
+    note_unread_columns,
     split_rows,
+    table_cells,
 )
 
 _MOST_PIN_TITLE_ROWS = 10
-_PIN_FIELDS = {"pin", "text", "key", "hidden", "visible", "expires", "tag", "name"}
+_PIN_FIELDS = {"pin", "text", "key", "hidden", "visible", "expires", "tag", "name", "lastname", "contact"}
 
 
 def find_pin_header(lines: Sequence[str], *, is_table: bool) -> Header | None:
@@ -48,29 +50,36 @@ def find_pin_header(lines: Sequence[str], *, is_table: bool) -> Header | None:
 
 
 def read_pin_table(source: TextFile, options: ImportOptions, findings: Findings) -> Iterator[Entry]:
-    """A table of pins by participant tag, such as a teacher's notes for a class."""
+    """A table of pins by participant tag or by name, such as a teacher's notes for a class."""
     header = header_of(source.head(), options, findings)
     if header is None or not header.has_words:
-        raise Refused("A table of pins needs a header with the columns participant_tag and memory (or note).")
+        raise Refused(
+            "A table of pins needs a header with the columns participant_tag and memory (or note).",
+            field="columns" if header else "",
+        )
     check_tag_column(header, "name")
-    header = header.with_name_as("tag")
-    return read_pin_rows(
-        lambda: _tagged(imported_rows(source, header, findings), options), options.date_order
-    )
+    note_unread_columns(header, findings)
+    return read_pin_rows(partial(_rows, source, header, options, findings), options.date_order)
 
 
-def _tagged(rows: Iterable[Any], options: ImportOptions) -> Iterator[PinRow | Problem]:
-    for row in rows:
+def _rows(
+    source: TextFile, header: Header, options: ImportOptions, findings: Findings
+) -> Iterator[PinRow | Problem]:
+    people = PeopleInTable(header, findings)
+    for row in table_cells(source.lines(), header, tidy=True):
         if isinstance(row, Problem):
             yield row
             continue
-        place, fields = row
+        place, cells = row
+        fields = by_field(header.names, cells)
         try:
             check_pal(fields, options)
             if is_nothing(fields.get("pin", fields.get("text"))):
                 raise LeftOut("It has no text.")
-            if "tag" in fields and not name_in(fields, "tag"):
-                raise Refused("Its participant tag is blank.")
-            yield PinRow(place, fields, tag_for(name_in(fields, "tag"), options))
+            name = people.name_of(cells)
+            tag = tag_for(name, options)
         except Refused as refusal:
             yield Problem.of(place, refusal)
+            continue
+        people.check(place, name, cells)
+        yield PinRow(place, fields, tag)

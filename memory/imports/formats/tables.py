@@ -6,7 +6,7 @@ The importer and a store's "Add many" page both read their tables here.
 import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from memory import limits
@@ -40,7 +40,7 @@ class Header:
     separator: str
     names: tuple[str, ...]
     written: tuple[str, ...] = ()
-    """The names as the file has them, if `with_name_as` has changed one."""
+    """The names as the file has them, if an option has changed one."""
 
     @property
     def fields(self) -> dict[str, int]:
@@ -49,14 +49,6 @@ class Header:
     @property
     def has_words(self) -> bool:
         return bool({"text", "pin"} & set(self.fields))
-
-    def with_name_as(self, field: str) -> "Header":
-        """A column called Name is read as this field, if no other column is."""
-        if field in self.fields or "name" not in self.fields:
-            return self
-        names = list(self.names)
-        names[self.fields["name"]] = WORDS["fields"][field][0]
-        return replace(self, names=tuple(names), written=self.written or self.names)
 
 
 def split_rows(
@@ -82,21 +74,29 @@ def split_rows(
         ) from None
 
 
-def table_rows(
+def table_cells(
     lines: Iterable[str], header: Header, *, tidy: bool = False
-) -> Iterator[tuple[Place, dict[str, str]] | Problem]:
-    """The rows under a header, by field. `tidy` also skips rules such as "---", and fills out short rows."""
+) -> Iterator[tuple[Place, list[str]] | Problem]:
+    """The rows under a header. `tidy` also skips rules such as "---", and fills out short rows."""
     width = max(at for at, name in enumerate(header.names, 1) if name.strip() or not tidy)
     for place, cells in split_rows(lines, header.separator, skip=header.line, tidy=tidy):
         is_rule = tidy and not any(cell.strip().strip("-=_`") for cell in cells)
         if len(header.names) == 1:
-            yield place, by_field(header.names, [header.separator.join(cells)])
+            yield place, [header.separator.join(cells)]
         elif is_rule or tuple(cells) in (header.names, header.written):
             continue
         elif any(cell.strip() for cell in cells[width:]):
             yield Problem(place, "It has more cells than the header. Put its text in double quotes.")
         else:
-            yield place, by_field(header.names, cells + [""] * (width - len(cells)) if tidy else cells)
+            yield place, cells + [""] * (width - len(cells)) if tidy else cells
+
+
+def table_rows(
+    lines: Iterable[str], header: Header, *, tidy: bool = False
+) -> Iterator[tuple[Place, dict[str, str]] | Problem]:
+    """The same by field."""
+    for row in table_cells(lines, header, tidy=tidy):
+        yield row if isinstance(row, Problem) else (row[0], by_field(header.names, row[1]))
 
 
 def find_header(head: str) -> Header | None:
@@ -125,10 +125,15 @@ def check_tag_column(header: Header, *others: str) -> None:
 def imported_rows(
     source: TextFile, header: Header, findings: Findings | None = None
 ) -> Iterator[tuple[Place, dict[str, str]] | Problem]:
+    if findings:
+        note_unread_columns(header, findings)
+    return table_rows(source.lines(), header, tidy=True)
+
+
+def note_unread_columns(header: Header, findings: Findings) -> None:
     unread = [
         at + 1 for at, name in enumerate(header.names) if bare(name) and at not in header.fields.values()
     ]
-    if unread and findings:
+    if unread:
         numbers = ", ".join(map(str, unread[:20]))
         findings.notes[f"Columns that are not read, from the left: {numbers}."] = "columns"
-    return table_rows(source.lines(), header, tidy=True)

@@ -45,6 +45,7 @@ _HINTS = {
     "redate": "--redate",
     "timezone": "--timezone",
     "encoding": "--encoding",
+    "sheet": "--sheet NAME",
 }
 _ROLES = {USER: "the person", ASSISTANT: "the PAL", "": "not known"}
 
@@ -88,6 +89,7 @@ class Command(BaseCommand):
         add("--started-at", default="", metavar="TIME", help="when conversations with no date took place")
         add("--redate", action="store_true", help="move conversations that were imported with another date")
         add("--timezone", default="", metavar="ZONE", help="of times with no offset, such as Europe/Oslo")
+        add("--sheet", default="", metavar="NAME", help="of a workbook, by its name or number")
         add("--encoding", default="", help="default: told from the content")
 
     def handle(self, *args: Any, **given: Any) -> None:
@@ -134,6 +136,8 @@ class Command(BaseCommand):
             self.stdout.write(f"{sample.place}: {clean(sample.tag)}{at}")
             for role, text in sample.lines:
                 self.stdout.write(f"    {role}: {text}" if role else f"    {text}")
+            if sample.detail:
+                self.stdout.write(f"    {sample.detail}")
         self._show_reading(preview.findings)
         self._sum_up(preview.findings.format, preview.findings.notes, preview.counts)
         self.stdout.write(f"People: {preview.people:,}, of whom new: {preview.new_people:,}.")
@@ -199,7 +203,7 @@ def _options(given: Mapping[str, Any]) -> ImportOptions:
         people=tuple(map(_person, given["tag"] or ())),
         columns=tuple(map(_column, given["column"] or ())),
         started_at=_moment(given["started_at"], given["date_order"]),
-        **{name: given[name] for name in ("format", "date_order", "timezone", "encoding", "redate")},
+        **{name: given[name] for name in ("format", "date_order", "timezone", "encoding", "sheet", "redate")},
     )
 
 

@@ -17,13 +17,16 @@ from memory.imports.formats.fields import by_field, positions_of, visible_text
 from memory.imports.formats.pin_rows import PinRow, read_pin_rows
 from memory.imports.formats.pin_tables import find_pin_header
 from memory.imports.formats.tables import SEPARATORS, split_rows, table_rows
+from memory.imports.formats.workbooks import is_workbook, sheet_as_csv
 from memory.screening.secrets import mask_text
+from memory.text.cleaning import one_line
 from memory.text.imported import ImportedPin, Place
 
 LARGEST_FILE = 1024 * 1024
 # Repeats and blank rows do not count as pins, so there may be more rows than a store holds.
 _MOST_ROWS = 10 * limits.PINS
 
+_OF_A_PERSON = ("tag", "name", "lastname", "contact")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _JSON = re.compile(r'\{\s*"|\[\s*["{\]]')
 _FENCED = re.compile(r"```\w*(\n.*)\n```", re.DOTALL)
@@ -54,6 +57,12 @@ class ReadPins:
 def read_pin_file(content: bytes, name: str, *, date_order: str = "") -> ReadPins:
     if len(content) > LARGEST_FILE:
         raise OverLimit(_("The file is larger than 1 MB."))
+    if is_workbook(io.BytesIO(content)):
+        findings = Findings()
+        found = read_pins(
+            sheet_as_csv(io.BytesIO(content), "", findings).decode(), "csv", date_order=date_order
+        )
+        return ReadPins(notes=list(findings.notes)) + found
     with TextFile(io.BytesIO(content), "", Findings()).text() as text:
         return read_pins(text.read(), name.rpartition(".")[2].lower(), date_order=date_order)
 
@@ -91,8 +100,12 @@ def _read_rows(rows: Sequence[PinRow | Problem], date_order: str) -> ReadPins:
         raise OverLimit(
             _("There are too many pins in this. A store or a PAL holds at most %d.") % limits.PINS
         )
-    people = (row.fields.get("tag") or row.fields.get("name") for row in rows if isinstance(row, PinRow))
-    found = ReadPins(people={str(each or "").strip() for each in people} - {""})
+    people = (
+        " ".join(str(row.fields.get(name) or "") for name in _OF_A_PERSON)
+        for row in rows
+        if isinstance(row, PinRow)
+    )
+    found = ReadPins(people=set(map(one_line, people)) - {""})
     for entry in sorted(read_pin_rows(lambda: rows, date_order), key=lambda entry: entry.place):
         if isinstance(entry, ImportedPin):
             found.pins.append(entry)

@@ -90,8 +90,19 @@ class ImportForm(forms.Form):
         label=_("Format"), required=False, choices=[("", _("Tell from the file")), *FORMATS.items()]
     )
     encoding = forms.CharField(label=_("Encoding"), required=False, max_length=40)
+    sheet = forms.CharField(label=_("Sheet of a workbook, by name or number"), required=False, max_length=40)
 
-    FOLDED = ("assistant", "others", "date_order", "started_at", "timezone", "redate", "format", "encoding")
+    FOLDED = (
+        "assistant",
+        "others",
+        "date_order",
+        "started_at",
+        "timezone",
+        "redate",
+        "format",
+        "encoding",
+        "sheet",
+    )
 
     def __init__(self, *data: Any, account: Account) -> None:
         super().__init__(*data)

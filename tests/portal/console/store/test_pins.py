@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,6 +8,7 @@ from memory.models import PinnedMemory
 from portal.console.pins.files import read_pin_file, read_pins
 from tests.support.api import ok
 from tests.support.console import words_of
+from tests.support.files import workbook
 from tests.support.forms import fields_of
 
 TABLE = 'memory,key,hidden,expires_at\n"Reads slowly, aloud",level,no,2099-03-31\nLikes the café,,yes,\n'
@@ -181,6 +182,12 @@ def test_a_table_is_read_however_a_spreadsheet_saved_it(content):
     assert [(pin.text, pin.key, pin.hidden, pin.expires_at) for pin in pins] == IN_TABLE
 
 
+def test_a_workbook_is_read_as_its_table():
+    rows = [["Reads slowly, aloud", "level", False, date(2099, 3, 31)], ["Likes the café", None, True]]
+    pins = read_pin_file(workbook([["Memory", "Key", "Hidden", "Expires"], *rows]), "pins.xlsx").pins
+    assert [(pin.text, pin.key, pin.hidden, pin.expires_at) for pin in pins] == IN_TABLE
+
+
 def test_one_expiry_settles_whether_the_others_have_the_day_first():
     pins = read_pins("memory,expires\nLikes\u00a0tea,02/06/2099\nIs shy,31/03/2099").pins
     assert (pins[0].text, pins[0].expires_at.month) == ("Likes tea", 6)
@@ -212,6 +219,7 @@ def test_pasted_lines_stay_whole(pasted, expected):
         (b'memory,key\n"Tea,a\nShy,b', "a.csv", "row at line 2 is not closed"),
         (b"student,note\nanna,Shy\nben,Loud", "a.csv", "several people"),
         (b"Name;Notes\nanna;Shy\nben;Loud", "a.txt", "several people"),
+        (b"First name,Last name,Notes\nBo,Ash,Shy\nBo,Elm,Loud", "a.csv", "several people"),
         (b"what,who\nTea,Bo", "a.csv", "Name the column"),
         (b"memory,key\n", "a.csv", "no pin"),
         (b'["Tea", {"what": 7}]', "a.json", "Pin 2: It has no text"),
