@@ -39,5 +39,6 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     "PalChange": {"A new name": {"name": "Juniper"}},
     "PlatformSecret": {"A secret": {"secret": "the secret from the platform's dashboard"}},
     "ParticipantDetails": {"A name and a time zone": {"name": "Ana", "timezone": "Europe/London"}},
+    "TagsToMerge": {"A guest who has signed up": {"from_tag": "guest-17", "into_tag": "ana"}},
     "NewWebhook": {"For every event": {"url": "https://app.example/hooks/throughline"}},
 }

@@ -61,7 +61,7 @@ def test_deleting_the_call_that_ended_a_fact_says_that_it_stays_history(acme, an
         Staff(anna).read(f"/conversations/{call.id}/delete"),
         visitor.read(f"{visitor.conversations()[0]}/delete"),
     ):
-        assert re.search("stays as history.*: Lives in Leeds", page)
+        assert re.search("stays as history.*: (Lives|You live) in Leeds", page)
     assert "stays as history" not in words_of(Staff(anna).get(f"/conversations/{first.id}/delete"))
     (staying,) = ok(acme.get(f"{call.url}/preview-delete"))["staying_history"]
     ok(acme.delete(call.url))

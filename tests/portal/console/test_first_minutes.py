@@ -73,14 +73,9 @@ def test_the_sample_gives_a_follow_up_with_any_pal_and_a_runtime_key(acme, prese
 def test_demo_data_is_labelled_wherever_it_is_listed(owner):
     own = Api("Default").person("anna", "guide")
     store = Participant.objects.get(tag="demo-tansy").stores.get()
-    pages = ["stores", "pals", "playground", "pals/tutor/role", f"stores/{store.id}"]
-    assert [words_of(owner.get(f"/console/{page}")).split().count("Demo") for page in pages] == [
-        5,
-        5,
-        5,
-        1,
-        1,
-    ]
+    pages = ["people", "stores", "pals", "playground", "pals/tutor/role", f"stores/{store.id}"]
+    labels = [words_of(owner.get(f"/console/{page}")).split().count("Demo") for page in pages]
+    assert labels == [5, 5, 5, 5, 1, 1]
     assert "Demo" not in words_of(owner.get(f"/console/stores/{own.id}"))
 
 
@@ -123,6 +118,7 @@ def test_a_sign_in_link_names_the_port_that_is_being_served(db, settings):
 def test_every_example_in_the_api_docs_works_as_it_stands(acme):
     ana = acme.person("ana", "assistant")
     ana.talk("I keep bees. I have a board meeting tomorrow.")
+    acme.person("guest-17", "assistant")
     ids = {
         "memory_store_id": ana.id,
         "pal_id": ana.pal,
