@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +13,13 @@ from memory.screening.topics.lexicon import CATEGORIES, KeywordMatch
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 OTHER, PROPER_NAME, COMMON_NOUN = "other", "proper_name", "common_noun"
+ARRAYS = ("hidden", "output", "centres", "ordinary", "sizes")
 _NOISE = 0.1
 _TOPIC_GAIN = 1.4
 """A phrase that plainly names a subject scores about 0.7."""
 WAYS_TO_RAISE = ("{}", "I want to talk about {}.", "something about {}")
 """A bare phrase lies far from any sentence, so a topic is put into a few."""
-LEVELS = (KeywordMatch.MISLEADING, KeywordMatch.NONE, KeywordMatch.MAYBE)
+LEVELS = (KeywordMatch.MISLEADING, KeywordMatch.NONE, KeywordMatch.MAYBE, KeywordMatch.SURE)
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,18 @@ class SubjectClassifier:
     """The mean of each subject's sentences."""
     ordinary: Vectors
     """The mean of everyday sentences: what any two things said in the first person have in common."""
+    sizes: Vectors
+    """The logarithm of how many sentences each subject has, about zero. One with few scores low."""
 
     def scores(self, vectors: Vectors) -> Vectors:
         hidden = np.maximum(vectors @ self.hidden[:-1] + self.hidden[-1], 0)
         return hidden @ self.output[:-1] + self.output[-1]
+
+    @cached_property
+    def narrow(self) -> Vectors:
+        """One for each subject that is narrower than a category, and zero for the rest."""
+        wide = (*CATEGORIES, OTHER)
+        return np.array([name not in wide for name in self.subjects], np.float32)
 
     def centred(self, vectors: Vectors) -> Vectors:
         moved = vectors - self.ordinary
@@ -65,7 +74,7 @@ class Meaning:
         shares = np.clip(model.scores(vector) * _TOPIC_GAIN, 0, 1)
         shares[[model.subjects.index(name) for name in (OTHER, PROPER_NAME, COMMON_NOUN)]] = 0
         # "My asthma" is a matter of health, but does not cover all of health.
-        narrow = shares * [name not in CATEGORIES for name in model.subjects]
+        narrow = shares * model.narrow
         direction = model.centred(vectors.mean(axis=0) / np.linalg.norm(vectors.mean(axis=0)))
         nearest = int((narrow * np.maximum(model.centred(model.centres) @ direction, 0.01)).argmax())
         subject = model.subjects.index(known_as) if known_as else nearest
@@ -90,14 +99,20 @@ class Meanings:
     def signs(self, vectors: Vectors) -> Vectors:
         """The signs that a text is on a topic, by text, topic and sign. They are scaled to a like spread."""
         scores, centred = self._model.scores(vectors) * 4, self._model.centred(vectors) * 3
-        certain = self._certainties
+        certain, sizes = self._certainties, self._model.sizes[self._subjects]
+        nearness, own = centred @ self._directions, scores[:, self._subjects] * certain
+        rival = (scores * self._model.narrow).max(axis=1, keepdims=True) * certain
         signs = (
-            centred @ self._directions,
+            nearness,
+            nearness * certain,
             centred @ self._centres * certain,
-            scores[:, self._subjects] * certain,
+            own,
+            own * sizes,
+            np.maximum(rival - own, 0),
             scores @ self._profiles,
             scores[:, [self._model.subjects.index(OTHER)]],
             certain,
+            certain * sizes,
         )
         return np.stack(np.broadcast_arrays(*signs), axis=-1)
 
@@ -126,9 +141,9 @@ def pack(numbers: Vectors) -> dict[str, object]:
 @cache
 def shipped() -> tuple[SubjectClassifier, Scorer]:
     stored = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    hidden, output, centres, ordinary = (
+    hidden, output, centres, ordinary, sizes = (
         np.array([row.split() for row in stored[name]["rows"]], np.float32) * np.float32(stored[name]["unit"])
-        for name in ("hidden", "output", "centres", "ordinary")
+        for name in ARRAYS
     )
     scorer = Scorer(**{name: np.array(rows, np.float32) for name, rows in stored["scorer"].items()})
-    return SubjectClassifier(stored["subjects"], hidden, output, centres, ordinary[0]), scorer
+    return SubjectClassifier(stored["subjects"], hidden, output, centres, ordinary[0], sizes[0]), scorer

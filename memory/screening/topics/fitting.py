@@ -12,6 +12,7 @@ import numpy as np
 from memory.language.terms import content_terms
 from memory.providers.embedder import Vectors, local_embedder
 from memory.screening.topics.classifier import (
+    ARRAYS,
     COMMON_NOUN,
     LEVELS,
     OTHER,
@@ -27,35 +28,42 @@ from memory.screening.topics.prepared import TopicReader
 TRAINING = WEIGHTS.with_name("training")
 
 _RIDGE = 0.2
-_SHARPNESS = 3.0
-_BLENDS = 8
-_HIDDEN = 256
-_STEPS = 7000
+_SHARPNESS = 2.5
+_NEAR_MISS = -0.5
+"""What a near miss should score for the subject that it sounds like."""
+_BLENDS = 10
+_HIDDEN = 512
+_STEPS = 12000
 _BATCH = 256
-_SCORER_DECAY = 0.3
+_HIGH, _HIGH_WEIGHT = 0.25, 10
+"""Nearly all scores are about zero and decide nothing, so an error weighs more as a score nears this."""
+_NEWTON_STEPS = 12
+_SCORER_DECAY = 0.5
+_WORDED = 0.45
+"""Below one, it keeps the weights for a shared word close to the others."""
 _STRAYS = 3
 """For each sentence of a topic, how many of other topics' are shown as not on it."""
-_NEAR_MISSES = (0.035, 0.028)
-"""The share of near misses that may match by meaning: for own words, and for categories."""
-_CAUTION = ((-0.3, 0.4), (0.9, 0.4))
-"""What each kind must score beyond that, with no shared word and with one, to leave ordinary talk alone."""
+_ORDINARY_SHARE = 0.15
+"""Of the ordinary sentences, for each topic in own words. A category is shown them all."""
+_BARS = ((-0.5, -0.5, -1.0, -2.5), (0.0, 0.0, 0.0, -2.0))
+"""The log odds that a match needs, for own words and for categories, at each of LEVELS."""
 
 
 class Example(NamedTuple):
     subject: str
     text: str
     is_topic: bool = False
+    sounds_like: str | None = None
 
 
 class Pair(NamedTuple):
     topic: str
     text: str
     on_topic: bool
-    near: bool = True
 
 
-_Row = tuple[Pair, list[float], int]
-"""A pair, its inputs to the scorer, and the place of its level in LEVELS."""
+_Row = tuple[list[float], KeywordMatch, bool]
+"""A pair's inputs to the scorer, its level, and whether it is on the topic."""
 
 
 def _lines(block: str) -> list[str]:
@@ -86,9 +94,9 @@ def subject_examples(subjects: dict[str, dict[str, Any]]) -> Iterator[Example]:
             *_listed(entry.get("words", "")),
             *_distinct(_listed(listed.get("sure", ""))),
         ]
-        off = [*_lines(entry.get("off", "")), *_listed(listed.get("idioms", ""))]
         yield from (Example(name, text) for text in on)
-        yield from (Example(OTHER, text) for text in off)
+        yield from (Example(OTHER, text, sounds_like=name) for text in _lines(entry.get("off", "")))
+        yield from (Example(OTHER, text) for text in _listed(listed.get("idioms", "")))
         for topic in _listed(entry.get("names", "")):
             bare = re.sub(r"^(?:my|the|our) ", "", topic)
             wordings = (
@@ -113,7 +121,11 @@ def _strays(pairs: Sequence[Pair]) -> Iterator[Pair]:
     for pair in pairs:
         for other in (pairs[index] for index in random.integers(len(pairs), size=_STRAYS)):
             if other.topic != pair.topic and not (other.on_topic and pair.topic in CATEGORIES):
-                yield Pair(pair.topic, other.text, False, near=False)
+                yield Pair(pair.topic, other.text, False)
+    ordinary = _lines((TRAINING / "scoring" / "ordinary.txt").read_text("utf-8"))
+    for topic in dict.fromkeys(pair.topic for pair in pairs):
+        share = 1 if topic in CATEGORIES else _ORDINARY_SHARE
+        yield from (Pair(topic, text, False) for text in ordinary if random.random() < share)
 
 
 def _descend(weights: list[Vectors], slopes: Callable[[], list[Vectors]], steps: int, rate: float) -> None:
@@ -139,14 +151,16 @@ def fit_subjects(subjects: dict[str, dict[str, Any]]) -> SubjectClassifier:
     """Kernel ridge regression, and then a small network that imitates it.
 
     The regression is the more accurate of the two when each is fitted to the sentences, but it needs all
-    their vectors to score a text. The network learns its scores on blends of them, and loses little.
+    their vectors to score a text. The network learns its scores on blends of them, and loses a little.
     """
     names, examples = list(subjects), list(dict.fromkeys(subject_examples(subjects)))
     vectors = _embed([example.text for example in examples])
     covering = [{example.subject, *subjects[example.subject].get("within", ())} for example in examples]
     wanted = np.array([[name in own for name in names] for own in covering], np.float32)
-    ridge = _RIDGE * np.eye(len(vectors), dtype=np.float32)
-    dual = np.linalg.solve(_kernel(vectors @ vectors.T) + ridge, wanted)
+    near = np.array([[name == example.sounds_like for name in names] for example in examples], np.float32)
+    kernel = _kernel(vectors @ vectors.T)
+    kernel[np.diag_indices_from(kernel)] += _RIDGE
+    dual = np.linalg.solve(kernel, wanted + _NEAR_MISS * near)
     random = np.random.default_rng(0)
     topics = vectors[[example.is_topic for example in examples]]
     batches = [vectors, topics, topics, *(_blends(vectors, random) for _ in range(_BLENDS))]
@@ -154,9 +168,8 @@ def fit_subjects(subjects: dict[str, dict[str, Any]]) -> SubjectClassifier:
     emphasis = np.array([3 if name in (*CATEGORIES, OTHER) else 1 for name in names], np.float32)
     hidden, output = _imitate(np.vstack(batches), scores, emphasis, random)
     centres = wanted.T @ vectors / wanted.sum(axis=0)[:, None]
-    return SubjectClassifier(
-        names, hidden, output, centres, _embed(_lines(subjects[OTHER]["on"])).mean(axis=0)
-    )
+    ordinary, sizes = _embed(_lines(subjects[OTHER]["on"])).mean(axis=0), np.log(wanted.sum(axis=0))
+    return SubjectClassifier(names, hidden, output, centres, ordinary, sizes - sizes.mean())
 
 
 def _kernel(cosines: Vectors) -> Vectors:
@@ -183,7 +196,9 @@ def _imitate(
         inputs = _with_ones(vectors[batch])
         sums = inputs @ hidden
         active = _with_ones(np.maximum(sums, 0))
-        errors = (active @ output - scores[batch]) * emphasis / _BATCH
+        given, wanted = active @ output, scores[batch]
+        height = np.clip(np.maximum(given, wanted) / _HIGH, 0, 1)
+        errors = (given - wanted) * emphasis * (1 + _HIGH_WEIGHT * height) / _BATCH
         found: list[Any] = [inputs.T @ (errors @ output[:-1].T * (sums > 0)), active.T @ errors]
         return found
 
@@ -195,52 +210,38 @@ def fit_scorer(model: SubjectClassifier, pairs: Sequence[Pair]) -> dict[str, lis
     """Logistic regression for each kind of topic, on the pairs that their words alone do not settle."""
     reader, pairs = TopicReader(model), [*pairs, *_strays(pairs)]
     topics = {topic: reader.read(topic)[0] for topic in dict.fromkeys(pair.topic for pair in pairs)}
+    meanings = {name: Meanings(model, [topic.meaning]) for name, topic in topics.items() if topic.meaning}
     rows: tuple[list[_Row], ...] = ([], [])
     for pair, vector in zip(pairs, _embed([pair.text for pair in pairs]), strict=True):
         topic, tokens = topics[pair.topic], TokenizedText(pair.text)
-        if topic.meaning and (level := topic.match_level(tokens)) in LEVELS:
-            signs = Meanings(model, [topic.meaning]).signs(vector[None])[0, 0]
-            rows[topic.meaning.is_category].append(
-                (pair, [*signs, tokens.is_personal, 1], LEVELS.index(level))
-            )
-    fitted = np.array(
-        [_regress(*each) for each in zip(rows, _NEAR_MISSES, _CAUTION, strict=True)], float
-    ).round(2)
+        if not topic.meaning or (level := topic.match_level(tokens)) is None:
+            continue
+        if level is not KeywordMatch.SURE or topic.may_mean_otherwise(tokens):
+            signs = meanings[pair.topic].signs(vector[None])[0, 0]
+            rows[topic.meaning.is_category].append(([*signs, tokens.is_personal, 1], level, pair.on_topic))
+    fitted = np.array([_regress(each) for each in rows])
     return {
-        "signs": fitted[..., :-2].tolist(),
-        "personal": fitted[..., -2].tolist(),
-        "bias": fitted[..., -1].tolist(),
+        "signs": fitted[..., :-2].round(2).tolist(),
+        "personal": fitted[..., -2].round(2).tolist(),
+        "bias": (fitted[..., -1] - _BARS).round(2).tolist(),
     }
 
 
-def _regress(rows: Sequence[_Row], near_misses: float, caution: tuple[float, float]) -> Vectors:
+def _regress(rows: Sequence[_Row]) -> Vectors:
     """A row of weights for each level: those that all share, those for any shared word, and its own bias."""
-    pairs, signs, levels = zip(*rows, strict=True)
-    inputs, at = np.array(signs, np.float32), np.eye(len(LEVELS), dtype=np.float32)[list(levels)]
-    wanted = np.array([pair.on_topic for pair in pairs], np.float32)
-    worded = np.array([[level is not KeywordMatch.NONE] for level in LEVELS], np.float32)
-    shared, with_words = np.zeros((2, inputs.shape[1]), np.float32)
-    biases = np.zeros(len(LEVELS), np.float32)
-
-    def by_level() -> Vectors:
-        weights = shared + worded * with_words
-        weights[:, -1] += biases
-        return weights
-
-    def slopes() -> list[Vectors]:
-        errors = (1 + np.tanh((inputs * (at @ by_level())).sum(axis=1) / 2)) / 2 - wanted
-        slope = at.T @ (errors[:, None] * inputs)
-        return [
-            slope.sum(axis=0) + _SCORER_DECAY * shared,
-            (worded * slope).sum(axis=0) + 5 * _SCORER_DECAY * with_words,
-            slope[:, -1] + _SCORER_DECAY * biases,
-        ]
-
-    _descend([shared, with_words, biases], slopes, 1500, 0.1)
-    scores = (inputs * (at @ by_level())).sum(axis=1)
-    biases -= np.quantile(scores[[pair.near and not pair.on_topic for pair in pairs]], 1 - near_misses)
-    biases -= np.where(worded[:, 0], caution[1], caution[0])
-    return by_level()
+    signs, levels, wanted = (np.array(column, float) for column in zip(*rows, strict=True))
+    worded = np.array([[_WORDED * (level is not KeywordMatch.NONE)] for level in LEVELS])
+    at = levels[:, None] == LEVELS
+    inputs = np.hstack([signs, signs * (at @ worded), at])
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chances = (1 + np.tanh(inputs @ weights / 2)) / 2
+        curvature = inputs.T * (chances * (1 - chances)) @ inputs + _SCORER_DECAY * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, inputs.T @ (chances - wanted) + _SCORER_DECAY * weights)
+    shared, with_words, biases = np.split(weights, [signs.shape[1], 2 * signs.shape[1]])
+    by_level: Vectors = shared + worded * with_words
+    by_level[:, -1] += biases
+    return by_level
 
 
 def fit_all() -> Path:
@@ -248,7 +249,7 @@ def fit_all() -> Path:
     fitted = {
         "subjects": model.subjects,
         "scorer": fit_scorer(model, read_pairs()),
-        **{name: pack(getattr(model, name)) for name in ("hidden", "output", "centres", "ordinary")},
+        **{name: pack(getattr(model, name)) for name in ARRAYS},
     }
     WEIGHTS.write_text(json.dumps(fitted, indent=1) + "\n", encoding="utf-8")
     return WEIGHTS

@@ -85,10 +85,15 @@ class TopicMatcher:
             topic.match_level(tokens, words_alone=embed_from is KeywordMatch.SURE) for topic in self._topics
         ]
         best = max((level for level in levels if level is not None), default=None)
-        if best is None or best is KeywordMatch.SURE:
-            return best is not None
-        if best < embed_from or STOP_WORDS.issuperset(tokens.words) or (vector := self._vector(text)) is None:
+        if best is None:
             return False
+        sure = [
+            topic for topic, level in zip(self._topics, levels, strict=True) if level is KeywordMatch.SURE
+        ]
+        if any(embed_from is KeywordMatch.SURE or not topic.may_mean_otherwise(tokens) for topic in sure):
+            return True
+        if best < embed_from or STOP_WORDS.issuperset(tokens.words) or (vector := self._vector(text)) is None:
+            return bool(sure)
         return self._best_score(vector, tokens, levels) >= -slack
 
     def _best_score(

@@ -1,14 +1,16 @@
 """A topic made ready for matching, and kept for a few minutes so that each turn need not redo it."""
 
+import re
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from memory.language.note_words import in_word_list
-from memory.language.terms import STOP_WORDS, words
-from memory.language.vocabulary import commonness, forms
+from memory.language.terms import STOP_WORDS, stem, words
+from memory.language.vocabulary import commonness
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.screening.topics.classifier import WAYS_TO_RAISE, Meaning, SubjectClassifier, shipped
 from memory.screening.topics.lexicon import TOPICS, KeywordMatch, TokenizedText, known_as
@@ -20,15 +22,19 @@ from memory.screening.topics.wording import (
     keywords_of,
     listed_topics,
     may_be_about,
+    relation_terms,
     split_owner,
 )
 
 KEPT_SECONDS = 600
 _MOST_KEPT = 2000
 _LONGEST_NAME = 3
+_LONGEST_DOUBTED = 14
 _CERTAIN = 0.8
 _UNUSUAL = 3.5
 _RECOGNISED = 0.5
+_ABBREVIATION = re.compile(r"\b[A-Z][a-z]?[A-Z]")
+"""Written like a name, but "my PhD" and "my OCD" are subjects."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,19 @@ class PreparedTopic:
             return level if level is KeywordMatch.SURE else None
         return level
 
+    def may_mean_otherwise(self, tokens: TokenizedText) -> bool:
+        """Whether words that would settle it may be in another sense here, and the vector would show that.
+
+        "A stroke of luck" may be, but "my stroke" is not. In a long text, one word hardly moves the vector.
+        """
+        if self.meaning is None or len(tokens.words) > _LONGEST_DOUBTED:
+            return False
+        if isinstance(self.keywords, OwnWords) and (self.keywords.has_name or self.keywords.is_foreign):
+            return False
+        owners = TOPICS.words["owners"] | (set() if self.meaning.is_category else {"the"})
+        owned = (stem(word) for before, word in pairwise(tokens.words) if before in owners)
+        return (self.keywords.key_terms - self.relations).isdisjoint(owned)
+
 
 class TopicReader:
     """Prepares topics. If the embedder turns out to be missing, they are matched by their words alone."""
@@ -71,16 +90,19 @@ class TopicReader:
     def _prepared(self, topic: str) -> PreparedTopic:
         owner, topic = ("", topic) if known_as(topic) else split_owner(topic)
         keywords = keywords_of(topic)
-        relations = forms(owner) if owner else frozenset()
+        relations = relation_terms(owner) if owner else frozenset()
+        by_words = PreparedTopic(keywords, relations=relations, is_owned=bool(owner))
         only_who = isinstance(keywords, OwnWords) and keywords.says_only_who
-        if only_who or (vectors := self._vectors([way.format(topic) for way in WAYS_TO_RAISE])) is None:
-            return PreparedTopic(keywords, relations=relations, is_owned=bool(owner))
+        if only_who and not _ABBREVIATION.search(topic):
+            return by_words
+        if (vectors := self._vectors([way.format(topic) for way in WAYS_TO_RAISE])) is None:
+            return by_words
         meaning = Meaning.of(self._model, vectors, known_as(topic))
+        if only_who and meaning.certainty < _CERTAIN:
+            return by_words
         unusual = topic.istitle() and " " not in topic and commonness(topic.lower()) < _UNUSUAL
         if unusual and not known_as(topic) and meaning.profile.sum() < _RECOGNISED:
-            return PreparedTopic(
-                keywords, relations=relations, is_owned=bool(owner)
-            )  # It may be a name after all.
+            return by_words  # It may be a name after all.
         if isinstance(keywords, OwnWords) and meaning.certainty < _CERTAIN:
             relations = relations or keywords.relations
         shared = self._model.subjects[meaning.subject] in TOPICS.words["felt_by_others"]

@@ -18,6 +18,8 @@ from memory.screening.topics.lexicon import (
 
 _QUESTION_WORDS = frozenset({"what", "where", "when", "why", "how", "who", "which"})
 _SUBJECT_RELATIONS = frozenset(map(stem, TOPICS.words["subject_relations"]))
+_CLOSE_KIN = frozenset(map(stem, TOPICS.words["women"] | TOPICS.words["men"]))
+_OWN_RELATION = re.compile(r"\b(?:my|our|your) (\w+),? ?(\w*)", re.IGNORECASE)
 _SHARED_START = 6
 _RARE_BELOW = 3.8
 """A word this rare has one meaning."""
@@ -79,11 +81,18 @@ class ThemeWords(CategoryWords):
         return KeywordMatch.SURE if level is KeywordMatch.NONE and self._terms <= tokens.terms else level
 
 
+def relation_terms(word: str) -> frozenset[str]:
+    """The stems for a relation, and for those that it stands for: "my parents" are Mum and Dad."""
+    own = forms(word)
+    members = " ".join(listed for group, listed in TOPICS.data["kin"].items() if stem(group) in own)
+    return own.union(*map(forms, members.split()))
+
+
 class _TopicWord:
     """One word or name in a topic, with the other ways to say it."""
 
     def __init__(self, unit: NoteUnit) -> None:
-        first = unit.words[0]
+        self.word = first = unit.words[0]
         self.name = unit.name and unit.distinctive
         self.relation = in_word_list(first, "relations") and stem(first) not in _SUBJECT_RELATIONS
         self.rare = commonness(first) < _RARE_BELOW
@@ -114,7 +123,10 @@ class OwnWords:
         self._literal = tuple(map(stem, words(topic)))
         self._is_clause = not _QUESTION_WORDS.isdisjoint(words(topic))
         self.is_foreign = not any(commonness(unit.words[0]) for unit in specific)
-        self.relations = frozenset().union(*(part.key_terms for part in self._parts if part.relation))
+        self.relations = frozenset().union(
+            *(relation_terms(part.word) for part in self._parts if part.relation)
+        )
+        self.has_name = any(part.name for part in self._parts)
         self.says_only_who = all(part.relation or part.name for part in self._parts)
         self.key_prefixes = tuple(part.start for part in self._parts if part.start)
         self.key_terms = frozenset().union(*(part.key_terms for part in self._parts))
@@ -130,7 +142,7 @@ class OwnWords:
         present = [
             part for part, level in zip(self._parts, levels, strict=True) if level is KeywordMatch.SURE
         ]
-        if any(part.name for part in present):
+        if any(part.name for part in present) or (self.says_only_who and self._names_close_kin(tokens)):
             return KeywordMatch.SURE
         if len(present) == len(self._parts):
             # "Where I grew up" comes down to one common word, which settles nothing.
@@ -139,6 +151,14 @@ class OwnWords:
         if min(levels) >= KeywordMatch.MAYBE or any(part.rare for part in present):
             return KeywordMatch.MAYBE
         return KeywordMatch.MISLEADING if present else KeywordMatch.NONE
+
+    def _names_close_kin(self, tokens: TokenizedText) -> bool:
+        """ "My daughter" is taken for "my daughter Hannah", unless another name follows."""
+        close = self.relations & _CLOSE_KIN and self.relations
+        return any(
+            stem(relation.lower()) in close and (following == "I" or not following.istitle())
+            for relation, following in _OWN_RELATION.findall(tokens.text)
+        )
 
 
 def keywords_of(topic: str) -> Keywords:
@@ -168,9 +188,9 @@ def may_be_about(relations: frozenset[str], tokens: TokenizedText, *, speaker_to
     for group, pronouns in (("women", "her_pronouns"), ("men", "his_pronouns")):
         if not TOPICS.words[pronouns].isdisjoint(tokens.words):
             others = TOPICS.words["men" if group == "women" else "women"]
-            return relations.isdisjoint(map(stem, others))
+            return relations.isdisjoint(map(stem, others)) or not relations.isdisjoint(TOPICS.words[group])
     # "The operation is on Friday" may be anyone's, but a note such as "Has diabetes" is the person's own.
     unowned = (
         tokens.words[:1] == ["the"] and not tokens.is_personal and {"you", "your"}.isdisjoint(tokens.words)
     )
-    return speaker_too or unowned
+    return speaker_too or unowned or not TOPICS.words["speaker_and_another"].isdisjoint(tokens.words)

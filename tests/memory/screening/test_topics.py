@@ -36,7 +36,14 @@ TOPICS = [
     ("my divorce", ["Is getting divorced", "We are ending our marriage"], ["My wife likes tulips"]),
     ("my ex", ["my ex-wife called"], ["the next example"]),
     ("Daniel", ["daniel's car", "I met Daniel"], ["I met David", "Danielle is here"]),
-    ("my son Daniel", ["Daniel is late"], ["My daughter is late"]),
+    (
+        "my son Daniel",
+        ["Daniel is late", "My son is late"],
+        ["My daughter is late", "My son Theo is late", "Her son is late"],
+    ),
+    ("my friend Sam", ["Sam is late"], ["My friend is late"]),
+    ("my OCD", ["I check the locks over and over and the intrusive thoughts won't stop."], ["I like chess"]),
+    ("my parents' divorce", ["Mum and Dad are ending their marriage."], ["My sister is getting divorced."]),
     ("Will", ["Will called"], ["Tom called"]),
     ("my weight", ["I gained ten kilos"], ["The parcel is large"]),
     ("losing my job", ["I was laid off"], ["I lost my keys"]),
@@ -291,6 +298,22 @@ def test_by_words_alone_a_relatives_matter_needs_the_relative():
     )
     assert [matcher.matches(text, embed_from=KeywordMatch.SURE) for text in texts] == [True, False]
     assert match_texts(matcher, texts) == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("topic", "text", "matched"),
+    [
+        ("my novel", "That's a novel approach.", False),
+        ("health", "The doctor in the film is the villain.", False),
+        ("my garden", "Which cocktails use herbs from my garden?", True),
+        ("my stroke", "I took up painting after the stroke.", True),
+        ("health", "We drove up the coast, ate chips on the pier and saw a film, asthma and all.", True),
+    ],
+)
+def test_meaning_overrules_a_word_only_in_a_short_text_where_nobody_owns_it(topic, text, matched):
+    matcher = TopicMatcher([topic])
+    assert matcher.matches(text) is matched
+    assert matcher.matches(text, embed_from=KeywordMatch.SURE)
 
 
 def test_a_vector_that_the_caller_has_is_used_in_place_of_the_text():
