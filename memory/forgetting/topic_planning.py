@@ -134,9 +134,13 @@ def _take_matching(plan: Plan, shortlist: Shortlist, allowed: TurnFilter, may_go
     hits = (id for id, hit in zip(shortlist.items, match_texts(matcher, texts), strict=True) if hit)
     going = list(filter(may_go, contents.load_items(hits)))
     plan.take_all(going)
-    plan.cut_around(
-        shortlist.turns, lambda turns: find_topics(matcher, lines_of(turns)), allowed, before=0, reach=1
-    )
+
+    def find(turns: Sequence[Turn]) -> dict[int, list[Span]]:
+        return find_topics(matcher, lines_of(turns))
+
+    # A turn's neighbours have to be read only if it is on the topic, and most on a shortlist are not.
+    on_topic = [t.id for t in contents.load_turns(shortlist.turns) if markers.NOT_KEPT in t.text or find([t])]
+    plan.cut_around(on_topic, find, allowed, before=0, reach=1)
     sentences = [each for each in contents.load_sentences(shortlist.sentences) if each.rests_on_id is None]
     sources = contents.sources_of_sentences(sentences)
     # One whose source is cut goes with it, and need not be read.
@@ -145,8 +149,8 @@ def _take_matching(plan: Plan, shortlist: Shortlist, allowed: TurnFilter, may_go
         for each in sentences
         if all(allowed(contents.turns[s.turn_id]) and not plan.touches(s) for s in sources[each.id])
     ]
-    on_topic = match_texts(matcher, [sentence.text for sentence in sentences])
-    plan.take_sentences(sentence for sentence, hit in zip(sentences, on_topic, strict=True) if hit)
+    matched = match_texts(matcher, [sentence.text for sentence in sentences])
+    plan.take_sentences(sentence for sentence, hit in zip(sentences, matched, strict=True) if hit)
     return going
 
 

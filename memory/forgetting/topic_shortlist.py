@@ -1,12 +1,16 @@
 """Narrowing a store to what could be on a topic, by its words and by the vectors that search has stored."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
 from django.db.models import BinaryField, Func
+from pgvector import HalfVector
+from pgvector.django import MaxInnerProduct
 
+from memory.db.bulk import batches
 from memory.forgetting.contents import StoreContents
 from memory.models import Passage
 from memory.providers.embedder import Vectors, local_embedder
@@ -17,7 +21,14 @@ from memory.text.markers import has_words
 READ_WHOLE = 200
 # How many turns with no vector one request has the time to embed.
 _MOST_EMBEDDED = 400
-_VECTORS_AT_ONCE = 4000
+_VECTORS_AT_ONCE = 1500
+
+
+class _Passage(NamedTuple):
+    id: int
+    owner: int | UUID
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -49,14 +60,25 @@ def by_meaning(contents: StoreContents, topic: str, *, thorough: bool) -> Shortl
     wanted: set[int | UUID] = {*worded.turns, *worded.items}
     # Struck words have no vector, though the rest of their turn has.
     wanted.update(contents.store.turns.exclude(struck=[]).values_list("id", flat=True))
-    embedded: set[int | UUID] = set()
-    for places, vectors in _stored_vectors(contents):
-        embedded.update(owner for owner, _, _ in places)
-        wanted.update(places[row][0] for row in np.flatnonzero(matcher.may_match(vectors)))
-        for (owner, start, end), vector in zip(places, vectors, strict=True):
-            if owner in wanted:
-                text = turns.texts.get(owner) if isinstance(owner, int) else items.texts.get(owner)
-                known[(text or "")[start:end]] = vector.copy()
+    passages = _nearest_first(contents, matcher)
+    embedded = {passage.owner for passage in passages}
+
+    def remember(batch: Sequence[_Passage], vectors: Vectors) -> None:
+        for (_, owner, start, end), vector in zip(batch, vectors, strict=True):
+            text = turns.texts.get(owner) if isinstance(owner, int) else items.texts.get(owner)
+            known[(text or "")[start:end]] = vector
+
+    read = 0
+    for batch in batches(passages, _VECTORS_AT_ONCE):
+        remember(batch, vectors := _vectors_of(batch))
+        read += len(batch)
+        near = np.flatnonzero(matcher.may_match(vectors))
+        wanted.update(batch[row].owner for row in near)
+        # The rest lie further off than a whole batch in which there was nothing.
+        if not len(near) and not thorough:
+            break
+    for batch in batches((each for each in passages[read:] if each.owner in wanted), _VECTORS_AT_ONCE):
+        remember(batch, _vectors_of(batch))
     lacking = sorted(
         id for id in turns.ids if id not in embedded and id not in wanted and has_words(turns.texts[id])
     )
@@ -72,15 +94,19 @@ def by_meaning(contents: StoreContents, topic: str, *, thorough: bool) -> Shortl
     )
 
 
-def _stored_vectors(contents: StoreContents) -> Iterator[tuple[list[tuple[int | UUID, int, int]], Vectors]]:
-    """The local embedder's vectors, a batch at a time, each with its owner's id and its span."""
-    passages = Passage.objects.filter(store=contents.store, embedder=local_embedder().name).order_by("id")
+def _nearest_first(contents: StoreContents, matcher: TopicMatcher) -> list[_Passage]:
+    """Those with a vector from the local embedder."""
+    passages = Passage.objects.filter(store=contents.store, embedder=local_embedder().name)
+    if (direction := matcher.direction) is not None:
+        passages = passages.order_by(MaxInnerProduct("embedding", HalfVector(direction)))
+    rows = passages.values_list("id", "turn_id", "fact_id", "event_id", "start", "end")
+    return [_Passage(id, turn or fact or event, start, end) for id, turn, fact, event, start, end in rows]
+
+
+def _vectors_of(passages: Sequence[_Passage]) -> Vectors:
+    """The caller reads in a snapshot, or under the store's lock, so none of them has gone."""
     packed = Func("embedding", function="halfvec_send", output_field=BinaryField())
-    rows = passages.values_list("id", "turn_id", "fact_id", "event_id", "start", "end", packed)
-    last = 0
-    while batch := list(rows.filter(id__gt=last)[:_VECTORS_AT_ONCE]):
-        last = batch[-1][0]
-        # Each is sent as two 16-bit words of header, and then its numbers.
-        numbers = np.frombuffer(b"".join(row[-1] for row in batch), ">f2").reshape(len(batch), -1)
-        places = [(turn or fact or event, start, end) for _, turn, fact, event, start, end, _ in batch]
-        yield places, numbers[:, 2:].astype(np.float32)
+    found = dict(Passage.objects.filter(id__in=[each.id for each in passages]).values_list("id", packed))
+    # Each is sent as two 16-bit words of header, and then its numbers.
+    numbers = np.frombuffer(b"".join(found[each.id] for each in passages), ">f2")
+    return numbers.reshape(len(passages), -1)[:, 2:].astype(np.float32)

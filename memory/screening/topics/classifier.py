@@ -96,6 +96,10 @@ class Meanings:
         self._certainties = np.array([meaning.certainty for meaning in meanings], np.float32)
         self.kinds = np.array([int(meaning.is_category) for meaning in meanings])
 
+    @property
+    def direction(self) -> Vectors:
+        return (self._directions + self._centres * self._certainties).sum(axis=1)
+
     def signs(self, vectors: Vectors) -> Vectors:
         """The signs that a text is on a topic, by text, topic and sign. They are scaled to a like spread."""
         scores, centred = self._model.scores(vectors) * 4, self._model.centred(vectors) * 3

@@ -46,6 +46,7 @@ class TopicMatcher:
         self._known = {} if known is None else known
         self._by_meaning = [index for index, topic in enumerate(self._topics) if topic.meaning]
         self._seen: dict[str, Vectors] = {}
+        self._scored: dict[str, float] = {}
         self._can_embed = True
         self.embedded = 0
 
@@ -61,6 +62,11 @@ class TopicMatcher:
     def key_prefixes(self) -> tuple[str, ...]:
         """How the topics' foreign words start: the stemmer knows English only."""
         return tuple(start for topic in self._topics for start in topic.keywords.key_prefixes)
+
+    @property
+    def direction(self) -> Vectors | None:
+        """The sentence vectors that may match lie near this one. None if the words alone decide."""
+        return self._meanings.direction if self._by_meaning else None
 
     def may_match(self, vectors: Vectors) -> NDArray[np.bool_]:
         """Which of these sentence vectors could match with none of the `key_terms`. It errs toward yes."""
@@ -94,7 +100,9 @@ class TopicMatcher:
             return True
         if best < embed_from or STOP_WORDS.issuperset(tokens.words) or (vector := self._vector(text)) is None:
             return bool(sure)
-        return self._best_score(vector, tokens, levels) >= -slack
+        if text not in self._scored:
+            self._scored[text] = self._best_score(vector, tokens, levels)
+        return self._scored[text] >= -slack
 
     def _best_score(
         self, vector: Vectors, tokens: TokenizedText, levels: Sequence[KeywordMatch | None]
