@@ -207,6 +207,17 @@ def test_the_sentence_that_carries_on_is_offered(anna, model, note, said, next_)
     assert call.words == ["I speak Welsh. [forgotten] [forgotten]"]
 
 
+def test_the_rest_of_an_offered_sentence_is_offered_with_it(anna, model):
+    model.reply(
+        learned(facts=[fact("Has kidney failure", "I have kidney failure")]),
+        learned(facts=[fact("Is on dialysis", "I'm on dialysis")]),
+    )
+    anna.talk("I have kidney failure.", at=MONDAY)
+    call = anna.talk("I'm on dialysis and the place has no wifi.", at=LATER)
+    ok(anna.api.delete(stating(anna, "kidney"), also="all"))
+    assert "wifi" not in call.words[0]
+
+
 @pytest.fixture
 def depression(anna):
     anna.talk("I was diagnosed with depression.", "P: Go on.", "I live in Leeds.", at=MONDAY)

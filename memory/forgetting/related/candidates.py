@@ -32,6 +32,8 @@ class Candidate:
     wordings: dict[str, Vectors | None] = field(default_factory=dict)
     """Each with the local embedder's vector, if one is stored."""
     follows: bool = False
+    sentences: set[tuple[int, Span]] = field(default_factory=set)
+    """Those that it has words of, each with its turn's id."""
 
 
 def find_candidates(plan: Plan, subject: Subject, within: Store) -> list[Candidate]:
@@ -84,11 +86,12 @@ def _add_words(
             for span in _worded(turn, spans.without([_within(source.span, passage)], gone)):
                 candidate.wordings[span.of(turn.text)] = vector if _is_most_of(span, passage) else None
                 candidate.follows |= _follows(turn, span, cuts)
+                candidate.sentences.add((turn.id, passage))
     for span in _worded(turn, spans.without([passage], [*gone, *(source.span for source in own)])):
         words = span.of(turn.text)
         entry = related_words(plan.store, turn, span)
         wordings = {words: vector if words == whole or _is_most_of(span, passage) else None}
-        found[entry.ref] = Candidate(entry, wordings, _follows(turn, span, cuts))
+        found[entry.ref] = Candidate(entry, wordings, _follows(turn, span, cuts), {(turn.id, passage)})
 
 
 def _within(span: Span, other: Span) -> Span:

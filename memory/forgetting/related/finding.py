@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from importlib.resources import files
+from operator import itemgetter
 
 from django.conf import settings
 
@@ -64,7 +65,10 @@ def _scored(subject: Subject, candidates: Sequence[Candidate]) -> list[tuple[Rel
             vector = vectors[text] = local_embedder().embed([text[:_LONGEST_READ]])[0]
         return subject.score(text[:_LONGEST_READ], vector, follows=follows)
 
-    scored = ((each.entry, max(score(text, each.follows) for text in each.wordings)) for each in candidates)
+    own = [(each, max(score(text, each.follows) for text in each.wordings)) for each in candidates]
+    best = {sentence: odds for each, odds in sorted(own, key=itemgetter(1)) for sentence in each.sentences}
+    # What is left of a sentence is offered with the item that was learned from the rest of it.
+    scored = ((each.entry, best[min(each.sentences)] if each.entry.span else odds) for each, odds in own)
     return sorted(scored, key=lambda pair: (-pair[1], pair[0].ref))
 
 
