@@ -6,7 +6,7 @@ from django.utils.timezone import now
 
 from memory.models import Conversation, Import
 from tests.support.api import ok
-from tests.support.files import LOG, Importer, as_bytes
+from tests.support.files import LOG, Importer, as_bytes, workbook
 from tests.support.members import add_member, client_for
 from tests.support.traces import in_database
 
@@ -112,3 +112,15 @@ def test_choices_are_kept_through_a_refusal_and_never_applied_to_another_file(de
 def test_a_choice_that_cannot_be_followed_saves_nothing(developer, fields):
     assert "Nothing was saved." in send(developer, LOG, previewed="anna-berg.csv", **fields).text
     assert not Import.objects.exists()
+
+
+def test_a_preview_of_pins_shows_each_as_it_will_be_and_one_of_mem0_offers_its_agents(developer):
+    pins = workbook([["First name", "Last name", "Notes", "Hidden"], ["Bo", "Ash", "Is shy", True]])
+    page = send(developer, pins, "preview", name="class.xlsx").text
+    assert "Bo Ash" in page
+    assert "Hidden from the person. No expiry." in page
+    records = [{"memory": f"Likes {agent}", "user_id": "bo", "agent_id": agent} for agent in ("art", "maths")]
+    assert 'name="speaker_name" value="maths"' in send(developer, records).text
+    choice = {"previewed": "anna-berg.csv", "speaker_name": "maths", "speaker_role": "assistant"}
+    send(developer, records, **choice)
+    assert (in_database("Likes art"), in_database("Likes maths")) == ([], ["memory_profilefact.text"])
