@@ -8,6 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from memory.access.actors import SYSTEM, Actor
+from memory.actions.audit import record
 from memory.actions.conversations import Erased, erasure_digest
 from memory.actions.import_records import ERASED, RecordResult
 from memory.actions.imported_conversations import (
@@ -23,6 +24,7 @@ from memory.db.transactions import atomic, lock_store
 from memory.errors import Missing
 from memory.language.timezones import zone_named
 from memory.models import (
+    Audit,
     ErasedConversation,
     Import,
     ImportRecord,
@@ -39,12 +41,15 @@ class ImportStopped(Exception):
     """The import was stopped, or its PAL deleted."""
 
 
+@atomic
 def begin_import(pal: Pal, file_name: str = "", *, actor: Actor = SYSTEM) -> Import:
     """Create the import's row, and delete the account's expired reports."""
     pal.account.imports.filter(alive_at__lt=timezone.now() - REPORT_LIFE).delete()
-    return pal.account.imports.create(
+    job = pal.account.imports.create(
         pal=pal, encrypted_name=encrypt_name(file_name), actor_kind=actor.kind, actor_id=actor.id
     )
+    record(pal.account_id, Audit.IMPORT_STARTED, actor=actor, target=job)
+    return job
 
 
 def update_import(job: Import, **values: Any) -> None:
@@ -58,8 +63,11 @@ def end_import(job: Import, state: str, **values: Any) -> None:
     drop_upload(job)
 
 
-def stop_import(job: Import) -> None:
+@atomic
+def stop_import(job: Import, *, actor: Actor = SYSTEM) -> None:
     """What has been saved stays."""
+    if is_running(job):
+        record(job.account_id, Audit.IMPORT_STOPPED, actor=actor, target=job)
     end_import(job, Import.State.STOPPED)
 
 

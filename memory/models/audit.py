@@ -55,6 +55,8 @@ class Audit(models.TextChoices):
     STORE_ERASED = "store.erased"
     STORE_EXPORTED = "store.exported"
     STORE_IMPORTED = "store.imported"
+    IMPORT_STARTED = "import.started"
+    IMPORT_STOPPED = "import.stopped"
     PLAYGROUND_ADVANCED = "playground.advanced"
     CENTER_LINK_ISSUED = "center_link.issued"
     CENTER_OPENED = "center.opened", "Memory Center Opened"

@@ -224,7 +224,7 @@ def report(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpRespons
 
 @console_view(post=Power.ADMIN)
 def stop(request: HttpRequest, caller: Caller, import_id: UUID) -> HttpResponse:
-    stop_import(access_import(caller, import_id))
+    stop_import(access_import(caller, import_id), actor=caller.actor)
     return redirect("console:import", import_id)
 
 

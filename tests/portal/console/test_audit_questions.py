@@ -10,6 +10,7 @@ import pytest
 
 from memory.access.actors import SYSTEM
 from memory.actions.conversations import StartRequest, open_conversation
+from memory.actions.imports import begin_import
 from memory.models import Participant
 from portal.actions.accounts import change_role, invite_member, remove_member, withdraw_invitation
 from tests.support.api import ok
@@ -160,6 +161,10 @@ def test_every_target_is_named_and_its_link_opens(acme, jose, console, settings)
 
 
 def test_an_import_and_a_choice_read_as_what_they_are(acme, jose, console):
+    job = begin_import(acme.account.pals.get())
+    console.post(f"/console/settings/imports/{job.id}/stop")
+    assert row(console, "import.started")[1] == [f"/console/settings/imports/{job.id}"]
+    assert "into guide olive@acme.example" in row(console, "import.stopped")[0]
     open_conversation(acme.account.pals.get(), StartRequest("u-1"), ended=True, bulk=True, actor=SYSTEM)
     acme.group("club").set(learning="review")
     assert row(console, "conversation.imported")[0].startswith("Conversation imported Conversation of")
