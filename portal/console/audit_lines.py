@@ -69,7 +69,8 @@ class AuditLine:
         changed = [name.removeprefix("changed_") for name in counts if name.startswith("changed_")]
         fields = [str(FIELDS.get(name, name.replace("_", " "))) for name in changed]
         numbers = counts_in_words({name: n for name, n in counts.items() if not name.startswith("changed_")})
-        return ", ".join(filter(None, [*chosen, *fields, numbers]))
+        which = _("changed: %s") % ", ".join(fields) if fields else ""
+        return "; ".join(filter(None, [*chosen, which, numbers]))
 
 
 def action_in_words(action: str) -> str:

@@ -120,7 +120,7 @@ def test_one_export_says_who_saw_their_memory(acme, jose, console):
 def test_a_change_of_details_says_which_and_shows_under_the_person(acme, jose, console):
     ok(acme.put("/v2/participants", {"name": "Pepe", "email": "jose@correo.example"}, participant_tag="u-1"))
     assert row(console, "participant.changed")[0].startswith(
-        "Person's details changed Name tests Admin key Pepe"
+        "Person's details changed Changed: name tests Admin key Pepe"
     )
     assert "Person's details changed" in Staff(jose).read("/audit")
 
@@ -199,3 +199,15 @@ def test_an_erased_store_stays_under_its_person_until_they_are_erased(acme, jose
     shown = console.get(AUDIT).text + str(exported(console))
     assert not [word for word in ("García", "correo", "u-1") if word in re.sub(r"[\w-]{30,}", "", shown)]
     assert traces.of("garc") == traces.of("correo") == []
+
+
+def test_after_a_merge_both_tags_entries_are_the_merged_persons(acme, jose, console):
+    described(acme, "guest-7", "Guest").pin("A note")
+    ok(acme.post("/v2/participants/merge", {"from_tag": "guest-7", "into_tag": "u-1"}))
+    for words in ("garcia", "guest-7"):
+        found = lines(console, store=words)
+        actions = [line.entry.action for line in found]
+        assert {"participant.merged", "store.merged", "pin.added"} <= set(actions)
+        assert actions.count("participant.changed") == actions.count("store.created") == 2
+        assert {line.person.tag for line in found} == {"u-1"}
+        assert all(line.target.url for line in found if line.target)

@@ -1,3 +1,4 @@
+import pytest
 from allauth.mfa.models import Authenticator
 from django.test import Client
 
@@ -88,6 +89,8 @@ def test_a_requirement_holds_members_back_until_they_enrol(owner):
     assert is_signed_in(developer)
 
 
+# allauth sends some of its signals after the commit.
+@pytest.mark.django_db(transaction=True)
 def test_each_change_to_how_a_member_signs_in_is_audited_in_all_their_accounts(owner):
     elsewhere = new_member("Harbour", email=owner.user.email)
     client, new = with_password(owner), "nine loud kestrels"
