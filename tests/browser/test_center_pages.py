@@ -120,9 +120,9 @@ def test_a_long_section_is_read_page_by_page_with_large_text(enter, anna):
     anna.talk("I collect teapots.")
     for number in range(4):
         anna.correct("Collects", f"Collects {number + 2} teapots", "changed")
-    section = anna.fact("Collects")["section"]
+    store, section = Store.objects.get(id=anna.id), anna.fact("Collects")["section"]
     for number in range(45):
-        ok(anna.api.post(f"{anna.url}/profile", {"text": f"Owns hat number {number}", "section": section}))
+        store.facts.create(text=f"Owns hat {number}", section=section, confirmed_at=now(), valid_from=now())
     page = enter(phone=True)
     page.get_by_role("link", name="See all 46").click()
     check_page(page)
@@ -148,12 +148,12 @@ def test_a_belief_is_changed_by_keyboard_alone(enter, anna):
         page.keyboard.press("Tab")
         if menu.evaluate("menu => menu === document.activeElement"):
             break
-    for key in ("Enter", "ArrowDown", "ArrowDown", "Enter"):
+    for key in ("Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_label("What is true now?")).to_be_focused()
     page.keyboard.press("Escape")
     expect(menu).to_be_focused()
-    for key in ("Enter", "ArrowDown", "ArrowDown", "Enter"):
+    for key in ("Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_label("What is true now?")).to_be_focused()
     page.keyboard.press("ControlOrMeta+a")
