@@ -68,7 +68,7 @@ def _check_size(members: list[_Member]) -> None:
 
 def _inner_members(members: list[_Member], opened: ExitStack) -> list[_Member]:
     zips = [member for member in members if _path(member)[1].lower().endswith(".zip")]
-    found = []
+    found: list[_Member] = []
     for member in [each for each in zips if "conversations" in _path(each)[1].lower()] or zips:
         if len({inside for inside, _archive, _entry in found}) >= _MOST_INNER_ZIPS:
             raise Refused(f"The zip holds more than {_MOST_INNER_ZIPS} others. Unpack it and import those.")

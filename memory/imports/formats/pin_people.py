@@ -81,6 +81,7 @@ class PeopleInTable:
         is_about_the_pin = bare(heading) in _WORDS["headings_about_a_pin"] or kinds - {
             "id",
             "tag",
+            "recipient",
             *_OF_A_PERSON,
         }
         return bool(bare(heading)) and not is_about_the_pin

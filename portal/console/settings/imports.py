@@ -32,6 +32,7 @@ from memory.text.imported import Place
 from portal.common.forms import bind
 from portal.common.http import paginate
 from portal.console.access import access_import
+from portal.console.audit_targets import member_name
 from portal.console.gate import console_view
 from portal.console.settings.import_choices import Choices
 
@@ -198,7 +199,7 @@ def _asks_who_speaks(preview: ImportPreview) -> bool:
 def _who(jobs: Iterable[Import]) -> dict[UUID, str]:
     """Who began each import. It is not known of the oldest."""
     members = {job.actor_id for job in jobs if job.actor_kind == "member"}
-    names = {str(user.id): user.email or _("Owner") for user in User.objects.filter(id__in=members)}
+    names = {str(user.id): member_name(user) for user in User.objects.filter(id__in=members)}
     kinds = {"system": _("Command line"), "member": _("A former member")}
     return {job.id: str(names.get(job.actor_id) or kinds.get(job.actor_kind, "")) for job in jobs}
 
