@@ -109,7 +109,7 @@ def _lock_belief(item: Item) -> None:
 
 def _link_sentences(item: Item) -> None:
     """A summary's sentence is held back with the item that it is linked to, but may tell of several."""
-    conversation_ids = set(item.sources.values_list("turn__conversation", flat=True))
+    conversation_ids: set[object] = set(item.sources.values_list("turn__conversation", flat=True))
     ids = [sentence.id for sentence in sentences_telling_of(item, conversation_ids)]
     found = item.store.sentences.filter(id__in=ids) | item.store.sentences.filter(rests_on__in=ids)
     served = found.exclude(TELLS_OF_WRONG).exclude(about_fact__ended__in=ProfileFact.Ended.values)

@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, UUIDField
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, UUIDField
 from django.db.models.functions import Coalesce
 
 from memory.context.approvals import Item
-from memory.models import Account, Flag, ProfileFact, Source, TimelineEvent
+from memory.models import Account, Flag, PinnedMemory, ProfileFact, Source, TimelineEvent
 from memory.models.learned import CONFLICT_TO_REVIEW, OBSERVED_EVENT_TO_REVIEW, OBSERVED_FACT_TO_REVIEW
 
 _ITEM = Coalesce("fact", "event", output_field=UUIDField())
@@ -54,7 +54,8 @@ def flagged_in(account: Account) -> ReviewList:
 
 
 def pin_conflicts_in(account: Account, at: datetime) -> ReviewList:
-    in_force = Q(contradicts__expires_at=None) | Q(contradicts__expires_at__gt=at)
+    # Not a join: PostgreSQL would then expect few conflicts, and read and sort them all.
+    in_force = ~Exists(PinnedMemory.objects.filter(id=OuterRef("contradicts"), expires_at__lte=at))
     return _newest_first(account, ProfileFact.objects.current(at).filter(CONFLICT_TO_REVIEW, in_force))
 
 

@@ -144,9 +144,8 @@ class _Items:
         self.flags: dict[UUID | None, list[export_format.FlagRecord]] = defaultdict(list)
         # What staff wrote of a group's item is the group's, and may speak of other members.
         own = Q(store=store) | Q(by=Flag.By.PERSON)
-        for flag in Flag.objects.filter(
-            own, store__in={item.store_id for item in (*self.facts, *self.events)}
-        ):
+        stores = {fact.store_id for fact in self.facts} | {event.store_id for event in self.events}
+        for flag in Flag.objects.filter(own, store__in=stores):
             self.flags[flag.fact_id or flag.event_id].append(_record(export_format.FlagRecord, flag))
 
     def records(self) -> tuple[list[export_format.FactRecord], list[export_format.EventRecord]]:

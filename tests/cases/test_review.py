@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from memory.actions.retention import apply_retention
-from memory.models import Flag, Store
+from memory.models import Flag, PinnedMemory, Store
 from tests.support.api import MONDAY, ok
 from tests.support.center import Visitor, event_path, fact_path
 from tests.support.console import Staff, words_of
@@ -233,6 +233,8 @@ def test_a_dismissed_conflict_comes_back_only_with_another_pin(anna, call, devel
     ok(anna.api.delete(f"{anna.url}/pinned/{pin['memory_id']}"))
     anna.pin("Lives in Hull")
     assert listed(developer, "conflicts") == ["Lives in Leeds"]
+    PinnedMemory.objects.update(expires_at=timezone.now())
+    assert listed(developer, "conflicts") == []
 
 
 @pytest.mark.parametrize(
