@@ -260,7 +260,8 @@ def _combine_controls(source: Store, target: Store, actor: Actor) -> None:
     if target.consented_at and not source.consented_at:
         record(target, Audit.CONSENT_WITHDRAWN, actor=actor)
     # In the comparison of the hold-out group with the rest, a person must count on one side only.
-    if len({(store.lot or 0) < store.pal.holdout_percent for store in (source, target)}) > 1:
+    percent = target.pal.holdout_percent
+    if len({store.lot is not None and store.lot < percent for store in (source, target)}) > 1:
         source.conversations.exclude(held_out=None).update(held_out=None)
     vars(target).update(merged_controls(source, target))
     target.former_ids += source.all_ids

@@ -56,8 +56,8 @@ def guarded_spans(
     resent = Q(created_at__gte=twins.values("received_at")[:1])
     # If that copy has been erased, its start time survives only as a hash in the guard made for it.
     merged = store.guards.values_list("made_in", flat=True).distinct() if store.former_ids else ()
-    for made_in in {store.id, *filter(None, merged)}:
-        resent |= Q(signatures__contains=[_start_of(conversation, made_in)])
+    for store_id in {store.id, *filter(None, merged)}:
+        resent |= Q(signatures__contains=[_start_of(conversation, store_id)])
     # A spoken request to forget covers all earlier calls, even those that are uploaded after it.
     later_calls = store.conversations.filter(started_at__gt=conversation.started_at)
     spoken = Q(spoken_in__in=later_calls.values("id")) | Q(spoken_in=conversation.id)

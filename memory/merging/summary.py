@@ -89,7 +89,7 @@ class MergeSummary:
     @property
     def warnings(self) -> list[str]:
         return [
-            f"{store.pal_name} would no longer know this, which may matter to their safety: {change.text}"
+            f"The PAL would no longer know this, which may matter to their safety: {change.text}"
             for store in self.stores
             for change in store.changes
             if change.safety

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.language.conflicts import contradicts
+from memory.language.conflicts import contradicts, ended_claims, is_ended_by, read_claim
 
 
 @pytest.mark.parametrize(
@@ -62,3 +62,21 @@ def test_statements_that_cannot_both_hold_contradict(one, other):
 def test_statements_that_can_both_hold_do_not(one, other):
     assert not contradicts(one, other)
     assert not contradicts(other, one)
+
+
+@pytest.mark.parametrize(
+    ("news", "fact", "is_over"),
+    [
+        ("Stopped smoking", "Smokes ten cigarettes a day", True),
+        ("“I gave up the piano last month, and I feel fine.”", "Plays the piano", True),
+        ("Dog Rex died", "Dog is called Rex", True),
+        ("Dog Rex died", "Dog is called Max", False),
+        ("“I haven't quit tennis.”", "Plays tennis", False),
+        ("Stopped playing tennis", "Plays the piano", False),
+        ("Stopped smoking", "Brother Tom smokes", False),
+        ("Stopped smoking", "Doesn't smoke", False),
+        ("“I quit.”", "Plays tennis", False),
+    ],
+)
+def test_an_ending_is_of_what_it_names(news, fact, is_over):
+    assert any(is_ended_by(read_claim(fact), ended) for ended in ended_claims(news)) == is_over

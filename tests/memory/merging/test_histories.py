@@ -1,7 +1,10 @@
 """Two tags' histories become one, by the conversations' clock."""
 
+import pickle
+
 import pytest
 
+from memory.actions import merging
 from memory.models import Delivery, Flag, ProfileFact
 from tests.support.api import ok, work
 from tests.support.learner import note, observed, summary
@@ -198,3 +201,16 @@ def test_what_they_gave_to_a_group_follows_the_merged_person(acme, anna, guest, 
     assert "chapter 4" not in choir.text()
     ok(acme.delete(anna.url))
     assert traces.of("chapter 4") == []
+
+
+def test_a_long_history_is_merged_from_copies_as_a_helper_process_gets_them(acme, anna, guest, monkeypatch):
+    def copied(value):
+        return pickle.loads(pickle.dumps(value))
+
+    monkeypatch.setattr(merging, "needs_helper", lambda turns: turns.exists())
+    monkeypatch.setattr(merging, "in_helper", lambda work: copied(copied(work)()))
+    anna.talk("I live in Leeds.", at=JANUARY)
+    guest.talk("I live in York.", at=MARCH)
+    assert changes(preview(acme), "replaced") == ["Lives in Leeds"]
+    assert merge(acme)["stores"][0]["effects"]["replaced"] == 1
+    assert texts(anna.facts()) == ["Lives in York"]

@@ -47,7 +47,7 @@ def test_the_preview_is_a_visit_that_shows_what_goes_and_the_merge_says_what_wen
     guest.off_limits("health")
     before = everything(acme)
     shown = words_of(developer.get(merge_page()))
-    assert "Lives in Leeds Fact · Later: Lives in York Becomes history" in shown
+    assert "Lives in Leeds guide · Fact · Later: Lives in York Becomes history" in shown
     assert "may matter to their safety: Is allergic to walnuts" in shown
     assert everything(acme) == before
     visited = AuditEntry.objects.filter(action="store.viewed").values_list("store_id", flat=True)
