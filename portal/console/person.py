@@ -136,5 +136,5 @@ def _groups_by_store(stores: Sequence[Store]) -> dict[UUID, list[Store]]:
     groups = Store.objects.filter(group_conversations__store__in=stores)
     found = defaultdict(list)
     for group in groups.annotate(member_id=F("group_conversations__store")).distinct().order_by("group_tag"):
-        found[group.member_id].append(group)
+        found[group.member_id].append(group)  # type: ignore[attr-defined]
     return found
