@@ -13,7 +13,7 @@ from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.screening.topics.classifier import WAYS_TO_RAISE, Meaning, SubjectClassifier, shipped
-from memory.screening.topics.lexicon import TOPICS, KeywordMatch, TokenizedText, known_as
+from memory.screening.topics.lexicon import TOPICS, KeywordMatch, Phrase, TokenizedText, known_as
 from memory.screening.topics.names import ProperName
 from memory.screening.topics.wording import (
     Keywords,
@@ -47,6 +47,8 @@ class PreparedTopic:
     is_owned: bool = False
     """Whether the keywords leave the relation out, as they do for "my mother's illness"."""
     touches_speaker: bool = False
+    written: frozenset[Phrase] = frozenset()
+    """The topic's own words, as it has them. Meaning never overrules them."""
 
     def match_level(self, tokens: TokenizedText, *, words_alone: bool = False) -> KeywordMatch | None:
         """None if the text cannot be on the topic, whatever it means."""
@@ -64,9 +66,12 @@ class PreparedTopic:
     def may_mean_otherwise(self, tokens: TokenizedText) -> bool:
         """Whether words that would settle it may be in another sense here, and the vector would show that.
 
-        "A stroke of luck" may be, but "my stroke" is not. In a long text, one word hardly moves the vector.
+        "Arresting" may be for "my arrest", and "the doctor" for health, but "my doctor" is not. In a long
+        text, one word hardly moves the vector.
         """
         if self.meaning is None or len(tokens.words) > _LONGEST_DOUBTED:
+            return False
+        if not self.written.isdisjoint(tokens.exact):
             return False
         if isinstance(self.keywords, OwnWords) and (self.keywords.has_name or self.keywords.is_foreign):
             return False
@@ -106,7 +111,13 @@ class TopicReader:
         if isinstance(keywords, OwnWords) and meaning.certainty < _CERTAIN:
             relations = relations or keywords.relations
         shared = self._model.subjects[meaning.subject] in TOPICS.words["felt_by_others"]
-        return PreparedTopic(keywords, meaning, relations, is_owned=bool(owner), touches_speaker=shared)
+        named = (
+            "" if meaning.is_category else " ".join(word for word in words(topic) if word not in STOP_WORDS)
+        )
+        written = frozenset(TokenizedText(named).exact)
+        return PreparedTopic(
+            keywords, meaning, relations, bool(owner), touches_speaker=shared, written=written
+        )
 
     def _is_name(self, topic: str) -> bool:
         said = words(topic)

@@ -303,7 +303,8 @@ def test_by_words_alone_a_relatives_matter_needs_the_relative():
 @pytest.mark.parametrize(
     ("topic", "text", "matched"),
     [
-        ("my novel", "That's a novel approach.", False),
+        ("my arrest", "The painting is arresting.", False),
+        ("my cat", "We have a cat and two goldfish.", True),
         ("health", "The doctor in the film is the villain.", False),
         ("my garden", "Which cocktails use herbs from my garden?", True),
         ("my stroke", "I took up painting after the stroke.", True),
