@@ -45,7 +45,7 @@ _STRAYS = 3
 """For each sentence of a topic, how many of other topics' are shown as not on it."""
 _ORDINARY_SHARE = 0.15
 """Of the ordinary sentences, for each topic in own words. A category is shown them all."""
-_BARS = ((-0.5, -0.2, -0.6, -2.5), (0.0, 0.0, 0.0, -2.0))
+_BARS = ((-0.5, 0.0, -0.4, -3.0), (0.0, 0.0, 0.0, -3.0))
 """The log odds that a match needs, for own words and for categories, at each of LEVELS."""
 
 

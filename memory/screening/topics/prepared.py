@@ -30,6 +30,7 @@ KEPT_SECONDS = 600
 _MOST_KEPT = 2000
 _LONGEST_NAME = 3
 _LONGEST_DOUBTED = 14
+_SAYS_OF_SOMEONE = TOPICS.words["says_of_someone"]
 _CERTAIN = 0.8
 _UNUSUAL = 3.5
 _RECOGNISED = 0.5
@@ -71,7 +72,7 @@ class PreparedTopic:
         """
         if self.meaning is None or len(tokens.words) > _LONGEST_DOUBTED:
             return False
-        if not self.written.isdisjoint(tokens.exact):
+        if not self.written.isdisjoint(tokens.exact) or not _SAYS_OF_SOMEONE.isdisjoint(tokens.words[:1]):
             return False
         if isinstance(self.keywords, OwnWords) and (self.keywords.has_name or self.keywords.is_foreign):
             return False

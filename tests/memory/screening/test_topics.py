@@ -304,6 +304,7 @@ def test_by_words_alone_a_relatives_matter_needs_the_relative():
     ("topic", "text", "matched"),
     [
         ("my arrest", "The painting is arresting.", False),
+        ("health", "Is allergic to cats", True),
         ("my cat", "We have a cat and two goldfish.", True),
         ("health", "The doctor in the film is the villain.", False),
         ("my garden", "Which cocktails use herbs from my garden?", True),
