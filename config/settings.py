@@ -87,7 +87,7 @@ PAGE_MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "portal.common.middleware.never_stored",
     "django_htmx.middleware.HtmxMiddleware",
-    "portal.common.presses.once_per_press",
+    "portal.second_press.once_per_press",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

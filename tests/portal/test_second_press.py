@@ -65,7 +65,7 @@ def test_a_second_press_waits_for_the_first_to_finish(transactional_db, anna, mo
             connection.close()
 
     monkeypatch.setattr(notes, "pin_memory", slowly)
-    monkeypatch.setattr("portal.common.presses.sleep", lambda seconds: second_is_waiting.set())
+    monkeypatch.setattr("portal.second_press.sleep", lambda seconds: second_is_waiting.set())
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(press, range(2))) == [302, 302]
     assert calls == [True]
