@@ -72,6 +72,7 @@ def test_a_conversation_is_reprocessed(anna, developer):
 def test_deleting_a_conversation_previews_what_rests_on_it_alone(anna, developer):
     anna.talk("I play the oboe.")
     call = anna.talk("I play the oboe. I live in Leeds.")
-    assert developer.get(f"/conversations/{call.id}/delete").context["preview"].memories == ["Lives in Leeds"]
+    going = developer.get(f"/conversations/{call.id}/delete").context["preview"].memories
+    assert [item.text for item in going] == ["Lives in Leeds"]
     developer.do(f"/conversations/{call.id}/delete")
     assert [fact["text"] for fact in anna.facts()] == ["Plays the oboe"]
