@@ -1,9 +1,9 @@
 """gunicorn's settings. Threads rather than processes, because each process holds its own embedding model."""
 
+import gc
 import json
 import socket
 from contextlib import suppress
-from importlib import import_module
 
 from gunicorn import util
 from gunicorn.workers.gthread import ThreadWorker
@@ -47,6 +47,7 @@ def post_worker_init(worker: object) -> None:
     """Load what takes seconds now, or its first caller would wait, and slow every request beside it."""
     from django.urls import reverse
 
+    from memory.providers.address import Address
     from memory.providers.embedder import EmbedderUnavailable, local_embedder
     from memory.screening.secrets import mask_text
     from memory.screening.topics import match_texts
@@ -56,4 +57,7 @@ def post_worker_init(worker: object) -> None:
         local_embedder().embed(["ready"])
         match_texts(["health"], [mask_text("I am ready.")])
     if MODEL:
-        import_module("openai.resources.chat")
+        with Address.parse("http://127.0.0.1").client("") as unused:
+            unused.chat.completions.with_streaming_response  # noqa: B018
+    # Or the first full collection would go through all of that, and stop every thread meanwhile.
+    gc.freeze()

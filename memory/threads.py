@@ -5,18 +5,19 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from queue import SimpleQueue
 from time import monotonic
 from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 # After each query, a thread waits this long to get the GIL back from one that is computing. Python's 5 ms
 # gives the most throughput, but beside slow work it would add up to ten times a context's own time.
 USUAL_SWITCH_SECONDS, QUICK_SWITCH_SECONDS = 0.005, 0.0003
-LONGEST_TURN_SECONDS = 1
+LONGEST_TURN_SECONDS = 5
 
 
 class _Job(NamedTuple):
@@ -49,6 +50,8 @@ class WebThreads(Executor):
         self._idle: deque[SimpleQueue[_Job | None]] = deque()
         self._members: set[threading.Thread] = set()
         self._aside: set[threading.Thread] = set()
+        # Left by threads that stepped aside. A new one would cost a context several times its own time.
+        self._warm: list[BaseDatabaseWrapper] = []
         self._closed = False
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
@@ -64,9 +67,15 @@ class WebThreads(Executor):
             self._assign()
         while wait and (threads := self._members | self._aside):
             threads.pop().join()
+        while self._warm:
+            self._warm.pop().close()
 
     def release_thread(self) -> None:
         with self._lock:
+            if connection.connection and not connection.in_atomic_block:
+                connection.inc_thread_sharing()
+                self._warm.append(connections[DEFAULT_DB_ALIAS])
+                del connections[DEFAULT_DB_ALIAS]
             self._members.remove(threading.current_thread())
             self._aside.add(threading.current_thread())
             sys.setswitchinterval(QUICK_SWITCH_SECONDS)
@@ -99,10 +108,19 @@ class WebThreads(Executor):
             return False
         _current.arrived_at = job.arrived_at
         try:
+            self._take_warm_connection()
             job.future.set_result(job.call())
         except BaseException as error:
             job.future.set_exception(error)
+        if _current.aside:
+            # It left one behind for the threads that live calls use.
+            connection.close()
         return True
+
+    def _take_warm_connection(self) -> None:
+        if self._warm and connection.connection is None:
+            with suppress(IndexError):
+                connections[DEFAULT_DB_ALIAS] = self._warm.pop()
 
     def _take_place(self, inbox: "SimpleQueue[_Job | None]") -> bool:
         """Go back among the idle threads. False if this one stepped aside, and its place has been filled."""

@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from memory.forgetting.term_signatures import Signature, signature_of, terms_in
+from memory.forgetting.term_signatures import OWN, Signature, figures_in, signature_of, terms_in
 from memory.language.clauses import sentences, statements
 from memory.language.negation import is_negated
 from memory.language.note_words import NOTE_WORDS, NotePart, NoteUnit, in_word_list, is_verb, read_note
 from memory.language.quotations import lead_of, own_words
 from memory.language.references import changes_subject, refers_back
-from memory.language.terms import content_terms, words
+from memory.language.terms import content_terms, stem, words
 from memory.language.vocabulary import forms
 from memory.language.wordlists import ENGLISH
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
@@ -61,7 +61,16 @@ class _TermReader:
         self._seen: dict[str, str] = {}
 
     def terms(self, text: str) -> frozenset[str]:
-        found = terms_in(blank(text, markers.find_markers(text)))
+        return self._transformed(terms_in(blank(text, markers.find_markers(text))))
+
+    def may_have(self, wanted: Collection[str], text: str) -> bool:
+        """Whether a clause of the text could have one of the terms. It is far quicker than reading them."""
+        stems = set(map(stem, words(text)))
+        return not self._transformed({*stems, *(OWN + each for each in stems), *figures_in(text)}).isdisjoint(
+            wanted
+        )
+
+    def _transformed(self, found: set[str]) -> frozenset[str]:
         if self._transform is None:
             return frozenset(found)
         self._seen.update({term: self._transform(term) for term in found if term not in self._seen})
@@ -82,8 +91,7 @@ def find_mentions(
 ) -> dict[int, list[Span]]:
     """The clauses of one conversation that state or echo any of the things, and the `known` spans."""
     found = defaultdict(list, {index: list(spans) for index, spans in known.items()})
-    reader = _TermReader(transform)
-    said = [clause for index, (_, text) in enumerate(lines) for clause in _clauses(index, text, reader)]
+    said = _clauses_that_matter(signatures, lines, transform, known)
     sources = {
         position
         for position, clause in enumerate(said)
@@ -105,8 +113,7 @@ def find_echoes(
     if not signatures:
         return {}
     found = defaultdict(list)
-    reader = _TermReader(transform)
-    said = [clause for index, (_, text) in enumerate(lines) for clause in _clauses(index, text, reader)]
+    said = _clauses_that_matter(signatures, lines, transform)
     for signature in signatures:
         for clause in _mentioning(signature, said, set(), lines):
             if lines[clause.line][0] == USER:
@@ -117,6 +124,19 @@ def find_echoes(
 
 def _states(signatures: Sequence[Signature], terms: frozenset[str]) -> bool:
     return any(needed <= terms for signature in signatures for needed in signature.sets)
+
+
+def _clauses_that_matter(
+    signatures: Sequence[Signature],
+    lines: Sequence[DialogueLine],
+    transform: Transform | None,
+    known: Collection[int] = (),
+) -> list[_Clause]:
+    """From the first line that is known or may have one of the terms, to the last that may."""
+    reader, wanted = _TermReader(transform), frozenset().union(*(each.terms for each in signatures))
+    having = [index for index, (_, text) in enumerate(lines) if reader.may_have(wanted, text)]
+    read = range(min([*having, *known]), max(having) + 1) if having else ()
+    return [clause for index in read for clause in _clauses(index, lines[index][1], reader)]
 
 
 def _clauses(index: int, text: str, reader: _TermReader) -> Iterator[_Clause]:

@@ -21,6 +21,11 @@ FACTS = {
     "kayak": "I keep a red kayak at the marina.",
     "bassoon": "I play the bassoon.",
 }
+WITH_RELATED = {
+    "asthma": "I was diagnosed with asthma as a child.",
+    "canoe": "I keep a green canoe in the garage.",
+    "trombone": "I play the trombone.",
+}
 SPOKEN = ["I have two ferrets.", "I grew up in Thessaloniki."]
 TOPICS = {
     "my bankruptcy": "I filed for bankruptcy last year.",
@@ -30,7 +35,10 @@ TOPICS = {
 
 
 def requests_to_time(memory):
-    facts = [f"{memory.url}/profile/{memory.fact(word)['fact_id']}" for word in FACTS]
+    facts, others = (
+        [f"{memory.url}/profile/{memory.fact(word)['fact_id']}" for word in words]
+        for words in (FACTS, WITH_RELATED)
+    )
     repeated = f"{memory.url}/profile/{memory.facts()[-1]['fact_id']}"
     call, topics = f"{memory.start('Hello.').url}/messages", f"{memory.url}/off-limits"
 
@@ -41,8 +49,9 @@ def requests_to_time(memory):
     return {
         "Warming up": [spoken("the zeppelin"), ("POST", f"{topics}/preview", {"topic": "zeppelins"})] * 2,
         "A search": [("POST", f"{memory.url}/search", {"query": query}) for query in QUERIES * 3],
-        "Preview of a fact": [("GET", f"{url}/preview-delete") for url in facts],
-        "Forgetting it, with all that is related": [("DELETE", f"{url}?also=all") for url in facts],
+        "Preview of a fact": [("GET", f"{url}/preview-delete") for url in facts + others],
+        "Forgetting it": [("DELETE", url) for url in facts],
+        "The same, with all that is related": [("DELETE", f"{url}?also=all") for url in others],
         "Preview of a fact said in one conversation of forty": [("GET", f"{repeated}/preview-delete")],
         "Forgetting that": [("DELETE", repeated)],
         "A spoken request": [spoken(subject) for subject in ("my ex", "the ferrets", "Thessaloniki")],
@@ -65,7 +74,7 @@ def main():
     say("Building the store")
     api = bench.client(fresh=False)
     memory = large_store(api, options.conversations)
-    for line in (*FACTS.values(), *SPOKEN, *TOPICS.values()):
+    for line in (*FACTS.values(), *WITH_RELATED.values(), *SPOKEN, *TOPICS.values()):
         memory.talk(line)
     wanted = requests_to_time(memory)
     with service_in(folder) as service, closing(Connection(service.port, api.secret)) as connection:

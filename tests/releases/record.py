@@ -94,7 +94,10 @@ def fill(service):
     ask(service, "DELETE", f"{store}/profile/{teapots}")
     ask(service, "DELETE", "/v2/conversations/2026-01-12")
     ask(service, "POST", f"{store}/pinned", {"memory": "On the family plan.", "key": "plan"})
-    ask(service, "POST", f"{store}/off-limits", {"topic": "politics"})
+    ask(service, "POST", f"{store}/off-limits", {"topic": "politics", "label": "the news"})
+    ask(service, "POST", "/v2/pals/guide/pinned", {"memory": "Closed on Sundays.", "hidden": True})
+    ask(service, "POST", "/v2/memory-stores", {"pal_id": "guide", "participant_tag": "guest-7"})
+    ask(service, "POST", "/v2/participants/merge", {"from_tag": "guest-7", "into_tag": "anna"})
     ask(service, "PUT", "/v2/participants?participant_tag=anna", {"name": "Anna", "timezone": "Europe/Oslo"})
     ask(service, "POST", "/v2/memory-stores", {"pal_id": "guide", "participant_tag": "ben"})
     settle(service)
@@ -110,6 +113,7 @@ def main():
         routes = ["profile?history=true", f"timeline?at={FRIDAY}", "pinned", "off-limits", "audit"]
         paths = [
             *("/v2/pals", "/v2/memory-stores", "/v2/participants?participant_tag=anna"),
+            *("/v2/pals/guide/pinned", "/v2/participants?participant_tag=guest-7"),
             *(f"{store}/{route}" for route in routes),
             *(f"/v2/conversations/{day}" for day in TALKS),
             *(f"/v2/conversations/{day}/messages" for day in TALKS if day != "2026-01-12"),

@@ -281,6 +281,22 @@ def test_an_export_leaves_out_what_was_forgotten_while_it_was_being_read(acme, c
     assert "teapots" not in str(export)
 
 
+def test_a_slow_request_leaves_its_warm_connection_to_the_next_quick_one():
+    def backend():
+        with connection.cursor() as cursor:
+            return cursor.execute("SELECT pg_backend_pid()").fetchone()[0]
+
+    def slow():
+        before = backend()
+        with shares.SCANS.place():
+            return before, backend()
+
+    with WebThreads(1) as web:
+        for _ in range(2):
+            before, aside = web.submit(slow).result()
+            assert web.submit(backend).result() == before != aside
+
+
 def test_threads_that_stepped_aside_end_with_their_requests(web):
     share, together = shares.Share(6, 0, 0, "Busy."), threading.Barrier(6)
 

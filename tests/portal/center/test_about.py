@@ -139,9 +139,7 @@ def test_search_finds_memories_notes_and_words_but_no_hidden_pin(anna, visitor):
     anna.pin("Oboe lessons are paid for.")
     anna.pin("Oboe rental is overdue.", hidden=True)
     found = visitor.send("/search", words="OBOE")
-    assert all(
-        words in found for words in ("You play the oboe", "lessons are paid", "reeds are fiddly")
-    )
+    assert all(words in found for words in ("You play the oboe", "lessons are paid", "reeds are fiddly"))
     assert "overdue" not in found
     assert "You live in Leeds" not in found
     assert "Nothing found" in visitor.send("/search", words="%_\\")

@@ -72,7 +72,12 @@ def test_a_download_holds_everything_but_hidden_pins_and_is_on_record(anna, visi
     response = visitor.post(f"/controls/download.{kind}")
     assert response["Content-Disposition"].startswith("attachment")
     assert "no-store" in response["Cache-Control"]
-    held = ({"json": "Plays the oboe", "html": "You play the oboe"}[kind], "Reeds are fiddly.", "On the family plan.", "my ex")
+    held = (
+        {"json": "Plays the oboe", "html": "You play the oboe"}[kind],
+        "Reeds are fiddly.",
+        "On the family plan.",
+        "my ex",
+    )
     assert all(words in response.text for words in held)
     assert "Pays late" not in response.text
     assert "Downloaded a copy You" in visitor.read("/controls/history")
