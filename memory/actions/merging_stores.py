@@ -232,6 +232,7 @@ def _combine_topics(pair: StorePair, new_ids: NewIds) -> None:
         is_new = topic.is_new_to(pair.source) or topic.is_new_to(pair.target)
         row.checked = not is_new and all(each.checked for each in topic.rows)
         row.kept_ids = list(dict.fromkeys(new_ids.get(id, id) for each in topic.rows for id in each.kept_ids))
+        row.seeks_names = not topic.names and any(each.seeks_names for each in topic.rows)
         row.label, row.names = topic.label, topic.all_names
         row.clearing_until = timezone.now() + CLEARING_LEASE if topic.to_clear else None
         OffLimitsTopic.objects.filter(id__in=[each.id for each in repeats]).delete()

@@ -26,7 +26,7 @@ from memory.language.conflicts import (
 from memory.language.terms import content_terms
 from memory.merging.controls import MergedPins
 from memory.models import Basis, Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
-from memory.search.same_matter import same_matter
+from memory.search.same_matter import mentions_among, same_matter
 
 Kind, FollowUp = TimelineEvent.Kind, TimelineEvent.FollowUp
 Row = TypeVar("Row", ProfileFact, PinnedMemory)
@@ -200,7 +200,7 @@ def _carry_follow_ups(
 ) -> None:
     asked_about = [event for event in events if event.ask and event.follow_up]
     for silenced in (other for other in others if not other.ask):
-        result.not_asked |= dict.fromkeys(same_matter(silenced, asked_about, any_day=True), silenced)
+        result.not_asked |= dict.fromkeys(mentions_among(silenced, asked_about, (), any_day=True), silenced)
     news = [other for other in others if other.kind == Kind.MILESTONE and not other.marked_wrong]
     for plan in events:
         if plan.follow_up in _OPEN and plan.ends_on and not plan.recurs_days:

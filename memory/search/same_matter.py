@@ -38,18 +38,18 @@ def other_mentions(event: TimelineEvent, *, ask: bool, any_day: bool = False) ->
     if not others:
         return []
     sharing = Source.objects.filter(Exists(same_words), event__in=others).values_list("event", flat=True)
-    return _same(event, others, set(sharing), any_day)
+    return mentions_among(event, others, set(sharing), any_day=any_day)
 
 
 def same_matter(
     event: TimelineEvent, others: Sequence[TimelineEvent], *, same_source: Collection[UUID] = ()
 ) -> list[TimelineEvent]:
     """Among the same speaker's. `other_mentions` also has the PAL's promise to ask about a plan."""
-    return _same(event, [other for other in others if other.by == event.by], same_source, any_day=False)
+    return mentions_among(event, [each for each in others if each.by == event.by], same_source, any_day=False)
 
 
-def _same(
-    event: TimelineEvent, others: Sequence[TimelineEvent], same_source: Collection[UUID], any_day: bool
+def mentions_among(
+    event: TimelineEvent, others: Sequence[TimelineEvent], same_source: Collection[UUID], *, any_day: bool
 ) -> list[TimelineEvent]:
     """With no embedder, words decide.
 

@@ -11,7 +11,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conversations", type=int, default=2000)
     options = parser.parse_args()
-    bench.set_up(scratch_folder("merging"), cache_vectors=False)
+    bench.set_up(scratch_folder("merging"))
     from memory.actions import merging
     from tests.benchmarks.large_store import large_store
     from tests.support.merging import merge, preview

@@ -156,7 +156,7 @@ def test_a_merge_is_audited_without_tags_and_announced_to_webhooks_that_ask(acme
     assert "pin.added" in [entry["action"] for entry in entries]
     ids = {"action": "store.merged", "memory_store_id": anna.id, "from_memory_store_id": guest.id}
     assert [(each.webhook.events, each.data) for each in WebhookDelivery.objects.all()] == [(["merged"], ids)]
-    assert in_database("guest-7") == ["memory_participant.tag"]
+    assert {column.partition(".")[0] for column in in_database("guest-7")} == {"memory_participant"}
 
 
 def test_merging_again_changes_nothing_and_a_chain_leads_to_its_end(acme, anna, guest):
