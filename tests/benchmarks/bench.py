@@ -25,7 +25,7 @@ def arguments(description, *, of_histories=True):
     return parser
 
 
-def set_up(folder=None):
+def set_up(folder=None, *, cache_vectors=True):
     """Call it before importing anything that needs Django."""
     folder = folder or FOLDER
     os.environ.pop("DATABASE_URL", None)
@@ -46,7 +46,7 @@ def set_up(folder=None):
 
     call_command("migrate", verbosity=0)
     fetch_models()
-    for embedder in {local_embedder(), search_embedder()}:
+    for embedder in {local_embedder(), search_embedder()} if cache_vectors else ():
         embedder.embed = EmbeddingCache(folder / "embeddings.sqlite3", embedder.name, embedder.embed).embed
 
 
