@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
 
+from django.db.models import Max
 from django.utils import timezone
 
 from memory import limits
@@ -21,14 +22,14 @@ from memory.actions.import_records import (
     skipped_because,
 )
 from memory.actions.redating import redate_conversation
-from memory.actions.turns import unsaved_turns
+from memory.actions.turns import turn_digest, unsaved_turns
 from memory.errors import Conflict, OverLimit
 from memory.language.timezones import zone_named
 from memory.models import Conversation, Pal, Store
 from memory.models.tenancy import tags_of_person
 from memory.screening.saving_rules import reason_to_seal
-from memory.screening.secrets import mask_secrets
-from memory.text.imported import ImportedConversation, naive_utc
+from memory.screening.secrets import mask_secrets, mask_text
+from memory.text.imported import ImportedConversation, Untidied, naive_utc
 from memory.text.transcripts import Transcript
 
 _PREFIX = "import-"
@@ -68,8 +69,13 @@ def plan_conversation_import(store: Store, entry: ImportedConversation, dating: 
     messages = [replace(each, said_at=aware(each.said_at, zone)) for each in entry.transcript.messages]
     transcript = replace(entry.transcript, messages=messages)
     started_at = aware(entry.at or dating.undated_at, zone)
-    ids = _possible_ids(store.pal, entry)
-    public_id, known, erased = _recognise(store, entry, ids, started_at)
+    tags = tags_of_person(store.pal.account_id, entry.tag)
+    ids = _possible_ids(store.pal, entry, tags)
+    untidied_ids = [each for each in _untidied_ids(store.pal, entry, tags) if each not in ids]
+    ids |= dict.fromkeys(untidied_ids, 0)
+    public_id, known, erased = _recognise(store, entry, ids, untidied_ids, started_at)
+    if known and entry.untidied and entry.untidied.texts:
+        transcript = _worded_as_saved(known, transcript, entry.untidied)
     request = StartRequest(entry.tag, (), public_id, started_at, zone_name)
     plan = ConversationPlan(ERASED, request, transcript, list(ids))
     if erased:
@@ -80,7 +86,8 @@ def plan_conversation_import(store: Store, entry: ImportedConversation, dating: 
         sealed = skipped_because(reason_to_seal(as_new, last_said_at))
         return replace(plan, result=sealed or RecordResult(Outcome.IMPORTED))
     result = _result_of_repeat(known, transcript)
-    if result.cause or started_at in (None, known.started_at) or not public_id.startswith(_PREFIX):
+    keeps_its_date = public_id in untidied_ids or not public_id.startswith(_PREFIX)
+    if result.cause or started_at in (None, known.started_at) or keeps_its_date:
         return replace(plan, result=result)
     if not (dating.redate or _has_no_date(known)):
         return replace(
@@ -111,12 +118,33 @@ def _result_of_repeat(known: Conversation, transcript: Transcript) -> RecordResu
     return skipped_because(reason_to_seal(known, last_said_at)) or RecordResult(Outcome.UPDATED)
 
 
+def _worded_as_saved(known: Conversation, transcript: Transcript, untidied: Untidied) -> Transcript:
+    """In its tidy wording a saved turn would pass for a new one, and bring back what was forgotten of it."""
+    digests = set(known.turns.values_list("digest", flat=True))
+    messages = []
+    for message in transcript.messages:
+        text = untidied.texts.get(message.index)
+        is_saved = text and turn_digest(known, message.role, mask_text(text)) in digests
+        messages.append(replace(message, text=text) if text and is_saved else message)
+    return replace(transcript, messages=messages)
+
+
+def _begins_after(entry: ImportedConversation, known: Conversation) -> bool:
+    """By the clock on the wall, since the saved times were read without their offsets."""
+    last = known.turns.aggregate(last=Max("said_at"))["last"]
+    return bool(entry.at and last and entry.at.replace(tzinfo=known.zone) > last)
+
+
 def _has_no_date(conversation: Conversation) -> bool:
     return conversation.started_at == conversation.received_at
 
 
 def _recognise(
-    store: Store, entry: ImportedConversation, ids: dict[str, int], started_at: datetime | None
+    store: Store,
+    entry: ImportedConversation,
+    ids: dict[str, int],
+    untidied_ids: list[str],
+    started_at: datetime | None,
 ) -> tuple[str, Conversation | None, bool]:
     """The conversation's id, its row if it has been saved before, and whether it has been erased."""
     account = store.pal.account
@@ -138,7 +166,7 @@ def _recognise(
         if known:
             known.store = store
         if not length:
-            is_same = True
+            is_same = not (known and public_id in untidied_ids and _begins_after(entry, known))
         elif known and entry.at and not (_has_no_date(known) or known.started_at == started_at):
             is_same = False
         elif known and known.turn_count:
@@ -163,7 +191,7 @@ def own_id(pal: Pal, entry: ImportedConversation) -> str:
     return _undated_id(pal, entry.tag, _said(entry))
 
 
-def _possible_ids(pal: Pal, entry: ImportedConversation) -> dict[str, int]:
+def _possible_ids(pal: Pal, entry: ImportedConversation, tags: list[str]) -> dict[str, int]:
     """The ids that it may have already, likeliest first.
 
     With each is how many of its messages an undated import would have had to get that id, or 0 if it is sure.
@@ -171,13 +199,26 @@ def _possible_ids(pal: Pal, entry: ImportedConversation) -> dict[str, int]:
     # A runtime's own log can hold a conversation that it also sent through the API, under the same id.
     ids = {entry.source_id: 0} if re.fullmatch(limits.ID_PATTERN, entry.source_id) else {}
     ids[own_id(pal, entry)] = 0
-    for tag in tags_of_person(pal.account_id, entry.tag):
+    for tag in tags:
         # Two tags that have been merged may each have had a conversation with this id, so its words decide.
         retagged = replace(entry, tag=tag)
         ids.setdefault(own_id(pal, retagged), len(entry.transcript.messages))
+        if entry.source_id:
+            # The column of ids may not have been read the last time.
+            ids.setdefault(own_id(pal, replace(retagged, source_id="")), len(entry.transcript.messages))
         for public_id, length in () if entry.source_id else _undated_ids(pal, retagged):
             ids.setdefault(public_id, length)
     return ids
+
+
+def _untidied_ids(pal: Pal, entry: ImportedConversation, tags: list[str]) -> list[str]:
+    """The ids that a messenger's chat got when it was read as plain text or JSON."""
+    if entry.untidied is None:
+        return []
+    opening = entry.untidied.opening
+    at = opening.said_at and opening.said_at.replace(tzinfo=None)
+    plain = replace(entry, transcript=Transcript([opening]), source_id=entry.untidied.chat_id, at=at)
+    return [own_id(pal, replace(plain, tag=tag)) for tag in tags]
 
 
 def _undated_ids(pal: Pal, entry: ImportedConversation) -> Iterator[tuple[str, int]]:

@@ -1,9 +1,10 @@
 """What a file to import can hold. A time with no offset stays naive until the person's zone is known."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from memory.text.transcripts import Transcript
+from memory.text.transcripts import Message, Transcript
 
 
 @dataclass(frozen=True, order=True)
@@ -20,6 +21,18 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Untidied:
+    """Part of a messenger's chat, read as plain text or JSON. Earlier releases imported it so."""
+
+    chat_id: str
+    """If there is one, the whole chat was a single conversation."""
+    opening: Message
+    """It may be something that the app inserted."""
+    texts: Mapping[int, str]
+    """Those that differ from the transcript's, by the message's index."""
+
+
+@dataclass(frozen=True)
 class ImportedConversation:
     place: Place
     tag: str
@@ -28,6 +41,7 @@ class ImportedConversation:
     at: datetime | None = None
     """Its start, if the file gives one."""
     timezone: str = ""
+    untidied: Untidied | None = None
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from memory.imports.formats.rows import DiskSorter, MessageRow, are_apart
 from memory.imports.formats.times import TimeParser, UnclearDates
 from memory.integrations.messages import spoken_words
 from memory.language.timezones import zone_names
-from memory.text.imported import ImportedConversation, naive_utc
+from memory.text.imported import ImportedConversation, Untidied, naive_utc
 from memory.text.transcripts import Message, Transcript
 
 
@@ -41,12 +41,14 @@ def group_conversations(
             unowned: list[Problem] = []
             owned = _sifted(owners.assign(_read_time(row, clock) for row in same), unowned)
             for key, row in _timed(owned, options):
-                casts[_whose(row, options)][row.speaker] = None
+                if not row.is_insert:
+                    casts[_whose(row, options)][row.speaker] = None
                 by_time.add(key, row)
             yield from unowned
         for (_, whose), same in groupby(by_time, key=lambda row: (row.thread, _whose(row, options))):
             for run in _split(same):
-                yield _entry(run, list(filter(None, casts[whose])), clock, options, findings)
+                if not all(row.is_insert for row in run):
+                    yield _entry(run, list(filter(None, casts[whose])), clock, options, findings)
 
 
 def _sifted(rows: Iterable[MessageRow | Problem], problems: list[Problem]) -> Iterator[MessageRow]:
@@ -124,8 +126,9 @@ def _split(rows: Iterable[MessageRow]) -> Iterator[list[MessageRow]]:
 
 
 def _entry(
-    rows: list[MessageRow], cast: list[str], clock: TimeParser, options: ImportOptions, findings: Findings
+    run: list[MessageRow], cast: list[str], clock: TimeParser, options: ImportOptions, findings: Findings
 ) -> Entry:
+    rows = [row for row in run if not row.is_insert]
     first, place = rows[0], min(row.place for row in rows)
     try:
         if first.needs_tag and not first.tag:
@@ -135,14 +138,29 @@ def _entry(
             return replace(fault, cause=f"{fault.cause} Its whole conversation is left out.")
         if first.zone and first.zone not in zone_names():
             raise Refused("Its time zone is not a name such as Europe/Oslo.")
-        transcript = _transcript(rows, cast, first.tag or options.participant, options, findings)
+        named = first.tag or options.participant
+        roles = _roles(rows, cast, named, options, findings)
+        transcript = _transcript(rows, roles, named, options, findings)
         times = (message.said_at for message in transcript.messages if message.said_at)
         at = clock.read(first.started, first.place) or next(times, None)
     except UnclearDates:
         raise
     except Refused as refusal:
         return Problem.of(place, refusal)
-    return ImportedConversation(place, tag, transcript, first.conversation, at, first.zone)
+    untidied = _untidied(run, roles, named, options)
+    return ImportedConversation(place, tag, transcript, first.conversation, at, first.zone, untidied)
+
+
+def _untidied(
+    run: list[MessageRow], roles: dict[str, str], tag: str, options: ImportOptions
+) -> Untidied | None:
+    for row in (row for row in run if row.untidied):
+        role = roles.get(speakers.key_of(row.speaker)) or speakers.known_role(row.speaker, tag, options)
+        if role in (speakers.USER, speakers.ASSISTANT):
+            spoken = enumerate(each for each in run if not each.is_insert)
+            texts = {at: each.untidied for at, each in spoken if each.untidied and each.untidied != each.text}
+            return Untidied(row.chat, Message(0, role, row.untidied or "", row.said_at), texts)
+    return None
 
 
 def _fault_of(row: MessageRow) -> Problem | None:
@@ -150,13 +168,18 @@ def _fault_of(row: MessageRow) -> Problem | None:
 
 
 def _transcript(
-    rows: list[MessageRow], cast: list[str], tag: str, options: ImportOptions, findings: Findings
+    rows: list[MessageRow], roles: dict[str, str], tag: str, options: ImportOptions, findings: Findings
 ) -> Transcript:
-    roles = _roles(rows, cast, tag, options, findings)
     spoken = [roles[speakers.key_of(row.speaker)] for row in rows]
     spoken = _with_one_person(rows, spoken, tag, options)
+    addresses = _addresses_of_person(rows, spoken)
     for at, row in enumerate(rows):
-        if spoken[at] == speakers.ASSISTANT and _is_to_another(row, roles, tag, options):
+        is_reply = spoken[at] == speakers.ASSISTANT
+        if (
+            is_reply
+            and speakers.key_of(row.recipient) not in addresses
+            and _is_to_another(row, roles, tag, options)
+        ):
             findings.notes["What the PAL said to someone other than the person is left out."] = "columns"
             spoken[at] = speakers.DROPPED
     if speakers.OTHER in spoken:
@@ -172,6 +195,23 @@ def _transcript(
     if not messages:
         raise LeftOut("It has no words of the person or the PAL.")
     return Transcript(messages, messages[-1].index + 1)
+
+
+def _addresses_of_person(rows: list[MessageRow], roles: list[str]) -> set[str]:
+    """What the person's own rows call them or, if those give only a role, the PAL's only recipient."""
+    if not any(row.recipient for row in rows):
+        return set()
+    own = [row for row, role in zip(rows, roles, strict=True) if role == speakers.USER]
+    names = {name for row in own if row.owner for name in (row.owner.name, row.owner.contact) if name}
+    if (
+        names
+        or speakers.OTHER in roles
+        or any(speakers.key_of(row.speaker) not in speakers.ROLE_WORDS for row in own)
+    ):
+        return set(map(speakers.key_of, names))
+    replies = (row for row, role in zip(rows, roles, strict=True) if role == speakers.ASSISTANT)
+    recipients = {speakers.key_of(row.recipient) for row in replies}
+    return recipients if len(recipients) == 1 else set()
 
 
 def _is_to_another(row: MessageRow, roles: dict[str, str], tag: str, options: ImportOptions) -> bool:

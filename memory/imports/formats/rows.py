@@ -56,6 +56,13 @@ class MessageRow:
     """The speaker's name, where `speaker` is a role."""
     owner: Owner | None = None
     recipient: str = ""
+    untidied: str | None = None
+    """Of a messenger's chat: the text that a reader which does not know the app finds."""
+
+    @property
+    def is_insert(self) -> bool:
+        """The app wrote all of it. It is no part of the transcript, but breaks a silence."""
+        return self.untidied is not None and not (self.text or self.fault)
 
     @property
     def thread(self) -> str:

@@ -9,13 +9,17 @@ from typing import Any
 
 from memory.errors import Refused
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, Problem
+from memory.imports.formats.fields import fields_of
 from memory.imports.formats.grouping import group_conversations
 from memory.imports.formats.json_files import JsonRecord, list_of, object_of
 from memory.imports.formats.rows import MessageRow, row_of
 from memory.imports.formats.speakers import ASSISTANT, known_role, question
+from memory.text.cleaning import clean
 from memory.text.imported import Place
 
 _NOT_SPOKEN = "Notices, forwarded messages and attachments with no caption are left out."
+# Telegram writes none of these, but someone who has gathered several people's chats does.
+_PLACING = ("tag", "conversation", "zone", "pal")
 
 
 def is_telegram(record: Any) -> bool:
@@ -71,10 +75,20 @@ def _rows(
                 yield replace(Problem.of(spoken[0][0], doubt), harmless=True)
                 continue
             for (place, message), name in zip(spoken, names, strict=True):
-                row = row_of(
-                    place, {"speaker": name, "text": _words(message), "time": _time(message)}, options
-                )
-                yield row if isinstance(row, Problem) else replace(row, chat=str(chat.get("id", "")))
+                yield _row(place, name, message, chat, options)
+
+
+def _row(
+    place: Place, speaker: str, message: dict[str, Any], chat: dict[str, Any], options: ImportOptions
+) -> MessageRow | Problem:
+    given = fields_of(chat) | fields_of(message)
+    fields = {name: given[name] for name in _PLACING if name in given}
+    said = {"speaker": speaker, "text": _words(message), "time": _time(message)}
+    row = row_of(place, fields | said, options)
+    if isinstance(row, Problem):
+        return row
+    unformatted = (part for part in list_of(message["text"]) or [message["text"]] if isinstance(part, str))
+    return replace(row, chat=str(chat.get("id", "")), untidied=clean("\n".join(unformatted)))
 
 
 def _words(message: dict[str, Any]) -> str:

@@ -10,9 +10,10 @@ from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions
 from memory.imports.formats.fields import WORDS, bare
 from memory.imports.formats.grouping import group_conversations
-from memory.imports.formats.rows import row_of
+from memory.imports.formats.rows import MessageRow, row_of
 from memory.imports.formats.speakers import key_of, known_role
 from memory.imports.formats.text import TranscriptLine, is_heading, split_line
+from memory.text.cleaning import clean
 from memory.text.imported import Place
 
 # An iPhone puts this mark before all that the app wrote itself, in any language.
@@ -72,13 +73,16 @@ def read_whatsapp(source: TextFile, options: ImportOptions, findings: Findings) 
         own = written[: next((at for at, text in enumerate(written) if _COPIED.match(text)), None)]
         if len(own) < len(written):
             findings.notes["Messages that were pasted in from another chat are left out."] = ""
-        words = _without_inserts("\n".join(own).strip()) if first.speaker else ""
-        if words != "\n".join(own).strip() or not first.speaker:
+        whole = "\n".join(own).strip()
+        words = _without_inserts(whole) if first.speaker else ""
+        if words != whole or not first.speaker:
             findings.notes["What WhatsApp inserts, such as notices and “Media omitted”, is left out."] = ""
-        if words:
-            rows.append(
-                row_of(first.place, {"speaker": first.speaker, "text": words, "time": first.time}, options)
-            )
+        if first.speaker and whole:
+            fields = {"speaker": first.speaker, "text": words or whole, "time": first.time}
+            row = row_of(first.place, fields, options)
+            if isinstance(row, MessageRow):
+                row = replace(row, text=row.text if words else "", untidied=clean(whole))
+            rows.append(row)
     return group_conversations(rows, options, findings)
 
 

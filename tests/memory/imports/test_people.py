@@ -218,3 +218,23 @@ def test_columns_with_unknown_headings_or_none_can_be_chosen(header):
 def test_a_chosen_column_takes_the_place_of_the_one_that_was_found():
     content = "role,text,English\nuser,Ich halte Wachteln.,I keep quail.\nassistant,Wie viele?,How many?"
     assert talks(content, participant="p", columns=(("text", "English"),)) == [("p", PIA)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Role,From,To,Text\nuser,+15550101,+15550100,I keep quail.\nassistant,+15550100,+15550101,How many?",
+        "Role,To,Text\nuser,desk@example.org,I keep quail.\nassistant,p.ash@example.org,How many?",
+    ],
+)
+def test_a_reply_to_the_persons_own_address_is_kept(content):
+    assert talks(content, participant="p-17") == [("p-17", PIA)]
+
+
+def test_tags_keep_people_apart_in_a_log_that_is_shaped_like_telegrams():
+    said = [("Pia", "user", "I keep quail."), ("Quin", "user", "I am ill."), ("Pia", "bot", "How many?")]
+    log = [
+        {"id": 1, "type": "message", "date": "2026-03-14T09:00", "user_id": tag, "from": role, "text": text}
+        for tag, role, text in said
+    ]
+    assert talks(log, participant="Pia") == [("Pia", PIA)]

@@ -7,7 +7,7 @@ import pytest
 from memory import limits
 from memory.models import Conversation, Pal, ProfileFact, Store
 from tests.support.api import ok, work
-from tests.support.files import LOG, Importer, chat, lines
+from tests.support.files import LOG, MONDAY, Importer, chat, lines
 from tests.support.traces import in_database
 
 CALL = "role,text\nassistant,How was the week?\nuser,I collect teapots.\n"
@@ -21,7 +21,7 @@ def importfile(acme, tmp_path):
 
     def results(output):
         return re.findall(
-            r"^(?:line|record) \d+: (?:imported|updated|unchanged|skipped|failed).*", output, re.M
+            r"^(?:line|record|message) \d+: (?:imported|updated|unchanged|skipped|failed).*", output, re.M
         )
 
     def both(content, *arguments, whose=("--participant", "anna"), **options):
@@ -135,3 +135,74 @@ def test_the_preview_knows_which_new_people_fall_in_the_hold_out_group(acme, imp
     Pal.objects.update(holdout_percent=50)
     table = "tag,role,text\n" + "".join(f"p{number},user,Hello\n" for number in range(20))
     assert "hold-out" in importfile(table, whose=())
+
+
+def telegram(*said):
+    """Each has a day in March, an hour, a sender and a text. The times are an hour ahead of UTC."""
+    messages = [
+        {
+            "id": number,
+            "type": "message",
+            "date": f"2026-03-{day:02}T{hour:02}:00:00",
+            "date_unixtime": str(MONDAY + (day - 2) * 86_400 + (hour - 17) * 3600),
+            "from": sender,
+            "text": text,
+        }
+        for number, (day, hour, sender, text) in enumerate(said)
+    ]
+    return {"name": "Guide", "type": "personal_chat", "id": 77, "messages": messages}
+
+
+FORMATTED = ["I collect teapots, see ", {"type": "link", "text": "example.org"}]
+TELEGRAM = [(2, 9, "Anna", FORMATTED), (2, 10, "Guide", "How many?"), (4, 9, "Anna", "I play the oboe.")]
+WHATSAPP = """[14/03/2026, 09:00:00] Guide: \u200eMessages and calls are end-to-end encrypted.
+[14/03/2026, 09:05:00] Anna: I collect teapots. \u200e<This message was edited>
+\u200e[14/03/2026, 10:30:00] Anna: \u200eimage omitted
+[14/03/2026, 12:00:00] Guide: How many?
+"""
+# Each file, after one that gives the id and the turns which the first release gave it.
+READ_DIFFERENTLY = {
+    "telegram": (
+        {
+            "id": 77,
+            "messages": [
+                {"role": "user", "content": "I collect teapots, see", "timestamp": "2026-03-02 09:00"},
+                {"role": "assistant", "content": "How many?", "timestamp": "2026-03-02 10:00"},
+                {"role": "user", "content": "I play the oboe.", "timestamp": "2026-03-04 09:00"},
+            ],
+        },
+        telegram(*TELEGRAM),
+    ),
+    "whatsapp": (
+        "timestamp,role,text\n"
+        "2026-03-14 09:00,assistant,Messages and calls are end-to-end encrypted.\n"
+        "2026-03-14 09:05,user,I collect teapots. <This message was edited>\n"
+        "2026-03-14 10:30,user,image omitted\n"
+        "2026-03-14 12:00,assistant,How many?\n",
+        WHATSAPP,
+    ),
+    "column of ids": (
+        "timestamp,role,text\n2026-03-14 09:00,user,I collect teapots.\n",
+        "ticket_id,timestamp,role,text\n41,2026-03-14 09:00,user,I collect teapots.\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "now"), READ_DIFFERENTLY.values(), ids=READ_DIFFERENTLY)
+def test_what_an_earlier_release_imported_is_recognised(acme, anna, importfile, traces, before, now):
+    importfile(before)
+    work()
+    anna.forget("teapots")
+    assert not re.search(r"\d (imported|updated)", importfile(now))
+    assert (Conversation.objects.count(), traces.of("teapot")) == (1, [])
+    ok(acme.delete("/v2/participants", participant_tag="anna"))
+    assert "erased" in importfile(now)
+    assert not Conversation.objects.exists()
+
+
+def test_a_telegram_chat_that_was_imported_whole_goes_on_in_new_conversations(importfile):
+    importfile(READ_DIFFERENTLY["telegram"][0])
+    grown = telegram(*TELEGRAM, (4, 10, "Guide", "Since when?"), (6, 9, "Anna", "I keep bees."))
+    assert "1 imported, 1 updated, 1 unchanged" in importfile(grown)
+    assert "3 unchanged" in importfile(grown)
+    assert sorted(Conversation.objects.values_list("turn_count", flat=True)) == [1, 4]
