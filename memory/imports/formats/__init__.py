@@ -129,9 +129,11 @@ def _kind_of_json(records: list[JsonRecord | Problem]) -> str:
                 return "claude"
             if is_telegram(value):
                 return "telegram"
-            if "messages" not in fields and segments_of(value):
+            if "messages" in fields or {"speaker", "text"} <= set(fields):
+                return "jsonl"
+            if segments_of(value):
                 return "whisperx"
-            if "messages" in fields or ("text" in fields and {"speaker", "name"} & set(fields)):
+            if {"name", "text"} <= set(fields):
                 return "jsonl"
             if value and "memory" in map(str.lower, value):
                 return "mem0"

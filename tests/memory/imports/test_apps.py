@@ -276,3 +276,13 @@ def test_inner_zips_count_toward_the_limit_together(monkeypatch):
 def test_an_iphones_zip_of_a_chat_is_read():
     export = zipped({"_chat.txt": "[14/03/2026, 21:05:00] Odile: Hi", "00000001-PHOTO.jpg": b"\xff\xd8"})
     assert said(only(export, "whatsapp")) == [("user", "Hi")]
+
+
+def test_a_message_that_lists_its_segments_is_not_taken_for_a_recording():
+    message = {"role": "user", "content": "I moved.", "segments": [{"text": "I moved."}]}
+    assert said(only([message], "jsonl")) == [("user", "I moved.")]
+
+
+def test_perception_markup_in_a_timed_log_is_not_taken_for_a_placeholder():
+    content = "2026-03-14 21:05 - User: <user_appearance>\nWears a hat\n</user_appearance>\nI moved."
+    assert said(only(content, "whatsapp")) == [("user", "I moved.")]
