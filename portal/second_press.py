@@ -20,7 +20,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from memory.access.ciphers import cipher_for
 from memory.actions.audit import watching_changes
 from memory.errors import Busy
-from memory.models import Audit
+from memory.models import AuditEntry
 from memory.shares import SECOND_PRESSES
 from portal.actions.presses import answer_press, claim_press, release_press
 from portal.common.http import PageRequest, render_refusal
@@ -85,14 +85,15 @@ def _claim_or_await(digest: str, browser_digest: str) -> Press:
 
 
 def _second_answer(
-    request: PageRequest, response: HttpResponse, changes: Collection[Audit]
+    request: PageRequest, response: HttpResponse, changes: Collection[int]
 ) -> HttpResponse | None:
     """None if the view may simply run again, as for a search, a preview, a download or a refusal."""
     if response.status_code >= 400 or response.streaming or "Content-Disposition" in response:
         return None
     if not response.content:
         return response
-    if not changes:
+    # An import's preview makes its changes and rolls them back.
+    if not AuditEntry.objects.filter(id__in=changes).exists():
         return None
     # htmx shows the first answer, whereas a browser drops it when the form is sent again.
     return HttpResponseClientRefresh() if request.htmx else response

@@ -17,13 +17,13 @@ from memory.models import Account, Audit, AuditEntry, AuditReason, Participant, 
 from memory.screening.secrets import mask_text
 from memory.text.cleaning import clean
 
-_changes: ContextVar[set[Audit] | None] = ContextVar("changes", default=None)
+_changes: ContextVar[set[int] | None] = ContextVar("changes", default=None)
 
 
 @contextmanager
-def watching_changes() -> Iterator[set[Audit]]:
-    """Gathers the actions that are recorded in the block, apart from looking at something."""
-    changes: set[Audit] = set()
+def watching_changes() -> Iterator[set[int]]:
+    """Gathers the ids of the entries made in the block, apart from looks. Some may be rolled back."""
+    changes: set[int] = set()
     token = _changes.set(changes)
     try:
         yield changes
@@ -66,7 +66,7 @@ def record(
     )
     announce(insert(entry), target)
     if (changes := _changes.get()) is not None and not action.endswith(".viewed"):
-        changes.add(action)
+        changes.add(entry.id)
     return entry
 
 

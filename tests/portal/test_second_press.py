@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.urls import reverse
@@ -14,6 +15,7 @@ from memory.models import AuditEntry, Store
 from portal.center import notes
 from portal.models import Playground, Press
 from tests.support.center import Visitor, link_to
+from tests.support.files import LOG
 from tests.support.members import add_member, client_for
 from tests.support.traces import in_database
 
@@ -133,3 +135,20 @@ def test_searches_and_downloads_are_answered_afresh(anna):
     anna.forget("teapots")
     assert not any("teapots" in visitor.client.post(url, form).text for url in urls)
     assert not Press.objects.exists()
+
+
+def test_previewing_an_import_again_keeps_the_page_and_reads_the_file_anew(anna, console):
+    url = "/console/settings/imports/new"
+    form = form_on(console, url, pal="guide", preview="")
+    for word in ("teapots", "kettles"):
+        file = SimpleUploadedFile("calls.csv", LOG.replace("teapots", word).encode())
+        assert word in console.post(url, form | {"file": file}, headers=HTMX).text
+    assert not Press.objects.exists()
+
+
+@pytest.mark.parametrize("headers", [{}, HTMX])
+def test_a_second_press_that_has_waited_too_long_says_so(anna, console, monkeypatch, headers):
+    monkeypatch.setattr("portal.common.presses.PATIENCE_SECONDS", 0)
+    answer = console.post(f"/console/stores/{anna.id}/pause", form_on(console, "/console"), headers=headers)
+    assert answer.status_code == 429
+    assert "still being worked on" in answer.text
