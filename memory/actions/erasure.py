@@ -26,6 +26,7 @@ from memory.db.transactions import (
     reload,
 )
 from memory.forgetting.applying import apply_plan
+from memory.forgetting.flag_reasons import screen_reasons_in_groups
 from memory.forgetting.guards import post_guard
 from memory.forgetting.plan import Plan
 from memory.forgetting.planning import plan_conversation
@@ -228,6 +229,7 @@ def _erase_stores(account: Account, stores: QuerySet[Store], actor: Actor) -> No
 def _empty(account: Account, store_ids: list[UUID]) -> None:
     """Delete the stores' conversations, what was learned from them, and what they gave to groups."""
     bump_revision(*Store.objects.filter(id__in=_shared_with(store_ids)))
+    screen_reasons_in_groups(store_ids)
     waiting = list(_waiting_for(store_ids))
     # Rows that nothing points to go first, so that Django deletes each kind in a single statement.
     for leaf in (Passage, Source, Offer, Delivery, ConsolidationRun, Sentence):

@@ -179,6 +179,27 @@ def test_a_members_forgetting_reaches_the_reasons_in_their_group(acme, anna, tra
     assert traces.of("Quillon") == []
 
 
+@pytest.mark.parametrize(
+    ("word", "way"),
+    [
+        ("Quillon", lambda anna: anna.forget("Quillon")),
+        ("Quillon", lambda anna: ok(anna.api.post(f"{anna.url}/reset"))),
+        ("Ødegård", lambda anna: ok(anna.api.delete("/v2/participants", participant_tag="anna"))),
+    ],
+    ids=["forgetting", "reset", "erasure"],
+)
+def test_a_member_is_not_left_in_the_reason_for_what_another_said(acme, anna, traces, word, way):
+    group = acme.group("3b")
+    ok(acme.put("/v2/participants", {"name": "Anna Ødegård"}, participant_tag="anna"))
+    anna.talk("My dog is called Quillon.", group_tags=["3b"], at=MONDAY)
+    acme.person("ben").talk("We finished the Aztec project.", group_tags=["3b"], at=MONDAY)
+    flag(Staff(group), group, "Aztec", f"Denied by the girl, {word}")
+    flag(Staff(group, "owner"), group, "Aztec", "Not until June")
+    way(anna)
+    assert [each.reason for each in Flag.objects.all()] == ["", "Not until June"]
+    assert traces.of(word) == []
+
+
 def test_what_is_marked_wrong_is_not_served_until_the_person_takes_that_back(anna, call, developer):
     def served():
         recalled = ok(anna.api.post(f"{anna.start().url}/recall", {"message": "Do I live in Leeds?"}))
