@@ -17,7 +17,7 @@ from memory.context.explaining import Why, explain_context
 from memory.context.lines import HEADINGS, pin_line
 from memory.models import PinnedMemory, Store
 from portal.common.forms import DayField
-from portal.console.store.gate import StoreVisit, note_glimpses, store_view
+from portal.console.store.gate import StoreVisit, note_glimpses, store_view, stores_open_to
 
 LISTED_FOR_A_REASON = 50
 REASONS = {
@@ -89,13 +89,21 @@ def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     explanation = explain_context(
         visit.store, at, max_tokens=DEFAULT_TOKENS if budget is None else budget, groups=groups
     )
-    left_out = explanation.left_out
+    # Support's reason covers what this person's call would get, and not all else that their groups hold.
+    closed = {group.id for group in groups} if visit.is_support else set()
+    closed -= stores_open_to(visit.caller, closed)
+    left_out = {
+        why: readable
+        for why, items in explanation.left_out.items()
+        if (readable := [item for item in items if item.store_id not in closed])
+    }
     visit.mask_pins(item for items in left_out.values() for item in items if isinstance(item, PinnedMemory))
     return visit.render(
         request,
         "context",
         form=form,
         made=explanation.context,
+        closed_groups=[group for group in groups if group.id in closed],
         text=_masked_for_support(visit, explanation.context)
         if visit.is_support
         else explanation.context.text,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory.models import ProfileFact
 from tests.support.api import ok
 from tests.support.console import Staff
 
@@ -37,3 +38,13 @@ def test_support_gets_a_groups_pins_masked_and_the_group_records_the_visit(anna,
     assert "volcanoes" in page
     assert "beekeeping" not in page
     assert ok(anna.api.get(f"{groups[1].url}/audit"))["data"][0]["action"] == "store.viewed"
+
+
+def test_support_needs_a_reason_in_the_group_to_read_what_no_call_gets(anna, groups, developer):
+    ProfileFact.objects.filter(text__contains="volcanoes").update(awaits_approval=True)
+    assert "volcanoes" in developer.read("/context")
+    support = Staff(anna, "support").with_reason()
+    assert "volcanoes" not in support.read("/context")
+    assert "open the group and give a reason: 3b" in support.read("/context")
+    Staff(groups[1], "support").with_reason()
+    assert "volcanoes" in support.read("/context")
