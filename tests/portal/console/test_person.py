@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from zipfile import ZipFile
 
 import pytest
@@ -125,3 +126,9 @@ def test_more_stores_take_no_more_queries(page, acme, developer):
     for number in range(3):
         acme.person("anna", f"pal-{number}").start(group_tags=[f"group-{number}"])
     assert queries() <= few
+
+
+def test_pausing_one_store_leads_back_to_the_person_without_javascript(page, developer):
+    action = re.search(r'action="(/console/stores/[^"]+)"', developer.get(page).text)[1]
+    assert developer.post(action).url == page
+    assert paused() == [("anna", "guide")]
