@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from django.utils import timezone
 
 from memory.access.actors import Actor
+from memory.actions.audit import record
 from memory.actions.correction_offers import (
     OfferedCorrection,
     Reason,
@@ -274,6 +275,8 @@ def _save_corrected(old: Item, item: T, actor: Actor) -> T:
     item.awaits_approval |= bool(item.contributor_id) and actor.kind == "person"
     item.origin, item.received_at = Origin.CORRECTED, timezone.now()
     item.version += 1
+    if item.contributor:
+        record(item.contributor, Audit.SHARED_CORRECTED, actor=actor, target=item)
     return save_item(
         item, Audit.FACT_CORRECTED if isinstance(item, ProfileFact) else Audit.EVENT_CORRECTED, actor
     )

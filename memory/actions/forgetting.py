@@ -98,6 +98,8 @@ def note_forgetting(item: Item, plan: Plan, actor: Actor) -> None:
         Conversation.objects.filter(id__in=summaries).update(summary_fixed=True)
     action = Audit.FACT_FORGOTTEN if isinstance(item, ProfileFact) else Audit.EVENT_FORGOTTEN
     record(item.store, action, actor=actor, target=item, **plan.counts())
+    if item.contributor:
+        record(item.contributor, Audit.SHARED_FORGOTTEN, actor=actor, target=item, **plan.counts())
     drop_offers(plan.store, str(item.id))
 
 

@@ -101,6 +101,9 @@ class Audit(models.TextChoices):
     EVENT_MARKED_WRONG = "event.marked_wrong"
     EVENT_FLAG_DISMISSED = "event.flag_dismissed"
     EVENT_OBSERVATION_DISMISSED = "event.observation_dismissed"
+    # On a member's store, beside the entry on the group that they gave the item to.
+    SHARED_CORRECTED = "shared.corrected", "Shared Item Corrected"
+    SHARED_FORGOTTEN = "shared.forgotten", "Shared Item Forgotten"
     FOLLOW_UP_DISMISSED = "follow_up.dismissed"
     FOLLOW_UP_RESTORED = "follow_up.restored"
     NAME_WITHHELD = "name.withheld"

@@ -53,6 +53,8 @@ ACTION_WORDING = {
     Audit.EVENT_MARKED_WRONG: gettext_lazy("Said that part of the timeline is wrong"),
     Audit.EVENT_FLAG_DISMISSED: gettext_lazy("Checked part of the timeline, and left it as it is"),
     Audit.EVENT_OBSERVATION_DISMISSED: gettext_lazy("Checked part of the timeline, and left it as it is"),
+    Audit.SHARED_CORRECTED: gettext_lazy("Corrected something that you shared with a group"),
+    Audit.SHARED_FORGOTTEN: gettext_lazy("Had something that you shared with a group forgotten"),
     Audit.FOLLOW_UP_DISMISSED: gettext_lazy("Called off a question"),
     Audit.FOLLOW_UP_RESTORED: gettext_lazy("Allowed a question again"),
     Audit.NAME_WITHHELD: gettext_lazy("Stopped your name from being used"),

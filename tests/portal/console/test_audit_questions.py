@@ -14,6 +14,7 @@ from memory.actions.imports import begin_import
 from memory.models import Participant
 from portal.actions.accounts import change_role, invite_member, remove_member, withdraw_invitation
 from tests.support.api import ok
+from tests.support.center import Visitor
 from tests.support.console import Staff, words_of
 from tests.support.members import add_member, client_for
 
@@ -211,3 +212,15 @@ def test_after_a_merge_both_tags_entries_are_the_merged_persons(acme, jose, cons
         assert actions.count("participant.changed") == actions.count("store.created") == 2
         assert {line.person.tag for line in found} == {"u-1"}
         assert all(line.target.url for line in found if line.target)
+
+
+def test_a_change_to_what_they_told_a_group_is_among_the_persons_entries(acme, jose, console):
+    group = acme.group("3b")
+    jose.talk("We're studying volcanoes.", group_tags=["3b"])
+    group.correct("volcanoes", "The class is studying glaciers", "wrong")
+    group.forget("glaciers")
+    assert [line.action for line in lines(console, store="José García", action="changes")[:2]] == [
+        "Shared item forgotten",
+        "Shared item corrected",
+    ]
+    assert "something that you shared with a group forgotten" in Visitor(jose).read("/controls/history")
