@@ -148,7 +148,7 @@ def test_previewing_an_import_again_keeps_the_page_and_reads_the_file_anew(anna,
 
 @pytest.mark.parametrize("headers", [{}, HTMX])
 def test_a_second_press_that_has_waited_too_long_says_so(anna, console, monkeypatch, headers):
-    monkeypatch.setattr("portal.common.presses.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("portal.second_press.PATIENCE_SECONDS", 0)
     answer = console.post(f"/console/stores/{anna.id}/pause", form_on(console, "/console"), headers=headers)
     assert answer.status_code == 429
     assert "still being worked on" in answer.text
