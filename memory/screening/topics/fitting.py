@@ -239,7 +239,7 @@ def _regress(rows: Sequence[_Row]) -> Vectors:
         curvature = inputs.T * (chances * (1 - chances)) @ inputs + _SCORER_DECAY * np.eye(len(weights))
         weights -= np.linalg.solve(curvature, inputs.T @ (chances - wanted) + _SCORER_DECAY * weights)
     shared, with_words, biases = np.split(weights, [signs.shape[1], 2 * signs.shape[1]])
-    by_level: Vectors = shared + worded * with_words
+    by_level: Vectors = (shared + worded * with_words).astype(np.float32)
     by_level[:, -1] += biases
     return by_level
 
