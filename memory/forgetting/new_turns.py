@@ -61,10 +61,9 @@ def ruled_out_spans(
 ) -> tuple[dict[int, list[Span]], bool]:
     """What the role, the person's topics and recent forgetting rule out, and whether the model must check."""
     store = conversation.store
-    own_topics = list(store.topics.all()) if store else []
-    subjects = [subject for topic in own_topics for subject in topic.subjects]
-    names = [name for topic in own_topics for name in topic.names]
-    matcher = TopicMatcher([*subjects, *conversation.pal.role.never_keep], names=names)
+    own_topics = dict(store.topics.values_list("topic", "names")) if store else {}
+    names = [name for tied in own_topics.values() for name in tied]
+    matcher = TopicMatcher([*own_topics, *names, *conversation.pal.role.never_keep], names=names)
     found: dict[int, list[Span]] = defaultdict(list)
     for result in (
         find_topics(matcher, lines, screened=saved),
