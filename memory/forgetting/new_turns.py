@@ -12,7 +12,8 @@ from memory.forgetting.mentions import find_echoes
 from memory.forgetting.term_signatures import Signature, echo_signatures_of
 from memory.models import Conversation, Turn
 from memory.screening.dialogue import USER, DialogueLine
-from memory.screening.spoken import find_phrases, find_requests
+from memory.screening.spoken import find_requests
+from memory.screening.spoken_phrases import find_phrases
 from memory.screening.topics import find_topics
 from memory.screening.topics.matching import TopicMatcher
 from memory.text import markers, spans

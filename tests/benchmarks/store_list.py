@@ -3,7 +3,7 @@
     python -m tests.benchmarks.store_list
 
 Each size has a database of its own. The two are timed in turn, so that a busy machine slows both alike.
-It fails if any page takes more than twice as long at the larger size, apart from those that no index serves.
+It fails if any page takes more than twice as long at the larger size.
 """
 
 import argparse
@@ -175,8 +175,7 @@ def main(**page):
     print(f"| Median, ms | {FEW:,} stores | {options.many:,} stores | Ratio |\n|---|---|---|---|")
     for name, (few, many) in results.items():
         print(f"| {name} | {few:.0f} | {many:.0f} | {many / few:.2f} |")
-    bounded = [times for name, times in results.items() if not name.endswith(tuple(UNINDEXED))]
-    if any(many > MOST_GROWTH * few for few, many in bounded):
+    if any(many > MOST_GROWTH * few for few, many in results.values()):
         sys.exit(f"A page took more than {MOST_GROWTH} times as long.")
 
 

@@ -12,7 +12,7 @@ from memory.language.terms import content_terms, words
 from memory.language.vocabulary import is_specific_term
 from memory.language.wordlists import ENGLISH
 from memory.screening.dialogue import USER, DialogueLine, merged_by_line
-from memory.screening.spoken import says_something
+from memory.screening.spoken_phrases import says_something
 from memory.screening.topics.lexicon import KeywordMatch
 from memory.screening.topics.matching import TopicMatcher
 from memory.text import markers
