@@ -25,7 +25,7 @@ from memory.actions.keys import awaits_transcript, take_last_transcript
 from memory.api.base import Endpoint, documented, public_url
 from memory.api.fields import PublicId, Several, Tag
 from memory.api.parsing import parse_json
-from memory.api.platform_bodies import read_body
+from memory.api.platform_bodies import LARGEST_RECORDING, read_body
 from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
 from memory.language.timezones import zone_names
@@ -79,7 +79,10 @@ class PlatformEndpoint(Endpoint):
     receiver: tuple[int, str] | None = None
 
     def check_size(self, request: Request) -> None:
-        """Left to `read_body`, which takes chunks."""
+        """Only what not even a recording can be. The rest is left to `read_body`, which takes chunks."""
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length) > LARGEST_RECORDING:
+            self.refuse_length(int(length))
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Response:
         if self.receiver:
