@@ -93,6 +93,7 @@ def test_the_lists_and_the_role_editor(page, marked):
     expect(page.locator("#trial")).to_contain_text(MARKUP)
     check(page)
     page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Save, and shorten retention").click()
     expect_toast(page, "The PAL is saved.")
     assert ok(marked.api.get("/v2/pals/guide"))["sections"][1]["key"] == "openings"
     page.get_by_label("More for this PAL").click()

@@ -6,13 +6,16 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.language.note_words import GENERIC_FROM
 from memory.language.terms import STOP_WORDS
+from memory.language.vocabulary import commonness
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder
 from memory.screening.topics.classifier import LEVELS, Meanings, shipped
 from memory.screening.topics.lexicon import TOPICS, KeywordMatch, TokenizedText
 from memory.screening.topics.prepared import prepare
 
 _NAME_FROM = 0.47
+_FEW_WORDS = 3
 _LONGEST_EMBEDDED = 600
 _SHORTLIST_SLACK = 0.5
 """A stored vector is of a whole sentence, of which one clause may be nearer."""
@@ -26,6 +29,14 @@ def _given_name() -> Vectors:
 
 def is_given_name(vector: Vectors) -> bool:
     return float(vector @ _given_name()) >= _NAME_FROM
+
+
+def _says_too_little(tokens: TokenizedText) -> bool:
+    """A very common word has many senses, and with so few beside it, the vector may be that of any."""
+    own = [word for word in tokens.words if word not in STOP_WORDS]
+    return not own or (
+        len(own) == 1 and len(tokens.words) <= _FEW_WORDS and commonness(own[0]) >= GENERIC_FROM
+    )
 
 
 class TopicMatcher:
@@ -98,7 +109,7 @@ class TopicMatcher:
         ]
         if any(embed_from is KeywordMatch.SURE or not topic.may_mean_otherwise(tokens) for topic in sure):
             return True
-        if best < embed_from or STOP_WORDS.issuperset(tokens.words) or (vector := self._vector(text)) is None:
+        if best < embed_from or _says_too_little(tokens) or (vector := self._vector(text)) is None:
             return bool(sure)
         if text not in self._scored:
             self._scored[text] = self._best_score(vector, tokens, levels)

@@ -364,3 +364,8 @@ TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=12), max_size=3).map
 def test_any_topic_and_any_talk_give_spans_within_the_lines(topics, lines):
     for index, spans in find_topics(topics, lines).items():
         assert all(0 <= span.start < span.end <= len(lines[index][1]) for span in spans)
+
+
+@pytest.mark.parametrize("text", ["I left", "she left", "I'm right"])
+def test_one_very_common_word_is_not_read_for_its_meaning(text):
+    assert match_texts(["politics"], [text]) == [False]
