@@ -64,14 +64,14 @@ def press(browser, page, label, **typed):
 
 def correct_in_the_center(link):
     steps = PAGE.partition("Now play Anna")[2].partition("Back in the terminal")[0]
-    enter, fact, choice, save = re.findall(r"\*\*(.+?)\*\*", steps)
+    enter, fact, choice, save, shown = re.findall(r"\*\*(.+?)\*\*", steps)
     [new_text] = re.findall(r"`(.+?)`", steps)
     with requests.Session() as browser:
         browser.trust_env = False
         about = press(browser, browser.get(link), enter)
         menu = about.text.partition(f"Change or forget: {fact}")[2].partition(choice)[0]
         address = unescape(re.findall(r'<a [^>]*?href="([^"]+)"', menu)[-1])
-        assert new_text in press(browser, browser.get(urljoin(link, address)), save, text=new_text).text
+        assert shown in press(browser, browser.get(urljoin(link, address)), save, text=new_text).text
 
 
 def test_every_command_prints_what_the_tutorial_shows(live_server, acme, terminal):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import WORDS, tokens, topic_terms
@@ -29,16 +30,20 @@ class GroupGate:
     def __init__(self, snapshot: Snapshot) -> None:
         self._vectors = VectorCache()
         self._own, _ = read_units(snapshot.turns)
-        self._shareable = {u for passage in shareable_passages(self._own, self._vectors) for u in passage}
         self._own_turns = {turn.position for turn in snapshot.turns if turn.role == "user"}
+
+    @cached_property
+    def _shareable(self) -> set[Unit]:
+        return {unit for passage in shareable_passages(self._own, self._vectors) for unit in passage}
 
     def passed(self, change: Change) -> Change:
         """The change as it may be applied, if both the words that it cites and its own may be shared."""
-        cited = [self._units_at(c) for c in change.citations if c.position in self._own_turns]
-        require(cited and all(units and self._shareable.issuperset(units) for units in cited), _REFUSED)
         if isinstance(change, NewFact | NewEvent):
             is_note = change.form == "note" and not is_quotation(change.text)
             require(is_note and change.basis != "observed", _REFUSED)
+        cited = [self._units_at(c) for c in change.citations if c.position in self._own_turns]
+        require(cited and all(units and self._shareable.issuperset(units) for units in cited), _REFUSED)
+        if isinstance(change, NewFact | NewEvent):
             require(self._may_be_shared(change.text, [unit for units in cited for unit in units]), _REFUSED)
         if isinstance(change, NewFact):
             return replace(change, subject="", essential=False)

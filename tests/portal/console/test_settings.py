@@ -48,9 +48,9 @@ def test_a_change_of_role_and_a_removal_hold_at_once(owner):
     client_for(owner).post(f"{url}/remove")
     assert "You are not in any account" in theirs.get("/console").text
     lines = client_for(owner).get("/console/audit").context["lines"]
-    assert [(line.action, line.target) for line in lines[:2]] == [
+    assert [(line.action, line.target.name) for line in lines[:2]] == [
         ("Member removed", member.user.email),
-        ("Member changed", member.user.email),
+        ("Role changed", member.user.email),
     ]
 
 
