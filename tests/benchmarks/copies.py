@@ -90,7 +90,7 @@ def copy_store(store_id, numbers):
 
 
 def _copy(model, column, value, numbers, copied, days_earlier="0", **fixed):
-    fields = model._meta.concrete_fields
+    fields = [field for field in model._meta.concrete_fields if not field.generated]
     values = [fixed.get(field.column) or _value(field, copied, days_earlier) for field in fields]
     columns, table = ", ".join(f'"{field.column}"' for field in fields), model._meta.db_table
     with connection.cursor() as cursor:
