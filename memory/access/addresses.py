@@ -1,4 +1,4 @@
-"""Which addresses a webhook may be sent to."""
+"""Which addresses Throughline may connect to, for a webhook or for a document."""
 
 import ipaddress
 import socket
@@ -10,6 +10,10 @@ from urllib3.util import Url, parse_url
 
 from memory.errors import Refused
 
+# The settings that allow private addresses. Fetching shows the caller what is there, so it has its own.
+WEBHOOKS = "WEBHOOKS_ALLOW_PRIVATE"
+DOCUMENTS = "DOCUMENTS_ALLOW_PRIVATE"
+
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _GLOBAL_IPV6 = ipaddress.ip_network("2000::/3")
 # Older Pythons call parts of this block global.
@@ -17,12 +21,12 @@ _PROTOCOL_ASSIGNMENTS = ipaddress.ip_network("192.0.0.0/24")
 
 
 class PrivateTarget(Refused):
-    def __init__(self) -> None:
+    def __init__(self, setting: str, field: str) -> None:
         super().__init__(
             "This is a private or loopback address. The operator can allow those by setting "
-            "THROUGHLINE_WEBHOOKS_ALLOW_PRIVATE=1.",
+            f"THROUGHLINE_{setting}=1.",
             code="private_target",
-            field="url",
+            field=field,
         )
 
 
@@ -36,10 +40,10 @@ def is_public(text: str) -> bool:
     return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS
 
 
-def permitted(addresses: Sequence[str]) -> Sequence[str]:
+def permitted(addresses: Sequence[str], setting: str = WEBHOOKS, field: str = "url") -> Sequence[str]:
     """All of a name's addresses must be public, so that it cannot slip a private one in among them."""
-    if not settings.WEBHOOKS_ALLOW_PRIVATE and not all(map(is_public, addresses)):
-        raise PrivateTarget
+    if not getattr(settings, setting) and not all(map(is_public, addresses)):
+        raise PrivateTarget(setting, field)
     return addresses
 
 
@@ -49,19 +53,19 @@ def resolve(host: str, *, literal_only: bool = False) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
-def checked_url(text: str) -> Url:
+def checked_url(text: str, setting: str = WEBHOOKS, field: str = "url") -> Url:
     """What can be told without a look-up. A name's addresses are checked each time that it is sent to."""
     try:
         url = parse_url(text)
     except LocationParseError:
         url = Url()
     if url.scheme not in ("http", "https") or not url.host or url.auth:
-        raise Refused("Use an http or https address, with no user name or password in it.", field="url")
+        raise Refused("Use an http or https address, with no user name or password in it.", field=field)
     if url.host.rstrip(".").rpartition(".")[2] == "localhost":
-        permitted(["127.0.0.1"])
+        permitted(["127.0.0.1"], setting, field)
     try:
         literal = resolve(url.host, literal_only=True)
     except (OSError, UnicodeError):
         return url
-    permitted(literal)
+    permitted(literal, setting, field)
     return url

@@ -16,6 +16,7 @@ from memory.models import (
     Account,
     ApiKey,
     Conversation,
+    Document,
     Membership,
     OffLimitsTopic,
     Pal,
@@ -105,6 +106,11 @@ def webhooks_visible_to(caller: Caller) -> QuerySet[Webhook]:
     return caller.account.webhooks.all() if caller.pal_ids is None else Webhook.objects.none()
 
 
+def documents_visible_to(caller: Caller) -> QuerySet[Document]:
+    """Documents belong to the account, so a key that is limited to some PALs may read and attach them all."""
+    return caller.account.documents.all()
+
+
 def access_pal(caller: Caller, pal_id: str, power: Power = Power.READ) -> Pal:
     pal = _named(pals_visible_to(caller), "public_id", pal_id, "PAL")
     caller.require(power)
@@ -170,6 +176,20 @@ def access_webhook(caller: Caller, webhook_id: UUID | str) -> Webhook:
     webhook = _by_id(webhooks_visible_to(caller), webhook_id, "webhook")
     caller.require(Power.ADMIN)
     return webhook
+
+
+def access_document(caller: Caller, document_id: UUID | str, power: Power = Power.READ) -> Document:
+    """Changing or deleting one takes `Power.RUN`, and recrawling it `Power.ADMIN`."""
+    document = _by_id(documents_visible_to(caller), document_id, "document")
+    if power > Power.READ:
+        require_to_write_documents(caller, power)
+    return document
+
+
+def require_to_write_documents(caller: Caller, power: Power = Power.RUN) -> None:
+    """A document's tags can attach it to any PAL. Naming a URL, to fetch or to call, takes `Power.ADMIN`."""
+    caller.require(power)
+    caller.require_every_pal()
 
 
 # The gates below start from a PAL or a store that has itself come through a gate.

@@ -8,6 +8,7 @@ from memory.models.controls import (
     RelatedList,
 )
 from memory.models.conversations import Conversation, Delivery, Turn
+from memory.models.documents import CrawlLimits, Document, DocumentCallback, DocumentPiece
 from memory.models.imports import Import, ImportReceipt, ImportRecord, UploadChunk
 from memory.models.index import Passage
 from memory.models.integrations import CallbackReceipt, Connection, ToolUsage, Webhook, WebhookDelivery
@@ -31,7 +32,11 @@ __all__ = [
     "Connection",
     "ConsolidationRun",
     "Conversation",
+    "CrawlLimits",
     "Delivery",
+    "Document",
+    "DocumentCallback",
+    "DocumentPiece",
     "ErasedConversation",
     "Flag",
     "ForgetGuard",
