@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.utils import timezone
@@ -17,7 +18,7 @@ from memory.db.transactions import atomic, lock_conversation, lock_store
 from memory.errors import Conflict
 from memory.language.timezones import offset_of
 from memory.models import Account, Audit, ConsolidationRun, Conversation, Pal, Store
-from memory.screening.saving_rules import overlaps_pause, reason_to_seal
+from memory.screening.saving_rules import may_keep_metadata, overlaps_pause, reason_to_seal
 from memory.text.transcripts import Transcript
 
 Status = Conversation.Status
@@ -33,6 +34,7 @@ class StartRequest:
     started_at: datetime | None = None
     timezone: str = ""
     memory: str = Conversation.Memory.ON
+    metadata: Any = None
 
 
 class Erased(Exception):
@@ -65,6 +67,8 @@ def open_conversation(
     created = conversation is None
     if conversation is None:
         conversation = _create(pal, store, start_request, transcript, bulk, actor)
+    elif start_request.metadata is not None:
+        _replace_metadata(conversation, start_request.metadata, actor)
     if start_request.group_tags:
         _join_groups(conversation, start_request.group_tags, actor)
     if transcript or ended:
@@ -230,12 +234,21 @@ def _create(
     )
     conversation.sealed_because = reason_to_seal(conversation, max(times, default=None))
     conversation.held_out = None if bulk else arm_of(conversation)
+    conversation.metadata = start_request.metadata if may_keep_metadata(conversation) else None
     insert(conversation)
     if store:
         note_conversation(store, conversation)
     action = Audit.CONVERSATION_IMPORTED if bulk else Audit.CONVERSATION_STARTED
     record(_scope(conversation), action, actor=actor, target=conversation)
     return conversation
+
+
+def _replace_metadata(conversation: Conversation, metadata: Any, actor: Actor) -> None:
+    # PostgreSQL compares them, because to Python true and 1 are equal.
+    stale = Conversation.objects.filter(id=conversation.id).exclude(metadata=metadata)
+    if may_keep_metadata(conversation) and stale.update(metadata=metadata):
+        conversation.metadata = metadata
+        record(_scope(conversation), Audit.METADATA_REPLACED, actor=actor, target=conversation)
 
 
 def _join_groups(conversation: Conversation, tags: Sequence[str], actor: Actor) -> None:

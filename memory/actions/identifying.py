@@ -13,7 +13,7 @@ from memory.forgetting.mentions import find_mentions
 from memory.forgetting.new_turns import ruled_out_spans
 from memory.forgetting.term_signatures import signature_of
 from memory.models import Audit, Conversation, Store, Turn
-from memory.screening.saving_rules import reason_to_seal
+from memory.screening.saving_rules import may_keep_metadata, reason_to_seal
 from memory.search.index import index_turns
 from memory.text import markers
 from memory.text.spans import Span
@@ -37,6 +37,8 @@ def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor)
     if conversation.sealed_because and (not first or store.withheld_because):
         conversation.turns.all().delete()
         conversation.turn_count = 0
+    if not may_keep_metadata(conversation):
+        conversation.metadata = None
     conversation.held_out = arm_of(conversation)
     conversation.save()
     _adopt_turns(conversation, store)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from django.conf import settings
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
@@ -31,6 +31,7 @@ from memory.models import (
 from memory.roles import Role
 
 ANONYMOUS_LIFE = timedelta(days=1)
+BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ def apply_retention(now: datetime) -> None:
             old = Turn.objects.filter(_turns_due(days, now), store__pal=pal)
             for store in Store.objects.filter(id__in=old.values("store_id")):
                 expire_turns(store, old)
+            while expire_metadata(pal, now - timedelta(days=days)):
+                pass
         if (days := pal.role.memory_days) is not None:
             cutoff = now - timedelta(days=days)
             for relation in ("facts", "events"):
@@ -97,6 +100,17 @@ def expire_turns(store: Store, turns: QuerySet[Turn]) -> None:
     if count := turns.update(text="", struck=[], held=False, expired=True):
         bump_revision(store)
         record(store, Audit.TRANSCRIPT_EXPIRED, actor=SYSTEM, turns=count)
+
+
+@atomic
+def expire_metadata(pal: Pal, cutoff: datetime) -> int:
+    """It goes with the last of a transcript's words. One that is in use is left for the next time."""
+    words = Turn.objects.unexpired().filter(conversation=OuterRef("id"))
+    old = pal.conversations.filter(
+        ~Exists(words), metadata__isnull=False, received_at__lt=cutoff, ended_at__isnull=False
+    )
+    free = list(old.select_for_update(no_key=True, skip_locked=True).values_list("id", flat=True)[:BATCH])
+    return Conversation.objects.filter(id__in=free).update(metadata=None)
 
 
 @atomic

@@ -124,11 +124,16 @@ class Endpoint(APIView):
     def paged(
         self, rows: QuerySet[Any] | Sequence[Any], shape: Shape, given: dict[str, Any], **context: Any
     ) -> Response:
-        start = (given["page"] - 1) * given["limit"]
-        page = list(rows[start : start + given["limit"]])
-        whole = start == 0 and len(page) < given["limit"]
-        total = len(page) if whole else rows.count() if isinstance(rows, QuerySet) else len(rows)
+        page, total = one_page(rows, given)
         return Response({"data": shape(page, many=True, context=context).data, "total_count": total})
+
+
+def one_page(rows: QuerySet[Any] | Sequence[Any], given: dict[str, Any]) -> tuple[list[Any], int]:
+    """The rows that `Paging` asks for, and how many there are in all."""
+    start = (given["page"] - 1) * given["limit"]
+    page = list(rows[start : start + given["limit"]])
+    whole = start == 0 and len(page) < given["limit"]
+    return page, len(page) if whole else rows.count() if isinstance(rows, QuerySet) else len(rows)
 
 
 def _validated(shape: Shape, data: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Conversations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from django.db.models import Prefetch, prefetch_related_objects
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,20 +17,22 @@ from memory.actions.erasure import erase_conversation
 from memory.actions.identifying import identify_conversation
 from memory.actions.pals import pal_to_write
 from memory.actions.stores import groups_of
-from memory.api.base import Endpoint, Paging, documented, page_of
+from memory.api.base import Endpoint, Paging, documented, one_page, page_of
 from memory.api.callbacks import callback_url
-from memory.api.fields import Count, Flag, Messages, Moment, PublicId, Several, Tag, Zone, in_zone
+from memory.api.conversation_filter import ConversationFilter, conversations_matching
+from memory.api.fields import Count, Flag, Messages, Metadata, Moment, PublicId, Several, Tag, Zone, in_zone
 from memory.api.tools import Toolkit, toolkit_of
 from memory.context.building import DEFAULT_TOKENS
 from memory.db.transactions import atomic
 from memory.errors import Missing, Refused
 from memory.language.timezones import zone_named
+from memory.models import ConsolidationRun, Pal, Store
 from memory.models import Conversation as ConversationRow
-from memory.models import Pal
 from memory.models.tenancy import person_with_tag
 from memory.shares import SCANS
 
 _WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restored, anonymous or empty."
+_MAY_HAVE_FAILED = (ConversationRow.Status.PENDING, ConversationRow.Status.FAILED)
 
 
 class NewConversation(serializers.Serializer):
@@ -52,6 +55,9 @@ class NewConversation(serializers.Serializer):
     ended = Flag(required=False)
     max_tokens = Count(
         min_value=0, max_value=100_000, default=DEFAULT_TOKENS, help_text="The context's budget."
+    )
+    metadata = Metadata(
+        required=False, allow_null=True, help_text="Up to 2 kB of your own JSON. No model is given it."
     )
 
 
@@ -80,11 +86,14 @@ def start_request_of(given: dict[str, Any], pal: Pal) -> StartRequest:
         started_at=started_at,
         timezone=zone,
         memory=given.get("memory", ConversationRow.Memory.ON),
+        metadata=given.get("metadata"),
     )
 
 
 class Conversation(serializers.Serializer):
     conversation_id = serializers.CharField()
+    pal_id = serializers.CharField(allow_null=True)
+    participant_tag = serializers.CharField(allow_null=True)
     memory_store_id = serializers.UUIDField(allow_null=True)
     group_store_ids = serializers.ListField(child=serializers.UUIDField())
     status = serializers.ChoiceField([*ConversationRow.Status.values, "deleted"])
@@ -96,6 +105,7 @@ class Conversation(serializers.Serializer):
     next_position = serializers.IntegerField()
     started_at = serializers.DateTimeField(allow_null=True)
     ended_at = serializers.DateTimeField(allow_null=True)
+    metadata = serializers.JSONField(allow_null=True)
 
 
 class StartedConversation(Conversation):
@@ -131,16 +141,33 @@ class Turn(serializers.Serializer):
 
 
 def state_of(conversation: ConversationRow) -> dict[str, Any]:
+    error_code = None
+    if conversation.status in _MAY_HAVE_FAILED:
+        error_code = conversation.runs.exclude(error_code="").values_list("error_code", flat=True).first()
+    return _state(conversation, groups_of(conversation), error_code)
+
+
+def states_of(page: Sequence[ConversationRow]) -> list[dict[str, Any]]:
+    """As `state_of`, in the same few queries however many there are."""
+    groups = Prefetch("groups", Store.objects.order_by("group_tag"))
+    prefetch_related_objects(page, "pal", "store__participant", groups)
+    unsettled = [each for each in page if each.status in _MAY_HAVE_FAILED]
+    failures = ConsolidationRun.objects.filter(conversation__in=unsettled).exclude(error_code="")
+    error_codes = dict(failures.order_by("-pk").values_list("conversation", "error_code"))
+    return [_state(each, each.groups.all(), error_codes.get(each.id)) for each in page]
+
+
+def _state(conversation: ConversationRow, groups: Iterable[Store], error_code: str | None) -> dict[str, Any]:
     reason = conversation.sealed_because or None
     if reason is None and conversation.status == ConversationRow.Status.NOT_SAVED:
         reason = "empty" if conversation.store_id else "anonymous"
-    error_code = None
-    if conversation.status in ("pending", "failed"):
-        error_code = conversation.runs.exclude(error_code="").values_list("error_code", flat=True).first()
+    person = conversation.store and conversation.store.participant
     return {
         "conversation_id": conversation.public_id,
+        "pal_id": conversation.pal.public_id,
+        "participant_tag": person.tag if person else None,
         "memory_store_id": conversation.store_id,
-        "group_store_ids": [group.id for group in groups_of(conversation)],
+        "group_store_ids": [group.id for group in groups],
         "status": conversation.status,
         "not_saved_because": reason,
         "error_code": error_code,
@@ -148,6 +175,7 @@ def state_of(conversation: ConversationRow) -> dict[str, Any]:
         "next_position": conversation.next_position,
         "started_at": conversation.started_at,
         "ended_at": conversation.ended_at,
+        "metadata": conversation.metadata,
     }
 
 
@@ -186,6 +214,16 @@ class ConversationEndpoint(Endpoint):
 
 
 class ConversationList(ConversationEndpoint):
+    @documented(
+        "List conversations, the latest start first",
+        query=ConversationFilter,
+        answers={200: page_of(Conversation)},
+    )
+    def get(self, request: Request) -> Response:
+        given = self.query(ConversationFilter)
+        page, total = one_page(conversations_matching(self.caller, given), given)
+        return Response({"data": states_of(page), "total_count": total})
+
     @documented(
         "Start a conversation, or hand over a finished one",
         body=NewConversation,

@@ -12,6 +12,7 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     "NewConversation": {
         "Start a conversation": _WHO,
         "Hand over a finished one": {**_WHO, "messages": _SAID, "ended": True},
+        "With your own metadata": {**_WHO, "metadata": {"ticket": "T-1042", "channel": "web"}},
     },
     "NewMessages": {"One turn": {"messages": _SAID}},
     "Ending": {"With the turns sent so far": {}, "With the whole transcript": {"messages": _SAID}},

@@ -1,7 +1,7 @@
 """Request fields that take just the JSON type they name, and say what was wrong."""
 
 import re
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, time, tzinfo
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -12,6 +12,7 @@ from memory import limits
 from memory.integrations.messages import read_messages
 from memory.language.timezones import zone_names
 from memory.text.cleaning import clean, storable
+from memory.text.metadata import size_of, storable_metadata
 from memory.text.transcripts import Transcript
 
 _YEARS = range(1900, 2200)
@@ -101,6 +102,17 @@ class Moment(serializers.Field):
         return moment
 
 
+class Until(Moment):
+    """The end of a range. A date with no time stands for the last instant of that day."""
+
+    def to_internal_value(self, data: Any) -> datetime:
+        moment = super().to_internal_value(data)
+        try:
+            return datetime.combine(date.fromisoformat(data), time.max)
+        except ValueError:
+            return moment
+
+
 def in_zone(moment: datetime | None, zone: tzinfo) -> datetime | None:
     return moment.replace(tzinfo=zone) if moment and moment.tzinfo is None else moment
 
@@ -132,6 +144,21 @@ class Zone(Text):
 class Messages(serializers.Field):
     def to_internal_value(self, data: Any) -> Transcript:
         return read_messages(data)
+
+
+@extend_schema_field(OpenApiTypes.ANY)
+class Metadata(serializers.Field):
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            size = size_of(storable_metadata(data))
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from None
+        if size > limits.METADATA_BYTES:
+            raise serializers.ValidationError(
+                f"This is {size:,} bytes of JSON, past the limit of {limits.METADATA_BYTES:,} (2 kB).",
+                "max_length",
+            )
+        return data
 
 
 class Several(serializers.ListField):

@@ -24,7 +24,10 @@ R = TypeVar("R", bound=BaseModel)
 
 @reads_whole_store
 def export_store(store: Store, *, for_person: bool = False, indent: int | None = None, actor: Actor) -> bytes:
-    """The store as JSON, with what its person gave to groups. The person's own copy has no hidden pins."""
+    """The store as JSON, with what its person gave to groups.
+
+    The person's own copy leaves out what is the developer's alone: hidden pins, and metadata.
+    """
     write = partial(_write, store, for_person, indent)
     # Not under the store's lock, so that its person's call goes on.
     with snapshot():
@@ -64,6 +67,7 @@ def _document(store: Store, for_person: bool) -> dict[str, Any]:
                 export_format.ConversationRecord,
                 conversation,
                 conversation_id=conversation.public_id,
+                metadata=None if for_person else conversation.metadata,
                 group_tags=sorted(group.group_tag for group in conversation.groups.all()),
             )
             for conversation in conversations

@@ -69,6 +69,7 @@ class Audit(models.TextChoices):
     CONVERSATION_IDENTIFIED = "conversation.identified"
     CONVERSATION_MOVED = "conversation.moved"
     CONVERSATION_REDATED = "conversation.redated"
+    METADATA_REPLACED = "conversation.metadata_replaced", "Conversation's Metadata Replaced"
     CONVERSATION_REQUEUED = "conversation.requeued"
     CONVERSATION_CONSOLIDATED = "conversation.consolidated", "Conversation Learned From"
     CONVERSATION_ERASED = "conversation.erased"

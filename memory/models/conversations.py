@@ -42,7 +42,7 @@ class Conversation(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     account = models.ForeignKey(Account, models.CASCADE, related_name="conversations", db_index=False)
-    pal = models.ForeignKey(Pal, models.CASCADE, related_name="conversations")
+    pal = models.ForeignKey(Pal, models.CASCADE, related_name="conversations", db_index=False)
     # Null until an anonymous caller is identified.
     store = models.ForeignKey(Store, models.CASCADE, null=True, related_name="conversations", db_index=False)
     groups = models.ManyToManyField(Store, related_name="group_conversations")
@@ -67,6 +67,10 @@ class Conversation(models.Model):
     held_out = models.BooleanField(null=True, blank=True)
     completed = models.BooleanField(null=True, blank=True)
     rating = models.PositiveSmallIntegerField(null=True, blank=True)
+    # The caller's own JSON. It is handed back, and nothing else reads it.
+    metadata = models.JSONField(null=True, blank=True)
+    # Kept only for a context that is yet to be made: an anonymous caller's, or a practice call's.
+    topic = models.TextField(blank=True, default="", db_default="")
 
     objects = ConversationQuerySet.as_manager()
 
@@ -76,6 +80,17 @@ class Conversation(models.Model):
         ]
         indexes = [
             models.Index(fields=["store", "-started_at"], name="conversations_newest_first"),
+            models.Index(fields=["account", "-started_at"], name="conversations_of_an_account"),
+            models.Index(fields=["pal", "-started_at"], name="conversations_of_a_pal"),
+            # Nearly all are consolidated, and a list of those is served by the two above.
+            models.Index(
+                fields=["account", "status", "-started_at"],
+                condition=~Q(status="consolidated"),
+                name="conversations_by_status",
+            ),
+            models.Index(
+                fields=["pal", "received_at"], condition=Q(metadata__isnull=False), name="metadata_by_age"
+            ),
             models.Index(fields=["account", "received_at"], name="conversations_by_day"),
             models.Index(fields=["last_activity_at"], condition=Q(ended_at=None), name="conversations_open"),
         ]

@@ -14,6 +14,7 @@ from memory.errors import Refused
 from memory.language.timezones import zone_named
 from memory.roles import PRESET_NAMES
 from memory.text.cleaning import storable
+from memory.text.metadata import size_of, storable_metadata
 
 FORMAT = "throughline.store"
 VERSION = 2
@@ -42,6 +43,13 @@ def _valid_tag(tag: str) -> str:
     if storable(tag) != tag or not tag.strip():
         raise ValueError("a tag must be text, without NULs")
     return tag
+
+
+def _metadata(value: Any) -> Any:
+    # With room to spare, since PostgreSQL writes a number such as 1e18 out in full.
+    if size_of(storable_metadata(value)) > 4 * limits.METADATA_BYTES:
+        raise ValueError(f"metadata is at most {limits.METADATA_BYTES:,} bytes")
+    return value
 
 
 Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
@@ -122,6 +130,7 @@ class ConversationRecord(BaseModel):
     ended_at: Moment | None
     next_position: Number
     summary_fixed: bool = False
+    metadata: Annotated[Any, AfterValidator(_metadata)] = None
 
 
 class TurnRecord(BaseModel):

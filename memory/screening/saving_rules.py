@@ -31,6 +31,15 @@ def reason_to_seal(conversation: Conversation, last_said_at: datetime | None = N
     return "paused" if overlaps_pause(store, started, last_said_at) else ""
 
 
+def may_keep_metadata(conversation: Conversation) -> bool:
+    """Not if it is the person who chose that nothing be kept. The developer's own choices do not stop it."""
+    store = conversation.store
+    if store is None:
+        return True
+    reasons = {conversation.sealed_because, store.withheld_because}
+    return not store.paused and reasons.isdisjoint(("paused", "no_consent", "erased"))
+
+
 def overlaps_pause(store: Store, started_at: datetime, last_said_at: datetime | None = None) -> bool:
     return bool(_pauses(store=store.id, at=_latest(started_at), end=_end(started_at, last_said_at)))
 

@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django.contrib import messages
@@ -58,6 +59,7 @@ def conversation(request: HttpRequest, visit: StoreVisit, conversation_id: str) 
         "conversation",
         tab="conversations",
         conversation=talk,
+        metadata="" if talk.metadata is None else json.dumps(talk.metadata, indent=2, ensure_ascii=False),
         page=page,
         turns=mark_turns(page.rows),
         expired=talk.turns.filter(expired=True).count(),
