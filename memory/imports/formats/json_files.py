@@ -12,12 +12,13 @@ import ijson
 from memory import limits
 from memory.errors import OverLimit, Refused, TooLarge
 from memory.imports.formats import speakers
-from memory.imports.formats.decoding import CHUNK, TextFile
+from memory.imports.formats.decoding import TextFile
 from memory.imports.formats.entries import Entry, Findings, ImportOptions, LeftOut, Problem
 from memory.imports.formats.fields import WORDS, bare, fields_of, name_in
 from memory.imports.formats.grouping import group_conversations
 from memory.imports.formats.rows import MessageRow, blank_row, owner_in, row_of, time_in
 from memory.integrations.messages import DROPPED_ROLES, read_messages
+from memory.text.decoding import CHUNK
 from memory.text.imported import Place
 
 JsonRecord = tuple[Place, Any]

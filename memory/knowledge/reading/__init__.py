@@ -1,0 +1,86 @@
+"""A document's bytes as blocks of text. Nothing here touches the database.
+
+Each format's library is imported when a file needs it: most processes never read a document.
+"""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from memory.errors import Refused
+from memory.knowledge.reading.blocks import (
+    EMPTY,
+    FAILED,
+    Block,
+    Page,
+    Part,
+    Progress,
+    Unreadable,
+    under_headings,
+)
+from memory.knowledge.reading.detection import Format, detect_format
+from memory.knowledge.reading.plain_text import read_csv, read_text
+from memory.knowledge.reading.repeats import without_repeats
+from memory.text.decoding import DecodedFile
+
+__all__ = [
+    "Block",
+    "Format",
+    "Page",
+    "Unreadable",
+    "detect_format",
+    "read_blocks",
+    "read_page",
+    "without_repeats",
+]
+
+
+def read_blocks(
+    file: IO[bytes], name: str, media_type: str = "", progress: Progress = lambda share: None
+) -> Iterator[Block]:
+    """The blocks of a seekable file: at least one, or else `Unreadable`, which may also come after some.
+
+    `name` and `media_type` only help to tell the text formats apart.
+    """
+    blocks = under_headings(_parts(file, detect_format(file, name, media_type), progress))
+    if (first := next(blocks, None)) is None:
+        raise Unreadable(EMPTY, "The file holds no text. Check that it is the right one, and add it again.")
+    yield first
+    yield from blocks
+    progress(1)
+
+
+def read_page(data: bytes, url: str, charset: str | None = None) -> Page:
+    """A fetched HTML page. `charset` is the one that the server named."""
+    from memory.knowledge.reading.html import read_html_page
+
+    return read_html_page(data, url, charset)
+
+
+def _parts(file: IO[bytes], found: Format, progress: Progress) -> Iterator[Part]:
+    file.seek(0)
+    if found is Format.HTML:
+        from memory.knowledge.reading.html import read_html
+
+        yield from read_html(file.read())
+        return
+    source = DecodedFile(file)
+    if found is Format.CSV:
+        yield from read_csv(_lines(source, file, progress), source.head())
+    elif found is Format.MARKDOWN:
+        from memory.knowledge.reading.markdown import read_markdown
+
+        yield from read_markdown(_lines(source, file, progress))
+    else:
+        yield from read_text(_lines(source, file, progress))
+
+
+def _lines(source: DecodedFile, file: IO[bytes], progress: Progress) -> Iterator[str]:
+    size = file.seek(0, io.SEEK_END)
+    try:
+        with source.text() as text:
+            while lines := text.readlines(100_000):
+                yield from lines
+                progress(file.tell() / size)
+    except Refused:
+        raise Unreadable(FAILED, "The file's text is in no known encoding. Save it as UTF-8.") from None

@@ -1,0 +1,150 @@
+"""A table of any format as one text for each row, in which every value follows its column's header."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from memory.text.cleaning import one_line
+
+_TOP_ROWS = 30
+_MOST_HEADER_ROWS = 3
+_MOST_COLUMNS = 16_384
+_LONGEST_HEADER = 80
+# A number, a price, a time or a date, with a short unit at most. A year can head a column.
+_VALUE = re.compile(r"(?!(?:19|20)\d\d$)(?:[A-Z]{3} )?\W{0,3}\d[\d\W]*[^\W\d]{0,3}|\S+@\S+|https?://\S+")
+
+
+class Cell(NamedTuple):
+    text: str
+    marked: bool = False
+    """The file calls it a header, or sets it in bold."""
+    columns: int = 1
+    rows: int = 1
+
+
+Row = list[Cell]
+_BLANK = Cell("")
+
+
+def row_texts(rows: Iterable[Row]) -> Iterator[str]:
+    """Such as "Plan: Pro; Price: $20". There may be a title above the header, and more tables below."""
+    grid = _spread(rows)
+    top = list(islice(grid, _TOP_ROWS))
+    start, end = _header_rows(top)
+    yield from (_text(row, []) for row in top[:start])
+    header, names = top[start:end], _names(top[start:end])
+    last: Row = []
+    after_gap = False
+    for row in chain(top[end:], grid):
+        if len(_filled(row)) < 2 and (after_gap or not _filled(row)):
+            after_gap = True
+            yield _text(row, [])
+            continue
+        if any(_texts(row) == _texts(line) for line in header):
+            pass
+        elif after_gap and last and _starts_table(row, last):
+            header, names, last = [row], _names([row]), []
+        else:
+            last = row
+            yield _text(row, names)
+        after_gap = False
+    if not last:
+        yield from (_text(row, []) for row in header)
+
+
+def is_value(text: str) -> bool:
+    return len(text) <= _LONGEST_HEADER and bool(_VALUE.fullmatch(text))
+
+
+def _spread(rows: Iterable[Row]) -> Iterator[Row]:
+    """A merged cell stands in every place that it covers. `columns` is 0 in all but its first column."""
+    hanging: dict[int, Cell] = {}
+    for row in rows:
+        placed = hanging
+        at = 0
+        for cell in row:
+            while at in placed:
+                at += 1
+            text = one_line(cell.text)
+            for offset in range(min(max(cell.columns, 1), _MOST_COLUMNS - at)):
+                placed[at] = Cell(text, cell.marked, 0 if offset else cell.columns, cell.rows)
+                at += 1
+        yield [placed.get(at, _BLANK) for at in range(max(placed, default=-1) + 1)]
+        hanging = {at: cell._replace(rows=cell.rows - 1) for at, cell in placed.items() if cell.rows > 1}
+
+
+def _filled(row: Row) -> Row:
+    return [cell for cell in row if cell.text and cell.columns]
+
+
+def _texts(row: Row) -> list[str]:
+    return [cell.text for cell in _filled(row)]
+
+
+def _is_marked(row: Row) -> bool:
+    return bool(_filled(row)) and all(cell.marked for cell in _filled(row))
+
+
+def _header_rows(top: list[Row]) -> tuple[int, int]:
+    """Where the header starts and ends. Titles and notes above it are narrower than the table."""
+    width = max((len(_filled(row)) for row in top), default=0)
+    start = next((at for at, row in enumerate(top) if _fills_table(row, width)), None)
+    if start is None or not (_is_marked(top[start]) or _reads_as_header(top[start])):
+        return 0, 0
+    end = start + 1
+    while end < min(start + _MOST_HEADER_ROWS, len(top) - 1) and _continues_header(top[end - 1], top[end]):
+        end += 1
+    return start, end
+
+
+def _fills_table(row: Row, width: int) -> bool:
+    count = len(_filled(row))
+    # The corner above a column of labels is often blank.
+    has_corner = count == 1 and width == len(row) == 2 and not row[0].text
+    return has_corner or (count > 1 and (count > width / 2 or _is_marked(row)))
+
+
+def _continues_header(above: Row, row: Row) -> bool:
+    """Whether `above` names groups of columns, and `row` the columns in them."""
+    has_groups = any(not cell.columns for cell in above) or len(_filled(above)) < len(_filled(row)) - 1
+    return has_groups and len(_filled(row)) > 1 and _is_marked(above) and _is_marked(row)
+
+
+def _reads_as_header(row: Row) -> bool:
+    cells = _filled(row)
+    is_label_and_value = (cells[0].marked and not cells[-1].marked) or (
+        cells[0].text.endswith(":") and not cells[-1].text.endswith(":")
+    )
+    values = sum(is_value(cell.text) or len(cell.text) > _LONGEST_HEADER for cell in cells)
+    is_sentence = len(cells) == 2 and cells[1].text.endswith(".") and len(cells[1].text.split()) > 2
+    return not is_label_and_value and not is_sentence and values <= len(cells) // 8
+
+
+def _starts_table(row: Row, last: Row) -> bool:
+    """After a gap: a row in bold, or one with words where the table above had values."""
+    if not _reads_as_header(row):
+        return False
+    pairs = list(zip_longest(row, last, fillvalue=_BLANK))
+    changed = [bool(cell.text) for cell, above in pairs if is_value(above.text)]
+    return (_is_marked(row) and not _is_marked(last)) or any(changed)
+
+
+def _names(header: list[Row]) -> list[str]:
+    columns = zip_longest(*header, fillvalue=_BLANK)
+    return [" ".join(dict.fromkeys(cell.text.rstrip(":") for cell in column)).strip() for column in columns]
+
+
+def _text(row: Row, names: list[str]) -> str:
+    cells = _filled(row)
+    if len(cells) == 1 and cells[0].columns > 1:
+        return cells[0].text
+    if not names:
+        texts = _texts(row)
+        return f"{texts[0].rstrip(':')}: {texts[1]}" if len(texts) == 2 else " | ".join(texts)
+    labelled = []
+    for at, cell in enumerate(row):
+        if cell.text and cell.columns:
+            name = ", ".join(dict.fromkeys(filter(None, names[at : at + cell.columns])))
+            labelled.append(f"{name}: {cell.text}" if name else cell.text)
+    return "; ".join(labelled)
