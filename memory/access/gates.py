@@ -1,6 +1,7 @@
 """The only way from an outside id to an object. A foreign id and a missing id get the same answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
@@ -9,7 +10,7 @@ from uuid import UUID
 from django.db.models import Model, QuerySet
 
 from memory.access.actors import Actor
-from memory.db.prepared import STORE, PreparedModels
+from memory.db.prepared import STORE, PreparedModels, fetch
 from memory.db.transactions import follow_merge
 from memory.errors import Forbidden, Missing
 from memory.models import (
@@ -184,6 +185,24 @@ def access_document(caller: Caller, document_id: UUID | str, power: Power = Powe
     if power > Power.READ:
         require_to_write_documents(caller, power)
     return document
+
+
+def sort_document_ids(
+    account_id: UUID, ids: Iterable[UUID | str], *, hold: bool = False
+) -> tuple[list[UUID], list[str]]:
+    """The ids of the account's documents, and the rest. `hold` keeps those from being deleted for now."""
+    given = dict.fromkeys(map(str, ids))
+    parsed: dict[str, UUID] = {}
+    for id in given:
+        with suppress(ValueError):
+            parsed[id] = UUID(id)
+    sql = "SELECT id FROM memory_document WHERE account_id = %(account)s AND id = ANY(%(ids)s::uuid[])"
+    # One that is locked is being deleted.
+    sql += " FOR KEY SHARE SKIP LOCKED" if hold else ""
+    rows = fetch(sql, {"account": account_id, "ids": list(parsed.values())}) if parsed else []
+    own = {id for (id,) in rows}
+    known = dict.fromkeys(id for id in parsed.values() if id in own)
+    return list(known), [id for id in given if parsed.get(id) not in own]
 
 
 def require_to_write_documents(caller: Caller, power: Power = Power.RUN) -> None:

@@ -9,6 +9,7 @@ from math import ceil
 from typing import IO, Any
 from urllib.parse import unquote
 
+from django.db.models import F, Func, UUIDField, Value
 from django.utils import timezone
 
 from config.task_queue import wake
@@ -18,7 +19,7 @@ from memory.access.addresses import DOCUMENTS, checked_url
 from memory.actions.audit import changed_fields, record
 from memory.db.transactions import atomic, lock_rows, reload
 from memory.errors import Busy, Conflict, Missing, OverLimit, Refused, TooLarge
-from memory.models import Account, Audit, CrawlLimits, Document
+from memory.models import Account, Audit, Conversation, CrawlLimits, Document, Pal
 from memory.text.cleaning import clean, one_line, shorten
 
 Status = Document.Status
@@ -109,7 +110,7 @@ def change_document(
     reload(document, "document", lock=True)
     values: dict[str, Any] = {
         "name": _tidy_name(name) if name else document.name,
-        "tags": document.tags if tags is None else _tidy_tags(tags),
+        "tags": document.tags if tags is None else tidy_tags(tags),
     }
     if changed := changed_fields(document, values):
         update_document(document, **values)
@@ -156,6 +157,11 @@ def delete_document(document: Document, *, actor: Actor) -> None:
     if not lock_rows(row, deleting=True):
         raise Missing("document")
     record(document.account_id, Audit.DOCUMENT_DELETED, actor=actor, target=document)
+    without = Func(F("document_ids"), Value(document.id, UUIDField()), function="array_remove")
+    for model in (Pal, Conversation):
+        # The `exclude` lets PostgreSQL use the index of conversations that have documents.
+        attached = model.objects.filter(account=document.account_id).exclude(document_ids=[])
+        attached.filter(document_ids__contains=[document.id]).update(document_ids=without)
     row.delete()
 
 
@@ -214,7 +220,7 @@ def _add(
     if callback_url:
         checked_url(callback_url, DOCUMENTS, field="callback_url")
     document = account.documents.create(
-        kind=kind, name=_tidy_name(name), tags=_tidy_tags(tags), callback_url=callback_url, **fields
+        kind=kind, name=_tidy_name(name), tags=tidy_tags(tags), callback_url=callback_url, **fields
     )
     record(account, Audit.DOCUMENT_ADDED, actor=actor, target=document)
     _queue_callback(document)
@@ -226,7 +232,7 @@ def _tidy_name(name: str) -> str:
     return shorten(clean(name), limits.NAME_CHARACTERS) or "Untitled"
 
 
-def _tidy_tags(tags: Sequence[str]) -> list[str]:
+def tidy_tags(tags: Sequence[str]) -> list[str]:
     tidy = list(dict.fromkeys(filter(None, (one_line(clean(tag)) for tag in tags))))
     if len(tidy) > limits.DOCUMENT_TAGS:
         raise OverLimit(f"A document has at most {limits.DOCUMENT_TAGS} tags.", field="tags")

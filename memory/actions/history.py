@@ -6,13 +6,13 @@ from django.db.models import Exists, OuterRef, Q
 
 from memory.db.totals import retire_deliveries, retire_runs
 from memory.db.transactions import atomic
-from memory.models import ConsolidationRun, Delivery, Store, Turn
+from memory.models import ConsolidationRun, Delivery, DocumentDelivery, Store, Turn
 
 BATCH = 500
 
 
 def prune_history(cutoff: datetime) -> None:
-    for prune in (_prune_runs, _prune_deliveries):
+    for prune in (_prune_runs, _prune_deliveries, _prune_document_deliveries):
         while prune(cutoff):
             pass
 
@@ -35,3 +35,9 @@ def _prune_deliveries(cutoff: datetime) -> int:
     stores = Store.objects.filter(id__in=old.values()).select_for_update(no_key=True, skip_locked=True)
     free = list(stores.values_list("id", flat=True))
     return retire_deliveries(Delivery.objects.filter(id__in=old, store__in=free))
+
+
+@atomic
+def _prune_document_deliveries(cutoff: datetime) -> int:
+    old = DocumentDelivery.objects.filter(created_at__lt=cutoff).select_for_update(skip_locked=True)
+    return DocumentDelivery.objects.filter(id__in=list(old.values_list("id", flat=True)[:BATCH])).delete()[0]

@@ -21,6 +21,7 @@ from memory.api.base import Endpoint, Paging, documented, one_page, page_of
 from memory.api.callbacks import callback_url
 from memory.api.conversation_filter import ConversationFilter, conversations_matching
 from memory.api.fields import Count, Flag, Messages, Metadata, Moment, PublicId, Several, Tag, Zone, in_zone
+from memory.api.knowledge import Attachments, attach_given, attachments_of, warnings_field
 from memory.api.tools import Toolkit, toolkit_of
 from memory.context.building import DEFAULT_TOKENS
 from memory.db.transactions import atomic
@@ -35,7 +36,7 @@ _WHY_NOT = "paused, no_consent, held_out, memory_off, read_only, erased, restore
 _MAY_HAVE_FAILED = (ConversationRow.Status.PENDING, ConversationRow.Status.FAILED)
 
 
-class NewConversation(serializers.Serializer):
+class NewConversation(Attachments):
     pal_id = PublicId()
     participant_tag = Tag(required=False, allow_null=True)
     participant_tags = Several(child=Tag(), max_length=limits.GROUPS, required=False, help_text="One tag.")
@@ -90,7 +91,7 @@ def start_request_of(given: dict[str, Any], pal: Pal) -> StartRequest:
     )
 
 
-class Conversation(serializers.Serializer):
+class Conversation(Attachments):
     conversation_id = serializers.CharField()
     pal_id = serializers.CharField(allow_null=True)
     participant_tag = serializers.CharField(allow_null=True)
@@ -112,6 +113,7 @@ class StartedConversation(Conversation):
     conversational_context = serializers.CharField(allow_blank=True)
     callback_url = serializers.CharField(allow_null=True)
     tools = Toolkit(allow_null=True)
+    warnings = warnings_field()
 
 
 class NewMessages(serializers.Serializer):
@@ -176,13 +178,14 @@ def _state(conversation: ConversationRow, groups: Iterable[Store], error_code: s
         "started_at": conversation.started_at,
         "ended_at": conversation.ended_at,
         "metadata": conversation.metadata,
+        **attachments_of(conversation),
     }
 
 
 def _deleted(conversation_id: str, status: int) -> Response:
     if status == 204:
         return Response(status=status)
-    nothing = dict.fromkeys(StartedConversation().fields)
+    nothing = dict.fromkeys(name for name in StartedConversation().fields if name != "warnings")
     known = {"conversation_id": conversation_id, "status": "deleted", "conversational_context": ""}
     return Response(nothing | known | {"group_store_ids": [], "turn_count": 0, "next_position": 0}, status)
 
@@ -204,13 +207,13 @@ class ConversationEndpoint(Endpoint):
         self.caller.require(power)
         return _deleted(conversation_id, status)
 
-    def started(self, conversation: ConversationRow, text: str, status: int) -> Response:
+    def started(self, conversation: ConversationRow, text: str, status: int, **more: Any) -> Response:
         extra = {
             "conversational_context": text,
             "callback_url": callback_url(self.request, conversation, self.caller.actor.id),
             "tools": toolkit_of(self.request, conversation, self.caller.actor.id),
         }
-        return Response(state_of(conversation) | extra, status)
+        return Response(state_of(conversation) | extra | more, status)
 
 
 class ConversationList(ConversationEndpoint):
@@ -247,7 +250,8 @@ class ConversationList(ConversationEndpoint):
         text = (
             "" if ended else deliver_context(conversation, max_tokens=given["max_tokens"], actor=actor).text
         )
-        return self.started(conversation, text, 201 if created else 200)
+        warnings = attach_given(conversation, given, actor)
+        return self.started(conversation, text, 201 if created else 200, **warnings)
 
 
 class ConversationDetail(ConversationEndpoint):

@@ -25,6 +25,7 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     },
     "StoreChange": {"Pause": {"paused": True}, "Resume": {"paused": False}},
     "SearchQuery": {"A few words": {"query": "job interview"}},
+    "DocumentQuery": {"In every document": {"query": "How long do I have to return an order?"}},
     "Question": {"A question": {"question": "What does she eat?"}},
     "NewPin": {"A pin": {"memory": "Keep answers short."}},
     "PinChange": {"New words": {"memory": "Keep answers very short."}},

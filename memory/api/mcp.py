@@ -154,7 +154,7 @@ def _handshake_result(conversation: Conversation, method: Any, params: Document)
         case "ping":
             return {}
         case "tools/list":
-            return {"tools": for_mcp(conversation.pal.role)}
+            return {"tools": for_mcp(conversation)}
         case "tools/call":
             return _call(conversation, params.get("name"), params.get("arguments") or {})
     raise RpcError(METHOD_NOT_FOUND, "This server has only tools.")
@@ -168,7 +168,7 @@ def _stateless_result(conversation: Conversation, method: Any, params: Document)
             about = {"supportedVersions": REVISIONS, "instructions": WORDS["instructions"]}
             result = {**about, "capabilities": {"tools": {}}, **uncached}
         case "tools/list":
-            result = {"tools": for_mcp(conversation.pal.role), **uncached}
+            result = {"tools": for_mcp(conversation), **uncached}
         case "tools/call":
             result = _call(conversation, params.get("name"), params.get("arguments") or {})
         case _:

@@ -13,6 +13,7 @@ from memory.actions.erasure import erase_pal
 from memory.actions.pals import change_pal, create_pal
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.api.fields import Count, PublicId, Several, Text
+from memory.api.knowledge import Attachments, attach_given, attachments_of, warnings_field
 from memory.db.transactions import atomic, reload
 from memory.errors import Forbidden
 from memory.models import Pal as PalRow
@@ -40,7 +41,7 @@ def _days(least: int, help_text: str) -> Count:
     )
 
 
-class PalChange(serializers.Serializer):
+class PalChange(Attachments):
     """A part of the role that is given replaces the preset's. Null returns to the preset's."""
 
     name = Text(required=False)
@@ -74,6 +75,7 @@ class NewPal(PalChange):
 
 class Pal(NewPal):
     created_at = serializers.DateTimeField()
+    warnings = warnings_field()
 
     def to_representation(self, instance: PalRow) -> dict[str, Any]:
         role = asdict(instance.role)
@@ -84,6 +86,7 @@ class Pal(NewPal):
             "memory_mode": instance.memory_mode,
             "holdout_percent": instance.holdout_percent,
             **{part: role[part] for part in OVERRIDABLE},
+            **attachments_of(instance),
             "created_at": instance.created_at,
         }
 
@@ -110,6 +113,7 @@ class PalList(Endpoint):
         return self.paged(pals_visible_to(self.caller).order_by("public_id"), Pal, self.query(Paging))
 
     @documented("Create a PAL", body=NewPal, answers={201: Pal})
+    @atomic
     def post(self, request: Request) -> Response:
         caller = self.caller
         caller.require(Power.ADMIN)
@@ -117,7 +121,8 @@ class PalList(Endpoint):
         if not caller.may_name(given["pal_id"]):
             raise Forbidden("This key is limited to other PALs.")
         pal = create_pal(caller.account, given["pal_id"], **_columns(given, {}), actor=caller.actor)
-        return Response(Pal(pal).data, 201)
+        warnings = attach_given(pal, given, caller.actor)
+        return Response({**Pal(pal).data, **warnings}, 201)
 
 
 class PalDetail(Endpoint):
@@ -130,7 +135,10 @@ class PalDetail(Endpoint):
     def patch(self, request: Request, pal_id: str) -> Response:
         pal, given = access_pal(self.caller, pal_id, Power.ADMIN), self.body(PalChange)
         columns = _columns(given, reload(pal, "PAL", lock=True).overrides)
-        return Response(Pal(change_pal(pal, **columns, actor=self.caller.actor)).data)
+        if not given or given.keys() - Attachments().fields.keys():
+            change_pal(pal, **columns, actor=self.caller.actor)
+        warnings = attach_given(pal, given, self.caller.actor)
+        return Response({**Pal(pal).data, **warnings})
 
     @documented("Erase a PAL and all its stores", answers={204: None})
     @SCANS.limit

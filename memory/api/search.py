@@ -1,5 +1,6 @@
 """Search, recall and the retrieval agent."""
 
+from functools import cache
 from typing import Any
 
 from rest_framework import serializers
@@ -10,8 +11,10 @@ from memory import limits
 from memory.access.gates import access_conversation, access_conversation_of, access_store
 from memory.actions.conversations import is_erased
 from memory.actions.deliveries import StoreErased, record_hits
+from memory.actions.document_deliveries import recall_passages
 from memory.api.base import AtTime, Endpoint, documented, time_asked
 from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
+from memory.api.knowledge import Passage, shown_passage
 from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Missing
 from memory.models import Basis, Conversation, Delivery, Form, Store, Turn
@@ -19,7 +22,7 @@ from memory.search import agent
 from memory.search.agent import NEIGHBOUR_CHARACTERS
 from memory.search.hits import LONGEST_WHOLE_TURN, glimpse
 from memory.search.query import Hit as Found
-from memory.search.query import Query, Results, search
+from memory.search.query import Query, Results, embed_query, search
 from memory.search.recall import delivered_to, recall
 
 
@@ -87,12 +90,16 @@ class Hit(serializers.Serializer):
     ends_on = serializers.DateField(required=False, allow_null=True)
 
 
-class Recalled(serializers.Serializer):
+class HitList(serializers.Serializer):
     data = Hit(many=True)  # type: ignore[assignment]
     total_count = serializers.IntegerField()
 
 
-class Hits(Recalled):
+class Recalled(HitList):
+    knowledge = Passage(many=True, help_text="Passages of the attached documents that bear on the message.")
+
+
+class Hits(HitList):
     keywords_only = serializers.BooleanField(help_text="True while there are no vectors to compare.")
 
 
@@ -190,15 +197,21 @@ class Recall(Endpoint):
     def post(self, request: Request, conversation_id: str) -> Response:
         try:
             conversation = access_conversation(self.caller, conversation_id)
-            hits = recall(conversation, self.body(JustSaid)["message"])
+            message, embed = self.body(JustSaid)["message"], cache(embed_query)
+            hits = recall(conversation, message, embed)
             hits = self._deliver(conversation, hits) if hits else []
+            passages = recall_passages(conversation, message, embed)
         except Missing:
             # A call can be erased while it goes on, and its runtime has done nothing wrong.
             if not is_erased(self.caller.account, conversation_id):
                 raise
-            hits = []
+            hits, passages = [], []
         return Response(
-            {"data": [shown(hit, NEIGHBOUR_CHARACTERS) for hit in hits], "total_count": len(hits)}
+            {
+                "data": [shown(hit, NEIGHBOUR_CHARACTERS) for hit in hits],
+                "total_count": len(hits),
+                "knowledge": list(map(shown_passage, passages)),
+            }
         )
 
     @atomic

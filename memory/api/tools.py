@@ -58,6 +58,7 @@ ARGUMENTS: dict[str, Shape] = {
     "memory_ask": AskArguments,
     "memory_remember": RememberArguments,
     "memory_forget": ForgetArguments,
+    "knowledge_search": SearchArguments,
 }
 
 
@@ -124,14 +125,14 @@ class Toolkit(serializers.Serializer):
 def toolkit_of(request: Request, conversation: Conversation, key_id: str) -> dict[str, Any] | None:
     if conversation.ended_at and not conversation.timed_out:
         return None
-    role, api = conversation.pal.role, public_url(request, "/v2")
+    api = public_url(request, "/v2")
     return {
         "token": conversation_token(conversation, PURPOSE, key_id),
         "url": f"{api}/tools",
         "mcp_url": f"{api}/mcp",
-        "openai": tools.for_openai(role),
-        "openai_responses": tools.for_openai_responses(role),
-        "anthropic": tools.for_anthropic(role),
+        "openai": tools.for_openai(conversation),
+        "openai_responses": tools.for_openai_responses(conversation),
+        "anthropic": tools.for_anthropic(conversation),
     }
 
 

@@ -13,10 +13,13 @@ from django.conf import settings
 
 from memory.access.actors import PLATFORM
 from memory.actions.deliveries import deliver_context, record_delivery
+from memory.actions.document_deliveries import record_passages
 from memory.actions.tools import conversation_time, forget_in_call, remember_in_call
 from memory.context import phrasing
 from memory.errors import Busy
-from memory.models import Conversation, Delivery, Store
+from memory.knowledge.scope import scope_of
+from memory.knowledge.search import PassageHit, search_documents
+from memory.models import Conversation, Delivery, DocumentDelivery, Store
 from memory.roles import Role
 from memory.search import agent
 from memory.search.agent import NEIGHBOUR_CHARACTERS, hits_within
@@ -31,6 +34,7 @@ ToolResult = dict[str, Any]
 
 RESULTS = 8
 RESULT_TOKENS = 1500
+PASSAGES = 3
 # Voice platforms give up on a tool after ten seconds.
 ASK_SECONDS = 8
 # The latest turns are left out of a search: the PAL has them, and the question itself would match best.
@@ -38,28 +42,32 @@ _TURNS_IN_VIEW = 4
 _NOTES = WORDS["notes"]
 
 
-def for_openai(role: Role) -> list[Definition]:
-    return [{"type": "function", "function": tool} for tool in _definitions(role, "parameters")]
+def for_openai(conversation: Conversation) -> list[Definition]:
+    return [{"type": "function", "function": tool} for tool in _definitions(conversation, "parameters")]
 
 
-def for_openai_responses(role: Role) -> list[Definition]:
+def for_openai_responses(conversation: Conversation) -> list[Definition]:
     # Responses would otherwise make the optional arguments required.
-    return [{"type": "function", **tool, "strict": False} for tool in _definitions(role, "parameters")]
+    return [
+        {"type": "function", **tool, "strict": False} for tool in _definitions(conversation, "parameters")
+    ]
 
 
-def for_anthropic(role: Role) -> list[Definition]:
-    return list(_definitions(role, "input_schema"))
+def for_anthropic(conversation: Conversation) -> list[Definition]:
+    return list(_definitions(conversation, "input_schema"))
 
 
-def for_mcp(role: Role) -> list[Definition]:
-    tools = _definitions(role, "inputSchema", mcp=True)
+def for_mcp(conversation: Conversation) -> list[Definition]:
+    tools = _definitions(conversation, "inputSchema", mcp=True)
     return [tool | {"annotations": WORDS["tools"][tool["name"]]["annotations"]} for tool in tools]
 
 
-def _definitions(role: Role, schema_name: str, *, mcp: bool = False) -> Iterator[Definition]:
+def _definitions(conversation: Conversation, schema_name: str, *, mcp: bool = False) -> Iterator[Definition]:
     for name, tool in WORDS["tools"].items():
+        if tool.get("needs_documents") and scope_of(conversation) is None:
+            continue
         if mcp or not tool.get("mcp_only"):
-            schema = _with_sections(tool["parameters"], role)
+            schema = _with_sections(tool["parameters"], conversation.pal.role)
             yield {"name": name, "description": tool["description"], schema_name: schema}
 
 
@@ -129,12 +137,30 @@ def _forget(conversation: Conversation, subject: str, confirmation: str = "") ->
     return result
 
 
+def _search_documents(conversation: Conversation, query: str) -> ToolResult:
+    scope = scope_of(conversation)
+    if scope is None:
+        return {"results": [], "note": _NOTES["no_documents"]}
+    hits = search_documents(scope, query, PASSAGES).hits
+    record_passages(conversation, hits, DocumentDelivery.Way.TOOL)
+    return {
+        "results": list(map(_describe_passage, hits)),
+        "note": _NOTES["passages" if hits else "no_passage"],
+    }
+
+
+def _describe_passage(hit: PassageHit) -> ToolResult:
+    place = {"heading": hit.heading, "page": hit.page, "url": hit.url}
+    return {"document_name": hit.document_name, **{k: v for k, v in place.items() if v}, "text": hit.text}
+
+
 TOOLS: dict[str, Callable[..., ToolResult]] = {
     "memory_context": _context,
     "memory_search": _search,
     "memory_ask": _ask,
     "memory_remember": _remember,
     "memory_forget": _forget,
+    "knowledge_search": _search_documents,
 }
 
 

@@ -12,11 +12,12 @@ from memory.models.documents import CrawlLimits, Document, DocumentCallback, Doc
 from memory.models.imports import Import, ImportReceipt, ImportRecord, UploadChunk
 from memory.models.index import Passage
 from memory.models.integrations import CallbackReceipt, Connection, ToolUsage, Webhook, WebhookDelivery
+from memory.models.knowledge import DocumentDelivery, DocumentPassage, Posting, Segment
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
 from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
 from memory.models.stores import CenterLink, PinnedMemory, PinOwner, Store
-from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant
+from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant, Strategy
 
 __all__ = [
     "Account",
@@ -36,6 +37,8 @@ __all__ = [
     "Delivery",
     "Document",
     "DocumentCallback",
+    "DocumentDelivery",
+    "DocumentPassage",
     "DocumentPiece",
     "ErasedConversation",
     "Flag",
@@ -55,12 +58,15 @@ __all__ = [
     "Pause",
     "PinOwner",
     "PinnedMemory",
+    "Posting",
     "ProfileFact",
     "RejectedObservation",
     "RelatedList",
+    "Segment",
     "Sentence",
     "Source",
     "Store",
+    "Strategy",
     "TimelineEvent",
     "ToolUsage",
     "Turn",

@@ -67,6 +67,7 @@ class Audit(models.TextChoices):
     CONVERSATION_EXTENDED = "conversation.extended"
     CONVERSATION_ENDED = "conversation.ended"
     CONVERSATION_IDENTIFIED = "conversation.identified"
+    CONVERSATION_ATTACHED = "conversation.attached", "Conversation's Documents Changed"
     CONVERSATION_MOVED = "conversation.moved"
     CONVERSATION_REDATED = "conversation.redated"
     METADATA_REPLACED = "conversation.metadata_replaced", "Conversation's Metadata Replaced"

@@ -6,14 +6,14 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import BrinIndex
+from django.contrib.postgres.indexes import BrinIndex, GinIndex
 from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
 from memory.language.timezones import zone_named
 from memory.models.stores import Store
-from memory.models.tenancy import Account, Pal
+from memory.models.tenancy import Account, Pal, WithDocuments
 from memory.text import markers, spans
 from memory.text.spans import Span
 
@@ -27,7 +27,7 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         return self.filter(Q(ended_at=None) | Q(timed_out=True, ended_at__gt=now() - LONGEST_CALL))
 
 
-class Conversation(models.Model):
+class Conversation(WithDocuments):
     class Status(models.TextChoices):
         ACTIVE = "active"
         PENDING = "pending"
@@ -93,6 +93,9 @@ class Conversation(models.Model):
             ),
             models.Index(fields=["account", "received_at"], name="conversations_by_day"),
             models.Index(fields=["last_activity_at"], condition=Q(ended_at=None), name="conversations_open"),
+            GinIndex(
+                fields=["document_ids"], condition=~Q(document_ids=[]), name="conversations_by_document"
+            ),
         ]
 
     @property

@@ -101,7 +101,29 @@ class KeyUsage(models.Model):
     requests = models.PositiveIntegerField()
 
 
-class Pal(models.Model):
+class Strategy(models.TextChoices):
+    """How hard a search of documents looks."""
+
+    SPEED = "speed"
+    BALANCED = "balanced"
+    QUALITY = "quality"
+
+
+class WithDocuments(models.Model):
+    """What documents can be attached to. In columns, so that a call with none makes no query to find out."""
+
+    document_ids = ArrayField(models.UUIDField(), blank=True, default=list, db_default=[])
+    document_tags = ArrayField(models.CharField(max_length=200), blank=True, default=list, db_default=[])
+    # Blank leaves it to the PAL, and then to the default.
+    document_retrieval_strategy = models.CharField(
+        max_length=10, choices=Strategy, blank=True, default="", db_default=""
+    )
+
+    class Meta:
+        abstract = True
+
+
+class Pal(WithDocuments):
     class MemoryMode(models.TextChoices):
         ON = "on"
         OPT_IN = "opt_in"

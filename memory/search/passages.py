@@ -19,16 +19,16 @@ _FINISHED = tuple(".!?。！？\"')")
 
 
 def blocks(text: str) -> list[Span]:
-    return _pack(_pieces(text, Span(0, len(text))), BLOCK)
+    return pack(pieces(text, Span(0, len(text))), BLOCK)
 
 
 def statements(text: str, block: Span) -> list[Span]:
     """The block's sentences, with a very short one joined to its neighbour."""
     if len(text) > LONGEST_SPOKEN_TURN:
         # A pasted document. A vector for each of its sentences would swamp the store.
-        return _pack(_pieces(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
+        return pack(pieces(text, block, LONGEST_SENTENCE), LONGEST_SENTENCE)
     found: list[Span] = []
-    for sentence in _pieces(text, block, LONGEST_SENTENCE):
+    for sentence in pieces(text, block, LONGEST_SENTENCE):
         for piece in _clauses_of_speech(text, sentence):
             if found and _size(found[-1]) < SHORTEST_SENTENCE:
                 found[-1] = Span(found[-1].start, piece.end)
@@ -38,7 +38,7 @@ def statements(text: str, block: Span) -> list[Span]:
 
 
 def opening(text: str, block: Span) -> Span:
-    return _pack(_pieces(text, block, PAL_OPENING), PAL_OPENING)[0]
+    return pack(pieces(text, block, PAL_OPENING), PAL_OPENING)[0]
 
 
 def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
@@ -49,7 +49,7 @@ def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:
     return [Span(sentence.start + start, sentence.start + end) for start, end in clauses(words)] or [sentence]
 
 
-def _pieces(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
+def pieces(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
     """The sentences, cut between words where they are longer than `limit`."""
     for sentence in sentences(within.of(text)):
         start, end = within.start + sentence.start, within.start + sentence.end
@@ -63,7 +63,7 @@ def _pieces(text: str, within: Span, limit: int = BLOCK) -> Iterator[Span]:
             start = cut
 
 
-def _pack(spans: Iterable[Span], limit: int) -> list[Span]:
+def pack(spans: Iterable[Span], limit: int) -> list[Span]:
     packed: list[Span] = []
     for piece in spans:
         if packed and piece.end - packed[-1].start <= limit:

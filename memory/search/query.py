@@ -1,6 +1,6 @@
 """Searching one store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice
@@ -20,6 +20,9 @@ from memory.text.cleaning import clean, one_line
 
 # With a cosine below this and no word in common, a block has nothing to do with the query.
 UNRELATED = 0.1
+
+Embed = Callable[[str], Vectors | None]
+"""`embed_query`, which a request that searches twice wraps in a cache of its own."""
 
 
 @dataclass(frozen=True)

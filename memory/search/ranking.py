@@ -107,10 +107,20 @@ def count_keywords(
 
 def cover(counts: Scores, lengths: Scores) -> Scores:
     """BM25 with this store's own word frequencies, as a share of what holding every word once would score."""
-    holding = np.count_nonzero(counts, axis=0)
-    rarity = np.log1p((len(counts) - holding + 0.5) / (holding + 0.5))
-    norm = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths / (lengths.mean() or 1))
-    return (counts * (SATURATION + 1) / (counts + norm[:, None]) * rarity).sum(axis=1) / (rarity.sum() or 1)
+    weights = rarity(np.count_nonzero(counts, axis=0), len(counts))
+    found = saturate(counts, (lengths / (lengths.mean() or 1))[:, None])
+    return (found * weights).sum(axis=1) / (weights.sum() or 1)
+
+
+def rarity(holding: Rows, total: int) -> Scores:
+    """BM25's weight for each word, from how many of all the texts hold it."""
+    return np.log1p((total - holding + 0.5) / (holding + 0.5))
+
+
+def saturate(counts: Scores, relative_lengths: Scores) -> Scores:
+    """What BM25 makes of a word's count: 1 for once in a text of the usual length."""
+    norm = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative_lengths)
+    return counts * (SATURATION + 1) / (counts + norm)
 
 
 def said_before(scores: Scores, groups: Rows, is_turn: NDArray[np.bool_]) -> Scores:

@@ -18,7 +18,7 @@ from memory.search import passages
 from memory.search.corpus import conversation_number
 from memory.search.hits import Hit, hits_in_order
 from memory.search.keywords import SMALL_TALK, keywords
-from memory.search.query import Query, embed_query, rank_store
+from memory.search.query import Embed, Query, embed_query, rank_store
 from memory.text import spans
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
@@ -37,7 +37,7 @@ SHARE_OF_BEST = 0.6
 MOSTLY = 0.6
 
 
-def recall(conversation: Conversation, message: str) -> list[Hit]:
+def recall(conversation: Conversation, message: str, embed: Embed = embed_query) -> list[Hit]:
     """The remembered items worth raising in reply to the message, which is most often none.
 
     The caller must record what it delivers: that is what stops an item from being recalled twice.
@@ -45,11 +45,11 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
     store = conversation.store
     if store is None or not store.serves_learned or conversation.memory == Conversation.Memory.OFF:
         return []
-    text = _without_small_talk(one_line(clean(message)))
+    text = without_small_talk(one_line(clean(message)))
     if not text:
         return []
     at = conversation.started_at + (timezone.now() - conversation.received_at)
-    query, vector = Query(text, at=at, roles=["user"]), embed_query(text)
+    query, vector = Query(text, at=at, roles=["user"]), embed(text)
     stores = [
         store,
         *(group for group in conversation.groups.select_related("pal") if group.serves_learned),
@@ -68,7 +68,7 @@ def recall(conversation: Conversation, message: str) -> list[Hit]:
     return [hit for hit in chosen[:MOST] if not links.repeats(hit, delivered)]
 
 
-def _without_small_talk(message: str) -> str:
+def without_small_talk(message: str) -> str:
     said = [sentence.of(message) for sentence in sentences(message)]
     return " ".join(sentence for sentence in said if set(keywords(sentence)) - SMALL_TALK)
 

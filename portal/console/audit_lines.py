@@ -38,6 +38,9 @@ FIELDS = {
     "email": gettext_lazy("e-mail address"),
     "timezone": gettext_lazy("time zone"),
     "overrides": gettext_lazy("role"),
+    "document_ids": gettext_lazy("documents"),
+    "document_tags": gettext_lazy("document tags"),
+    "document_retrieval_strategy": gettext_lazy("search strategy"),
     "holdout_percent": gettext_lazy("hold-out"),
 }
 WORDS_SHOWN = 80

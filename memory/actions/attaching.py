@@ -1,0 +1,49 @@
+"""Attaching documents to a PAL or a conversation."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from memory.access.actors import Actor
+from memory.access.gates import sort_document_ids
+from memory.actions.audit import changed_fields, record
+from memory.actions.documents import tidy_tags
+from memory.db.transactions import atomic, lock_conversation, reload
+from memory.models import Audit, Conversation, Pal
+
+
+@atomic
+def attach_documents(
+    owner: Pal | Conversation,
+    *,
+    document_ids: Sequence[UUID | str] | None = None,
+    document_tags: Sequence[str] | None = None,
+    document_retrieval_strategy: str | None = None,
+    actor: Actor,
+) -> list[str]:
+    """What is given replaces what was there. Returns the ids that the account has no document for."""
+    values: dict[str, Any] = {}
+    ignored: list[str] = []
+    if document_ids is not None:
+        # A delete waits for the lock, and then finds the id where it was put.
+        values["document_ids"], ignored = sort_document_ids(owner.account_id, document_ids, hold=True)
+    if document_tags is not None:
+        values["document_tags"] = tidy_tags(document_tags)
+    if document_retrieval_strategy is not None:
+        values["document_retrieval_strategy"] = document_retrieval_strategy
+    if not values:
+        return []
+    if isinstance(owner, Pal):
+        reload(owner, "PAL", lock=True)
+    else:
+        lock_conversation(owner)
+    if changed := changed_fields(owner, values):
+        for field, value in values.items():
+            setattr(owner, field, value)
+        owner.save(update_fields=list(values))
+        if isinstance(owner, Pal):
+            record(owner.account_id, Audit.PAL_CHANGED, actor=actor, target=owner, **changed)
+        else:
+            scope = owner.store or owner.account_id
+            record(scope, Audit.CONVERSATION_ATTACHED, actor=actor, target=owner, **changed)
+    return ignored

@@ -1,0 +1,93 @@
+"""Cutting a document's blocks into passages, which are served, and those into the texts that get vectors."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from uuid import UUID
+
+from memory.knowledge.reading import Block
+from memory.search.passages import pack, pieces
+from memory.text.cleaning import clean, one_line, shorten
+from memory.text.spans import Span
+
+# Three passages, with a line between them, fit in 3,000 characters.
+LONGEST_PASSAGE = 990
+FULL_ENOUGH = 600
+HEADING_SEPARATOR = " > "
+LONGEST_HEADING = 200
+# The default embedder reads 128 tokens, which in a manual is about 400 characters.
+LONGEST_SENTENCE = 340
+SHORTEST_EMBEDDED = 100
+EMBEDDED_HEADING = 60
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A passage before it is saved."""
+
+    text: str
+    heading: str = ""
+    page: int | None = None
+    url: str = ""
+
+    @property
+    def digest(self) -> UUID:
+        return UUID(bytes=hashlib.blake2b(f"{self.heading}\0{self.text}".encode(), digest_size=16).digest())
+
+
+def chunks(blocks: Iterable[Block], url: str = "") -> Iterator[Chunk]:
+    """No passage runs over a heading or the end of a page, and a block that fits in one is never cut."""
+    for (headings, page), section in groupby(blocks, lambda block: (block.heading, block.page)):
+        heading = HEADING_SEPARATOR.join(shorten(clean(each), LONGEST_HEADING) for each in headings)
+        for text in _joined(part for block in section for part in _parts(clean(block.text).strip())):
+            yield Chunk(text, heading, page, url)
+
+
+def _joined(parts: Iterable[str]) -> Iterator[str]:
+    text = ""
+    for part in parts:
+        if text and len(text) + 1 + len(part) > LONGEST_PASSAGE:
+            yield text
+            text = ""
+        text = f"{text}\n{part}" if text else part
+        # Some cuts depend on the words alone. Otherwise one new row in a table would move every cut after
+        # it, and a recrawl would have to embed them all again.
+        if len(text) >= FULL_ENOUGH and zlib.crc32(part.encode()) % 4 == 0:
+            yield text
+            text = ""
+    if text:
+        yield text
+
+
+def _parts(text: str) -> Iterator[str]:
+    """A long block in parts of about one size. Each repeats the sentence before it, if that fits."""
+    if len(text) <= LONGEST_PASSAGE:
+        yield from filter(None, [text])
+        return
+    sentences = list(pieces(text, Span(0, len(text)), LONGEST_SENTENCE))
+    fewest = len(pack(sentences, LONGEST_PASSAGE))
+    tries = (pack(sentences, size) for size in (*range(540, LONGEST_PASSAGE, 75), LONGEST_PASSAGE))
+    before = {sentence.start: earlier.start for earlier, sentence in pairwise(sentences)}
+    for start, end in next(parts for parts in tries if len(parts) <= fewest):
+        earlier = before.get(start, start)
+        yield text[earlier if end - earlier <= LONGEST_PASSAGE else start : end]
+
+
+def statements(text: str) -> list[str]:
+    """A passage's sentences, with short ones joined. A question is mostly about just one of them."""
+    found: list[str] = []
+    for span in pieces(text, Span(0, len(text)), LONGEST_SENTENCE):
+        sentence = one_line(span.of(text))
+        if found and len(found[-1]) < SHORTEST_EMBEDDED and len(found[-1] + sentence) < LONGEST_SENTENCE:
+            found[-1] += f" {sentence}"
+        else:
+            found.append(sentence)
+    return found
+
+
+def texts_to_embed(text: str, heading: str) -> list[str]:
+    """Each under the nearest heading, which says what "It costs £20" is about."""
+    nearest = shorten(heading.rpartition(HEADING_SEPARATOR)[2], EMBEDDED_HEADING)
+    return [f"{nearest}: {each}" if nearest else each for each in statements(text)]

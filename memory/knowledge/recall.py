@@ -1,0 +1,52 @@
+"""Deciding, from what the person has just said, whether any passage of a document bears on it."""
+
+import math
+from dataclasses import replace
+
+from memory.knowledge.chunking import texts_to_embed
+from memory.knowledge.scope import scope_of
+from memory.knowledge.search import PassageHit, search_documents
+from memory.models import Conversation
+from memory.providers.embedder import EmbedderUnavailable, local_embedder, search_embedder
+from memory.search.query import Embed, embed_query
+from memory.search.recall import without_small_talk
+from memory.text.cleaning import clean, one_line
+
+MOST = 3
+# In MiniLM's cosines. Words in common make up for some distance.
+NEAR_ENOUGH = 0.6
+WORDS_WEIGHT = 0.45
+# With no vector to go by, the share of the message's words that a passage must hold.
+ENOUGH_WORDS = 0.6
+SHARE_OF_BEST = 0.7
+
+
+def relevant_passages(
+    conversation: Conversation, message: str, embed: Embed = embed_query
+) -> list[PassageHit]:
+    """Most often none. It takes no account of the person's memory, or of what the call has been handed."""
+    scope = scope_of(conversation)
+    if scope is None or not (text := without_small_talk(one_line(clean(message)))):
+        return []
+    hits = search_documents(scope, text, MOST, embed).hits
+    hits = [hit for hit in hits if hit.score >= SHARE_OF_BEST * hits[0].score]
+    if hits and search_embedder() is not local_embedder():
+        hits = _measured_locally(hits, text)
+    return list(filter(is_relevant, hits))
+
+
+def is_relevant(hit: PassageHit) -> bool:
+    if math.isnan(hit.similarity):
+        return hit.coverage >= ENOUGH_WORDS
+    return hit.similarity + WORDS_WEIGHT * min(hit.coverage, 1) >= NEAR_ENOUGH
+
+
+def _measured_locally(hits: list[PassageHit], message: str) -> list[PassageHit]:
+    """With the local embedder's cosines, since the thresholds hold only for those."""
+    embed = local_embedder().embed
+    try:
+        asked = embed([message])[0]
+        cosines = [float((embed(texts_to_embed(hit.text, hit.heading)) @ asked).max()) for hit in hits]
+    except EmbedderUnavailable:
+        cosines = [math.nan] * len(hits)
+    return [replace(hit, similarity=cosine) for hit, cosine in zip(hits, cosines, strict=True)]
