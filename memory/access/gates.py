@@ -160,10 +160,14 @@ def access_tags_to_merge(caller: Caller, from_tag: str, into_tag: str) -> tuple[
     )
 
 
-def require_every_pal_of(caller: Caller, tag: str) -> None:
-    """Refuse a key that is limited to some PALs, if any other PAL knows the person."""
+def has_every_pal_of(caller: Caller, tag: str) -> bool:
+    """False for a key that is limited to some PALs, if any other PAL knows the person."""
     stores = caller.account.stores.filter(participant=person_with_tag(caller.account, tag))
-    if caller.pal_ids is not None and stores.exclude(pal__public_id__in=caller.pal_ids).exists():
+    return caller.pal_ids is None or not stores.exclude(pal__public_id__in=caller.pal_ids).exists()
+
+
+def require_every_pal_of(caller: Caller, tag: str) -> None:
+    if not has_every_pal_of(caller, tag):
         caller.require_every_pal()
 
 

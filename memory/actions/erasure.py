@@ -255,7 +255,7 @@ def _erase_conversations(account: Account, conversations: QuerySet[Conversation]
 
 def _drop_bare_participants(participants: QuerySet[Participant]) -> None:
     """A participant who is only a tag has no reason to outlive their last store."""
-    bare = participants.filter(stores=None, merged_into=None, name="", email="", timezone="")
+    bare = participants.filter(stores=None, merged_into=None, name="", email="", phone="", timezone="")
     # Locked, then looked at again: the delete would take along a store that was created in between.
     lock_rows(bare, deleting=True)
     bare.delete()

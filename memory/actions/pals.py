@@ -13,6 +13,7 @@ from memory.db.transactions import atomic, reload
 from memory.errors import Conflict, Missing
 from memory.models import Account, Audit, Conversation, Pal, Participant
 from memory.models.tenancy import person_with_tag
+from memory.text.phones import phone_number
 
 
 @atomic
@@ -77,17 +78,39 @@ def change_pal(pal: Pal, *, actor: Actor, **changes: Any) -> Pal:
 
 @atomic
 def describe_participant(
-    account: Account, tag: str, *, name: str = "", email: str = "", timezone: str = "", actor: Actor
+    account: Account,
+    tag: str,
+    *,
+    name: str = "",
+    email: str = "",
+    timezone: str = "",
+    phone: str | None = None,
+    actor: Actor,
 ) -> Participant:
+    """With no `phone`, the number stays as it was."""
+    details = {"name": name, "email": email, "timezone": timezone}
+    if phone is not None:
+        details["phone"] = phone_number(phone)
     if name:
         # A runtime that sends the same details before every call must not undo "Forget my name".
         renamed = account.stores.filter(participant=person_with_tag(account, tag))
         renamed = renamed.exclude(participant__name__iexact=name)
         account.stores.filter(id__in=renamed.values("id"), name_withheld=True).update(name_withheld=False)
-    participant = ensure_participant(account.id, tag)
+    return _change_details(ensure_participant(account.id, tag), details, actor)
+
+
+@atomic
+def set_phone(participant: Participant, phone: str, *, actor: Actor) -> Participant:
+    if merged := reload(participant, "participant", lock=True).merged_into:
+        return set_phone(merged, phone, actor=actor)
+    return _change_details(participant, {"phone": phone_number(phone)}, actor)
+
+
+def _change_details(participant: Participant, details: Mapping[str, str], actor: Actor) -> Participant:
     # Details that are sent again before every call are no change, and would crowd the log.
-    if changed := changed_fields(participant, {"name": name, "email": email, "timezone": timezone}):
-        participant.name, participant.email, participant.timezone = name, email, timezone
-        participant.save()
-        record(account, Audit.PARTICIPANT_CHANGED, actor=actor, target=participant, **changed)
+    if changed := changed_fields(participant, details):
+        for field, value in details.items():
+            setattr(participant, field, value)
+        participant.save(update_fields=list(details))
+        record(participant.account_id, Audit.PARTICIPANT_CHANGED, actor=actor, target=participant, **changed)
     return participant

@@ -40,7 +40,10 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     "NewPal": {"From a preset": {"pal_id": "study-buddy", "name": "Juniper", "role": "tutor"}},
     "PalChange": {"A new name": {"name": "Juniper"}},
     "PlatformSecret": {"A secret": {"secret": "the secret from the platform's dashboard"}},
-    "ParticipantDetails": {"A name and a time zone": {"name": "Ana", "timezone": "Europe/London"}},
+    "ParticipantDetails": {
+        "A name and a time zone": {"name": "Ana", "timezone": "Europe/London"},
+        "With the number that they call from": {"name": "Ana", "phone": "+14155550123"},
+    },
     "TagsToMerge": {"A guest who has signed up": {"from_tag": "guest-17", "into_tag": "ana"}},
     "NewWebhook": {"For every event": {"url": "https://app.example/hooks/throughline"}},
 }

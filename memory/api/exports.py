@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access.gates import Caller, Power, access_store, pals_visible_to
+from memory.access.gates import Caller, Power, access_store, has_every_pal_of, pals_visible_to
 from memory.actions.exports import import_store, restore_former_tags
 from memory.actions.pals import create_pal, pal_to_write
 from memory.api.base import Endpoint, documented
@@ -72,6 +72,9 @@ def _restore(export: Export, caller: Caller, pal_id: str, tag: str) -> Store:
     head = export.store
     if caller.may_name(pal_id) and not pals_visible_to(caller).filter(public_id=pal_id).exists():
         create_pal(caller.account, pal_id, name=head.pal_name, preset=head.role, actor=caller.actor)
+    if head.participant and not has_every_pal_of(caller, tag or head.participant.tag):
+        # Either would open what other PALs know of the person.
+        head.participant.email = head.participant.phone = ""
     store = import_store(pal_to_write(caller, pal_id), export, tag=tag, actor=caller.actor)
     if caller.pal_ids is None:
         restore_former_tags(store, head.participant)

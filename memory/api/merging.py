@@ -45,7 +45,7 @@ class MergeResult(serializers.Serializer):
         help_text="The tags were one person already, so nothing changes."
     )
     details = serializers.DictField(
-        child=serializers.CharField(allow_blank=True), help_text="The merged name, email and timezone."
+        child=serializers.CharField(allow_blank=True), help_text="The merged name, email, phone and timezone."
     )
     stores = MergedStore(many=True, help_text="One for each PAL that knows from_tag.")
 

@@ -21,6 +21,12 @@ class WhichParticipant(serializers.Serializer):
 class ParticipantDetails(serializers.Serializer):
     name = Text(required=False, allow_blank=True, allow_null=True)
     email = serializers.EmailField(required=False, allow_blank=True, allow_null=True, max_length=254)
+    phone = Text(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="In E.164. Inbound callers are known by it. Left out, it stays as it was.",
+    )
     timezone = Zone(required=False, allow_blank=True, allow_null=True)
 
 
@@ -28,6 +34,7 @@ class Participant(serializers.Serializer):
     participant_tag = serializers.CharField(source="tag")
     name = serializers.CharField(allow_blank=True)
     email = serializers.CharField(allow_blank=True)
+    phone = serializers.CharField(allow_blank=True)
     timezone = serializers.CharField(allow_blank=True)
     former_tags = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="Only if tags were merged into this one."
@@ -51,7 +58,7 @@ class ParticipantView(Endpoint):
     def put(self, request: Request) -> Response:
         caller, tag = self.caller, self._tag()
         caller.require(Power.RUN)
-        # The address opens the memory center for every PAL that knows the person.
+        # The address and the number open what every PAL knows of the person.
         require_every_pal_of(caller, tag)
         details = {name: value or "" for name, value in self.body(ParticipantDetails).items()}
         return Response(

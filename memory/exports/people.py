@@ -19,6 +19,7 @@ def export_participant(participant: Participant, *, actor: Actor) -> bytes:
         "former_tags": participant.former_tags,
         "name": participant.name,
         "email": participant.email,
+        "phone": participant.phone,
         "timezone": participant.timezone,
     }
     content = BytesIO()

@@ -49,7 +49,8 @@ def screen_reasons_in_groups(store_ids: Sequence[UUID]) -> None:
         going: set[str] = set()
         for model in (ProfileFact, TimelineEvent):
             going |= _specific_terms(model.objects.filter(theirs).values_list("text", flat=True))
-        for details in Participant.objects.filter(stores__in=store_ids).values_list("tag", "name", "email"):
+        people = Participant.objects.filter(stores__in=store_ids)
+        for details in people.values_list("tag", "name", "email", "phone"):
             going.update(content_terms(" ".join(details)))
         _drop(flag for flag in flags if _speaks_of(going, flag))
 

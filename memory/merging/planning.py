@@ -14,7 +14,7 @@ from memory.merging.interleaving import Interleaving, interleave
 from memory.merging.removals import Removals, plan_removals
 from memory.models import Participant, Store
 
-DETAILS = ("name", "email", "timezone")
+DETAILS = ("name", "email", "phone", "timezone")
 
 
 @dataclass

@@ -11,7 +11,14 @@ from memory.models.conversations import Conversation, Delivery, Turn
 from memory.models.documents import CrawlLimits, Document, DocumentCallback, DocumentPiece
 from memory.models.imports import Import, ImportReceipt, ImportRecord, UploadChunk
 from memory.models.index import Passage
-from memory.models.integrations import CallbackReceipt, Connection, ToolUsage, Webhook, WebhookDelivery
+from memory.models.integrations import (
+    CallbackReceipt,
+    Connection,
+    InboundCall,
+    ToolUsage,
+    Webhook,
+    WebhookDelivery,
+)
 from memory.models.knowledge import DocumentDelivery, DocumentPassage, Posting, Segment
 from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
 from memory.models.review import Flag
@@ -47,6 +54,7 @@ __all__ = [
     "Import",
     "ImportReceipt",
     "ImportRecord",
+    "InboundCall",
     "KeyUsage",
     "Membership",
     "OffLimitsTopic",

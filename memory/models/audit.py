@@ -39,6 +39,8 @@ class Audit(models.TextChoices):
     PAL_CHANGED = "pal.changed", "PAL Changed"
     PAL_CONNECTED = "pal.connected", "PAL Connected"
     PAL_DISCONNECTED = "pal.disconnected", "PAL Disconnected"
+    INBOUND_TURNED_ON = "pal.inbound_turned_on", "Inbound Calls Turned On"
+    INBOUND_TURNED_OFF = "pal.inbound_turned_off", "Inbound Calls Turned Off"
     PAL_ERASED = "pal.erased", "PAL Erased"
     PARTICIPANT_CHANGED = "participant.changed", "Person's Details Changed"
     PARTICIPANT_EXPORTED = "participant.exported", "Person's Data Downloaded"

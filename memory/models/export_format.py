@@ -15,6 +15,7 @@ from memory.language.timezones import zone_named
 from memory.roles import PRESET_NAMES
 from memory.text.cleaning import storable
 from memory.text.metadata import size_of, storable_metadata
+from memory.text.phones import E164
 
 FORMAT = "throughline.store"
 VERSION = 2
@@ -68,6 +69,7 @@ class ParticipantRecord(BaseModel):
     tag: Tag
     name: Name = ""
     email: Annotated[str, Field(max_length=254), AfterValidator(storable)] = ""
+    phone: Annotated[str, Field(pattern=rf"^({E164})?$")] = ""
     timezone: Zone = ""
     former_tags: list[Tag] = []
 

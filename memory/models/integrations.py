@@ -12,7 +12,7 @@ from memory.models.tenancy import Account, Pal
 
 
 class Connection(models.Model):
-    """A platform that may post a PAL's finished calls."""
+    """A platform that may post a PAL's finished calls, and ask for the memory of someone who is calling."""
 
     class Platform(models.TextChoices):
         VAPI = "vapi"
@@ -23,11 +23,29 @@ class Connection(models.Model):
     platform = models.CharField(max_length=20, choices=Platform)
     encrypted_secret = models.TextField()
     set_at = models.DateTimeField(default=now)
+    # Whether callers are known by their number.
+    inbound = models.BooleanField(default=False, db_default=False)
+    # Vapi has to be told which assistant takes an inbound call.
+    assistant_id = models.CharField(max_length=200, blank=True, default="", db_default="")
+    # The agent's own variables, which ElevenLabs wants in every answer beside ours.
+    variables = models.JSONField(default=dict, db_default={}, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["pal", "platform"], name="one_connection_per_platform")
         ]
+
+
+class InboundCall(models.Model):
+    """Marks a conversation that a platform's inbound webhook started. The caller's number is not kept."""
+
+    conversation = models.OneToOneField(
+        Conversation, models.CASCADE, primary_key=True, related_name="inbound_call"
+    )
+    # The id by which the platform reported the end of the call. Empty until it has.
+    reported_as = models.CharField(max_length=200, blank=True, db_index=True)
+    # Someone has said who is calling, which outranks the number and the tag that the platform sends back.
+    identified = models.BooleanField(default=False)
 
 
 class CallbackReceipt(models.Model):
@@ -38,6 +56,9 @@ class CallbackReceipt(models.Model):
         # An event other than the end of a call.
         IGNORED = "ignored"
         REFUSED = "refused"
+        # An inbound call that was given its context, and one that had to go through without.
+        ANSWERED = "answered"
+        NO_CONTEXT = "no_context"
 
     pal = models.ForeignKey(Pal, models.CASCADE, related_name="callback_receipts", db_index=False)
     # Empty for the `callback_url` of one conversation.

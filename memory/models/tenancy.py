@@ -153,6 +153,8 @@ class Participant(models.Model):
     tag = models.CharField(max_length=200)
     name = models.CharField(max_length=200, blank=True)
     email = models.EmailField(blank=True)
+    # In E.164. Not unique: people share phones.
+    phone = models.CharField(max_length=16, blank=True, default="", db_default="")
     timezone = models.CharField(max_length=64, blank=True)
     # One of the invented people that a first start brings.
     is_demo = models.BooleanField(default=False, db_default=False)
@@ -170,7 +172,7 @@ class Participant(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["account", "tag"], name="one_participant_per_tag"),
             models.CheckConstraint(
-                condition=models.Q(merged_into=None) | models.Q(name="", email="", timezone=""),
+                condition=models.Q(merged_into=None) | models.Q(name="", email="", phone="", timezone=""),
                 name="former_tag_has_no_details",
             ),
             models.CheckConstraint(condition=~models.Q(tag=""), name="participant_has_a_tag"),
@@ -180,6 +182,7 @@ class Participant(models.Model):
             models.Index("account", last_word_key("tag"), "id", name="people_by_end_of_tag"),
             models.Index("account", folded_key("name"), "id", name="people_by_name"),
             models.Index("account", last_word_key("name"), "id", name="people_by_surname"),
+            models.Index(fields=["account", "phone"], condition=~models.Q(phone=""), name="people_by_phone"),
             # With no list of pending entries, which every search would have to read through.
             GinIndex(
                 fields=["search_text"],
@@ -188,6 +191,11 @@ class Participant(models.Model):
                 name="people_by_any_part",
             ),
         ]
+
+    @property
+    def shares_phone(self) -> bool:
+        others = Participant.objects.filter(account=self.account_id, phone=self.phone).exclude(id=self.id)
+        return bool(self.phone) and others.exists()
 
     @property
     def former_tags(self) -> list[str]:

@@ -97,6 +97,7 @@ def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
     )
     return {
         "recorded_name": recorded_name(store, served),
+        "known_by_phone": _is_known_by_phone(store),
         "sections": [
             BeliefSection(titles[key], found, f"section-{key}") for key, found in by_key.items() if found
         ],
@@ -105,3 +106,10 @@ def profile_of(store: Store, beliefs: Sequence[Belief]) -> dict[str, Any]:
             _("No longer true"), [belief for belief in facts if not belief.current], "past"
         ),
     }
+
+
+def _is_known_by_phone(store: Store) -> bool:
+    person = store.participant
+    if not (person and person.phone) or person.shares_phone:
+        return False
+    return store.pal.connections.filter(inbound=True).exists()

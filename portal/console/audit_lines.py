@@ -36,6 +36,9 @@ CHOICES = {
 # The fields that a count named `changed_<field>` can stand for, where the field's name would not do.
 FIELDS = {
     "email": gettext_lazy("e-mail address"),
+    "phone": gettext_lazy("phone number"),
+    "assistant_id": gettext_lazy("Vapi assistant"),
+    "variables": gettext_lazy("variables of inbound calls"),
     "timezone": gettext_lazy("time zone"),
     "overrides": gettext_lazy("role"),
     "document_ids": gettext_lazy("documents"),

@@ -1,6 +1,7 @@
 """Finding people and stores by any part of a name, an e-mail address or a tag, whatever its case and accents.
 
-The likeliest matches come first. Each way of matching reads one index and stops when it has enough.
+A whole phone number finds them too. The likeliest matches come first. Each way of matching reads one index
+and stops when it has enough.
 """
 
 import re
@@ -13,6 +14,7 @@ from django.db.models.functions import Coalesce, Collate
 
 from memory.models import Account, Conversation, Participant, Store
 from memory.models.tenancy import Fold, folded_key, last_word_key, prefix_key
+from memory.text.phones import international
 
 Row = TypeVar("Row", bound=Model)
 
@@ -64,6 +66,8 @@ def _people_matching(rows: QuerySet[Row], words: str, person: str = "") -> Itera
     """`person` is the path from a row to its participant."""
     tag, name, order = f"{person}tag", f"{person}name", (f"{person}id", "id")
     yield _beginning(rows, prefix_key(tag), prefix_key, words).order_by("key", *order)
+    if phone := international(words):
+        yield rows.filter(**{f"{person}phone": phone}).order_by(*order)
     for key in (folded_key(name), last_word_key(name), last_word_key(tag)):
         yield _beginning(rows, key, folded_key, words).order_by("key", *order)
     # Ids are random, so for a common word a walk in their order soon has enough, wherever it sorts.

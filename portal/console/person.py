@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
@@ -11,14 +12,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory.access.gates import Caller, Power
 from memory.actions.erasure import count_contents, erase_participant
+from memory.actions.pals import set_phone
 from memory.actions.stores import pause_participant
 from memory.exports.people import export_participant
 from memory.models import Participant, Store
 from memory.shares import EXPORTS, SCANS
-from portal.common.forms import bind
+from portal.common.forms import bind, refusals_on
 from portal.common.http import paginate, render_dialog
 from portal.console.access import access_person
 from portal.console.audit_lines import audit_lines
@@ -31,6 +34,15 @@ from portal.templatetags.ui import counts_in_words
 STORES_SHOWN = 10
 GROUPS_SHOWN = 20
 ENTRIES_SHOWN = 10
+
+
+class PhoneForm(forms.Form):
+    phone = forms.CharField(
+        label=gettext_lazy("Phone number"),
+        help_text=gettext_lazy("With + and the country code, such as +1 415 555 0123. Empty removes it."),
+        required=False,
+        widget=forms.TelInput({"autocomplete": "off"}),
+    )
 
 
 @console_view(get=Power.READ)
@@ -71,6 +83,19 @@ def reason(request: HttpRequest, caller: Caller, person_id: UUID) -> HttpRespons
     for visit in waiting:
         visit.open(form.cleaned_data["reason"])
     return redirect("console:person", person.id)
+
+
+@console_view(get=Power.RUN, post=Power.RUN)
+def phone(request: HttpRequest, caller: Caller, person_id: UUID) -> HttpResponse:
+    person = access_person(caller, person_id)
+    back = reverse("console:person", args=[person.id])
+    form = bind(PhoneForm, request, initial={"phone": person.phone})
+    if form.is_valid():
+        with refusals_on(form):
+            saved = set_phone(person, form.cleaned_data["phone"], actor=caller.actor).phone
+            messages.success(request, _("The number is saved.") if saved else _("They have no number now."))
+            return redirect(back)
+    return render_dialog(request, "console/people/phone.html", title=_("Phone number"), back=back, form=form)
 
 
 @console_view(post=Power.PAUSE)

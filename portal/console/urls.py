@@ -26,6 +26,7 @@ urlpatterns = [
     path("console/people", people.people, name="people"),
     path("console/people/<uuid:person_id>", person.person, name="person"),
     path("console/people/<uuid:person_id>/reason", person.reason, name="person_reason"),
+    path("console/people/<uuid:person_id>/phone", person.phone, name="person_phone"),
     path("console/people/<uuid:person_id>/pause", person.pause, name="person_pause"),
     path("console/people/<uuid:person_id>/download", person.download, name="person_download"),
     path("console/people/<uuid:person_id>/erase", person.erase, name="person_erase"),

@@ -56,6 +56,7 @@ def test_a_participants_zone_decides_what_yesterday_was(acme, anna):
     details = {"name": "Anna Example", "email": "anna@example.com", "timezone": "Pacific/Auckland"}
     assert acme.get("/v2/participants", participant_tag="nobody").status_code == 404
     ok(acme.put("/v2/participants", details, participant_tag="anna"))
-    assert ok(acme.get("/v2/participants", participant_tag="anna")) == {"participant_tag": "anna", **details}
+    shown = ok(acme.get("/v2/participants", participant_tag="anna"))
+    assert shown == {"participant_tag": "anna", "phone": "", **details}
     anna.talk("I adopted a tortoise yesterday.", at="2024-03-14T20:00:00Z")
     assert anna.event("tortoise")["starts_on"] == "2024-03-14"

@@ -36,7 +36,8 @@ OWN_COLUMNS = {
     "worked out anew": """Store.revision Store.clearing Store.needs_upkeep Store.former_ids
         Participant.search_text""",
     "the target's": "Store.id Store.lot Store.created_at Participant.id Participant.tag",
-    "the target's, or else the source's": "Participant.name Participant.email Participant.timezone",
+    "the target's, or else the source's": """Participant.name Participant.email Participant.phone
+        Participant.timezone""",
     "the same on both sides": "Store.group_tag Store.learning Participant.is_demo",
 }
 

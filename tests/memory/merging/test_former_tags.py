@@ -57,7 +57,7 @@ def test_details_are_the_kept_tags_with_its_gaps_filled(acme, anna, guest):
     ok(acme.put("/v2/participants", {"name": "Anna", "email": "anna@example.com"}, participant_tag="anna"))
     assert preview(acme)["dropped_details"] == {"name": "Guestling"}
     details = merge(acme)["details"]
-    assert details == {"name": "Anna", "email": "anna@example.com", "timezone": "Europe/Oslo"}
+    assert details == {"name": "Anna", "email": "anna@example.com", "phone": "", "timezone": "Europe/Oslo"}
     assert ok(participant(acme, "guest-7")) == {
         "participant_tag": "anna",
         "former_tags": ["guest-7"],
