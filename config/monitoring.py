@@ -16,7 +16,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from consolidation.health import backlog
+from consolidation.health import backlog, document_backlog
 
 REQUEST_SECONDS = Histogram(
     "throughline_request_seconds",
@@ -39,6 +39,18 @@ class BacklogCollector(Collector):
             "throughline_oldest_due_run_seconds",
             "How long the oldest due run has waited.",
             value=work.oldest_due_seconds,
+        )
+        loads = document_backlog()
+        documents = GaugeMetricFamily(
+            "throughline_documents", "Documents that are not ready.", labels=["state"]
+        )
+        for state, count in {"due": loads.due, "running": loads.running, "failed": loads.failed}.items():
+            documents.add_metric([state], count)
+        yield documents
+        yield GaugeMetricFamily(
+            "throughline_oldest_due_document_seconds",
+            "How long the oldest due document has waited.",
+            value=loads.oldest_due_seconds,
         )
 
 
@@ -67,7 +79,7 @@ def readiness(request: HttpRequest) -> HttpResponse:
     """Still 200 when the workers are behind: taking web servers out of service would not help them."""
     work = backlog()
     status = "behind" if work.oldest_due_seconds > BEHIND_SECONDS else "ok"
-    return JsonResponse({"status": status, "runs": asdict(work)})
+    return JsonResponse({"status": status, "runs": asdict(work), "documents": asdict(document_backlog())})
 
 
 @require_safe

@@ -24,7 +24,8 @@ from config.locks import claim_data_folder
 from config.postgresql.base import SUPERVISED, local_server
 from config.task_queue import any_task_waiting, heartbeat
 from consolidation.health import backlog
-from memory.db.queue import wake_workers
+from memory.db.queue import wake_for_documents, wake_workers
+from memory.models import Document
 
 logger = logging.getLogger(__name__)
 
@@ -234,17 +235,19 @@ class Workers(Program):
         os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + self.NICENESS)
 
     def responds(self) -> bool:
-        _wake_for_due_runs()
+        _wake_for_due_work()
         beat = heartbeat().stat().st_mtime_ns if heartbeat().exists() else None
         last, self._last_beat = self._last_beat, beat
         return beat != last
 
 
-def _wake_for_due_runs() -> None:
-    """Replace a wake-up that died with its cluster, sooner than the minutely sweep would."""
+def _wake_for_due_work() -> None:
+    """Replace a wake-up that died with its cluster or its loader, sooner than the minutely sweep would."""
     with suppress(db.Error):
         if backlog().due and not any_task_waiting():
             wake_workers()
+        if Document.objects.due().exists() and not any_task_waiting():
+            wake_for_documents()
     # Reconnect each time: connecting has a time limit, but a query to a frozen server would hang.
     db.connection.close()
 

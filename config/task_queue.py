@@ -33,6 +33,8 @@ EVERY_MINUTES = {
     "consolidation.tasks.sweep": 1,
     "consolidation.tasks.expire": 10,
     "memory.imports.uploads.start_importer": 1,
+    "memory.documents.worker.start_loader": 1,
+    "memory.integrations.document_callbacks.start_sender": 1,
     "memory.webhooks.sending.send_due": 1,
     "memory.webhooks.sending.prune_log": 24 * 60,
 }

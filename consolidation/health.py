@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 
-from memory.models import ConsolidationRun
+from memory.models import ConsolidationRun, Document
 from memory.providers.errors import CAUSES as MODEL_CAUSES
 
 CAUSES = {
@@ -47,6 +47,13 @@ def backlog() -> Backlog:
     return Backlog(
         due["count"], others["running"], others["failed"], (now - (due["oldest"] or now)).total_seconds()
     )
+
+
+def document_backlog() -> Backlog:
+    now, documents = timezone.now(), Document.objects
+    due = documents.due().aggregate(count=Count("id"), oldest=Min("due_at"))
+    running, failed = documents.in_hand().count(), documents.filter(status=Document.Status.ERROR).count()
+    return Backlog(due["count"], running, failed, max((now - (due["oldest"] or now)).total_seconds(), 0))
 
 
 def cause_of(code: str) -> str:

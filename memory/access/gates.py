@@ -29,6 +29,7 @@ from memory.models import (
     TimelineEvent,
     Webhook,
 )
+from memory.models.documents import DocumentQuerySet
 from memory.models.stores import StoreQuerySet
 from memory.models.tenancy import person_with_tag
 
@@ -107,7 +108,7 @@ def webhooks_visible_to(caller: Caller) -> QuerySet[Webhook]:
     return caller.account.webhooks.all() if caller.pal_ids is None else Webhook.objects.none()
 
 
-def documents_visible_to(caller: Caller) -> QuerySet[Document]:
+def documents_visible_to(caller: Caller) -> DocumentQuerySet:
     """Documents belong to the account, so a key that is limited to some PALs may read and attach them all."""
     return caller.account.documents.all()
 

@@ -17,6 +17,7 @@ from memory import limits
 from memory.access.actors import Actor
 from memory.access.addresses import DOCUMENTS, checked_url
 from memory.actions.audit import changed_fields, record
+from memory.db.queue import wake_for_documents
 from memory.db.transactions import atomic, lock_rows, reload
 from memory.errors import Busy, Conflict, Missing, OverLimit, Refused, TooLarge
 from memory.models import Account, Audit, Conversation, CrawlLimits, Document, Pal
@@ -24,8 +25,7 @@ from memory.text.cleaning import clean, one_line, shorten
 
 Status = Document.Status
 
-LOADER = "memory.documents.worker.start_loader"
-CALLBACK_SENDER = "memory.integrations.document_callbacks.send_due"
+CALLBACK_SENDER = "memory.integrations.document_callbacks.start_sender"
 
 PIECE_BYTES = 1024 * 1024
 RECRAWL_WAIT = timedelta(hours=1)
@@ -121,7 +121,6 @@ def change_document(
 @atomic
 def recrawl_document(document: Document, crawl: CrawlLimits | None = None, *, actor: Actor) -> Document:
     """`crawl` holds for this run alone. The present passages are served until the new ones are ready."""
-    reload(document.account, "account", lock=True)
     reload(document, "document", lock=True)
     config = crawl._asdict() if crawl else document.crawl_config
     if not document.url:
@@ -146,7 +145,23 @@ def recrawl_document(document: Document, crawl: CrawlLimits | None = None, *, ac
         document, Status.RECRAWLING, latest_crawl_config=config, recrawl_asked_at=now, due_at=now, attempts=0
     )
     record(document.account_id, Audit.DOCUMENT_RECRAWLED, actor=actor, target=document)
-    wake(LOADER)
+    wake_for_documents()
+    return document
+
+
+@atomic
+def retry_document(document: Document, *, actor: Actor) -> Document:
+    """Load a document that ended in an error once more: from the file that was kept, or from its URL."""
+    reload(document, "document", lock=True)
+    if document.status != Status.ERROR:
+        raise Conflict("Only a document that ended in an error can be tried again.", code="not_failed")
+    if document.latest_crawl_config:
+        return recrawl_document(document, CrawlLimits(**document.latest_crawl_config), actor=actor)
+    if document.url:
+        drop_file(document)
+    set_status(document, Status.STARTED, due_at=timezone.now(), attempts=0)
+    record(document.account_id, Audit.DOCUMENT_RETRIED, actor=actor, target=document)
+    wake_for_documents()
     return document
 
 
@@ -179,6 +194,11 @@ def save_file(document: Document, file: IO[bytes], file_name: str, media_type: s
     update_document(document, file_name=file_name, media_type=media_type[: limits.NAME_CHARACTERS], size=size)
 
 
+def drop_file(document: Document) -> None:
+    document.pieces.all().delete()
+    update_document(document, file_name="", media_type="", size=0)
+
+
 def update_document(document: Document, **values: Any) -> None:
     values["updated_at"] = timezone.now()
     for field, value in values.items():
@@ -204,6 +224,8 @@ def _queue_callback(document: Document) -> None:
         "error_advice": document.error_advice or None,
         "updated_at": document.updated_at.isoformat(),
     }
+    # One that is waiting for another try is out of date now, and would hold this one up.
+    document.callbacks.filter(attempts__gt=0).delete()
     document.callbacks.create(body=body)
     wake(CALLBACK_SENDER)
 
@@ -224,7 +246,7 @@ def _add(
     )
     record(account, Audit.DOCUMENT_ADDED, actor=actor, target=document)
     _queue_callback(document)
-    wake(LOADER)
+    wake_for_documents()
     return document
 
 

@@ -165,7 +165,10 @@ def erase_pal(pal: Pal, *, actor: Actor) -> None:
 @atomic
 def erase_account(account: Account, *, actor: Actor) -> None:
     """Everything goes, the audit log too, so nothing records this."""
+    # Before the account: a loader holds its document, and checks its keys to the account as it commits.
+    lock_rows(account.documents.all())
     _lock_owner(account, "account", account.stores.all(), account.conversations.filter(store=None))
+    lock_rows(account.documents.all(), deleting=True)
     _erase_stores(account, account.stores.all(), actor)
     Account.objects.filter(id=account.id).delete()
     AuditEntry.objects.filter(account_id=account.id).delete()

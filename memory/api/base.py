@@ -29,6 +29,7 @@ Shape = type[serializers.Serializer]
 class Error(serializers.Serializer):
     error = serializers.CharField(help_text="A sentence that names the cause.")
     code = serializers.CharField()
+    message = serializers.CharField(required=False, help_text="`error` again, in a document's 401 or 404.")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         at_fault = serializers.DictField(
@@ -111,7 +112,7 @@ class Endpoint(APIView):
     def body(self, shape: Shape) -> dict[str, Any]:
         if not isinstance(self.request.data, dict):
             raise Refused("The body must be a JSON object.")
-        return _validated(shape, dict(self.request.data))
+        return validated(shape, dict(self.request.data))
 
     def query(self, shape: Shape) -> dict[str, Any]:
         given = self.request.query_params
@@ -119,7 +120,7 @@ class Endpoint(APIView):
             name for name, field in shape._declared_fields.items() if isinstance(field, serializers.ListField)
         )
         # As a plain dict, because DRF takes an empty form value for one that was left out.
-        return _validated(shape, {**given.dict(), **{n: given.getlist(n) for n in lists if n in given}})
+        return validated(shape, {**given.dict(), **{n: given.getlist(n) for n in lists if n in given}})
 
     def paged(
         self, rows: QuerySet[Any] | Sequence[Any], shape: Shape, given: dict[str, Any], **context: Any
@@ -136,7 +137,7 @@ def one_page(rows: QuerySet[Any] | Sequence[Any], given: dict[str, Any]) -> tupl
     return page, len(page) if whole else rows.count() if isinstance(rows, QuerySet) else len(rows)
 
 
-def _validated(shape: Shape, data: dict[str, Any]) -> dict[str, Any]:
+def validated(shape: Shape, data: dict[str, Any]) -> dict[str, Any]:
     return dict(shared(shape).run_validation(data))
 
 

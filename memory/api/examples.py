@@ -45,5 +45,14 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
         "With the number that they call from": {"name": "Ana", "phone": "+14155550123"},
     },
     "TagsToMerge": {"A guest who has signed up": {"from_tag": "guest-17", "into_tag": "ana"}},
+    "NewDocument": {
+        "Text": {"text": "# Returns\n\nYou can return anything within 30 days.", "tags": ["policies"]},
+        "A site": {"document_url": "https://docs.example/", "crawl": {"depth": 2, "max_pages": 20}},
+    },
+    "DocumentChange": {"A name and tags": {"document_name": "Returns policy", "tags": ["policies"]}},
+    "RecrawlOptions": {
+        "With its own limits": {"crawl": {"depth": 3, "max_pages": 50}},
+        "As it was added": {},
+    },
     "NewWebhook": {"For every event": {"url": "https://app.example/hooks/throughline"}},
 }

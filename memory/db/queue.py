@@ -34,6 +34,10 @@ def wake_for_upkeep() -> None:
     wake("consolidation.tasks.keep_up")
 
 
+def wake_for_documents() -> None:
+    wake("memory.documents.worker.start_loader")
+
+
 def queue_learning(conversation: Conversation, stores: list[Store], *, bulk: bool = False) -> None:
     """One run for each store. One that is waiting or has failed starts afresh, and keeps what it has cost."""
     # Locked, or a worker could claim one in between and go on from the transcript as it was.

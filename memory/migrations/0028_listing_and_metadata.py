@@ -5,41 +5,53 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('memory', '0027_documents'),
+        ("memory", "0027_documents"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='conversation',
-            name='metadata',
+            model_name="conversation",
+            name="metadata",
             field=models.JSONField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='conversation',
-            name='topic',
-            field=models.TextField(blank=True, db_default='', default=''),
+            model_name="conversation",
+            name="topic",
+            field=models.TextField(blank=True, db_default="", default=""),
         ),
         migrations.AlterField(
-            model_name='conversation',
-            name='pal',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='conversations', to='memory.pal'),
+            model_name="conversation",
+            name="pal",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="conversations",
+                to="memory.pal",
+            ),
         ),
         migrations.AddIndex(
-            model_name='conversation',
-            index=models.Index(fields=['account', '-started_at'], name='conversations_of_an_account'),
+            model_name="conversation",
+            index=models.Index(fields=["account", "-started_at"], name="conversations_of_an_account"),
         ),
         migrations.AddIndex(
-            model_name='conversation',
-            index=models.Index(fields=['pal', '-started_at'], name='conversations_of_a_pal'),
+            model_name="conversation",
+            index=models.Index(fields=["pal", "-started_at"], name="conversations_of_a_pal"),
         ),
         migrations.AddIndex(
-            model_name='conversation',
-            index=models.Index(condition=models.Q(('status', 'consolidated'), _negated=True), fields=['account', 'status', '-started_at'], name='conversations_by_status'),
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("status", "consolidated"), _negated=True),
+                fields=["account", "status", "-started_at"],
+                name="conversations_by_status",
+            ),
         ),
         migrations.AddIndex(
-            model_name='conversation',
-            index=models.Index(condition=models.Q(('metadata__isnull', False)), fields=['pal', 'received_at'], name='metadata_by_age'),
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("metadata__isnull", False)),
+                fields=["pal", "received_at"],
+                name="metadata_by_age",
+            ),
         ),
     ]

@@ -126,6 +126,7 @@ class Audit(models.TextChoices):
     DOCUMENT_ADDED = "document.added"
     DOCUMENT_CHANGED = "document.changed"
     DOCUMENT_RECRAWLED = "document.recrawled", "Document Recrawl Started"
+    DOCUMENT_RETRIED = "document.retried", "Document Tried Again"
     DOCUMENT_LOADED = "document.loaded"
     DOCUMENT_FAILED = "document.failed"
     DOCUMENT_DELETED = "document.deleted"

@@ -1,7 +1,9 @@
 """The Knowledge Base's documents, their files, and the status callbacks that wait to be sent."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -15,6 +17,26 @@ class CrawlLimits(NamedTuple):
     # How many links are followed from the first page.
     depth: int = 2
     max_pages: int = 10
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def matching(
+        self, name_or_id: str = "", *, status: str = "", tags: Sequence[str] = ()
+    ) -> "DocumentQuerySet":
+        """What is left out matches every document. One of the tags is enough."""
+        wanted = Q(name__icontains=name_or_id)
+        with suppress(ValueError):
+            wanted |= Q(id=UUID(name_or_id))
+        if status:
+            wanted &= Q(status=status)
+        return self.filter(wanted & Q(tags__overlap=tags) if tags else wanted)
+
+    def due(self) -> "DocumentQuerySet":
+        """Those that wait for a worker. One whose lease has run out has lost its own, and is due again."""
+        return self.filter(status__in=Document.UNFINISHED, due_at__lte=now())
+
+    def in_hand(self) -> "DocumentQuerySet":
+        return self.filter(status__in=Document.UNFINISHED, due_at__gt=now(), lease__isnull=False)
 
 
 class Document(models.Model):
@@ -72,6 +94,8 @@ class Document(models.Model):
     lease = models.UUIDField(null=True, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
 
+    objects = DocumentQuerySet.as_manager()
+
     class Meta:
         indexes = [
             models.Index(fields=["account", "created_at"], name="documents_in_order"),
@@ -90,6 +114,11 @@ class Document(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.status in self.UNFINISHED
+
+    @property
+    def shown_crawl_config(self) -> dict[str, int] | None:
+        """A recrawl's own limits show only while it runs."""
+        return self.latest_crawl_config if self.is_unfinished else self.crawl_config
 
 
 class DocumentPiece(models.Model):

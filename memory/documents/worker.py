@@ -1,0 +1,77 @@
+"""The loaders: processes of low priority that load documents for as long as any are due.
+
+They are not the workers themselves, which a long document would keep from runs, screening and webhooks.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import Error, connection
+
+from config.locks import try_lock
+from memory.actions.document_loads import LEASE, Lease, LeaseLost, claim_document, renew, waiting
+from memory.db.queue import task
+from memory.documents.loading import load
+
+# For each of a machine's loaders, whether it fetches URLs. Slow sites can then never hold up an upload.
+FETCHES = (False, True, True)
+# Added to the workers' own.
+NICENESS = 5
+POLL_SECONDS = 0.25
+
+
+@task
+def start_loader() -> None:
+    """Start one more, if there is a document for it and its place is free."""
+    for place, fetches in enumerate(FETCHES):
+        if waiting(urls=fetches).exists() and (lock := try_lock(settings.DATA_DIR / f"loader-{place}.lock")):
+            # The loader inherits the lock, and so has its place from before it has started until it ends.
+            with lock:
+                loader = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "config", "loaddocuments", "--linger=10"]
+                    + ([] if fetches else ["--no-urls"]),
+                    env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                    stdin=subprocess.DEVNULL,
+                    pass_fds=[lock.fileno()],
+                )
+            threading.Thread(target=loader.wait, daemon=True).start()
+            os.setpriority(os.PRIO_PROCESS, loader.pid, os.getpriority(os.PRIO_PROCESS, 0) + NICENESS)
+            return
+
+
+def load_documents(*, urls: bool = True, linger: float = 0) -> None:
+    """Until none has been due for `linger` seconds. Starting a loader takes longer than most documents do."""
+    idle_since = time.monotonic()
+    while True:
+        if lease := claim_document(urls=urls):
+            with _renewing(lease):
+                load(lease)
+            idle_since = time.monotonic()
+        elif time.monotonic() - idle_since >= linger:
+            return
+        else:
+            time.sleep(POLL_SECONDS)
+
+
+@contextmanager
+def _renewing(lease: Lease) -> Iterator[None]:
+    """From a thread, since one step, such as a request to a slow server, can outlast the lease."""
+    done = threading.Event()
+
+    def keep_renewing() -> None:
+        while not done.wait(LEASE.total_seconds() / 4):
+            with suppress(Error, LeaseLost):
+                renew(lease)
+            connection.close()
+
+    threading.Thread(target=keep_renewing, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
