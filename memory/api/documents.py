@@ -86,7 +86,7 @@ class RecrawlOptions(serializers.Serializer):
     crawl = Crawl(help_text="For this run alone.", **_OPTIONAL)
 
 
-class DocumentQuery(serializers.Serializer):
+class DocumentFilters(serializers.Serializer):
     limit = serializers.IntegerField(min_value=1, max_value=LARGEST_PAGE, default=10)
     page = serializers.IntegerField(min_value=0, max_value=10_000_000, default=0, help_text="From 0.")
     sort = serializers.ChoiceField(
@@ -179,9 +179,9 @@ class DocumentList(DocumentEndpoint):
         else:
             super().refuse_length(length)
 
-    @documented("List documents", query=DocumentQuery, answers={200: DocumentPage})
+    @documented("List documents", query=DocumentFilters, answers={200: DocumentPage})
     def get(self, request: Request) -> Response:
-        given = self.query(DocumentQuery)
+        given = self.query(DocumentFilters)
         rows = documents_visible_to(self.caller).matching(
             given["name_or_uuid"], status=given["status"], tags=_split(given["tags"])
         )

@@ -21,7 +21,9 @@ def test_a_loader_killed_with_its_workers_halfway_through_a_document_loses_nothi
     # In place of waiting for the lease to run out.
     service.sql("UPDATE memory_document SET due_at = now()")
     eventually(lambda: runtime.call("GET", path).json()["status"] == "ready", 150)
-    assert service.sql("SELECT count(*), count(DISTINCT text) FROM memory_documentpassage") == [(RULES, RULES)]
+    assert service.sql("SELECT count(*), count(DISTINCT text) FROM memory_documentpassage") == [
+        (RULES, RULES)
+    ]
     hits = runtime.call("POST", "/v2/documents/search", {"query": "rule 271"}).json()["data"]
     assert hits[0]["heading"] == "Rule 271"
     runtime.await_learned(runtime.hand_over())

@@ -37,6 +37,7 @@ def real_ids(acme, anna):
         "event_id": anna.event("board")["event_id"],
         "topic_id": anna.off_limits("politics")["id"],
         "webhook_id": ok(acme.post("/v2/webhooks", {"url": "https://hooks.invalid/"}))["webhook_id"],
+        "document_id": ok(acme.post("/v2/documents", {"text": "We sell honey."}))["document_id"],
         "token": call.started["callback_url"].rpartition("/")[2],
         "platform": "retell",
         "name": "memory_search",

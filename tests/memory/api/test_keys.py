@@ -58,6 +58,7 @@ def targets(anna):
         "item_id": anna.fact("teapots")["fact_id"],
         "event_id": anna.event("board")["event_id"],
         "webhook_id": str(anna.api.account.webhooks.create(url="https://hooks.example", events=[]).id),
+        "document_id": ok(anna.api.post("/v2/documents", {"text": "We sell teapots."}))["document_id"],
         "topic_id": anna.off_limits("religion")["id"],
     }
     named = [(method, path) for method, path in routes() if "<" in path]
@@ -74,7 +75,7 @@ def targets(anna):
 
 def everything(anna):
     export = ok(anna.api.get(f"{anna.url}/export")) | {"exported_at": None}
-    return export, ok(anna.api.get("/v2/pals")), ok(anna.api.get("/v2/pals/guide/pinned"))
+    return export, [ok(anna.api.get(f"/v2/{path}")) for path in ("pals", "pals/guide/pinned", "documents")]
 
 
 def test_another_accounts_key_gets_nothing_from_any_route(anna, rival, targets):
@@ -92,7 +93,10 @@ def test_another_accounts_key_gets_nothing_from_any_route(anna, rival, targets):
 
 def test_a_key_limited_to_other_pals_gets_nothing_either(anna, targets):
     limited, before = anna.api.with_key("admin", ["other"]), everything(anna)
-    assert {limited.request(method, path, BODY).status_code for method, path in targets} == {404}
+    for method, path in targets:
+        # Documents are the whole account's: any of its keys may read them.
+        expected = 404 if "/documents/" not in path else 200 if method == "GET" else 403
+        assert limited.request(method, path, BODY).status_code == expected, (method, path)
     assert (
         limited.post("/v2/conversations", {"pal_id": "guide", "participant_tag": "anna"}).status_code == 404
     )

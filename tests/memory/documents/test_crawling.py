@@ -55,8 +55,26 @@ def test_a_messy_site_gives_each_of_its_own_pages_once(acme, site):
     canvas.drawString(72, 500, "The kettle holds two litres.")
     canvas.save()
     with Site() as other:
-        links = ["/a#top", "/a#end", "/a?utm=1", "/old-a", "/gone", "/broken", "/away", "/logo.png", "/kettle.pdf"]
-        links += ["/staff/pay", "/to-staff", "/b?print=1", "/hidden", "/slash", "mailto:a@b.invalid", other.url]
+        links = [
+            "/a#top",
+            "/a#end",
+            "/a?utm=1",
+            "/old-a",
+            "/gone",
+            "/broken",
+            "/away",
+            "/logo.png",
+            "/kettle.pdf",
+        ]
+        links += [
+            "/staff/pay",
+            "/to-staff",
+            "/b?print=1",
+            "/hidden",
+            "/slash",
+            "mailto:a@b.invalid",
+            other.url,
+        ]
         site.pages = {
             "/robots.txt": b"User-agent: *\nDisallow: /staff\nDisallow: /*?print=\n",
             "/": page("Welcome.", *links),
@@ -73,7 +91,12 @@ def test_a_messy_site_gives_each_of_its_own_pages_once(acme, site):
         document = crawled(acme, site, max_pages=4)
         assert other.asked == []
     assert paths(site, document) == ["/", "/a", "/kettle.pdf", "/slash/"]
-    assert served(document) == ["Welcome.", "We open at nine.", "The kettle holds two litres.", "Parking is free."]
+    assert served(document) == [
+        "Welcome.",
+        "We open at nine.",
+        "The kettle holds two litres.",
+        "Parking is free.",
+    ]
     causes = {"/gone": "404", "/broken": "500", "/away": "another host", "/hidden": "noindex"}
     causes |= dict.fromkeys(["/staff/pay", "/to-staff", "/b?print=1"], "robots.txt")
     reasons = skipped(site, document)
@@ -85,7 +108,10 @@ def test_a_messy_site_gives_each_of_its_own_pages_once(acme, site):
 
 @pytest.mark.parametrize(
     ("robots", "code"),
-    [(b"User-agent: Throughline\nDisallow: /\n", "website_processing_failed"), (answer(500), "file_download_failed")],
+    [
+        (b"User-agent: Throughline\nDisallow: /\n", "website_processing_failed"),
+        (answer(500), "file_download_failed"),
+    ],
 )
 def test_nothing_is_fetched_if_robots_txt_forbids_it_or_is_failing(acme, shop, robots, code):
     shop.pages["/robots.txt"] = robots

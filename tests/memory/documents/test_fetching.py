@@ -31,7 +31,9 @@ def test_a_page_is_saved_alone_through_its_redirects_in_its_servers_encoding(acm
 
 
 def test_a_files_signature_is_sent_to_its_server_and_is_not_handed_on(acme, site):
-    site.pages = {"/a%20b.txt?sig=x%2Fy": answer(body=gzip.compress(b"We open at nine."), content_encoding="gzip")}
+    site.pages = {
+        "/a%20b.txt?sig=x%2Fy": answer(body=gzip.compress(b"We open at nine."), content_encoding="gzip")
+    }
     document = loaded(acme, add(acme, document_url=f"{site.url}/a%20b.txt?sig=x%2Fy"))
     assert (served(document), document["document_name"]) == (["We open at nine."], "127.0.0.1/a b.txt")
     assert DocumentPassage.objects.get().url == f"{site.url}/a%20b.txt"

@@ -1,9 +1,11 @@
 import os
 import signal
 from datetime import timedelta
+from io import StringIO
 
 import psutil
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from memory.access.actors import SYSTEM
@@ -93,7 +95,11 @@ def test_a_file_that_always_kills_its_reader_fails_alone(acme, monkeypatch):
 
 @pytest.mark.parametrize(
     ("limit", "value", "advice"),
-    [("CPU_SECONDS", 0.01, "too long"), ("SILENCE_SECONDS", 0, "too long"), ("MEMORY_BYTES", 100 * 1024**2, "memory")],
+    [
+        ("CPU_SECONDS", 0.01, "too long"),
+        ("SILENCE_SECONDS", 0, "too long"),
+        ("MEMORY_BYTES", 100 * 1024**2, "memory"),
+    ],
 )
 def test_a_reader_is_held_to_its_limits(acme, monkeypatch, limit, value, advice):
     monkeypatch.setattr(reader_process, limit, value)
@@ -102,7 +108,9 @@ def test_a_reader_is_held_to_its_limits(acme, monkeypatch, limit, value, advice)
     assert advice in document["error_advice"]
 
 
-def test_a_document_waits_out_a_short_outage_of_the_embedder_and_can_be_retried_after_a_long_one(acme, monkeypatch):
+def test_a_document_waits_out_a_short_outage_of_the_embedder_and_can_be_retried_after_a_long_one(
+    acme, monkeypatch
+):
     def away(texts):
         raise EmbedderUnavailable("The server could not be reached.")
 
@@ -118,7 +126,9 @@ def test_a_document_waits_out_a_short_outage_of_the_embedder_and_can_be_retried_
     assert loaded(acme, document)["status"] == "ready"
 
 
-def test_a_loader_whose_lease_ran_out_adds_nothing_and_its_vectors_are_not_made_again(acme, monkeypatch, embedded):
+def test_a_loader_whose_lease_ran_out_adds_nothing_and_its_vectors_are_not_made_again(
+    acme, monkeypatch, embedded
+):
     document = add(acme, text=LONG)
     before(monkeypatch, document_loads, "finish", lambda: (skip_the_wait(), load_documents()))
     load_documents()
@@ -137,7 +147,12 @@ def test_a_document_in_hand_is_left_alone_and_accounts_take_turns(acme, rival):
 
 @pytest.mark.parametrize(
     ("owner", "step"),
-    [(loading, "_pieces_of"), (document_loads, "stage_passages"), (loading, "embed_segment"), (document_loads, "finish")],
+    [
+        (loading, "_pieces_of"),
+        (document_loads, "stage_passages"),
+        (loading, "embed_segment"),
+        (document_loads, "finish"),
+    ],
 )
 def test_a_document_deleted_at_any_step_of_its_loading_leaves_nothing(acme, monkeypatch, traces, owner, step):
     path = path_of(add(acme, text=LONG, document_name="Quokkas", tags=["quokka"]))
@@ -153,7 +168,9 @@ def test_a_document_deleted_at_any_step_of_its_loading_leaves_nothing(acme, monk
 
 
 def test_a_deleted_document_is_gone_from_every_table_and_answer(acme, traces):
-    document = loaded(acme, add(acme, text=LONG, document_name="Quokkas", callback_url="https://quokka.invalid/"))
+    document = loaded(
+        acme, add(acme, text=LONG, document_name="Quokkas", callback_url="https://quokka.invalid/")
+    )
     acme.pal("guide", document_ids=[document["document_id"]])
     ok(acme.delete(path_of(document)))
     assert ok(acme.post("/v2/documents/search", {"query": "quokka"}))["data"] == []
@@ -171,3 +188,13 @@ def test_deleting_an_account_takes_its_documents_and_no_others(acme, rival):
     load(lease)
     assert in_database("quokka", account_id) == []
     assert served(kept) == ["We open at nine."]
+
+
+def test_reembed_gives_documents_the_vectors_that_they_lack(acme, embedded):
+    loaded(acme, add(acme, text="We open at nine."))
+    Segment.objects.update(embedder="an earlier model")
+    embedded.clear()
+    for options in ([], [], ["--all"]):
+        call_command("reembed", *options, stdout=StringIO())
+    assert embedded.count("We open at nine.") == 2
+    assert not ok(acme.post("/v2/documents/search", {"query": "opening hours"}))["keywords_only"]

@@ -80,7 +80,9 @@ def test_a_bad_request_names_its_cause_in_error(acme, body, cause):
 
 def test_a_form_that_cannot_be_read_gets_a_400(acme):
     client = Client(headers={"x-api-key": acme.secret})
-    assert client.generic("POST", "/v2/documents", b"x", content_type="multipart/form-data").status_code == 400
+    assert (
+        client.generic("POST", "/v2/documents", b"x", content_type="multipart/form-data").status_code == 400
+    )
     assert upload(acme, b"a", tags="[oops").status_code == 400
 
 
@@ -122,7 +124,10 @@ def test_only_an_admin_key_names_a_url_or_sees_a_callbacks(acme):
     assert upload(runtime, b"Hello.", callback_url=SITE).status_code == 403
     assert runtime.post(f"{path_of(crawled)}/recrawl").status_code == 403
     assert runtime.post(f"{path_of(crawled)}/retry").status_code == 403
-    assert (crawled["callback_url"], ok(runtime.get(path_of(crawled)))["callback_url"]) == (f"{SITE}hook", None)
+    assert (crawled["callback_url"], ok(runtime.get(path_of(crawled)))["callback_url"]) == (
+        f"{SITE}hook",
+        None,
+    )
 
     ok(runtime.delete(path_of(add(runtime, text="Hello."))))
     for key in (acme.with_key("read"), acme.with_key("admin", ["guide"])):
