@@ -184,7 +184,7 @@ class Crawler:
         return rules
 
     def _fetch_robots(self, address: Url) -> Protego | Unreadable:
-        """As RFC 9309 has it: a site without one allows everything, and one that fails to serve it nothing."""
+        """As RFC 9309 has it: a site without one allows all, and one that fails to serve it nothing."""
         with TemporaryFile() as file:
             try:
                 fetch(address, file, meanwhile=self._report, seconds=PAGE_SECONDS)

@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 def page(text, *links, head=""):
     anchors = "".join(f'<li><a href="{link}">More</a></li>' for link in links)
-    return f"<html><head>{head}</head><body><nav><ul>{anchors}</ul></nav><main><p>{text}</p></main></body></html>"
+    body = f"<nav><ul>{anchors}</ul></nav><main><p>{text}</p></main>"
+    return f"<html><head>{head}</head><body>{body}</body></html>"
 
 
 def answer(status=200, body=b"", **headers):
