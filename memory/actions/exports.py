@@ -26,6 +26,7 @@ from memory.forgetting.topic_planning import plan_topic
 from memory.models import (
     Audit,
     Conversation,
+    Overtaking,
     Pal,
     Participant,
     PinnedMemory,
@@ -198,12 +199,15 @@ def _restore_turns(
     """Returns the new length of each turn that had a secret, by id, and what is yet to be learned."""
     remasked: dict[int, int] = {}
     unlearned: dict[Conversation, None] = {}
+    overtaken: dict[int, list[export_format.OvertakingRecord]] = {}
     for batch in batches(_read_turns(export, conversations), BATCH):
         insert_all([turn for turn, _ in batch])
         insert_all([passage for turn, _ in batch for passage in passages_of(turn)])
         for turn, saved in batch:
             if turn.text != saved.text:
                 remasked[turn.id] = len(turn.text)
+            elif saved.overtaken:
+                overtaken[turn.id] = saved.overtaken
             if saved.learned:
                 turn.conversation.learned_through = turn.id
             elif turn.conversation.ended_at:
@@ -213,7 +217,32 @@ def _restore_turns(
             conversation.status = Status.CONSOLIDATED if conversation.turn_count else Status.NOT_SAVED
     # After their turns, which is allowed because foreign keys are checked at the commit.
     insert_all(list(conversations.values()))
+    _restore_overtakings(overtaken, conversations)
     return remasked, list(unlearned)
+
+
+def _restore_overtakings(
+    overtaken: dict[int, list[export_format.OvertakingRecord]], conversations: dict[str, Conversation]
+) -> None:
+    records = ((turn_id, saved) for turn_id, each in overtaken.items() for saved in each)
+    for batch in batches(records, BATCH):
+        turns = Turn.objects.filter(
+            conversation__in={conversations.get(saved.conversation_id) for _, saved in batch},
+            position__in={saved.position for _, saved in batch},
+        )
+        rows = turns.values_list("conversation__public_id", "position", "id", "store")
+        turn_at = {(call, position): (id, store_id) for call, position, id, store_id in rows}
+        links = []
+        for turn_id, saved in batch:
+            later_id, store_id = turn_at.get((saved.conversation_id, saved.position), (turn_id, None))
+            if later_id == turn_id:
+                raise Refused("A turn is overtaken by words that are not in the export.", field="turns")
+            links.append(
+                Overtaking(
+                    **_copied(saved, Overtaking), store_id=store_id, turn_id=turn_id, later_id=later_id
+                )
+            )
+        Overtaking.objects.bulk_create(links, ignore_conflicts=True)
 
 
 def _read_turns(

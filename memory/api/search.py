@@ -19,11 +19,12 @@ from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Missing
 from memory.models import Basis, Conversation, Delivery, Form, Store, Turn
 from memory.search import agent
-from memory.search.agent import NEIGHBOUR_CHARACTERS
-from memory.search.hits import LONGEST_WHOLE_TURN, glimpse
+from memory.search.hits import LONGEST_WHOLE_TURN
+from memory.search.overtaken import REASONS, reason_of
 from memory.search.query import Hit as Found
 from memory.search.query import Query, Results, embed_query, search
 from memory.search.recall import delivered_to, recall
+from memory.search.wording import NEIGHBOUR_CHARACTERS, line_of, neighbours, overtaken_words
 
 
 class ForConversation(AtTime):
@@ -67,6 +68,7 @@ class Neighbour(serializers.Serializer):
     position = serializers.IntegerField()
     role = serializers.CharField()
     text = serializers.CharField(allow_blank=True)
+    overtaken = serializers.BooleanField(required=False, help_text="There only if it is true.")
 
 
 class Hit(serializers.Serializer):
@@ -75,6 +77,14 @@ class Hit(serializers.Serializer):
     score = serializers.FloatField()
     score_parts = serializers.DictField(child=serializers.FloatField(), help_text="They add up to the score.")
     said_at = serializers.DateTimeField()
+    overtaken = serializers.BooleanField(help_text="True if it no longer holds, or a part of it does not.")
+    overtaken_reason = serializers.ChoiceField(REASONS, required=False)
+    overtaken_words = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="If only a part of a turn is overtaken."
+    )
+    line = serializers.CharField(
+        required=False, help_text="From recall: the hit as one line for a prompt, with who said it and when."
+    )
     conversation_id = serializers.CharField(required=False)
     position = serializers.IntegerField(required=False)
     role = serializers.CharField(required=False)
@@ -124,7 +134,12 @@ def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[st
         "score": hit.score,
         "score_parts": hit.parts,
         "said_at": hit.said_at,
+        "overtaken": bool(hit.overtaken),
     }
+    if hit.overtaken:
+        fields["overtaken_reason"] = reason_of(hit.overtaken)
+        if words := overtaken_words(hit):
+            fields["overtaken_words"] = words
     if item := hit.fact or hit.event:
         fields |= {"basis": item.basis, "form": item.form, "confirmed": bool(item.confirmed_by)}
     if hit.event:
@@ -136,12 +151,10 @@ def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[st
         }
     if hit.turn is None:
         return fields | {"fact_id": hit.id}
-    for name, turn in (("before", hit.before), ("after", hit.after)):
-        fields[name] = turn and {
-            "position": turn.position,
-            "role": turn.role,
-            "text": glimpse(turn, neighbour_characters, end=name == "before"),
-        }
+    fields |= {"before": None, "after": None}
+    for side in neighbours(hit, neighbour_characters):
+        described = {"position": side.turn.position, "role": side.turn.role, "text": side.text}
+        fields[side.name] = described | ({"overtaken": True} if side.overtaken else {})
     place = {"conversation_id": hit.turn.conversation.public_id, "position": hit.turn.position}
     return fields | place | {"role": hit.turn.role}
 
@@ -206,13 +219,9 @@ class Recall(Endpoint):
             if not is_erased(self.caller.account, conversation_id):
                 raise
             hits, passages = [], []
-        return Response(
-            {
-                "data": [shown(hit, NEIGHBOUR_CHARACTERS) for hit in hits],
-                "total_count": len(hits),
-                "knowledge": list(map(shown_passage, passages)),
-            }
-        )
+        data = [shown(hit, NEIGHBOUR_CHARACTERS) | {"line": line_of(hit, conversation.zone)} for hit in hits]
+        knowledge = list(map(shown_passage, passages))
+        return Response({"data": data, "total_count": len(data), "knowledge": knowledge})
 
     @atomic
     def _deliver(self, conversation: Conversation, hits: list[Found]) -> list[Found]:

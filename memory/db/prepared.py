@@ -78,7 +78,10 @@ class Prepared:
 
 
 class PreparedModels(Generic[M]):
-    """The same for whole rows of a model, with those of the foreign keys named in `related`."""
+    """The same for whole rows of a model, with those of the foreign keys named in `related`.
+
+    The query's `annotations` become attributes.
+    """
 
     def __init__(
         self,
@@ -86,9 +89,10 @@ class PreparedModels(Generic[M]):
         build: Callable[..., QuerySet[M]],
         related: Sequence[str] = (),
         *,
+        annotations: Sequence[str] = (),
         lock: bool = False,
     ) -> None:
-        self._model, self._related = model, related
+        self._model, self._related, self._annotations = model, related, annotations
         end = f" FOR NO KEY UPDATE OF {model._meta.db_table}" if lock else ""
         self._sql = lru_cache(maxsize=128)(
             lambda *shape: to_sql(build(*shape).values_list(*self._columns())) + end
@@ -99,7 +103,7 @@ class PreparedModels(Generic[M]):
 
     def _columns(self) -> list[str]:
         others = (f"{key}__{name}" for key in self._related for name in _names(_target(self._model, key)))
-        return [*_names(self._model), *others]
+        return [*_names(self._model), *others, *self._annotations]
 
     def _instance(self, row: Sequence[Any]) -> M:
         end = len(_names(self._model))
@@ -110,6 +114,8 @@ class PreparedModels(Generic[M]):
             if row[start] is not None:
                 found = model.from_db(DEFAULT_DB_ALIAS, _names(model), row[start:end])
                 setattr(reduce(getattr, path, instance), name, found)
+        for name, value in zip(self._annotations, row[end:], strict=True):
+            setattr(instance, name, value)
         return instance
 
 

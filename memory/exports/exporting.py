@@ -58,6 +58,7 @@ def _document(store: Store, for_person: bool) -> dict[str, Any]:
     conversations = list(store.conversations.order_by("started_at", "public_id").prefetch_related("groups"))
     by_id = {conversation.id: conversation for conversation in conversations}
     turns = store.turns.order_by("conversation__started_at", "conversation__public_id", "order")
+    overtaken = _overtakings(store)
     items = _Items(store, pins)
     facts, events = items.records()
     lists: dict[str, Sequence[BaseModel]] = {
@@ -78,6 +79,7 @@ def _document(store: Store, for_person: bool) -> dict[str, Any]:
                 turn,
                 conversation_id=by_id[turn.conversation_id].public_id,
                 struck=[tuple(span) for span in turn.struck],
+                overtaken=overtaken[turn.id],
                 learned=turn.id <= by_id[turn.conversation_id].learned_through,
             )
             for turn in turns
@@ -97,6 +99,15 @@ def _document(store: Store, for_person: bool) -> dict[str, Any]:
 def _record(shape: type[R], row: Model, **others: Any) -> R:
     values = {name: getattr(row, name) for name in export_format.shared_fields(shape, type(row))}
     return shape.model_construct(**values | others)
+
+
+def _overtakings(store: Store) -> dict[int, list[export_format.OvertakingRecord]]:
+    links = store.overtakings.annotate(call=F("later__conversation__public_id"), at=F("later__position"))
+    records = defaultdict(list)
+    for link in links.order_by("start", "call", "at"):
+        where = {"conversation_id": link.call, "position": link.at}
+        records[link.turn_id].append(_record(export_format.OvertakingRecord, link, **where))
+    return records
 
 
 def _head(store: Store, refs: Mapping[UUID | None, str]) -> export_format.StoreRecord:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from django.db.models import Q
+
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import bump_revision
 from memory.forgetting.contents import Cuts, Item, owner_of
@@ -11,7 +13,7 @@ from memory.forgetting.side_effects import note_dependents
 from memory.forgetting.summaries import remove_sentences
 from memory.language.quotations import LONGEST, quotation
 from memory.language.terms import content_terms
-from memory.models import Form, Origin, ProfileFact, Source, Store, TimelineEvent, Turn
+from memory.models import Form, Origin, Overtaking, ProfileFact, Source, Store, TimelineEvent, Turn
 from memory.search.index import index_items, index_turns
 from memory.text import markers, spans
 from memory.text.cleaning import shorten
@@ -59,7 +61,22 @@ def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:
             source.start, source.end = span
             moved.append(source)
     Source.objects.bulk_update(moved, ["start", "end"], batch_size=200)
+    _move_overtakings(cuts, marker)
     index_turns(changed)
+
+
+def _move_overtakings(cuts: Cuts, marker: str) -> None:
+    """One goes if either side loses words: it would tell that there had been news, and of what."""
+    links = list(Overtaking.objects.filter(Q(turn__in=list(cuts)) | Q(later__in=list(cuts))))
+    Overtaking.objects.filter(id__in=[link.id for link in links]).delete()
+    kept = []
+    for link in links:
+        own, later = cuts.get(link.turn_id, []), cuts.get(link.later_id, [])
+        if not any(map(link.span.overlaps, own)) and not any(map(link.later_span.overlaps, later)):
+            link.start, link.end = spans.follow(link.span, own, marker)
+            link.later_start, link.later_end = spans.follow(link.later_span, later, marker)
+            kept.append(link)
+    Overtaking.objects.bulk_create(kept)
 
 
 def _reword_survivors(plan: Plan) -> None:

@@ -22,9 +22,9 @@ from memory.knowledge.search import PassageHit, search_documents
 from memory.models import Conversation, Delivery, DocumentDelivery, Store
 from memory.roles import Role
 from memory.search import agent
-from memory.search.agent import NEIGHBOUR_CHARACTERS, hits_within
-from memory.search.hits import Hit, glimpse
+from memory.search.hits import Hit
 from memory.search.query import Query, search
+from memory.search.wording import hits_within, neighbours, overtaken_note
 
 WORDS = tomllib.loads((files("memory.integrations") / "tools.toml").read_text(encoding="utf-8"))
 
@@ -199,7 +199,10 @@ def _describe_hit(hit: Hit, conversation: Conversation) -> ToolResult:
         result |= {"starts_on": str(hit.event.starts_on), "ends_on": str(hit.event.ends_on or "") or None}
     if hit.turn:
         result["said_by"] = "the person" if hit.turn.role == "user" else "you"
-    for name, turn in (("before", hit.before), ("after", hit.after)):
-        if turn:
-            result[name] = glimpse(turn, NEIGHBOUR_CHARACTERS, end=name == "before")
+    if hit.overtaken:
+        result["overtaken"] = overtaken_note(hit)
+    for side in neighbours(hit):
+        result[side.name] = side.text
+        if side.overtaken:
+            result[f"{side.name}_overtaken"] = True
     return result

@@ -20,7 +20,17 @@ from memory.models.integrations import (
     WebhookDelivery,
 )
 from memory.models.knowledge import DocumentDelivery, DocumentPassage, Posting, Segment
-from memory.models.learned import Basis, Form, Offer, Origin, ProfileFact, Sentence, Source, TimelineEvent
+from memory.models.learned import (
+    Basis,
+    Form,
+    Offer,
+    Origin,
+    Overtaking,
+    ProfileFact,
+    Sentence,
+    Source,
+    TimelineEvent,
+)
 from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
 from memory.models.stores import CenterLink, PinnedMemory, PinOwner, Store
@@ -60,6 +70,7 @@ __all__ = [
     "OffLimitsTopic",
     "Offer",
     "Origin",
+    "Overtaking",
     "Pal",
     "Participant",
     "Passage",

@@ -135,12 +135,25 @@ class ConversationRecord(BaseModel):
     metadata: Annotated[Any, AfterValidator(_metadata)] = None
 
 
+class OvertakingRecord(BaseModel):
+    """The words of a turn that were overtaken, and the later words that did it."""
+
+    reason: Literal["changed", "settled"]
+    start: Number
+    end: Number
+    conversation_id: PublicId
+    position: Number
+    later_start: Number
+    later_end: Number
+
+
 class TurnRecord(BaseModel):
     conversation_id: PublicId
     position: Number
     role: Speaker
     text: Annotated[str, Field(max_length=2 * limits.MESSAGE_CHARACTERS), AfterValidator(storable)]
     struck: list[tuple[Number, Number]] = []
+    overtaken: list[OvertakingRecord] = []
     held: bool = False
     expired: bool = False
     learned: bool

@@ -354,6 +354,40 @@ class Source(models.Model):
         return None if self.turn.expired else self.span.of(self.turn.text)
 
 
+class Overtaking(models.Model):
+    """Words of one turn that the words of a later one have overtaken. Like a source, it is only offsets."""
+
+    class Reason(models.TextChoices):
+        CHANGED = "changed"
+        SETTLED = "settled"
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="overtakings")
+    reason = models.CharField(max_length=10, choices=Reason)
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="overtakings", db_index=False)
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    later = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    later_start = models.PositiveIntegerField()
+    later_end = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["turn", "start", "later"],
+                name="one_overtaking_per_pair",
+            ),
+            models.CheckConstraint(condition=~Q(later=F("turn")), name="turn_does_not_overtake_itself"),
+        ]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def later_span(self) -> Span:
+        return Span(self.later_start, self.later_end)
+
+
 class Offer(models.Model):
     """A follow-up that led the context of a conversation."""
 

@@ -1,35 +1,43 @@
 """From ranked blocks to hits. Text is read last, from its own row, so nothing forgotten can be served."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 from uuid import UUID
 
 import numpy as np
 from django.db import connection
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, JSONField, Model, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from memory.db.prepared import AT, STORE, PreparedModels, among, fetch
 from memory.models import Conversation, Passage, ProfileFact, Sentence, Store, TimelineEvent, Turn
 from memory.models.learned import SERVED_TO_GROUP, TELLS_OF_WRONG
 from memory.search.corpus import owner_id
+from memory.search.overtaken import EVENT_MARK, FACT_MARK, TURN_MARKS, Mark, read_mark
 from memory.search.ranking import Ranking, Rows
 from memory.text import markers, spans
 from memory.text.spans import Span
 
 M = TypeVar("M", bound=Model)
+Id = UUID | int
 
 LONGEST_WHOLE_TURN = 4000
 SURROUNDINGS = 300
+LONGEST_QUESTION = 400
+_OPENING = Span(0, 2000)
 
 _COLUMNS = ", ".join(f'found."{field.column}"' for field in Turn._meta.concrete_fields)
+# A short turn of the PAL's may be a question, so it comes with the turns in which the answer could be.
 _TURNS = f"""
-SELECT hit.id, conversation.public_id, {_COLUMNS}
+SELECT hit.id, conversation.public_id,
+    CASE WHEN found.id = hit.id OR found.role = 'user' THEN {TURN_MARKS} END, {_COLUMNS}
 FROM memory_turn hit
 JOIN memory_conversation conversation ON conversation.id = hit.conversation_id
-JOIN memory_turn found ON found.conversation_id = hit.conversation_id
-    AND found."order" BETWEEN hit."order" - 1 AND hit."order" + 1 AND NOT (found.held OR found.expired)
+JOIN memory_turn found ON found.conversation_id = hit.conversation_id AND NOT (found.held OR found.expired)
+    AND found."order" BETWEEN hit."order" - 1 AND hit."order"
+        + CASE WHEN hit.role = 'assistant' AND octet_length(hit.text) <= {LONGEST_QUESTION} THEN 3 ELSE 1 END
 WHERE hit.id = ANY(%(ids)s)
 """
 
@@ -47,6 +55,11 @@ class Hit:
     event: TimelineEvent | None = None
     before: Turn | None = None
     after: Turn | None = None
+    overtaken: tuple[Mark, ...] = ()
+    """Why it no longer holds, or some of its words do not. Whatever hands it to a model must say so."""
+    overtaken_neighbours: frozenset[int] = frozenset()
+    following: tuple["Hit", ...] = ()
+    """After a short turn of the PAL's, the person's next turns, up to the PAL's next."""
 
     @property
     def owner(self) -> Turn | ProfileFact | TimelineEvent:
@@ -55,16 +68,33 @@ class Hit:
         return owner
 
     @property
-    def id(self) -> UUID | int:
+    def id(self) -> Id:
         return self.owner.id
+
+    @property
+    def is_summary(self) -> bool:
+        return self.event is not None and self.event.kind in TimelineEvent.SUMMARY_KINDS
+
+    @property
+    def is_history(self) -> bool:
+        """A fact or an event that is never served, and is loaded only to lead to what took its place."""
+        return self.turn is None and any(mark.is_history for mark in self.overtaken)
+
+    def raised_to(self, score: float, part: str) -> "Hit":
+        """With that score at least. What it gains becomes a part of the score."""
+        gain = round(score - self.score + self.parts.get(part, 0), 4)
+        return replace(self, score=score, parts=self.parts | {part: gain}) if score > self.score else self
 
 
 def hits_in_order(
-    store: Store, ranking: Ranking, rows: Rows, at: datetime, *, expected: int
+    store: Store, ranking: Ranking, rows: Rows, at: datetime, *, expected: int, history: bool = False
 ) -> Iterator[Hit]:
-    """One hit for each turn, fact or event among the rows that may be served, best first."""
+    """One hit for each turn, fact or event among the rows that may be served, best first.
+
+    With `history`, the facts and events that have ended come too.
+    """
     rows = rows[np.argsort(-ranking.total[rows], kind="stable")]
-    seen: set[UUID | int] = set()
+    seen: set[Id] = set()
     said: set[object] = set()
     size = expected + 2
     while len(rows):
@@ -74,6 +104,9 @@ def hits_in_order(
                 seen.add(id)
                 batch[id] = row
         for hit in _load(store, ranking, batch, at):
+            if hit.is_history:
+                yield from [hit] * history
+                continue
             # Several members of a group may have said the same thing.
             item = (hit.fact or hit.event) if store.is_group else None
             if item is None or item.twin_key not in said:
@@ -82,22 +115,91 @@ def hits_in_order(
         rows, size = rows[size:], min(size * 4, 1000)
 
 
-def _load(store: Store, ranking: Ranking, rows: dict[UUID | int, int], at: datetime) -> Iterator[Hit]:
-    kinds = ranking.headers["kind"]
-    facts = load_facts(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.FACT.value], at)
-    events = load_events(store, [id for id, row in rows.items() if kinds[row] == Passage.Kind.EVENT.value])
-    turns = load_turns(store, [id for id in rows if isinstance(id, int)])
+def _load(store: Store, ranking: Ranking, rows: dict[Id, int], at: datetime) -> Iterator[Hit]:
+    headers = ranking.headers
+    facts, events = (
+        [id for id, row in rows.items() if headers["kind"][row] == kind.value]
+        for kind in (Passage.Kind.FACT, Passage.Kind.EVENT)
+    )
+    turns = [id for id in rows if isinstance(id, int)]
+    hits = load_hits(store, at, facts=facts, events=events, turns=turns)
     for id, row in rows.items():
-        score = round(float(ranking.total[row]), 4)
-        parts = {name: round(float(values[row]), 4) + 0 for name, values in ranking.parts.items()}
-        if fact := facts.get(id):
-            yield Hit("fact", fact.text, score, fact.dated_at, parts, fact=fact)
-        elif event := events.get(id):
-            yield Hit("event", event.text, score, event.said_at, parts, event=event)
-        elif near := turns.get(id):
-            before, turn, after = near
-            text = excerpt(turn, Span(int(ranking.headers["start"][row]), int(ranking.headers["end"][row])))
-            yield Hit("turn", text, score, turn.said_at, parts, turn=turn, before=before, after=after)
+        if hit := hits.get(id):
+            block = Span(int(headers["start"][row]), int(headers["end"][row]))
+            yield replace(
+                hit,
+                text=excerpt(hit.turn, block) if hit.turn else hit.text,
+                score=round(float(ranking.total[row]), 4),
+                parts={name: round(float(values[row]), 4) + 0 for name, values in ranking.parts.items()},
+            )
+
+
+def load_hits(
+    store: Store,
+    at: datetime,
+    *,
+    facts: Collection[Id] = (),
+    events: Collection[Id] = (),
+    turns: Collection[int] = (),
+) -> dict[Id, Hit]:
+    """With no scores, and with history among them. It takes one query for each kind that is asked for."""
+    hits: list[Hit] = []
+    for fact in _FACTS(store.is_group, store=store.id, ids=list(facts), at=at) if facts else ():
+        marks = _marks_of(fact, Mark("changed", None, fact.replaced_by_id, True) if fact.ended else None)
+        hits.append(Hit("fact", fact.text, 0.0, fact.dated_at, {}, fact=fact, overtaken=marks))
+    for event in _EVENTS(store.is_group, store=store.id, ids=list(events)) if events else ():
+        settled = Mark("settled") if event.follow_up == TimelineEvent.FollowUp.RESOLVED else None
+        marks = _marks_of(
+            event, Mark("changed", None, event.replaced_by_id, True) if event.superseded else settled
+        )
+        hits.append(Hit("event", event.text, 0.0, event.said_at, {}, event=event, overtaken=marks))
+    return {hit.id: hit for hit in (*hits, *_turn_hits(store, list(turns), at))}
+
+
+def _marks_of(item: Any, own: Mark | None) -> tuple[Mark, ...]:
+    return tuple(filter(None, (own, item.later_words and read_mark(item.later_words))))
+
+
+def _turn_hits(store: Store, ids: list[int], at: datetime) -> Iterator[Hit]:
+    placed: dict[tuple[UUID, int], Turn] = {}
+    marks: dict[int, tuple[Mark, ...]] = {}
+    asked_for, public_ids = [], {}
+    for hit_id, public_id, marked, *values in fetch(_TURNS, {"ids": ids, "at": at}) if ids else ():
+        turn = Turn.from_db(connection.alias, [], values)
+        if turn.store_id == store.id:
+            placed[turn.conversation_id, turn.order] = turn
+            public_ids[turn.conversation_id] = public_id
+            if marked:
+                marks[turn.id] = tuple(map(read_mark, marked))
+            if turn.id == hit_id:
+                asked_for.append(turn)
+
+    def hit_of(turn: Turn, following: tuple[Hit, ...] = ()) -> Hit:
+        known = [turn.conversation_id, public_ids[turn.conversation_id]]
+        turn.conversation = Conversation.from_db(connection.alias, ["id", "public_id"], known)
+        before, after = (placed.get((turn.conversation_id, turn.order + step)) for step in (-1, 1))
+        return Hit(
+            "turn",
+            excerpt(turn, _OPENING),
+            0.0,
+            turn.said_at,
+            {},
+            turn,
+            before=before,
+            after=after,
+            overtaken=marks.get(turn.id, ()),
+            overtaken_neighbours=frozenset(each.id for each in (before, after) if each and each.id in marks),
+            following=following,
+        )
+
+    for turn in asked_for:
+        following = []
+        for step in (1, 2) if turn.role == Turn.Role.ASSISTANT and len(turn.text) <= LONGEST_QUESTION else ():
+            reply = placed.get((turn.conversation_id, turn.order + step))
+            if reply is None or reply.role != Turn.Role.USER:
+                break
+            following.append(hit_of(reply))
+        yield hit_of(turn, tuple(following))
 
 
 def excerpt(turn: Turn, block: Span) -> str:
@@ -118,50 +220,23 @@ def glimpse(turn: Turn, characters: int, *, end: bool = False) -> str:
     return f"…{text[1 - characters :]}" if end else f"{text[: characters - 1]}…"
 
 
-def load_facts(store: Store, ids: Sequence[UUID | int], at: datetime) -> dict[UUID | int, ProfileFact]:
-    return {fact.id: fact for fact in _FACTS(store.is_group, store=store.id, ids=ids, at=at)} if ids else {}
-
-
-def load_events(store: Store, ids: Sequence[UUID | int]) -> dict[UUID | int, TimelineEvent]:
-    return {event.id: event for event in _EVENTS(store.is_group, store=store.id, ids=ids)} if ids else {}
-
-
 def _among(items: QuerySet[M], of_group: bool) -> QuerySet[M]:
     return items.filter(
         among("id", "ids"), SERVED_TO_GROUP if of_group else Q(), store=STORE, marked_wrong=False
     )
 
 
-def _served_events() -> QuerySet[TimelineEvent]:
+def _facts(of_group: bool) -> QuerySet[ProfileFact]:
+    facts = ProfileFact.objects.current(AT).unopposed(AT) | ProfileFact.objects.exclude(ended="")
+    return _among(facts, of_group).annotate(later_words=RawSQL(FACT_MARK, [], JSONField()))
+
+
+def _events(of_group: bool) -> QuerySet[TimelineEvent]:
     """A summary is found whole, so it is held back while it tells of something marked as wrong."""
     wrong = Sentence.objects.filter(TELLS_OF_WRONG, event=OuterRef("id"))
-    return TimelineEvent.objects.filter(~Exists(wrong), superseded=False)
+    events = TimelineEvent.objects.filter(~Exists(wrong))
+    return _among(events, of_group).annotate(later_words=RawSQL(EVENT_MARK, [], JSONField()))
 
 
-_FACTS = PreparedModels(
-    ProfileFact, lambda of_group: _among(ProfileFact.objects.current(AT).unopposed(AT), of_group)
-)
-_EVENTS = PreparedModels(TimelineEvent, lambda of_group: _among(_served_events(), of_group))
-
-
-def load_turns(store: Store, ids: Sequence[int]) -> dict[UUID | int, tuple[Turn | None, Turn, Turn | None]]:
-    """Each turn between its neighbours."""
-    if not ids:
-        return {}
-    hits, placed = {}, {}
-    for hit_id, public_id, *values in fetch(_TURNS, {"ids": ids}):
-        turn = Turn.from_db(connection.alias, [], values)
-        if turn.store_id == store.id:
-            placed[turn.conversation_id, turn.order] = turn
-            if turn.id == hit_id:
-                known = [turn.conversation_id, public_id]
-                turn.conversation = Conversation.from_db(connection.alias, ["id", "public_id"], known)
-                hits[turn.id] = turn
-    return {
-        id: (
-            placed.get((turn.conversation_id, turn.order - 1)),
-            turn,
-            placed.get((turn.conversation_id, turn.order + 1)),
-        )
-        for id, turn in hits.items()
-    }
+_FACTS = PreparedModels(ProfileFact, _facts, annotations=["later_words"])
+_EVENTS = PreparedModels(TimelineEvent, _events, annotations=["later_words"])
