@@ -13,7 +13,7 @@ from memory.actions.conversations import is_erased
 from memory.actions.deliveries import StoreErased, record_hits
 from memory.actions.document_deliveries import recall_passages
 from memory.api.base import AtTime, Endpoint, documented, time_asked
-from memory.api.fields import Count, Moment, PublicId, Several, Text, in_zone
+from memory.api.fields import Count, Moment, PublicId, Several, Text, Until, in_zone
 from memory.api.knowledge import Passage, shown_passage
 from memory.db.transactions import atomic, lock_conversation
 from memory.errors import Missing
@@ -35,7 +35,7 @@ class SearchQuery(ForConversation):
     query = Text(limits.QUERY_CHARACTERS)
     limit = Count(min_value=1, max_value=100, default=10)
     since = Moment(required=False)
-    until = Moment(required=False)
+    until = Until(required=False, help_text="A date alone covers that whole day, in the person's time zone.")
     kinds = Several(
         child=serializers.ChoiceField(["turn", "fact", "event"]), min_length=1, max_length=3, required=False
     )
