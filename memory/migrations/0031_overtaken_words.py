@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("memory", "0028_listing_and_metadata"),
+        ("memory", "0030_inbound_calls"),
     ]
 
     operations = [
