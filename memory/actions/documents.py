@@ -9,6 +9,7 @@ from math import ceil
 from typing import IO, Any
 from urllib.parse import unquote
 
+from django.contrib.postgres.functions import RandomUUID
 from django.db.models import F, Func, UUIDField, Value
 from django.utils import timezone
 
@@ -177,6 +178,8 @@ def delete_document(document: Document, *, actor: Actor) -> None:
         # The `exclude` lets PostgreSQL use the index of conversations that have documents.
         attached = model.objects.filter(account=document.account_id).exclude(document_ids=[])
         attached.filter(document_ids__contains=[document.id]).update(document_ids=without)
+    # A digest would tell whether a guess at a passage's words is right.
+    document.deliveries.update(document=None, digest=RandomUUID())
     row.delete()
 
 

@@ -86,7 +86,8 @@ class DocumentDelivery(models.Model):
     conversation = models.ForeignKey(
         Conversation, models.CASCADE, related_name="document_deliveries", db_index=False
     )
-    document = models.ForeignKey(Document, models.CASCADE, related_name="deliveries")
+    # Null once the document is deleted. All that is then on record is that there was a passage.
+    document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="deliveries")
     digest = models.UUIDField()
     way = models.CharField(max_length=10, choices=Way)
     created_at = models.DateTimeField(default=now, db_index=True)

@@ -7,6 +7,8 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from memory.access.actors import SYSTEM
+from memory.actions.documents import delete_document
 from memory.actions.history import prune_history
 from memory.knowledge import index
 from memory.knowledge.handed import with_passages
@@ -130,3 +132,13 @@ def test_the_record_goes_with_the_call_and_with_age(acme, anna, call, way):
         "age": lambda: prune_history(timezone.now() + timedelta(seconds=1)),
     }[way]()
     assert not DocumentDelivery.objects.exists()
+
+
+def test_a_deleted_document_leaves_only_that_there_was_a_passage(acme, call, returns, traces):
+    assert recalled(call, REFUND)
+    digest = DocumentDelivery.objects.get().digest
+    delete_document(returns, actor=SYSTEM)
+    assert DocumentDelivery.objects.get().document is None
+    assert traces.of(str(digest)) == []
+    indexed(acme, RETURNS, "Returns, again", ["shop"])
+    assert recalled(call, REFUND)
