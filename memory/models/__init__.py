@@ -35,6 +35,7 @@ from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
 from memory.models.stores import CenterLink, PinnedMemory, PinOwner, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant, Strategy
+from memory.models.window import WindowLine
 
 __all__ = [
     "Account",
@@ -92,4 +93,5 @@ __all__ = [
     "UploadChunk",
     "Webhook",
     "WebhookDelivery",
+    "WindowLine",
 ]

@@ -63,6 +63,12 @@ class Conversation(WithDocuments):
     learned_through = models.BigIntegerField(default=0)
     # The person forgot or rewrote its summary, so learning writes no new one.
     summary_fixed = models.BooleanField(default=False)
+    # The running summary. Workers have chosen excerpts from this many turns, and the model has read this many.
+    selected_through = models.PositiveIntegerField(default=0, db_default=0)
+    written_through = models.PositiveIntegerField(default=0, db_default=0)
+    # Its window has needed a summary. Until then no model is paid to write one.
+    window_wanted = models.BooleanField(default=False, db_default=False)
+    window_due = models.BooleanField(default=False, db_default=False)
     # Null unless the PAL was holding people out, and this conversation could have had memory.
     held_out = models.BooleanField(null=True, blank=True)
     completed = models.BooleanField(null=True, blank=True)
@@ -96,6 +102,7 @@ class Conversation(WithDocuments):
             GinIndex(
                 fields=["document_ids"], condition=~Q(document_ids=[]), name="conversations_by_document"
             ),
+            models.Index(fields=["selected_through"], condition=Q(window_due=True), name="windows_due"),
         ]
 
     @property
@@ -127,6 +134,10 @@ class Turn(models.Model):
     text = models.TextField(blank=True)
     # A keyed hash of the turn as it arrived, less its secrets: it recognises a re-sent turn after redaction.
     digest = models.CharField(max_length=32)
+    # Those of the other wordings in which it has arrived, live or in a final transcript.
+    other_digests = ArrayField(models.CharField(max_length=32), blank=True, default=list, db_default=[])
+    # How many characters it arrived with, by which to find it in a final transcript once its words are cut.
+    sent_length = models.PositiveIntegerField(default=0, db_default=0)
     # [start, end] pairs that the person called wrong. They stay on record, and are never served or learned.
     struck = models.JSONField(default=list, blank=True)
     # Waiting for the model's check against the store's off-limits topics.

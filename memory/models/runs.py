@@ -35,6 +35,8 @@ class ConsolidationRun(models.Model):
         SCREEN = "screen", "Off-limits check"
         # All that the store holds, after a topic is added.
         CHECK = "check", "Off-limits check of the store"
+        # The model's lines for the windows of the store's live calls.
+        WINDOW = "window", "Running summary"
 
     class State(models.TextChoices):
         PENDING = "pending"

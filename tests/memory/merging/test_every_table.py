@@ -12,7 +12,8 @@ from memory.models import Participant, PinnedMemory, ProfileFact, Store, Timelin
 TO_A_STORE = {
     "only moved": """AuditReason.store CenterLink.store CenterVisit.store Delivery.store Flag.store
         Offer.store Passage.store RejectedObservation.store Sentence.store Source.store Turn.store
-        Overtaking.store Conversation.store ProfileFact.contributor TimelineEvent.contributor""",
+        Overtaking.store Conversation.store ProfileFact.contributor TimelineEvent.contributor
+        WindowLine.store""",
     "compared with the other store's": """OffLimitsTopic.store Pause.store PinnedMemory.store
         ProfileFact.store TimelineEvent.store ConsolidationRun.store""",
     "hashed with the store's id": "ForgetGuard.store RelatedList.store",
