@@ -147,6 +147,8 @@ EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after
 IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
 # Writes that found their store locked, or hold a spoken request. `atomic` sends them here.
 LOCK_WAITS = Share(6, 32, 30, "This memory is busy with a long change.", retry_after=2)
+# A caller is listening to the ringing tone. A call that finds no place goes through with no context.
+INBOUND_CALLS = Share(8, 32, 4, "Too many inbound calls were waiting for their memory.", retry_after=2)
 # A form that is sent again while its first sending is still being worked on.
 SECOND_PRESSES = Share(4, 4, 30, "Your first press is still being worked on.")
 # A large body takes as long to arrive as its sender likes, and a form's is read before any view is called.

@@ -12,7 +12,7 @@ from memory.forgetting.contents import lines_of
 from memory.forgetting.mentions import find_mentions
 from memory.forgetting.new_turns import ruled_out_spans
 from memory.forgetting.term_signatures import signature_of
-from memory.models import Audit, Conversation, Store, Turn
+from memory.models import Audit, Conversation, InboundCall, Store, Turn
 from memory.screening.saving_rules import may_keep_metadata, reason_to_seal
 from memory.search.index import index_turns
 from memory.text import markers
@@ -23,6 +23,7 @@ from memory.text.spans import Span
 def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor) -> None:
     store, _ = ensure_store(conversation.pal, tag=tag, actor=actor)
     first = lock_conversation(conversation).store
+    InboundCall.objects.filter(conversation=conversation).update(identified=True)
     if first == store:
         return
     if first:

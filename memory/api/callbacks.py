@@ -1,48 +1,51 @@
-"""The addresses that a platform posts its end-of-call payload to: one for a conversation, one for a PAL."""
+"""The addresses that a platform posts to: one for a conversation, and one for all calls of a PAL."""
 
-import hmac
 import logging
-import re
-import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import PolymorphicProxySerializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory import limits
 from memory.access.actors import PLATFORM
 from memory.access.tokens import conversation_token, read_token
 from memory.actions.callback_receipts import note_callback
-from memory.actions.connections import connection_of, pal_at, platform_named, secret_of, take_call
-from memory.actions.conversations import Erased, StartRequest, end_conversation
+from memory.actions.connections import (
+    SECRET_UNREADABLE,
+    connection_of,
+    pal_at,
+    platform_named,
+    secret_of,
+    take_call,
+)
+from memory.actions.conversations import Erased, end_conversation
+from memory.actions.inbound_calls import tie_report
 from memory.actions.keys import awaits_transcript, take_last_transcript
 from memory.api.base import Endpoint, documented, public_url
-from memory.api.fields import PublicId, Several, Tag
+from memory.api.call_details import start_request_of_call, tag_of
+from memory.api.inbound import InboundRequest, ringing_line
 from memory.api.parsing import parse_json
 from memory.api.platform_bodies import LARGEST_RECORDING, read_body
 from memory.errors import Conflict, Missing, Refused
 from memory.integrations.platforms import EndedCall, read_call
-from memory.language.timezones import zone_names
-from memory.models import ApiKey, CallbackReceipt, Conversation
+from memory.integrations.signatures import check_signature
+from memory.models import ApiKey, CallbackReceipt, Connection, Conversation
 from memory.models.tenancy import tags_of_person
 from memory.text.transcripts import Transcript
 
 logger = logging.getLogger(__name__)
 
-_RETELL = re.compile(r"v=([0-9]{1,16}),d=(\w+)")
-_STAMP = re.compile(r"[0-9]{1,16}")
-# As the platforms' own SDKs allow. Vapi names no window.
-_MINUTES = {"retell": 5, "elevenlabs": 30, "vapi": 5}
 _NO_TRANSCRIPT = (
     "The event has no transcript. Unless nobody spoke, have the platform include one: "
     "at ElevenLabs, turn exclude_transcript off and set transcript_format to json."
 )
+_NO_TAG = "The metadata has no participant_tag. Identify the caller within a day."
+_UNKNOWN_CALLER = "The number is withheld, unknown or shared. Identify the caller within a day."
 _NOT_KEPT = {
     "not_saved": "Nothing of it was kept: it was empty or anonymous, or memory was paused or off.",
     "deleted": "Nothing of it was kept, because that conversation has been erased.",
@@ -55,6 +58,16 @@ class Receipt(serializers.Serializer):
     )
     conversation_id = serializers.CharField(required=False)
     warnings = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class InboundReply(serializers.Serializer):
+    """To a request made while the phone rings. It has the fields of that one platform."""
+
+    assistantId = serializers.CharField(required=False, help_text="Vapi.")
+    assistantOverrides = serializers.DictField(required=False, help_text="Vapi: `variableValues`.")
+    call_inbound = serializers.DictField(required=False, help_text="Retell: `dynamic_variables`, `metadata`.")
+    type = serializers.CharField(required=False, help_text="ElevenLabs.")
+    dynamic_variables = serializers.DictField(required=False, help_text="ElevenLabs.")
 
 
 class KeyRevoked(Refused):
@@ -120,36 +133,51 @@ class Callback(PlatformEndpoint):
 
 class PalCallback(PlatformEndpoint):
     @documented(
-        "Take a signed end-of-call payload for any call of a PAL",
+        "Take a signed end-of-call payload for any call of a PAL, or answer an inbound call",
         body=OpenApiTypes.OBJECT,
-        answers={200: Receipt},
+        answers={200: PolymorphicProxySerializer("PlatformAnswer", [Receipt, InboundReply], None)},
     )
     def post(self, request: Request, platform: str, account_id: str, pal_id: str) -> Response:
-        named, pal = platform_named(platform), pal_at(account_id, pal_id)
-        self.receiver = (pal.id, named) if pal else None
-        connection = connection_of(pal, named)
+        named = platform_named(platform)
+        try:
+            # Before any query, since an inbound call has to be answered even if the database is away.
+            body = read_body(request)
+        except Refused:
+            self._connection(named, account_id, pal_id)
+            raise
+        if body and (line := ringing_line(named, body)):
+            return InboundRequest(request, body, line, named, account_id, pal_id).answer()
+        connection = self._connection(named, account_id, pal_id)
         secret = secret_of(connection)
         if secret is None:
-            raise SecretUnreadable("THROUGHLINE_SECRET_KEY has changed. Set this platform's secret again.")
-        body = read_body(request)
+            raise SecretUnreadable(SECRET_UNREADABLE)
         if body is not None:
             check_signature(platform, secret, request.headers, body)
         call = _call_in(body)
-        if call is None:
-            return Response({"status": "ignored"})
-        start_request, warnings = start_request_of_call(call)
-        warnings += _warn_of_no_transcript(call)
+        return Response(_take_report(connection, call) if call else {"status": "ignored"})
+
+    def _connection(self, platform: Connection.Platform, account_id: str, pal_id: str) -> Connection:
+        pal = pal_at(account_id, pal_id)
+        self.receiver = (pal.id, platform) if pal else None
+        return connection_of(pal, platform)
+
+
+def _take_report(connection: Connection, call: EndedCall) -> dict[str, Any]:
+    start_request, warnings = start_request_of_call(call)
+    warnings += _warn_of_no_transcript(call)
+    try:
+        start_request = tie_report(
+            connection, start_request, call.id, call.line, tag_is_user_id=call.tag_is_user_id
+        )
         started = connection.pal.conversations.filter(public_id=start_request.conversation_id).first()
         if started is None and not call.transcript.length:
-            return Response({"status": "ignored", "warnings": warnings})
-        try:
-            conversation = take_call(connection.pal, start_request, _to_keep(call, started))
-        except (Erased, Missing):
-            return Response({"status": "deleted"})
-        if conversation.store_id is None:
-            warnings.append("The metadata has no participant_tag. Identify the caller within a day.")
-        receipt = {"status": conversation.status, "conversation_id": conversation.public_id}
-        return Response(receipt | {"warnings": warnings})
+            return {"status": "ignored", "warnings": warnings}
+        conversation = take_call(connection.pal, start_request, _to_keep(call, started))
+    except (Erased, Missing):
+        return {"status": "deleted"}
+    if conversation.store_id is None:
+        warnings.append(_UNKNOWN_CALLER if connection.inbound and call.line else _NO_TAG)
+    return {"status": conversation.status, "conversation_id": conversation.public_id, "warnings": warnings}
 
 
 def _call_in(body: bytes | None) -> EndedCall | None:
@@ -195,91 +223,3 @@ def _refuse_another_person(conversation: Conversation, call: EndedCall) -> None:
             "For every call of an agent, use the PAL's URL.",
             code="id_taken",
         )
-
-
-Headers = Mapping[str, str]
-
-
-class BadSignature(Refused):
-    status = 401
-    code = "bad_signature"
-
-
-def check_signature(platform: str, secret: str, headers: Headers, body: bytes) -> None:
-    if platform == "vapi" and "X-Signature" not in headers:
-        scheme, _, token = headers.get("Authorization", "").partition(" ")
-        given = headers.get("X-Vapi-Secret") or (token if scheme.lower() == "bearer" else "")
-        _compare(given, secret)
-        return
-    stamp, given = _stamp_and_digest(platform, headers)
-    if not _STAMP.fullmatch(stamp):
-        raise BadSignature("The signature or its timestamp is missing.")
-    signed = body + stamp.encode() if platform == "retell" else f"{stamp}.".encode() + body
-    _compare(given, hmac.digest(secret.encode(), signed, "sha256").hex())
-    seconds = int(stamp) / 1000 if len(stamp) > 11 else int(stamp)
-    if abs(time.time() - seconds) > _MINUTES[platform] * 60:
-        raise BadSignature(f"The signature's time is more than {_MINUTES[platform]} minutes from ours.")
-
-
-def _stamp_and_digest(platform: str, headers: Headers) -> tuple[str, str]:
-    if platform == "retell":
-        found = _RETELL.fullmatch(headers.get("X-Retell-Signature", ""))
-        return (found[1], found[2]) if found else ("", "")
-    if platform == "elevenlabs":
-        pairs = (part.strip().partition("=") for part in headers.get("ElevenLabs-Signature", "").split(","))
-        parts = {name: value for name, _, value in pairs}
-        return parts.get("t", ""), parts.get("v0", "")
-    return headers.get("X-Timestamp", ""), headers["X-Signature"]
-
-
-def _compare(given: str, expected: str) -> None:
-    if not hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
-        raise BadSignature("The signature does not match the secret that is set for this PAL.")
-
-
-class CallDetails(serializers.Serializer):
-    conversation_id = PublicId()
-    participant_tag = Tag(allow_null=True)
-    group_tags = Several(child=Tag(), max_length=limits.GROUPS)
-    throughline_memory = serializers.ChoiceField(
-        Conversation.Memory.values,
-        # DRF's own message quotes the value, and a refusal is kept for the Connect page.
-        error_messages={"invalid_choice": f"Use one of {', '.join(Conversation.Memory.values)}."},
-    )
-
-
-def tag_of(call: EndedCall) -> Any:
-    return _as_text(call.metadata.get("participant_tag"))
-
-
-def start_request_of_call(call: EndedCall) -> tuple[StartRequest, list[str]]:
-    """And warnings about what was left out, where that is better than losing the call."""
-    groups = call.metadata.get("group_tags", [])
-    if isinstance(groups, str):
-        # A dynamic variable cannot be a list.
-        groups = [tag.strip() for tag in groups.split(",") if tag.strip()]
-    details = CallDetails(
-        data={
-            "conversation_id": call.metadata.get("throughline_conversation_id", call.id),
-            "participant_tag": tag_of(call),
-            "group_tags": list(map(_as_text, groups)) if isinstance(groups, list) else [_as_text(groups)],
-            "throughline_memory": call.metadata.get("throughline_memory", Conversation.Memory.ON),
-        }
-    )
-    details.is_valid(raise_exception=True)
-    given, zone, warnings = details.validated_data, call.metadata.get("timezone", ""), []
-    if zone != "" and not (isinstance(zone, str) and zone in zone_names()):
-        zone, warnings = "", ["The timezone was left out. Use an IANA name, such as Europe/Oslo."]
-    start_request = StartRequest(
-        tag=given["participant_tag"] or "",
-        group_tags=given["group_tags"],
-        conversation_id=given["conversation_id"],
-        started_at=call.started_at,
-        timezone=zone,
-        memory=given["throughline_memory"],
-    )
-    return start_request, warnings
-
-
-def _as_text(tag: Any) -> Any:
-    return str(tag) if type(tag) is int else tag

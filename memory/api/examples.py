@@ -39,7 +39,13 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     "TopicChange": {"What the PAL is told": {"label": "a private matter"}},
     "NewPal": {"From a preset": {"pal_id": "study-buddy", "name": "Juniper", "role": "tutor"}},
     "PalChange": {"A new name": {"name": "Juniper"}},
-    "PlatformSecret": {"A secret": {"secret": "the secret from the platform's dashboard"}},
+    "PlatformSecret": {
+        "A secret": {"secret": "the secret from the platform's dashboard"},
+        "With inbound calls, at Retell or ElevenLabs": {
+            "secret": "the platform's own secret",
+            "inbound": True,
+        },
+    },
     "ParticipantDetails": {
         "A name and a time zone": {"name": "Ana", "timezone": "Europe/London"},
         "With the number that they call from": {"name": "Ana", "phone": "+14155550123"},

@@ -7,6 +7,7 @@ from typing import Any
 
 from memory.errors import Refused
 from memory.integrations.messages import parse_timestamp, read_messages, time_after
+from memory.text.phones import PhoneLine
 from memory.text.transcripts import Transcript
 
 # The last has personal data taken out, and is read only where there is no other.
@@ -26,6 +27,10 @@ class EndedCall:
     started_at: datetime | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
     """What the developer attached to this call."""
+    line: PhoneLine | None = None
+    """Only for an inbound phone call."""
+    tag_is_user_id: bool = False
+    """The metadata's `participant_tag` is ElevenLabs's `user_id`, standing in for one."""
 
 
 def read_call(payload: Any) -> EndedCall | None:
@@ -37,7 +42,7 @@ def read_call(payload: Any) -> EndedCall | None:
 
 def _read_tavus(payload: Any) -> EndedCall | None:
     """Tavus's `application.transcription_ready`."""
-    entries = _dig(payload, "properties", "transcript")
+    entries = dig(payload, "properties", "transcript")
     if entries is None or payload.get("event_type") not in (None, "application.transcription_ready"):
         return None
     transcript = _transcript(
@@ -51,56 +56,68 @@ def _read_tavus(payload: Any) -> EndedCall | None:
 
 def _read_vapi(payload: Any) -> EndedCall | None:
     """Vapi's `end-of-call-report`."""
-    report = _dig(payload, "message")
-    if _dig(report, "type") != "end-of-call-report":
+    report = dig(payload, "message")
+    if dig(report, "type") != "end-of-call-report":
         return None
-    started_at = parse_timestamp(report.get("startedAt") or _dig(report, "call", "startedAt"))
+    started_at = parse_timestamp(report.get("startedAt") or dig(report, "call", "startedAt"))
 
     def time(entry: dict[str, Any]) -> datetime | None:
         return parse_timestamp(entry.get("time")) or time_after(started_at, entry.get("secondsFromStart"))
 
-    entries, words = _dig(report, "artifact", "messages"), "message"
+    entries, words = dig(report, "artifact", "messages"), "message"
     if entries is None:
-        entries, words = _dig(report, "artifact", "messagesOpenAIFormatted"), "content"
+        entries, words = dig(report, "artifact", "messagesOpenAIFormatted"), "content"
     transcript = _transcript(entries, pal=("bot", "assistant"), words=words, time=time)
-    return EndedCall(_dig(report, "call", "id"), transcript, started_at, _vapi_metadata(report))
+    line = None if dig(report, "call", "type") == "outboundPhoneCall" else vapi_line(report)
+    inbound = line if line and line.caller else None
+    return EndedCall(dig(report, "call", "id"), transcript, started_at, _vapi_metadata(report), inbound)
+
+
+def vapi_line(message: dict[str, Any]) -> PhoneLine:
+    def address(party: str) -> Any:
+        details = _merged(dig(message, "call", party), message.get(party))
+        return details.get("number") or details.get("sipUri")
+
+    return PhoneLine(address("customer"), address("phoneNumber"), dig(message, "call", "id"))
 
 
 def _vapi_metadata(report: dict[str, Any]) -> dict[str, Any]:
     """What was set for this call. Not the assistant's own metadata, which every caller shares."""
     call = report.get("call")
     overrides = [
-        _dig(call, "squad", "membersOverrides"),
-        *(_dig(call, f"{kind}Overrides") for kind in ("workflow", "squad", "assistant")),
+        dig(call, "squad", "membersOverrides"),
+        *(dig(call, f"{kind}Overrides") for kind in ("workflow", "squad", "assistant")),
     ]
     return _merged(
-        _dig(report, "artifact", "variableValues"),
-        *(_dig(each, name) for each in overrides for name in ("variableValues", "metadata")),
+        dig(report, "artifact", "variableValues"),
+        *(dig(each, name) for each in overrides for name in ("variableValues", "metadata")),
         # Not in Vapi's schema, though one of its pages names it.
-        _dig(call, "metadata"),
+        dig(call, "metadata"),
     )
 
 
 def _read_retell(payload: Any) -> EndedCall | None:
     """Retell's `call_ended`, and `call_analyzed`, which repeats it."""
-    call = _dig(payload, "call")
+    call = dig(payload, "call")
     if not isinstance(call, dict) or payload.get("event") not in ("call_ended", "call_analyzed"):
         return None
     started_at = parse_timestamp(call.get("start_timestamp"))
 
     def time(entry: dict[str, Any]) -> datetime | None:
         words = entry.get("words")
-        return time_after(started_at, _dig(words[0], "start")) if isinstance(words, list) and words else None
+        return time_after(started_at, dig(words[0], "start")) if isinstance(words, list) and words else None
 
     entries = next(filter(None, map(call.get, _RETELL_TRANSCRIPTS)), None)
     transcript = _transcript(entries, pal=("agent",), words="content", time=time)
     metadata = _merged(call.get("retell_llm_dynamic_variables"), call.get("metadata"))
-    return EndedCall(call.get("call_id"), transcript, started_at, metadata)
+    line = PhoneLine(call.get("from_number"), call.get("to_number"), call.get("call_id"))
+    inbound = line if line.caller and call.get("direction") != "outbound" else None
+    return EndedCall(call.get("call_id"), transcript, started_at, metadata, inbound)
 
 
 def _read_retell_chat(payload: Any) -> EndedCall | None:
     """Retell's `chat_ended`, and `chat_analyzed`, which repeats it."""
-    chat = _dig(payload, "chat")
+    chat = dig(payload, "chat")
     if not isinstance(chat, dict) or payload.get("event") not in ("chat_ended", "chat_analyzed"):
         return None
     transcript = _transcript(
@@ -115,10 +132,10 @@ def _read_retell_chat(payload: Any) -> EndedCall | None:
 
 def _read_elevenlabs(payload: Any) -> EndedCall | None:
     """ElevenLabs's `post_call_transcription`, or its OpenTelemetry form, which has no transcript to read."""
-    call = _dig(payload, "data")
+    call = dig(payload, "data")
     if not isinstance(call, dict) or payload.get("type") not in _ELEVENLABS_EVENTS:
         return None
-    started_at = parse_timestamp(_dig(call, "metadata", "start_time_unix_secs"))
+    started_at = parse_timestamp(dig(call, "metadata", "start_time_unix_secs"))
     transcript = _transcript(
         _without_updates(call.get("transcript")),
         pal=("agent",),
@@ -126,19 +143,35 @@ def _read_elevenlabs(payload: Any) -> EndedCall | None:
         time=lambda entry: time_after(started_at, entry.get("time_in_call_secs")),
     )
     given = call.get("conversation_initiation_client_data")
-    user_id = call.get("user_id") or _dig(given, "user_id")
-    metadata = _merged({"participant_tag": user_id}, _dig(given, "dynamic_variables"))
-    return EndedCall(call.get("conversation_id"), transcript, started_at, metadata)
+    user_id = call.get("user_id") or dig(given, "user_id")
+    variables = _merged(dig(given, "dynamic_variables"))
+    return EndedCall(
+        call.get("conversation_id"),
+        transcript,
+        started_at,
+        _merged({"participant_tag": user_id}, variables),
+        _elevenlabs_line(_merged(dig(call, "metadata", "phone_call")), variables),
+        tag_is_user_id="participant_tag" not in variables,
+    )
+
+
+def _elevenlabs_line(phone_call: dict[str, Any], variables: dict[str, Any]) -> PhoneLine | None:
+    line = PhoneLine(
+        phone_call.get("external_number") or variables.get("system__caller_id"),
+        phone_call.get("agent_number") or variables.get("system__called_number"),
+        phone_call.get("call_sid") or variables.get("system__call_sid"),
+    )
+    return line if (line.caller or line.call_id) and phone_call.get("direction") != "outbound" else None
 
 
 def _without_updates(entries: Any) -> Any:
     """A contextual update is the developer's text, whatever its role, and may well be our own context."""
     if not isinstance(entries, list):
         return entries
-    return [{} if _dig(entry, "contextual_update_info") else entry for entry in entries]
+    return [{} if dig(entry, "contextual_update_info") else entry for entry in entries]
 
 
-def _dig(value: Any, *path: str) -> Any:
+def dig(value: Any, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 import phonenumbers
@@ -14,6 +15,21 @@ E164 = r"\+[1-9][0-9]{4,14}"
 _DIALLED = re.compile(r"\+?[0-9\s().\-‐-―]{5,40}")
 _ADDRESS = re.compile(r"(?:.*<)?(?:sips?|tel|whatsapp):([^@;>]*)[^<]*|([^@;]*).*", re.IGNORECASE | re.DOTALL)
 _LONGEST_ADDRESS = 500
+
+
+@dataclass(frozen=True)
+class PhoneLine:
+    """An inbound call as a platform describes it. Nothing here has been validated."""
+
+    caller: object
+    called: object
+    call_id: object
+    rang_at: object = None
+    """Where there is no id, this tells one call from the next."""
+
+    @property
+    def number(self) -> str:
+        return caller_number(self.caller, self.called)
 
 
 def phone_number(given: str) -> str:

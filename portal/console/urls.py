@@ -51,6 +51,7 @@ urlpatterns = [
     path("console/pals/<str:pal_id>/holdout", holdout.comparison, name="pal_holdout"),
     path("console/pals/<str:pal_id>/connect", connect.connect, name="pal_connect"),
     path("console/pals/<str:pal_id>/connect/<str:platform>", connect.set_secret, name="pal_secret"),
+    path("console/pals/<str:pal_id>/inbound/<str:platform>", connect.set_inbound, name="pal_inbound"),
     path("console/pals/<str:pal_id>/disconnect/<str:platform>", connect.disconnect, name="pal_disconnect"),
     path("console/review", review.review, name="review"),
     path("console/runs", runs.runs, name="runs"),

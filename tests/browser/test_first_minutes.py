@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from memory.models import Account, Turn
 from portal.models import Playground
 from portal.signin.welcome import welcome
+from tests.support.api import ok
 from tests.support.browser import check_page, expect_toast, open_dialog
 from tests.support.members import add_member
 
@@ -27,6 +28,33 @@ def test_a_newcomer_checks_connect_and_removes_the_demo(open_page, client):
     dialog.get_by_role("button", name="Remove the demo data").dblclick()
     expect_toast(page, "5 invented people and 5 PALs")
     expect(page.get_by_text("holds demo data")).to_be_hidden()
+
+
+def test_a_developer_sets_up_inbound_calls_and_gives_someone_a_number(acme, anna, open_page):
+    for platform in ("vapi", "elevenlabs"):
+        ok(acme.put(f"/v2/pals/guide/platforms/{platform}", {"secret": "a-secret-of-the-platform"}))
+    ok(acme.put("/v2/pals/guide/platforms/elevenlabs", {"inbound": True}))
+    page = open_page(add_member(acme.account))
+    page.goto("/console/pals/guide/connect")
+    dialog = open_dialog(page, page.get_by_role("link", name="Set up inbound calls from Vapi"))
+    expect(dialog).to_contain_text("can be faked")
+    dialog.get_by_label("Know callers by their phone number").check()
+    dialog.get_by_role("button", name="Save").click()
+    expect(dialog).to_contain_text("Vapi needs the id")
+    check_page(page)
+    dialog.get_by_label("Assistant ID").fill("assistant-1")
+    dialog.get_by_role("button", name="Save").click()
+    expect_toast(page, "Inbound calls are on")
+    expect(page.get_by_text("?assistant_id=assistant-1")).to_be_visible()
+    check_page(page)
+
+    page.goto(f"/console/people/{acme.account.participants.get().id}")
+    dialog = open_dialog(page, page.get_by_role("link", name="Add the phone number"))
+    dialog.get_by_label("Phone number").fill("+1 415 555 0123")
+    check_page(page)
+    dialog.get_by_role("button", name="Save the number").click()
+    expect(page.get_by_text("+14155550123")).to_be_visible()
+    check_page(page)
 
 
 def test_the_first_example_in_the_api_docs_starts_a_conversation(acme, open_page):

@@ -1,8 +1,24 @@
 """One short call, as each platform reports it at the end."""
 
+import hmac
+import time
+
+from retell.lib.webhook_auth import symmetric
+
+SECRET = "a-secret-of-the-platform"
 STARTED = 1_772_467_200  # 2026-03-02T16:00:00Z
 PROMPT = "You are a guide. They own a zeppelin."
 GREETING, SAID = "Hello! What's new?", "I keep bees on the roof."
+
+
+def signed(platform, body, secret=SECRET, age=0):
+    now = int(time.time()) - age
+    digest = hmac.digest(secret.encode(), f"{now}.{body}".encode(), "sha256").hex()
+    return {
+        "vapi": {"X-Timestamp": str(now), "X-Signature": digest},
+        "retell": {"X-Retell-Signature": symmetric["sign"](body, secret, now * 1000)},
+        "elevenlabs": {"ElevenLabs-Signature": f"t={now},v0={digest}"},
+    }[platform]
 
 
 def tavus(metadata=None):

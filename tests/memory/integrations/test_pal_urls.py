@@ -1,33 +1,19 @@
 """The signed URL of a PAL, for platforms with one webhook for each agent."""
 
-import hmac
 import io
 import json
-import time
 
 import pytest
 from django.test import Client
 from elevenlabs import ElevenLabs, GetConversationResponseModel
-from retell.lib.webhook_auth import symmetric
 from retell.types import ChatResponse, WebCallResponse
 
 from tests.support.api import Call, ok, work
-from tests.support.payloads import GREETING, PAYLOADS, SAID
+from tests.support.payloads import GREETING, PAYLOADS, SAID, SECRET, signed
 from tests.support.traces import in_database
 
-SECRET = "a-secret-of-the-platform"
 ANNA = {"participant_tag": "anna"}
 each_platform = pytest.mark.parametrize("platform", ["vapi", "retell", "elevenlabs"])
-
-
-def headers(platform, body, secret=SECRET, age=0):
-    now = int(time.time()) - age
-    digest = hmac.digest(secret.encode(), f"{now}.{body}".encode(), "sha256").hex()
-    return {
-        "vapi": {"X-Timestamp": str(now), "X-Signature": digest},
-        "retell": {"X-Retell-Signature": symmetric["sign"](body, secret, now * 1000)},
-        "elevenlabs": {"ElevenLabs-Signature": f"t={now},v0={digest}"},
-    }[platform]
 
 
 class Platform:
@@ -40,12 +26,12 @@ class Platform:
         return json.dumps(PAYLOADS[self.name](metadata))
 
     def post(self, body, given=None):
-        given = headers(self.name, body) if given is None else given
+        given = signed(self.name, body) if given is None else given
         return Client().post(self.url, body, content_type="application/json", headers=given)
 
     def post_in_chunks(self, body, given=None):
         """As gunicorn hands it on: with no length, and the chunks put together."""
-        given = (headers(self.name, body) if given is None else given) | {"Transfer-Encoding": "chunked"}
+        given = (signed(self.name, body) if given is None else given) | {"Transfer-Encoding": "chunked"}
         environ = {"wsgi.input": io.BytesIO(body.encode()), "wsgi.input_terminated": True}
         return Client().generic("POST", self.url, headers=given, **environ)
 
@@ -58,7 +44,7 @@ def test_the_vendors_sdks_accept_what_these_tests_send():
     ChatResponse.model_validate(PAYLOADS["retell_chat"](ANNA)["chat"])
     GetConversationResponseModel.model_validate(PAYLOADS["elevenlabs"](ANNA)["data"])
     body = json.dumps(PAYLOADS["elevenlabs"](ANNA))
-    signature = headers("elevenlabs", body)["ElevenLabs-Signature"]
+    signature = signed("elevenlabs", body)["ElevenLabs-Signature"]
     assert ElevenLabs(api_key="none").webhooks.construct_event(body, signature, SECRET) == json.loads(body)
 
 
@@ -83,9 +69,9 @@ def test_a_missing_wrong_stale_or_borrowed_signature_is_refused(acme, platform):
     body = sender.body()
     for given in (
         {},
-        headers(platform, body, secret="another-secret-entirely"),
-        headers(platform, body, age=3600),
-        headers(platform, body + " "),
+        signed(platform, body, secret="another-secret-entirely"),
+        signed(platform, body, age=3600),
+        signed(platform, body + " "),
     ):
         response = sender.post(body, given)
         assert (response.status_code, response.json()["code"]) == (401, "bad_signature")
