@@ -19,6 +19,7 @@ from memory.errors import Conflict
 from memory.language.timezones import offset_of
 from memory.models import Account, Audit, ConsolidationRun, Conversation, Pal, Store
 from memory.screening.saving_rules import may_keep_metadata, overlaps_pause, reason_to_seal
+from memory.screening.secrets import mask_text
 from memory.text.transcripts import Transcript
 
 Status = Conversation.Status
@@ -35,6 +36,8 @@ class StartRequest:
     timezone: str = ""
     memory: str = Conversation.Memory.ON
     metadata: Any = None
+    topic: str = ""
+    """Kept only for an anonymous caller, until they are identified or the conversation ends."""
 
 
 class Erased(Exception):
@@ -69,6 +72,8 @@ def open_conversation(
         conversation = _create(pal, store, start_request, transcript, bulk, actor)
     elif start_request.metadata is not None:
         _replace_metadata(conversation, start_request.metadata, actor)
+    if start_request.topic and conversation.store is None:
+        keep_topic(conversation, start_request.topic)
     if start_request.group_tags:
         _join_groups(conversation, start_request.group_tags, actor)
     if transcript or ended:
@@ -139,6 +144,13 @@ def report_outcome(conversation: Conversation, *, actor: Actor, **outcome: bool 
     record(_scope(conversation), Audit.OUTCOME_REPORTED, actor=actor, target=conversation)
 
 
+def keep_topic(conversation: Conversation, topic: str) -> None:
+    """For a context that is yet to be made. The caller holds the conversation's lock."""
+    if conversation.ended_at is None:
+        conversation.topic = mask_text(topic)
+        conversation.save(update_fields=["topic"])
+
+
 def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
     if conversation.store and conversation.turn_count:
@@ -151,6 +163,7 @@ def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
         conversation.status = Status.PENDING
     else:
         conversation.status = Status.NOT_SAVED
+    conversation.topic = ""
     conversation.save()
 
 

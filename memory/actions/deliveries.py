@@ -37,9 +37,11 @@ SELECT store, call{hurry} FROM held
 # A live call does not wait for the disk. A crash of the database can cost the last half second's deliveries.
 _HURRY = ", set_config('synchronous_commit', 'off', true)"
 
+# The store may not be locked, so an event can have been forgotten since the context was made.
 _OFFER = """
 INSERT INTO memory_offer (store_id, conversation_id, event_id)
-SELECT %(store)s, %(conversation)s, unnest(%(ids)s::uuid[]) ON CONFLICT DO NOTHING RETURNING id
+SELECT store_id, %(conversation)s, id FROM memory_timelineevent WHERE id = ANY(%(ids)s::uuid[])
+FOR KEY SHARE SKIP LOCKED ON CONFLICT DO NOTHING RETURNING id
 """
 
 
@@ -115,17 +117,30 @@ def record_context(context: Context, *, conversation: Conversation | None, actor
             )
 
 
-@atomic
-def deliver_context(conversation: Conversation, *, max_tokens: int = DEFAULT_TOKENS, actor: Actor) -> Context:
-    """The context that a conversation starts with. This is what uses up an offer of a follow-up."""
+def deliver_context(
+    conversation: Conversation, *, max_tokens: int = DEFAULT_TOKENS, topic: str = "", actor: Actor
+) -> Context:
+    """The context that a conversation starts with. This is what uses up an offer of a follow-up.
+
+    With a topic, call it outside any transaction: the topic is embedded, perhaps by a provider.
+    """
     store = conversation.store
     if store is None:
         return build_anonymous_context(conversation)
-    groups = groups_of(conversation)
     context = build_context(
-        store, conversation.started_at, max_tokens=max_tokens, conversation=conversation, groups=groups
+        store,
+        conversation.started_at,
+        max_tokens=max_tokens,
+        conversation=conversation,
+        groups=groups_of(conversation),
+        topic=topic,
     )
+    _record_start(conversation, context, actor)
+    return context
+
+
+@atomic
+def _record_start(conversation: Conversation, context: Context, actor: Actor) -> None:
     record_context(context, conversation=conversation, actor=actor)
     if context.follow_up_ids and conversation.ended_at is None:
-        fetch(_OFFER, {"store": store.id, "conversation": conversation.id, "ids": context.follow_up_ids})
-    return context
+        fetch(_OFFER, {"conversation": conversation.id, "ids": context.follow_up_ids})

@@ -20,12 +20,14 @@ from memory.text.spans import Span
 
 
 @atomic
-def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor) -> None:
+def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor) -> str:
+    """Returns the topic that it was started with while anonymous, which is then no longer kept."""
     store, _ = ensure_store(conversation.pal, tag=tag, actor=actor)
     first = lock_conversation(conversation).store
     InboundCall.objects.filter(conversation=conversation).update(identified=True)
     if first == store:
-        return
+        return ""
+    topic, conversation.topic = conversation.topic, ""
     if first:
         _cut_echoes(conversation, first)
         detach_conversation(conversation, first)
@@ -47,6 +49,7 @@ def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor)
     if conversation.ended_at:
         learn_from(conversation)
     record(store, Audit.CONVERSATION_IDENTIFIED, actor=actor, target=conversation)
+    return topic
 
 
 def _adopt_turns(conversation: Conversation, store: Store) -> None:

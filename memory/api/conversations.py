@@ -20,7 +20,19 @@ from memory.actions.stores import groups_of
 from memory.api.base import Endpoint, Paging, documented, one_page, page_of
 from memory.api.callbacks import callback_url
 from memory.api.conversation_filter import ConversationFilter, conversations_matching
-from memory.api.fields import Count, Flag, Messages, Metadata, Moment, PublicId, Several, Tag, Zone, in_zone
+from memory.api.fields import (
+    CallTopic,
+    Count,
+    Flag,
+    Messages,
+    Metadata,
+    Moment,
+    PublicId,
+    Several,
+    Tag,
+    Zone,
+    in_zone,
+)
 from memory.api.knowledge import Attachments, attach_given, attachments_of, warnings_field
 from memory.api.tools import Toolkit, toolkit_of
 from memory.context.building import DEFAULT_TOKENS
@@ -57,6 +69,7 @@ class NewConversation(Attachments):
     max_tokens = Count(
         min_value=0, max_value=100_000, default=DEFAULT_TOKENS, help_text="The context's budget."
     )
+    topic = CallTopic()
     metadata = Metadata(
         required=False, allow_null=True, help_text="Up to 2 kB of your own JSON. No model is given it."
     )
@@ -88,6 +101,7 @@ def start_request_of(given: dict[str, Any], pal: Pal) -> StartRequest:
         timezone=zone,
         memory=given.get("memory", ConversationRow.Memory.ON),
         metadata=given.get("metadata"),
+        topic=given.get("topic") or "",
     )
 
 
@@ -132,6 +146,7 @@ class Ending(serializers.Serializer):
 
 class Identity(serializers.Serializer):
     participant_tag = Tag()
+    topic = CallTopic()
 
 
 class Turn(serializers.Serializer):
@@ -198,9 +213,16 @@ class ConversationEndpoint(Endpoint):
         act: Callable[[ConversationRow], Response],
         status: int = 200,
     ) -> Response:
-        """Act on the conversation. An erased one answers `deleted`, so that a runtime stops retrying."""
+        """Act on the conversation, in one transaction."""
+        answer = atomic(lambda: act(access_conversation(self.caller, conversation_id, power)))
+        return self.or_deleted(conversation_id, power, answer, status)
+
+    def or_deleted(
+        self, conversation_id: str, power: Power, answer: Callable[[], Response], status: int = 200
+    ) -> Response:
+        """An erased conversation answers `deleted`, so that a runtime stops retrying."""
         try:
-            return atomic(lambda: act(access_conversation(self.caller, conversation_id, power)))()
+            return answer()
         except Missing:
             if not conversations.is_erased(self.caller.account, conversation_id):
                 raise
@@ -236,22 +258,26 @@ class ConversationList(ConversationEndpoint):
         self.caller.require(Power.RUN)
         given = self.body(NewConversation)
         try:
-            return self._open(given)
+            # A topic is searched for once the store's lock has been let go.
+            return self._start(given) if given.get("topic") else atomic(self._start)(given)
         except conversations.Erased:
             return _deleted(given["conversation_id"], 200)
 
+    def _start(self, given: dict[str, Any]) -> Response:
+        (conversation, created, warnings), text = self._open(given), ""
+        if not given.get("ended"):
+            wanted = {"max_tokens": given["max_tokens"], "topic": given.get("topic") or ""}
+            text = deliver_context(conversation, **wanted, actor=self.caller.actor).text
+        return self.started(conversation, text, 201 if created else 200, **warnings)
+
     @atomic
-    def _open(self, given: dict[str, Any]) -> Response:
+    def _open(self, given: dict[str, Any]) -> tuple[ConversationRow, bool, dict[str, Any]]:
         actor, ended = self.caller.actor, given.get("ended", False)
         pal = pal_to_write(self.caller, given["pal_id"])
         conversation, created = conversations.open_conversation(
             pal, start_request_of(given, pal), given.get("messages"), ended=ended, actor=actor
         )
-        text = (
-            "" if ended else deliver_context(conversation, max_tokens=given["max_tokens"], actor=actor).text
-        )
-        warnings = attach_given(conversation, given, actor)
-        return self.started(conversation, text, 201 if created else 200, **warnings)
+        return conversation, created, attach_given(conversation, given, actor)
 
 
 class ConversationDetail(ConversationEndpoint):
@@ -289,15 +315,22 @@ class ConversationMessages(ConversationEndpoint):
 class ConversationIdentify(ConversationEndpoint):
     @documented("Say who the caller is", body=Identity, answers={200: StartedConversation})
     def post(self, request: Request, conversation_id: str) -> Response:
-        def identify(conversation: ConversationRow) -> Response:
-            identify_conversation(
-                conversation, self.body(Identity)["participant_tag"], actor=self.caller.actor
-            )
-            return self.started(
-                conversation, deliver_context(conversation, actor=self.caller.actor).text, 200
-            )
+        def answer() -> Response:
+            conversation, topic = self._identify(conversation_id)
+            context = deliver_context(conversation, topic=topic, actor=self.caller.actor)
+            return self.started(conversation, context.text, 200)
 
-        return self.unless_erased(conversation_id, Power.RUN, identify)
+        return self.or_deleted(conversation_id, Power.RUN, answer)
+
+    @atomic
+    def _identify(self, conversation_id: str) -> tuple[ConversationRow, str]:
+        """With the topic for its context."""
+        conversation, given = (
+            access_conversation(self.caller, conversation_id, Power.RUN),
+            self.body(Identity),
+        )
+        kept = identify_conversation(conversation, given["participant_tag"], actor=self.caller.actor)
+        return conversation, given.get("topic") or kept
 
 
 class ConversationEnd(ConversationEndpoint):

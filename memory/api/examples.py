@@ -12,6 +12,7 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     "NewConversation": {
         "Start a conversation": _WHO,
         "Hand over a finished one": {**_WHO, "messages": _SAID, "ended": True},
+        "About something": {**_WHO, "topic": "Preparing for the job interview"},
         "With your own metadata": {**_WHO, "metadata": {"ticket": "T-1042", "channel": "web"}},
     },
     "NewMessages": {"One turn": {"messages": _SAID}},

@@ -42,6 +42,15 @@ class Text(serializers.CharField):
         return super().to_internal_value(data)
 
 
+class CallTopic(Text):
+    """Optional. Blank and null are the same as none."""
+
+    def __init__(self, **options: Any) -> None:
+        options = {"required": False, "allow_blank": True, "allow_null": True, **options}
+        help_text = "What the call is about. The context spends its budget on what bears on it."
+        super().__init__(limits.QUERY_CHARACTERS, help_text=help_text, **options)
+
+
 class Exact(Text):
     """Kept as typed, spaces and all."""
 

@@ -16,7 +16,7 @@ from memory.actions.erasure import erase_store, reset_store
 from memory.actions.pals import pal_to_write
 from memory.actions.stores import create_store, pause_store, resume_store, set_consent
 from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, public_url, time_asked
-from memory.api.fields import Exact, Flag, PublicId, Several, Tag, Text
+from memory.api.fields import CallTopic, Exact, Flag, PublicId, Several, Tag, Text
 from memory.api.shapes import Event, Fact, Pin, events_of, facts_of, follow_ups_among, listed_once
 from memory.context.building import DEFAULT_TOKENS, build_context
 from memory.db.transactions import atomic
@@ -96,6 +96,7 @@ class ContextQuery(AtTime):
     max_tokens = serializers.IntegerField(min_value=0, max_value=100_000, default=DEFAULT_TOKENS)
     conversation_id = PublicId(required=False, help_text="Record the delivery under this conversation.")
     group_tags = Several(child=Tag(), max_length=limits.GROUPS, required=False)
+    topic = CallTopic()
 
 
 class Context(serializers.Serializer):
@@ -211,7 +212,12 @@ class StoreContext(Endpoint):
         if given.get("group_tags"):
             groups = list(groups_tagged(store.pal, given["group_tags"]).exclude(id=store.id))
         context = build_context(
-            store, at, max_tokens=given["max_tokens"], conversation=conversation, groups=groups
+            store,
+            at,
+            max_tokens=given["max_tokens"],
+            conversation=conversation,
+            groups=groups,
+            topic=given.get("topic") or "",
         )
         record_context(context, conversation=conversation, actor=self.caller.actor)
         follow_ups = follow_ups_among(store, context.follow_up_ids)

@@ -1,77 +1,21 @@
 """Choosing what a PAL is handed. No model is called and nothing is written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from memory.context import lines, loading, phrasing
+from memory.context.budget import ContextBuilder
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, quoted
+from memory.context.topic_budget import Loaded, spend_on_topic
 from memory.models import Conversation, Pal, PinnedMemory, Store, Turn
 from memory.text.token_count import count_tokens
 
 DEFAULT_TOKENS = 1200
 _BRIEF_BELOW = 400
-
-
-class ContextBuilder:
-    """A context under construction: lines under headings, and what is left of the token budget."""
-
-    # After this many lines in a row that do not fit, `offer` stops looking for a shorter one.
-    PATIENCE = 4
-
-    def __init__(self, budget: int) -> None:
-        self.left = budget
-        self.lines: dict[object, ContextLine] = {}
-        self._headings: set[str] = set()
-
-    def require(self, lines: Iterable[ContextLine]) -> None:
-        """Add lines that must always appear. They do not count against the budget."""
-        for line in lines:
-            self._put(line)
-
-    def offer(self, lines: Iterable[ContextLine], share: float = 1.0) -> list[ContextLine]:
-        """Add lines, in order, within a share of what is left. A line replaces an earlier one of its item."""
-        floor, misses, added = self.left * (1 - share), 0, []
-        for line in lines:
-            earlier = self.lines.get(_key(line))
-            if earlier == line:
-                continue
-            cost = _cost(line) - (_cost(earlier) if earlier else 0)
-            if line.heading not in self._headings:
-                cost += count_tokens(line.heading) + 4
-            if self.left - cost >= floor:
-                self.left, misses = self.left - cost, 0
-                self._put(line)
-                added.append(line)
-            elif (misses := misses + 1) == self.PATIENCE:
-                break
-        return added
-
-    def render(self, opening: str, order: Sequence[str]) -> str:
-        under: dict[str, list[ContextLine]] = {heading: [] for heading in order}
-        for line in self.lines.values():
-            under.setdefault(line.heading, []).append(line)
-        sections = (
-            "\n".join([f"## {heading}", *(f"- {line.text}" for line in sorted(lines, key=lambda x: x.sort))])
-            for heading, lines in under.items()
-            if lines
-        )
-        return "\n\n".join([opening, *sections])
-
-    def _put(self, line: ContextLine) -> None:
-        self.lines[_key(line)] = line
-        self._headings.add(line.heading)
-
-
-def _key(line: ContextLine) -> object:
-    return (line.kind, line.id or line.text)
-
-
-def _cost(line: ContextLine) -> int:
-    return count_tokens(line.text) + 2
 
 
 @dataclass(frozen=True)
@@ -92,7 +36,9 @@ def build_context(
     max_tokens: int = DEFAULT_TOKENS,
     conversation: Conversation | None = None,
     groups: Sequence[Store] = (),
+    topic: str = "",
 ) -> Context:
+    """With a `topic`, what bears on it comes before all but essential facts and follow-ups."""
     if store.withheld_because == "memory_off" or (conversation and conversation.memory == "off"):
         return Context()
     at = at.astimezone(conversation.zone if conversation and conversation.timezone else store.zone)
@@ -117,7 +63,7 @@ def build_context(
     elif store.clearing:
         opening = WORDS["opening"]["clearing"]
     else:
-        follow_ups = _fill(builder, store, at, own_pins, unprocessed, conversation, groups)
+        follow_ups = _fill(builder, store, at, own_pins, unprocessed, conversation, groups, topic)
         is_new = not own_pins and all(line.kind in ("rule", "pin") for line in builder.lines.values())
         if is_new and not held and max_tokens >= _BRIEF_BELOW:
             opening = WORDS["opening"]["empty"]
@@ -161,19 +107,24 @@ def _fill(
     unprocessed: Sequence[Turn],
     conversation: Conversation | None,
     groups: Sequence[Store],
+    topic: str,
 ) -> list[ContextLine]:
     """Fill the token budget, most important lines first. Returns the follow-ups that fitted."""
     # More rows than can fit: facts average over ten tokens, and share the budget with the timeline.
     most = max(builder.left // 10, 40)
     rows = loading.load_facts(store, at, most)
     events = loading.load_events(store, at, max(40, most // 2), conversation)
-    facts = list(lines.fact_lines(store, rows, at))
-    essential = {row.id for row in rows if row.essential}
-    sentences = [] if store.is_group else loading.load_sentences(store, at)
-    agenda = lines.agenda(store, events, at, sentences)
-    builder.offer(line for line in facts if line.id in essential)
+    leading = lines.leading_events(store, events, at)
+    builder.offer(lines.fact_lines(store, [row for row in rows if row.essential], at))
     builder.offer(lines.name_lines(store, rows))
-    follow_ups = builder.offer(agenda.follow_ups)
+    follow_ups = builder.offer(lines.follow_up_lines(store, leading, at))
+    if topic:
+        usual = Loaded(rows, events, pins, unprocessed)
+        if spend_on_topic(builder, topic, store, groups, at, usual, conversation):
+            return follow_ups
+    facts = list(lines.fact_lines(store, rows, at))
+    sentences = [] if store.is_group else loading.load_sentences(store, at)
+    agenda = lines.agenda(store, events, at, sentences, leading)
     builder.offer(lines.unprocessed_lines(store, unprocessed, pins, at), 0.4)
     builder.offer(agenda.coming_up, 0.3)
     for group in groups:
@@ -200,7 +151,7 @@ def _shown(builder: ContextBuilder, rows: Sequence[Any]) -> dict[UUID, str]:
 def _group_lines(group: Store, at: datetime, most: int) -> list[ContextLine]:
     agenda = lines.agenda(group, loading.load_events(group, at, most, None), at)
     facts = lines.fact_lines(group, loading.load_facts(group, at, most), at)
-    heading = HEADINGS["group"].format(tag=quoted(group.group_tag))
+    heading = lines.group_heading(group)
     found = [*agenda.coming_up, *agenda.happened[:3], *facts, *agenda.open_matters, *agenda.happened[3:]]
     return [replace(line, heading=heading, sort=place) for place, line in enumerate(found)]
 
@@ -210,7 +161,16 @@ def _order(store: Store, builder: ContextBuilder) -> list[str]:
     sections = [inert(section.title) for section in store.pal.role.sections]
     others = [line.heading for line in builder.lines.values() if line.kind == "fact"]
     first = ("pins", "own_pins", "guardrails", "off_limits")
-    last = ("follow_ups", "coming_up", "open_matters", "unprocessed", "events", "recent", "earlier")
+    last = (
+        "follow_ups",
+        "coming_up",
+        "open_matters",
+        "on_topic",
+        "unprocessed",
+        "events",
+        "recent",
+        "earlier",
+    )
     identity = inert(store.pal.role.section("identity").title)
     return [
         *(HEADINGS[name] for name in first),

@@ -41,10 +41,15 @@ class Explanation:
 
 
 def explain_context(
-    store: Store, at: datetime, *, max_tokens: int = DEFAULT_TOKENS, groups: Sequence[Store] = ()
+    store: Store,
+    at: datetime,
+    *,
+    max_tokens: int = DEFAULT_TOKENS,
+    groups: Sequence[Store] = (),
+    topic: str = "",
 ) -> Explanation:
     at = at.astimezone(store.zone)
-    context = build_context(store, at, max_tokens=max_tokens, groups=groups)
+    context = build_context(store, at, max_tokens=max_tokens, groups=groups, topic=topic)
     served = {line.id for line in context.lines}
     # Asking the builder again, instead of repeating its rules, keeps the two from drifting apart.
     servable = {

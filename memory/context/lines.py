@@ -1,7 +1,7 @@
 """Turning rows into the lines that a context may use. Nothing here reads the database."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from itertools import groupby
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from memory.language.conflicts import contradicts
 from memory.language.dates import find_dates
 from memory.language.summary_text import join_sentences
 from memory.language.terms import content_terms
-from memory.models import Form, PinnedMemory, Store, Turn
+from memory.models import Form, PinnedMemory, Store, TimelineEvent, Turn
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import has_words
 
@@ -40,7 +40,6 @@ class ContextLine:
 
 @dataclass
 class Agenda:
-    follow_ups: list[ContextLine] = field(default_factory=list)
     coming_up: list[ContextLine] = field(default_factory=list)
     open_matters: list[ContextLine] = field(default_factory=list)
     happened: list[ContextLine] = field(default_factory=list)
@@ -66,34 +65,48 @@ def fact_lines(store: Store, facts: Sequence[Any], at: datetime) -> Iterator[Con
         )
 
 
+def group_heading(group: Store) -> str:
+    return HEADINGS["group"].format(tag=quoted(group.group_tag))
+
+
 def name_lines(store: Store, facts: Sequence[Any]) -> Iterator[ContextLine]:
     if name := recorded_name(store, facts):
         text = WORDS["marks"]["recorded_name"].format(name=quoted(name))
         yield ContextLine(inert(store.pal.role.section("identity").title), text, sort=-1)
 
 
-def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequence[Any] = ()) -> Agenda:
+def leading_events(store: Store, events: Sequence[Any], at: datetime) -> list[Any]:
+    """Those whose follow-ups lead the context."""
+    due = [event for event in events if followups.is_due(event, at, event.offered)]
+    # A dated plan goes stale soonest, so it comes before open matters, and those before ongoing goals.
+    due.sort(key=lambda event: -event.rank - 0.3 * bool(event.ends_on) + 0.2 * bool(event.recurs_days))
+    return [] if store.is_group else due[:MOST_FOLLOW_UPS]
+
+
+def follow_up_lines(store: Store, leading: Sequence[Any], at: datetime) -> list[ContextLine]:
+    return [_event(store, "follow_ups", event, _follow_up(event, at)) for event in leading]
+
+
+def agenda(
+    store: Store,
+    events: Sequence[Any],
+    at: datetime,
+    sentences: Sequence[Any] = (),
+    leading: Sequence[Any] = (),
+) -> Agenda:
+    """The events other than the `leading` ones."""
     today, found, seen = at.date(), Agenda(), set()
     detailed_from, in_summaries = (
         _detailed_from(sentences),
         {sentence.about_event_id for sentence in sentences},
     )
-    due = [event for event in events if followups.is_due(event, at, event.offered)]
-    # A dated plan goes stale soonest, so it comes before open matters, and those before ongoing goals.
-    due.sort(key=lambda event: -event.rank - 0.3 * bool(event.ends_on) + 0.2 * bool(event.recurs_days))
-    leading = [] if store.is_group else due[:MOST_FOLLOW_UPS]
-    found.follow_ups = [_event(store, "follow_ups", event, _follow_up(event, at)) for event in leading]
     for event in events:
         if event in leading or (event.text, event.starts_on) in seen:
             continue
         seen.add((event.text, event.starts_on))
         text, state = _statement(event), followups.state(event, at, event.offered)
         if event.ends_on and event.ends_on >= today and state not in (None, "resolved"):
-            when = phrasing.days(event.starts_on, event.ends_on, today)
-            away = phrasing.distance(event.starts_on, today) if event.starts_on >= today else "under way"
-            text = marked(text, _source(event, at), f"{_set_for(event, when)}, {away}", _not_to_raise(event))
-            line = _event(store, "coming_up", event, text, event.starts_on.toordinal())
-            found.coming_up.append(line)
+            found.coming_up.append(_coming_up(store, event, text, at))
         elif not event.ask:
             # Other lines may speak of it, so the PAL is told to leave it alone while it is recent.
             if state in ("waiting", "asked") and _still_worth_telling(event, "asked", at):
@@ -107,6 +120,17 @@ def agenda(store: Store, events: Sequence[Any], at: datetime, sentences: Sequenc
             found.happened.append(_happened(store, event, text, state, at))
     found.coming_up = sorted(found.coming_up, key=lambda line: line.sort)[:MOST_COMING_UP]
     return found
+
+
+def event_line(store: Store, event: TimelineEvent, at: datetime, *marks: str) -> ContextLine:
+    """For an event that a topic brings up, whatever has become of its follow-up."""
+    text = _statement(event)
+    if event.follow_up not in ("", "resolved") and event.ends_on and event.ends_on >= at.date():
+        line = _coming_up(store, event, text, at)
+    else:
+        is_unheard = event.follow_up == "waiting" and event.ends_on and not (event.recurs_days or marks)
+        line = _happened(store, event, text, "waiting" if is_unheard else None, at)
+    return replace(line, text=marked(line.text, *marks))
 
 
 def summary_lines(
@@ -224,6 +248,14 @@ def _still_worth_telling(event: Any, state: str, at: datetime) -> bool:
     return event.salience >= LASTING or (
         state != "expired" and at.date() - event.ends_on <= followups.PLAN_LIFE
     )
+
+
+def _coming_up(store: Store, event: Any, text: str, at: datetime) -> ContextLine:
+    today = at.date()
+    when = phrasing.days(event.starts_on, event.ends_on, today)
+    away = phrasing.distance(event.starts_on, today) if event.starts_on >= today else "under way"
+    text = marked(text, _source(event, at), f"{_set_for(event, when)}, {away}", _not_to_raise(event))
+    return _event(store, "coming_up", event, text, event.starts_on.toordinal())
 
 
 def _happened(store: Store, event: Any, text: str, state: str | None, at: datetime) -> ContextLine:

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
@@ -110,6 +110,11 @@ CONFLICT_TO_REVIEW = Q(contradicts__isnull=False, ended="", awaits_approval=Fals
 )
 
 
+def bears_on_safety(fact: Any) -> bool:
+    """For a fact, or a row of one."""
+    return (fact.essential and fact.section != "identity") or _ALLERGY.search(fact.text) is not None
+
+
 class FactQuerySet(models.QuerySet["ProfileFact"]):
     def current(self, at: datetime) -> "FactQuerySet":
         return self.filter(Q(valid_until=None) | Q(valid_until__gt=at), ended="")
@@ -167,8 +172,7 @@ class ProfileFact(Item):
     @property
     def is_for_safety(self) -> bool:
         """Whether someone could come to harm if the PAL did not know it."""
-        is_own = self.essential and self.section != "identity"
-        return not self.ended and (is_own or _ALLERGY.search(self.text) is not None)
+        return not self.ended and bears_on_safety(self)
 
     @property
     def in_history(self) -> bool:

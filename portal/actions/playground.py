@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from memory.access.actors import Actor
 from memory.actions.audit import record
-from memory.actions.conversations import StartRequest, append_messages, open_conversation
+from memory.actions.conversations import StartRequest, append_messages, keep_topic, open_conversation
 from memory.actions.deliveries import deliver_context, record_hits
 from memory.actions.stores import create_practice_store
 from memory.db.transactions import atomic, lock_store, reload
@@ -42,17 +42,25 @@ def ensure_playground(pal: Pal, user: User, *, actor: Actor) -> Playground:
     return Playground.objects.create(store=create_practice_store(pal, actor=actor), user=user)
 
 
+def start_call(playground: Playground, *, topic: str = "", actor: Actor) -> None:
+    if call := _open_call(playground, topic, actor):
+        deliver_context(call, topic=call.topic, actor=actor)
+
+
 @atomic
-def start_call(playground: Playground, *, actor: Actor) -> None:
+def _open_call(playground: Playground, topic: str, actor: Actor) -> Conversation | None:
+    """None if one is open already."""
     store = lock_store(playground.store)
     if (last := last_call(store)) and not last.ended_at:
-        return
+        return None
     tag = store.participant.tag if store.participant else ""
     start_request = StartRequest(
         tag, started_at=playground.clock, timezone=timezone.get_current_timezone_name()
     )
     call, _created = open_conversation(store.pal, start_request, actor=actor)
-    deliver_context(call, actor=actor)
+    # The page makes the call's context again each time that it is shown.
+    keep_topic(call, topic)
+    return call
 
 
 def say_in_call(

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from consolidation.health import cause_of
+from memory import limits
 from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
@@ -62,6 +63,10 @@ class SayForm(forms.Form):
     role = forms.ChoiceField(choices=[("user", "user"), ("assistant", "assistant")], required=False)
 
 
+class StartForm(forms.Form):
+    topic = forms.CharField(max_length=limits.QUERY_CHARACTERS, required=False)
+
+
 @console_view(get=Power.RUN)
 def choose(request: ConsoleRequest, caller: Caller) -> HttpResponse:
     pals = list(pals_visible_to(caller).order_by("name"))
@@ -75,9 +80,11 @@ def playground(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResp
 
 @console_view(post=Power.RUN)
 def start(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
-    pal = access_pal(caller, pal_id)
+    pal, form = access_pal(caller, pal_id), bind(StartForm, request)
+    if not form.is_valid():
+        return _page(request, caller, pal, form=form)
     found = ensure_playground(pal, request.shell.membership.user, actor=caller.actor)
-    start_call(found, actor=caller.actor)
+    start_call(found, topic=form.cleaned_data["topic"], actor=caller.actor)
     return _done(request, caller, pal)
 
 
@@ -180,7 +187,9 @@ def _call(call: Conversation, visit: StoreVisit) -> dict[str, Any]:
         "call": call,
         "live": live,
         "turns": mark_turns(list(call.turns.unexpired())),
-        "handed": build_context(visit.store, call.started_at, conversation=call) if live else None,
+        "handed": build_context(visit.store, call.started_at, conversation=call, topic=call.topic)
+        if live
+        else None,
         "recalled": _recalled(call, visit) if live else [],
         "pals_turn": _is_pals_turn(call),
         "run": run,
@@ -208,7 +217,9 @@ def _memory(visit: StoreVisit) -> dict[str, Any]:
 
 def reply_in(conversation: Conversation, store: Store, recalled: Sequence[str]) -> str:
     """The model reads the saved turns, from which secrets are already gone. Raises ModelError."""
-    context = build_context(store, conversation.started_at, conversation=conversation)
+    context = build_context(
+        store, conversation.started_at, conversation=conversation, topic=conversation.topic
+    )
     prompt = (files(__package__) / "playground_prompt.md").read_text(encoding="utf-8")
     system = prompt.format(name=store.pal.name, objective=store.pal.role.objective, context=context.text)
     system += "".join(f"\nThis call has brought to mind: {quoted(text[:1000])}" for text in recalled)

@@ -5,6 +5,7 @@ for it holds the typed words encrypted.
 """
 
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlencode
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -27,7 +28,11 @@ class SearchForm(forms.Form):
 
     def __init__(self, request: PageRequest, account: Account) -> None:
         self.request, self.account = request, account
-        asked = (request.POST if request.method == "POST" else request.GET).dict()
+        sent = request.POST if request.method == "POST" else request.GET
+        lists = (
+            name for name, each in self.base_fields.items() if isinstance(each, forms.MultipleChoiceField)
+        )
+        asked: dict[str, Any] = sent.dict() | {name: sent.getlist(name) for name in lists if name in sent}
         if token := asked.get(ENCRYPTED):
             asked[self.private_field] = self._decrypt(str(token))
         super().__init__(asked)
@@ -44,7 +49,7 @@ class SearchForm(forms.Form):
         asked = {name: self.data.get(name) for name in self.fields} | {"page": self.request.GET.get("page")}
         if words := asked.pop(self.private_field):
             asked[ENCRYPTED] = self._cipher().encrypt(words.strip().encode()).decode()
-        query = urlencode({name: value for name, value in asked.items() if value})
+        query = urlencode({name: value for name, value in asked.items() if value}, doseq=True)
         return f"{self.request.path}?{query}" if query else self.request.path
 
     def _decrypt(self, token: str) -> str:

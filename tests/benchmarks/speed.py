@@ -13,6 +13,7 @@ import time
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
+from urllib.parse import quote
 
 from tests.benchmarks import bench
 from tests.benchmarks.longmemeval import read_histories
@@ -68,11 +69,15 @@ def actions(call, bare, history, small, large):
 
     embedder, at = search_embedder(), f"{history.asked_at:%Y-%m-%dT%H:%M:%SZ}"
     start = {"pal_id": small.pal, "participant_tag": small.tag, "started_at": at}
+    own = history.question
     return {
         "bare view": lambda query: bare("GET", f"/{small.pal}"),
         "floor": lambda query: call("GET", f"/v2/pals/{small.pal}"),
         "context": lambda query: call("GET", f"{small.url}/context?at={at}"),
         "context, 500": lambda query: call("GET", f"{large.url}/context?at={at}"),
+        "context, topic": lambda query: call("GET", f"{small.url}/context?at={at}&topic={quote(query)}"),
+        # Most queries are other histories' questions, and match little. This one fills the budget.
+        "context, full topic": lambda query: call("GET", f"{small.url}/context?at={at}&topic={quote(own)}"),
         "start": lambda query: call("POST", "/v2/conversations", start),
         # Through the class, past the cache that served while the stores were built.
         "embedding": lambda query: type(embedder).embed(embedder, [query]),
@@ -102,6 +107,10 @@ def report(few, many, stores):
         ("context ÷ floor", few["context"] / few["floor"], 3),
         ("start ÷ floor", few["start"] / few["floor"], 5),
         ("(search − embedding) ÷ floor", (few["search"] - few["embedding"]) / few["floor"], 4),
+        *(
+            (f"{name} ÷ (context + search)", few[name] / (few["context"] + few["search"]), 1)
+            for name in ("context, topic", "context, full topic")
+        ),
         ("context, 500 ÷ 50 conversations", few["context, 500"] / few["context"], 1.5),
         ("search, 500 ÷ 50 conversations", few["search, 500"] / few["search"], 2),
         *(

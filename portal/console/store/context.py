@@ -1,11 +1,10 @@
 """The exact text that a PAL would be handed. Looking at it records no delivery and uses up no follow-up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -17,6 +16,8 @@ from memory.context.explaining import Why, explain_context
 from memory.context.lines import HEADINGS, pin_line
 from memory.models import PinnedMemory, Store
 from portal.common.forms import DayField
+from portal.common.http import PageRequest
+from portal.console.search_form import SearchForm
 from portal.console.store.gate import StoreVisit, note_glimpses, store_view, stores_open_to
 
 LISTED_FOR_A_REASON = 50
@@ -41,7 +42,12 @@ REASONS = {
 }
 
 
-class ContextForm(forms.Form):
+class ContextForm(SearchForm):
+    private_field = "topic"
+
+    topic = forms.CharField(
+        label=gettext_lazy("What the call is about"), max_length=limits.QUERY_CHARACTERS, required=False
+    )
     day = DayField(label=gettext_lazy("For a call on"), required=False)
     budget = forms.IntegerField(
         label=gettext_lazy("Token budget"), min_value=0, max_value=100_000, required=False
@@ -49,13 +55,19 @@ class ContextForm(forms.Form):
     groups = forms.MultipleChoiceField(
         label=gettext_lazy("With these groups"), required=False, widget=forms.CheckboxSelectMultiple
     )
+    # A form with no box ticked sends no `groups`, so this tells that from a first visit.
+    chosen = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, data: dict[str, Any], groups: Sequence[Store]) -> None:
-        super().__init__(data)
+    def __init__(self, request: PageRequest, visit: StoreVisit, groups: Sequence[Store]) -> None:
+        super().__init__(request, visit.caller.account)
+        asked = {name: value for name, value in self.data.items() if value}
+        if not asked.keys() & {"groups", "chosen"}:
+            asked["groups"] = [str(group.id) for group in usual_groups(visit.store)]
+        self.data = {"day": visit.now.date(), "budget": DEFAULT_TOKENS, **asked, "chosen": "1"}
         if groups:
             self.fields["groups"].choices = [(group.id, group.group_tag) for group in groups]  # type: ignore[attr-defined]
         else:
-            del self.fields["groups"]
+            del self.fields["groups"], self.fields["chosen"]
 
     def clean_groups(self) -> list[str]:
         if len(self.cleaned_data["groups"]) > limits.GROUPS:
@@ -69,17 +81,16 @@ def usual_groups(store: Store) -> list[Store]:
     return groups_of(latest) if latest else []
 
 
-@store_view(get=Power.READ)
-def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
-    usual = {"day": visit.now.date(), "budget": DEFAULT_TOKENS}
-    asked: dict[str, Any] = {name: request.GET.get(name) or value for name, value in usual.items()}
-    # A form with no box ticked sends no `groups`, so a hidden field tells that from a first visit.
-    chosen = "groups" in request.GET or "chosen" in request.GET
-    asked["groups"] = (
-        request.GET.getlist("groups") if chosen else [str(g.id) for g in usual_groups(visit.store)]
-    )
+@store_view(get=Power.READ, post=Power.READ)
+def context(request: PageRequest, visit: StoreVisit) -> HttpResponse:
     joined = Store.objects.filter(group_conversations__store=visit.store).distinct().order_by("group_tag")
-    form = ContextForm(asked, list(joined))
+    form = ContextForm(request, visit, list(joined))
+    return form.respond(lambda: _page(request, visit, form, joined))
+
+
+def _page(
+    request: PageRequest, visit: StoreVisit, form: ContextForm, joined: Iterable[Store]
+) -> HttpResponse:
     if not form.is_valid():
         return visit.render(request, "context", form=form)
     at = datetime.combine(form.cleaned_data["day"] or visit.now.date(), visit.now.timetz())
@@ -87,7 +98,11 @@ def context(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     groups = [group for group in joined if str(group.id) in form.cleaned_data["groups"]]
     note_glimpses(visit.caller, groups)
     explanation = explain_context(
-        visit.store, at, max_tokens=DEFAULT_TOKENS if budget is None else budget, groups=groups
+        visit.store,
+        at,
+        max_tokens=DEFAULT_TOKENS if budget is None else budget,
+        groups=groups,
+        topic=form.cleaned_data["topic"],
     )
     # Support's reason covers what this person's call would get, and not all else that their groups hold.
     closed = {group.id for group in groups} if visit.is_support else set()

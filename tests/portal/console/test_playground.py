@@ -29,6 +29,20 @@ def test_a_plan_comes_back_as_a_follow_up_after_a_jump(developer):
     assert "Follow-up: Job interview" in step(developer, "start")
 
 
+def test_a_call_can_be_given_a_topic_which_goes_when_it_ends(developer, traces):
+    step(developer, "start")
+    step(developer, "say", text="Why does my sourdough starter smell of acetone?")
+    step(developer, "end")
+    work()
+    assert "at most 4000 characters" in step(developer, "start", topic="x" * 4001)
+    step(developer, "start", topic="sourdough, for Quokka")
+    page = step(developer, "say", text="Hello again.")
+    assert "This call is about: sourdough, for Quokka" in page
+    assert "Earlier words that bear on this call" in page
+    step(developer, "end")
+    assert traces.of("Quokka") == []
+
+
 def test_a_jump_is_audited_and_a_refused_one_is_not(acme, developer):
     step(developer, "start")
     step(developer, "jump", days="7")

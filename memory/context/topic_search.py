@@ -1,0 +1,202 @@
+"""Finding what a store holds on the topic of a call: facts, events, and turns with their sentences."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import BigIntegerField, BooleanField, Func, QuerySet
+from numpy.typing import NDArray
+
+from memory.db.prepared import STORE, Prepared, Slot
+from memory.models import Conversation, Passage, Source, Store, Turn
+from memory.providers.embedder import Vectors, local_embedder, search_embedder
+from memory.search.corpus import HEADER, conversation_number, fetch_with_vectors, half_vector
+from memory.search.hits import Hit, Id, hits_in_order, load_hits
+from memory.search.keywords import keywords
+from memory.search.overtaken import Words, reason_of
+from memory.search.query import Query, embed_query, rank_store
+from memory.search.questions import has_cue, is_an_answer, only_asks, subjects, without_framing
+from memory.search.ranking import Ranking, Rows
+from memory.text.cleaning import clean, one_line
+from memory.text.spans import Span
+
+# In MiniLM's cosines. Words in common make up for some distance.
+WORDS_WEIGHT = 0.45
+# With nothing this near, the store holds nothing on the topic. With something, the rest need only be `NEAR`.
+ON_TOPIC = 0.38
+NEAR = 0.25
+MOST_OF_THE_PALS = 2
+
+_SENTENCES = """
+SELECT turn_id, start, "end", header,
+    CASE WHEN embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
+    THEN -(embedding <#> %(vector)s::halfvec) ELSE 0 END
+FROM memory_passage WHERE turn_id = ANY(%(turns)s::bigint[])
+"""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """What a call is about, ready to be searched for. It is embedded once for all of the call's stores."""
+
+    text: str
+    vector: Vectors | None
+    words: frozenset[str]
+    asks_for_pals_words: bool
+
+
+@dataclass(frozen=True)
+class Sentence:
+    span: Span
+    similarity: float
+    details: int
+
+
+@dataclass
+class Findings:
+    """Best first."""
+
+    turns: list[Hit] = field(default_factory=list)
+    items: list[Hit] = field(default_factory=list)
+    sentences: dict[Id, list[Sentence]] = field(default_factory=dict)
+    """Those of each turn, as the index has them."""
+    sources: dict[Id, list[Words]] = field(default_factory=dict)
+    """For a fact or an event, the words of these turns that it rests on."""
+
+
+def read_topic(text: str) -> Topic | None:
+    """None for one that names no subject, such as "hello"."""
+    text = one_line(clean(text))
+    if not subjects(text):
+        return None
+    of_pal = has_cue("pals_words", text) or has_cue("reminding", text)
+    text = without_framing(text)
+    return Topic(text, embed_query(text), frozenset(keywords(text)), of_pal)
+
+
+def find_on_topic(
+    store: Store, topic: Topic, at: datetime, *, turns: int, items: int, conversation: Conversation | None
+) -> Findings:
+    """At most about that many turns and items, and none of the conversation itself."""
+    roles = Turn.Role.values if topic.asks_for_pals_words else [Turn.Role.USER.value]
+    ranking = rank_store(store, Query(topic.text, at=at, roles=roles), topic.vector)
+    if ranking is None:
+        return Findings()
+    nearness = _nearness(ranking)
+    if conversation:
+        nearness[ranking.headers["conversation"] == conversation_number(conversation.id)] = 0
+    if nearness.max() < ON_TOPIC:
+        return Findings()
+    near, kinds = nearness >= NEAR, ranking.headers["kind"]
+    is_item = kinds >= Passage.Kind.FACT.value
+    rows = np.concatenate(
+        [
+            _best(ranking, near & (kinds == Passage.Kind.USER.value), turns),
+            _best(
+                ranking, (nearness >= ON_TOPIC) & (kinds == Passage.Kind.ASSISTANT.value), MOST_OF_THE_PALS
+            ),
+            _best(ranking, (nearness >= ON_TOPIC) & is_item, items),
+        ]
+    )
+    hits = list(hits_in_order(store, ranking, rows, at, expected=len(rows), history=True))
+    hits = _with_successors(store, [answer for hit in hits for answer in _answers_or_itself(hit)], at)
+    hits = [hit for hit in hits if _may_be_handed(hit, conversation)]
+    return _with_sentences(store, topic, hits)
+
+
+def _nearness(ranking: Ranking) -> NDArray[np.float64]:
+    similarity, coverage = ranking.similarity, np.minimum(ranking.coverage, 1)
+    known = ~np.isnan(similarity)
+    if search_embedder() is not local_embedder() and known.any():
+        # Some embedders put any two texts near each other, so the store's typical text counts as unrelated.
+        typical = np.quantile(similarity[known], 0.25)
+        similarity = (similarity - typical) / max(1 - typical, 0.01)
+    return np.where(known, similarity + WORDS_WEIGHT * coverage, (1 + WORDS_WEIGHT) * coverage)
+
+
+def _best(ranking: Ranking, wanted: NDArray[np.bool_], most: int) -> Rows:
+    rows = np.flatnonzero(wanted)
+    return rows[np.argsort(-ranking.total[rows], kind="stable")[:most]]
+
+
+def _answers_or_itself(hit: Hit) -> Sequence[Hit]:
+    """A question of the PAL's stands for what the person replied."""
+    if hit.turn and hit.turn.role == Turn.Role.ASSISTANT and only_asks(hit.text):
+        return [reply for reply in hit.following if is_an_answer(reply.text)]
+    return [hit]
+
+
+def _with_successors(store: Store, hits: Sequence[Hit], at: datetime) -> list[Hit]:
+    """What took the place of a hit goes before it. "The money is back" need not sound like "refund"."""
+    known = {hit.id: hit for hit in hits}
+    successors = {
+        hit.id: [
+            mark.successor.turn_id if isinstance(mark.successor, Words) else mark.successor
+            for mark in hit.overtaken
+            if mark.successor
+        ]
+        for hit in hits
+    }
+    missing = {id for ids in successors.values() for id in ids} - known.keys()
+    turns = {id for id in missing if isinstance(id, int)}
+    known |= load_hits(store, at, facts=missing - turns, events=missing - turns, turns=turns)
+    order = dict.fromkeys(id for hit in hits for id in (*successors[hit.id], hit.id))
+    return [known[id] for id in order if id in known]
+
+
+def _may_be_handed(hit: Hit, conversation: Conversation | None) -> bool:
+    if hit.turn is None:
+        # A summary is found whole, with sentences that no longer hold. Its turns are found by themselves.
+        return not (hit.is_history or hit.is_summary)
+    if conversation and hit.turn.conversation_id == conversation.id:
+        return False
+    # The PAL's reply to words that no longer hold most often repeats them.
+    is_echo = (
+        hit.turn.role == Turn.Role.ASSISTANT
+        and hit.before is not None
+        and (hit.before.id in hit.overtaken_neighbours or bool(hit.before.struck))
+    )
+    return not is_echo and reason_of(hit.overtaken) != "disputed"
+
+
+def _with_sentences(store: Store, topic: Topic, hits: Sequence[Hit]) -> Findings:
+    found = Findings(items=[hit for hit in hits if hit.turn is None], sources=defaultdict(list))
+    ids = [hit.turn.id for hit in hits if hit.turn]
+    not_to_raise = set()
+    for source in _sources(store=store.id, turns=ids) if ids else ():
+        words = Words(source.turn_id, Span(source.start, source.end))
+        found.sources[source.fact_id or source.event_id].append(words)
+        if source.event__ask is False:
+            not_to_raise.add(source.turn_id)
+    found.turns = [hit for hit in hits if hit.turn and hit.id not in not_to_raise]
+    found.sentences = _read_sentences(ids, topic.vector) if ids else {}
+    return found
+
+
+@Prepared
+def _sources() -> QuerySet[Any, Any]:
+    turns = Slot("turns", ArrayField(BigIntegerField()))
+    among = Func(
+        "turn", turns, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField()
+    )
+    sources = Source.objects.shown().filter(among, store=STORE, sentence=None).order_by()
+    return sources.values_list("turn_id", "start", "end", "fact_id", "event_id", "event__ask")
+
+
+def _read_sentences(turn_ids: Collection[int], vector: Vectors | None) -> dict[Id, list[Sentence]]:
+    parameters = {
+        "turns": list(turn_ids),
+        "embedder": search_embedder().name,
+        "dimensions": 0 if vector is None else len(vector),
+        "vector": None if vector is None else half_vector(vector),
+    }
+    rows = sorted(fetch_with_vectors(_SENTENCES, parameters))
+    details = np.frombuffer(b"".join(row[3] for row in rows), HEADER)["details"].tolist()
+    sentences = defaultdict(list)
+    for (turn_id, start, end, _, similarity), count in zip(rows, details, strict=True):
+        sentences[turn_id].append(Sentence(Span(start, end), similarity, count))
+    return sentences
