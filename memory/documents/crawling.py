@@ -69,6 +69,7 @@ class Crawler:
         self._digests: set[bytes] = set()
         self._robots: dict[Url, Protego | Unreadable] = {}
         self._characters = self._misses = 0
+        self._has_gaps = False
         self._fetched_at: float | None = None
 
     def run(self) -> Site:
@@ -76,7 +77,7 @@ class Crawler:
         deadline = time.monotonic() + CRAWL_SECONDS
         self._visit(self._start, 0)
         self._drain(deadline)
-        if None in self._site.pages.values():
+        if self._has_gaps:
             # A page that gave no answer gave no links either, and those that it led to must not be lost.
             self._queue(self._known, self._limits.depth)
             self._drain(deadline)
@@ -100,6 +101,7 @@ class Crawler:
             self._misses += url in self._visited and len(self._site.pages) == pages
 
     def _skip(self, url: Url, reason: str, *, for_now: bool = False) -> None:
+        self._has_gaps |= for_now
         if for_now and url.url in self._known:
             self._site.pages[url.url] = None
             reason = f"{reason} Its passages from the last crawl are kept."
@@ -109,23 +111,23 @@ class Crawler:
     def _visit(self, url: Url, depth: int) -> None:
         self._report()
         self._keep_delay(self._check_robots(url))
-        hops = {url}
+        hops: set[Url] = set()
         self._visited.add(url)
 
         def check_redirect(target: Url) -> None:
             if _site_of(target) != _site_of(self._start):
                 advice = f"It redirects to another host, {target.netloc}. To crawl that, add its own address."
                 raise Unreadable(CRAWL_FAILED, advice)
-            if target in self._visited - hops:
+            if target != url and target in self._visited:
                 raise _Duplicate
             self._check_robots(target)
             hops.add(target)
-            self._visited.add(target)
 
         with TemporaryFile() as file, suppress(_Duplicate):
             download = fetch(
                 url, file, meanwhile=self._report, check_redirect=check_redirect, seconds=PAGE_SECONDS
             )
+            self._visited |= hops
             if download.media_type.lower().startswith(_NOT_DOCUMENTS):
                 raise Unreadable(CRAWL_FAILED, "It is not a page or a document. Give the address of a page.")
             contents = self._reader.read(file, download.file_name, download.media_type, download.url.url)

@@ -163,7 +163,9 @@ def test_a_recrawl_that_fails_leaves_the_old_passages_in_service(acme, shop):
     assert "nine" in ok(acme.post("/v2/documents/search", {"query": "when do you open?"}))["data"][0]["text"]
 
 
-def test_a_page_that_is_down_during_a_recrawl_keeps_its_passages_and_those_behind_it(acme, shop):
+@pytest.mark.parametrize("link", ["/hours", "/moved"])
+def test_a_page_that_is_down_during_a_recrawl_keeps_its_passages_and_those_behind_it(acme, shop, link):
+    shop.pages |= {"/": page("Welcome to the shop.", link), "/moved": redirect("/hours")}
     document = crawled(acme, shop)
     before = served(document)
     shop.pages["/hours"] = answer(500)
