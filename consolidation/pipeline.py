@@ -12,6 +12,7 @@ from consolidation.applying import apply_proposal
 from consolidation.learners import configured_learner
 from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.offlimits import check_store, screen_held_turns, without_ruled_out
+from consolidation.recitals import without_recitals
 from consolidation.rollups import roll_up
 from consolidation.runs import RunCheckpoint
 from consolidation.throttle import CrowdedOut
@@ -22,6 +23,7 @@ from memory.actions.retention import expire_turns
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic
 from memory.errors import Missing
+from memory.knowledge.scope import scope_of
 from memory.models import Audit, ConsolidationRun, Conversation
 from memory.providers.errors import ModelError
 from memory.search.index import BATCH, embed_missing
@@ -91,7 +93,8 @@ def _think(run: ConsolidationRun, learner: Learner) -> tuple[snapshots.SnapshotR
     if run.conversation is None or run.changes:
         return None
     rows = snapshots.read(run, run.conversation)
-    return rows, checked_proposal(learner, rows.snapshot)
+    proposal = checked_proposal(learner, rows.snapshot)
+    return rows, without_recitals(proposal, rows.snapshot, scope_of(run.conversation))
 
 
 @atomic

@@ -164,6 +164,9 @@ def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     else:
         conversation.status = Status.NOT_SAVED
     conversation.topic = ""
+    if conversation.sealed_because in ("paused", "no_consent"):
+        # They were needed while the call went on, and would now only tell what it was about.
+        conversation.document_deliveries.all().delete()
     conversation.save()
 
 

@@ -18,6 +18,7 @@ from memory.forgetting.summaries import remove_sentences
 from memory.models import (
     Audit,
     Conversation,
+    DocumentDelivery,
     ForgetGuard,
     Pal,
     Passage,
@@ -97,6 +98,7 @@ def expire_turns(store: Store, turns: QuerySet[Turn]) -> None:
     lock_store(store)
     turns = turns.filter(store=store, expired=False)
     Passage.objects.filter(turn__in=turns).delete()
+    DocumentDelivery.objects.filter(conversation__in=turns.values("conversation")).delete()
     if count := turns.update(text="", struck=[], held=False, expired=True):
         bump_revision(store)
         record(store, Audit.TRANSCRIPT_EXPIRED, actor=SYSTEM, turns=count)

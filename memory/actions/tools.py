@@ -20,6 +20,8 @@ from memory.forgetting.guards import guarded_spans, post_guard
 from memory.forgetting.plan import Plan
 from memory.forgetting.related.finding import find_related
 from memory.forgetting.topic_planning import plan_spoken
+from memory.knowledge.recall import retells_document
+from memory.knowledge.scope import scope_of
 from memory.language.clauses import sentences
 from memory.language.terms import content_terms
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
@@ -80,6 +82,26 @@ def count_tool_call(conversation: Conversation) -> int:
     if counted[0] == 1 and now < conversation.received_at + LONGEST_CALL:
         Conversation.objects.filter(id=conversation.id).update(last_activity_at=now)
     return counted[0]
+
+
+def refuse_recital(conversation: Conversation, text: str, quote: str = "") -> None:
+    """What a document says is no fact about the person, unless they said it too. Call it holding no lock."""
+    scope = scope_of(conversation)
+    if scope is None:
+        return
+    stated = set(content_terms(text)) - _FRAME
+    own = conversation.turns.filter(role=Turn.Role.USER)
+    said = (
+        sentence.of(words)
+        for words in (quote, *(turn.learnable_text for turn in own))
+        for sentence in sentences(words)
+    )
+    theirs = {term for sentence in said if not sentence.endswith("?") for term in content_terms(sentence)}
+    if 2 * len(stated & theirs) < len(stated) and retells_document(scope, text):
+        raise Conflict(
+            "This is from a document. If the person said it of themselves, give their words as the quote.",
+            code="from_document",
+        )
 
 
 @atomic

@@ -13,7 +13,17 @@ from memory.forgetting.side_effects import note_dependents
 from memory.forgetting.summaries import remove_sentences
 from memory.language.quotations import LONGEST, quotation
 from memory.language.terms import content_terms
-from memory.models import Form, Origin, Overtaking, ProfileFact, Source, Store, TimelineEvent, Turn
+from memory.models import (
+    DocumentDelivery,
+    Form,
+    Origin,
+    Overtaking,
+    ProfileFact,
+    Source,
+    Store,
+    TimelineEvent,
+    Turn,
+)
 from memory.search.index import index_items, index_turns
 from memory.text import markers, spans
 from memory.text.cleaning import shorten
@@ -54,6 +64,8 @@ def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:
         turn.struck = [spans.follow(span, cut, marker) for span in turn.struck_spans if span not in gone]
         turn.text = spans.replace(turn.text, cut, marker)
     Turn.objects.bulk_update(changed, ["text", "struck"], batch_size=200)
+    # Which passages a call was handed would still tell what it was about.
+    DocumentDelivery.objects.filter(conversation__in={turn.conversation_id for turn in changed}).delete()
     sources = list(Source.objects.filter(turn__in=changed))
     moved = []
     for source in sources:

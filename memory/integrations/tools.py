@@ -14,7 +14,7 @@ from django.conf import settings
 from memory.access.actors import PLATFORM
 from memory.actions.deliveries import deliver_context, record_delivery
 from memory.actions.document_deliveries import record_passages
-from memory.actions.tools import conversation_time, forget_in_call, remember_in_call
+from memory.actions.tools import conversation_time, forget_in_call, refuse_recital, remember_in_call
 from memory.context import phrasing
 from memory.errors import Busy
 from memory.knowledge.scope import scope_of
@@ -121,6 +121,7 @@ def _ask(conversation: Conversation, question: str) -> ToolResult:
 
 
 def _remember(conversation: Conversation, fact: str, **details: str) -> ToolResult:
+    refuse_recital(conversation, fact, details.get("quote", ""))
     kept, cited = remember_in_call(conversation, fact, **details)
     return {"remembered": kept.text, "cited": cited}
 

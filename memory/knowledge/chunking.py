@@ -1,6 +1,7 @@
 """Cutting a document's blocks into passages, which are served, and those into the texts that get vectors."""
 
 import hashlib
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -21,6 +22,11 @@ LONGEST_HEADING = 200
 LONGEST_SENTENCE = 340
 SHORTEST_EMBEDDED = 100
 EMBEDDED_HEADING = 60
+LONGEST_ROW_NAME = 120
+
+# A table's row is read as "Plan: Pro; Price: $20".
+_LABEL = re.compile(r"[^:;]{1,80}: ")
+_NEXT_CELL = re.compile(rf"; (?={_LABEL.pattern})")
 
 
 @dataclass(frozen=True)
@@ -62,17 +68,34 @@ def _joined(parts: Iterable[str]) -> Iterator[str]:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """A long block in parts of about one size. Each repeats the sentence before it, if that fits."""
     if len(text) <= LONGEST_PASSAGE:
-        yield from filter(None, [text])
-        return
+        return filter(None, [text])
+    is_row = _LABEL.match(text) and _NEXT_CELL.search(text) and "\n" not in text
+    return _parts_of_row(_NEXT_CELL.split(text)) if is_row else _parts_of_prose(text, LONGEST_PASSAGE)
+
+
+def _parts_of_prose(text: str, longest: int) -> Iterator[str]:
+    """They are of about one size. Each repeats the sentence before it, if that fits."""
     sentences = list(pieces(text, Span(0, len(text)), LONGEST_SENTENCE))
-    fewest = len(pack(sentences, LONGEST_PASSAGE))
-    tries = (pack(sentences, size) for size in (*range(540, LONGEST_PASSAGE, 75), LONGEST_PASSAGE))
+    fewest = len(pack(sentences, longest))
+    tries = (pack(sentences, size) for size in (*range(540, longest, 75), longest))
     before = {sentence.start: earlier.start for earlier, sentence in pairwise(sentences)}
     for start, end in next(parts for parts in tries if len(parts) <= fewest):
         earlier = before.get(start, start)
-        yield text[earlier if end - earlier <= LONGEST_PASSAGE else start : end]
+        yield text[earlier if end - earlier <= longest else start : end]
+
+
+def _parts_of_row(cells: list[str]) -> Iterator[str]:
+    """Each opens with the first cell, which names the row, and each part of a cell follows its header."""
+    name = text = shorten(cells[0], LONGEST_ROW_NAME)
+    for cell in cells[name == cells[0] :]:
+        header, _, value = cell.partition(": ")
+        for part in _parts_of_prose(value, LONGEST_PASSAGE - len(f"{name}; {header}: ")):
+            if len(f"{text}; {header}: {part}") > LONGEST_PASSAGE:
+                yield text
+                text = name
+            text += f"; {header}: {part}"
+    yield text
 
 
 def statements(text: str) -> list[str]:

@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 
 from memory.knowledge.chunking import texts_to_embed
-from memory.knowledge.scope import scope_of
+from memory.knowledge.scope import Scope, scope_of
 from memory.knowledge.search import PassageHit, search_documents
-from memory.models import Conversation
+from memory.models import Conversation, Strategy
 from memory.providers.embedder import EmbedderUnavailable, local_embedder, search_embedder
+from memory.search.keywords import SMALL_TALK, keywords
 from memory.search.query import Embed, embed_query
 from memory.search.recall import without_small_talk
 from memory.text.cleaning import clean, one_line
@@ -19,6 +20,8 @@ WORDS_WEIGHT = 0.45
 # With no vector to go by, the share of the message's words that a passage must hold.
 ENOUGH_WORDS = 0.6
 SHARE_OF_BEST = 0.7
+# A sentence retells a passage that holds this share of its words, or that is this near to it.
+RETOLD_WORDS, RETOLD_MEANING = 0.6, 0.6
 
 
 def relevant_passages(
@@ -30,9 +33,7 @@ def relevant_passages(
         return []
     hits = search_documents(scope, text, MOST, embed).hits
     hits = [hit for hit in hits if hit.score >= SHARE_OF_BEST * hits[0].score]
-    if hits and search_embedder() is not local_embedder():
-        hits = _measured_locally(hits, text)
-    return list(filter(is_relevant, hits))
+    return list(filter(is_relevant, _measured_locally(hits, text)))
 
 
 def is_relevant(hit: PassageHit) -> bool:
@@ -43,6 +44,8 @@ def is_relevant(hit: PassageHit) -> bool:
 
 def _measured_locally(hits: list[PassageHit], message: str) -> list[PassageHit]:
     """With the local embedder's cosines, since the thresholds hold only for those."""
+    if not hits or search_embedder() is local_embedder():
+        return hits
     embed = local_embedder().embed
     try:
         asked = embed([message])[0]
@@ -50,3 +53,15 @@ def _measured_locally(hits: list[PassageHit], message: str) -> list[PassageHit]:
     except EmbedderUnavailable:
         cosines = [math.nan] * len(hits)
     return [replace(hit, similarity=cosine) for hit, cosine in zip(hits, cosines, strict=True)]
+
+
+def retells_document(scope: Scope, sentence: str) -> bool:
+    """Whether a passage says the same, in much the same words or in others."""
+    said = set(keywords(sentence)) - SMALL_TALK
+    if len(said) < 2:
+        return False
+    hits = search_documents(replace(scope, strategy=Strategy.BALANCED), sentence, MOST).hits
+    shared = [len(said.intersection(keywords(f"{hit.heading}\n{hit.text}"))) for hit in hits]
+    if any(count >= max(2, RETOLD_WORDS * len(said)) for count in shared):
+        return True
+    return any(hit.similarity >= RETOLD_MEANING for hit in _measured_locally(hits, sentence))

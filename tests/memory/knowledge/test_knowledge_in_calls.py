@@ -122,6 +122,24 @@ def test_the_record_of_what_was_handed_outlasts_a_recrawl(call, returns):
     assert "60 days" in recalled(call, REFUND)[0]["text"]
 
 
+def test_forgetting_what_was_asked_takes_the_record_of_its_answer(anna, returns, traces):
+    call = anna.start("I bought a gift card for my niece Odile. Will it expire?")
+    assert recalled(call, "Do gift cards expire?")
+    ok(call.use("forget", subject="Odile"))
+    assert not DocumentDelivery.objects.exists()
+    assert traces.of("Odile") == []
+
+
+def test_the_record_of_a_paused_call_ends_with_it(anna, call):
+    assert recalled(call, REFUND)
+    call.end(REFUND)
+    anna.set(paused=True)
+    paused = anna.start()
+    assert recalled(paused, REFUND)
+    paused.end(REFUND)
+    assert [each.conversation.public_id for each in DocumentDelivery.objects.all()] == [call.id]
+
+
 @pytest.mark.parametrize("way", ["call", "person", "reset", "age"])
 def test_the_record_goes_with_the_call_and_with_age(acme, anna, call, way):
     assert recalled(call, REFUND)
