@@ -2,11 +2,9 @@
 
 import csv
 import io
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from datetime import datetime, time
 from itertools import islice
 from typing import IO, Any
 
@@ -14,13 +12,11 @@ from memory import limits
 from memory.errors import Refused, TooLarge
 from memory.imports.formats.entries import Findings
 from memory.imports.formats.fields import CELL_LINE_BREAK, positions_of
+from memory.text.office import cell_text, declared_size
 
 _MOST_ROWS, _MOST_COLUMNS = 2**20, 100
 _MOST_TITLE_ROWS = 30
 _TOO_LARGE = f"A workbook unpacks to at most {limits.WORKBOOK_BYTES >> 20} MB. Save the sheet as CSV."
-
-# They are about styles and extensions, and some would put a cell's value in the log.
-warnings.filterwarnings("ignore", module="openpyxl")
 
 
 def is_workbook(stream: IO[bytes]) -> bool:
@@ -37,7 +33,9 @@ def sheet_as_csv(stream: IO[bytes], wanted: str, findings: Findings) -> bytes:
     from openpyxl import load_workbook
 
     try:
-        _check_packing(zipfile.ZipFile(stream).infolist())
+        # openpyxl streams the rows, but holds all the strings and styles.
+        if declared_size(zipfile.ZipFile(stream).infolist()) > limits.WORKBOOK_BYTES:
+            raise TooLarge(_TOO_LARGE)
         with closing(load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as workbook:
             sheets = workbook.worksheets
             return _as_csv(_named(sheets, wanted) if wanted else _only_table(sheets, findings))
@@ -45,14 +43,6 @@ def sheet_as_csv(stream: IO[bytes], wanted: str, findings: Findings) -> bytes:
         raise
     except Exception:  # openpyxl has no error of its own for a damaged file, and raises nearly any.
         raise Refused("The workbook is damaged. Save it again, or save the sheet as CSV.") from None
-
-
-def _check_packing(entries: list[zipfile.ZipInfo]) -> None:
-    """openpyxl streams the rows, but holds all the strings and styles. zipfile keeps to these sizes."""
-    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
-        raise zipfile.BadZipFile
-    if sum(entry.file_size for entry in entries) > limits.WORKBOOK_BYTES:
-        raise TooLarge(_TOO_LARGE)
 
 
 def _named(sheets: list[Any], wanted: str) -> Any:
@@ -103,15 +93,4 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
     for cells in islice(sheet.iter_rows(max_col=_MOST_COLUMNS), _MOST_ROWS):
         filled = [at for at, cell in enumerate(cells, 1) if cell.value is not None]
         width = max([width, *filled])
-        yield [_as_shown(cell) for cell in cells[:width]] if filled else []
-
-
-def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime) and value.time() == time.min:
-        return value.date().isoformat()
-    if isinstance(value, float | int) and not isinstance(value, bool) and value == int(value):
-        # The id 007 is stored as 7, with the format 000.
-        digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        return str(int(value)).zfill(digits)
-    return "" if value is None else str(value)
+        yield [cell_text(cell) for cell in cells[:width]] if filled else []

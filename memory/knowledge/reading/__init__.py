@@ -59,20 +59,36 @@ def read_page(data: bytes, url: str, charset: str | None = None) -> Page:
 
 def _parts(file: IO[bytes], found: Format, progress: Progress) -> Iterator[Part]:
     file.seek(0)
-    if found is Format.HTML:
-        from memory.knowledge.reading.html import read_html
+    match found:
+        case Format.PDF:
+            from memory.knowledge.reading.pdf import read_pdf
 
-        yield from read_html(file.read())
-        return
-    source = DecodedFile(file)
-    if found is Format.CSV:
-        yield from read_csv(_lines(source, file, progress), source.head())
-    elif found is Format.MARKDOWN:
-        from memory.knowledge.reading.markdown import read_markdown
+            return read_pdf(file, progress)
+        case Format.WORD:
+            from memory.knowledge.reading.word import read_word
 
-        yield from read_markdown(_lines(source, file, progress))
-    else:
-        yield from read_text(_lines(source, file, progress))
+            return read_word(file, progress)
+        case Format.SLIDES:
+            from memory.knowledge.reading.slides import read_slides
+
+            return read_slides(file, progress)
+        case Format.WORKBOOK:
+            from memory.knowledge.reading.workbooks import read_workbook
+
+            return read_workbook(file, progress)
+        case Format.HTML:
+            from memory.knowledge.reading.html import read_html
+
+            return read_html(file.read())
+        case Format.MARKDOWN:
+            from memory.knowledge.reading.markdown import read_markdown
+
+            return read_markdown(_lines(DecodedFile(file), file, progress))
+        case Format.CSV:
+            source = DecodedFile(file)
+            return read_csv(_lines(source, file, progress), source.head())
+        case Format.TEXT:
+            return read_text(_lines(DecodedFile(file), file, progress))
 
 
 def _lines(source: DecodedFile, file: IO[bytes], progress: Progress) -> Iterator[str]:

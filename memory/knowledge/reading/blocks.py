@@ -79,6 +79,10 @@ def too_large(problem: str) -> Unreadable:
     return Unreadable(TOO_LARGE, f"{problem} Split it into smaller files.")
 
 
+def unpacks_past(limit: int, what: str = "The file") -> Unreadable:
+    return too_large(f"{what} unpacks to more than {limit >> 20} MB.")
+
+
 def damaged(kind: str) -> Unreadable:
     return Unreadable(FAILED, f"The {kind} is damaged or cut short. Save or download it again, and add that.")
 

@@ -22,6 +22,7 @@ from memory.knowledge.reading.blocks import (
     too_large,
     under_headings,
 )
+from memory.knowledge.reading.headings import CALLOUTS
 from memory.knowledge.reading.html_furniture import HEADINGS, content_of
 from memory.knowledge.reading.tables import Cell, Row, row_texts
 from memory.text.cleaning import clean, one_line, shorten
@@ -39,7 +40,6 @@ _DECLARED = re.compile(
 _SUPERSETS = {"iso-8859-1": "cp1252", "latin1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
 _DOCUMENT_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _REFRESH = re.compile(r"""url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
-_CALLOUTS = {"note", "tip", "warning", "caution", "important", "admonition", "callout", "alert"}
 _LONGEST_DATA_CELL = 2_000
 
 
@@ -201,7 +201,7 @@ def _titles_callout(element: HtmlElement) -> bool:
     if element.tag not in HEADINGS[1:] and "admonition-title" not in element.get("class", ""):
         return False
     box = element.getparent()
-    return box.tag in ("aside", "blockquote") or not _CALLOUTS.isdisjoint(box.get("class", "").split())
+    return box.tag in ("aside", "blockquote") or not CALLOUTS.isdisjoint(box.get("class", "").split())
 
 
 def _flat_text(element: HtmlElement) -> str:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from lxml import etree
 from lxml.html import HtmlElement
 
+from memory.knowledge.reading.contents import CONTENTS_TITLE
+
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _NEVER_SHOWN = (
@@ -35,7 +37,6 @@ _FRAME_NAME = re.compile(
     r"nav(?:header|footer)|breadcrumbs?|(?:site|page)[-_]?footer|footer|ft|mw-editsection"
     r"|(?:cookies?|consent|gdpr)[-_]?(?:banner|bar|consent|notice|popup|modal)"
 )
-_CONTENTS_TITLE = re.compile(r"(?:table of )?contents:?|on this page", re.IGNORECASE)
 _LONGEST_LINK = 120
 
 
@@ -157,7 +158,7 @@ def drop_link_lists(tree: HtmlElement, *, within_page: bool = False) -> None:
 
 
 def _is_contents_title(element: HtmlElement) -> bool:
-    return bool(_CONTENTS_TITLE.fullmatch(element.text_content().strip()))
+    return bool(CONTENTS_TITLE.fullmatch(element.text_content().strip()))
 
 
 def _is_in_list(element: HtmlElement) -> bool:

@@ -5,15 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from memory import limits
 from memory.knowledge.reading.blocks import FAILED, LONGEST_BLOCK, Block, Heading, Part, Unreadable
+from memory.knowledge.reading.contents import CONTENTS_TITLE, contents_lines
 from memory.knowledge.reading.tables import Cell, Row, row_texts
 
 LIST_MARKER = re.compile(r"(?:[-–*+•◦▪▫■□●○‣⁃∙·➢➤►✓✔\uf000-\uf8ff]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)])\s")
-CONTENTS_LINE = re.compile(r"(?:[.·…_] ?){4} ?(?:\d{1,4}|[ivxlc]{1,6})$")
-"""The end of a line in a table of contents: a row of dots and a page number."""
 
 _RULE = re.compile(r"([=\-~^*#+_])\1{2,}")
 _SHORTEST_WRAPPED = 50
@@ -27,7 +26,7 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.BODY_BYTES))
 def read_text(lines: Iterable[str]) -> Iterator[Part]:
     """Paragraphs and list items. An underlined line is a heading, and each kind of underline a level."""
     underlines: list[str] = []
-    for paragraph in _paragraphs(lines):
+    for paragraph in _without_contents(_paragraphs(lines)):
         if len(paragraph) > 2 and _RULE.fullmatch(paragraph[0].strip()):
             paragraph = paragraph[1:]
         if len(paragraph) > 1 and (rule := _RULE.fullmatch(paragraph[1].strip())):
@@ -49,6 +48,18 @@ def _paragraphs(lines: Iterable[str]) -> Iterator[list[str]]:
             yield paragraph
             paragraph, size = [], 0
     yield paragraph
+
+
+def _without_contents(paragraphs: Iterable[list[str]]) -> Iterator[list[str]]:
+    continued = False
+    for paragraph, following in pairwise(chain(paragraphs, [[]])):
+        is_title = bool(paragraph) and len(paragraph) < 3 and CONTENTS_TITLE.fullmatch(paragraph[0])
+        if is_title and contents_lines(following, 0, continued=True):
+            continued = True
+            continue
+        contents = contents_lines(paragraph, 0, continued=continued)
+        continued = bool(contents)
+        yield [line for at, line in enumerate(paragraph) if at not in contents]
 
 
 def _unwrapped(lines: list[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from memory.text.cleaning import one_line
@@ -28,32 +28,43 @@ _BLANK = Cell("")
 
 
 def row_texts(rows: Iterable[Row]) -> Iterator[str]:
-    """Such as "Plan: Pro; Price: $20". There may be a title above the header, and more tables below."""
+    """One for each row, such as "Plan: Pro; Price: $20", and "" for a header or a blank row.
+
+    There may be a title above the header, and more tables below.
+    """
     grid = _spread(rows)
     top = list(islice(grid, _TOP_ROWS))
     start, end = _header_rows(top)
+    if not any(map(_filled, top[end:])):
+        # Nothing is under it, so it is not a header.
+        start = end = 0
     yield from (_text(row, []) for row in top[:start])
-    header, names = top[start:end], _names(top[start:end])
+    yield from [""] * (end - start)
+    header, names = list(map(_texts, top[start:end])), _names(top[start:end])
     last: Row = []
     after_gap = False
-    for row in chain(top[end:], grid):
-        if len(_filled(row)) < 2 and (after_gap or not _filled(row)):
+    for row, following in pairwise(chain(top[end:], grid, [[]])):
+        texts = _texts(row)
+        if len(texts) < 2 and (after_gap or not texts):
             after_gap = True
             yield _text(row, [])
             continue
-        if any(_texts(row) == _texts(line) for line in header):
-            pass
-        elif after_gap and last and _starts_table(row, last):
-            header, names, last = [row], _names([row]), []
+        if after_gap and last and _filled(following) and _starts_table(row, last):
+            header, names = [texts], _names([row])
+        if texts in header:
+            yield ""
         else:
             last = row
             yield _text(row, names)
         after_gap = False
-    if not last:
-        yield from (_text(row, []) for row in header)
 
 
-def is_value(text: str) -> bool:
+def header_of(rows: list[Row]) -> list[Row]:
+    """The rows that name the columns of a table without merged cells."""
+    return rows[slice(*_header_rows(rows[:_TOP_ROWS]))]
+
+
+def _is_value(text: str) -> bool:
     return len(text) <= _LONGEST_HEADER and bool(_VALUE.fullmatch(text))
 
 
@@ -108,7 +119,10 @@ def _fills_table(row: Row, width: int) -> bool:
 def _continues_header(above: Row, row: Row) -> bool:
     """Whether `above` names groups of columns, and `row` the columns in them."""
     has_groups = any(not cell.columns for cell in above) or len(_filled(above)) < len(_filled(row)) - 1
-    return has_groups and len(_filled(row)) > 1 and _is_marked(above) and _is_marked(row)
+    if not has_groups or len(_filled(row)) < 2:
+        return False
+    shares_corner = any(not cell.columns for cell in above) and row[0].text in ("", above[0].text)
+    return (_is_marked(above) and _is_marked(row)) or (shares_corner and _reads_as_header(row))
 
 
 def _reads_as_header(row: Row) -> bool:
@@ -116,7 +130,7 @@ def _reads_as_header(row: Row) -> bool:
     is_label_and_value = (cells[0].marked and not cells[-1].marked) or (
         cells[0].text.endswith(":") and not cells[-1].text.endswith(":")
     )
-    values = sum(is_value(cell.text) or len(cell.text) > _LONGEST_HEADER for cell in cells)
+    values = sum(_is_value(cell.text) or len(cell.text) > _LONGEST_HEADER for cell in cells)
     is_sentence = len(cells) == 2 and cells[1].text.endswith(".") and len(cells[1].text.split()) > 2
     return not is_label_and_value and not is_sentence and values <= len(cells) // 8
 
@@ -126,7 +140,7 @@ def _starts_table(row: Row, last: Row) -> bool:
     if not _reads_as_header(row):
         return False
     pairs = list(zip_longest(row, last, fillvalue=_BLANK))
-    changed = [bool(cell.text) for cell, above in pairs if is_value(above.text)]
+    changed = [bool(cell.text) for cell, above in pairs if _is_value(above.text)]
     return (_is_marked(row) and not _is_marked(last)) or any(changed)
 
 
