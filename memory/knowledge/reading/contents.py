@@ -1,11 +1,13 @@
-"""Finding a printed table of contents among lines of text.
+"""Finding a printed table of contents or index.
 
 A price list also has dots and numbers, so the numbers must rise as pages do, under a title or at length.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+
+from memory.knowledge.reading.blocks import Heading, Part
 
 CONTENTS_TITLE = re.compile(
     r"\s*(?:(?:table of )?contents|list of (?:tables|figures|examples)|on this page|inhaltsverzeichnis"
@@ -14,6 +16,7 @@ CONTENTS_TITLE = re.compile(
 )
 
 _ENTRY = re.compile(r"(?:(?P<dots>(?:[.·…_] ?){3})\s{0,3}|\t|  |\. )(?P<page>\d{1,4}|[ivxl]{1,6})$")
+_INDEX_ENTRY = re.compile(r", \d{1,4}(?:[-–]\d{1,4})?$|^\w$", re.MULTILINE)
 _FEWEST_ENTRIES = 2
 _FEWEST_UNTITLED = 6
 _MOST_LINES_BETWEEN = 3
@@ -44,3 +47,14 @@ def contents_lines(lines: Sequence[str], last_page: int, *, continued: bool = Fa
         elif dotted >= _FEWEST_UNTITLED and is_within:
             found.update(range(first, last + 1))
     return found
+
+
+def without_index(parts: Iterable[Part]) -> Iterator[Part]:
+    """Less the entries at the back of a book, such as "refunds, 12, 40", and the letters between them."""
+    in_index = False
+    for part in parts:
+        if isinstance(part, Heading) and len(part.text) > 1:
+            in_index = part.text.lower() == "index"
+            yield Heading("", part.level) if in_index else part
+        elif not (in_index and _INDEX_ENTRY.search(part.text)):
+            yield part

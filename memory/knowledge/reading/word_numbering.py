@@ -1,4 +1,4 @@
-"""The numbers and bullets that Word puts before paragraphs. They are not in the text, but clauses cite them."""
+"""The numbers and bullets that Word puts before paragraphs. They are not in the text, which cites them."""
 
 import re
 from typing import Any

@@ -11,7 +11,7 @@ Only a few pages are in memory at a time.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from typing import IO
@@ -29,7 +29,8 @@ from memory.knowledge.reading.blocks import (
     encrypted,
     too_large,
 )
-from memory.knowledge.reading.pdf.fragments import PageText, Typography, read_page_text, typography_of
+from memory.knowledge.reading.contents import without_index
+from memory.knowledge.reading.pdf.fragments import PageText, read_page_text, typography_of
 from memory.knowledge.reading.pdf.furniture import without_furniture
 from memory.knowledge.reading.pdf.outline import Bookmark
 from memory.knowledge.reading.pdf.paragraphs import Flow
@@ -46,7 +47,7 @@ def read_pdf(file: IO[bytes], progress: Progress) -> Iterator[Part]:
     check_streams(file)
     has_text = False
     try:
-        for part in _read(file, progress):
+        for part in without_index(_read(file, progress)):
             has_text = has_text or any(map(str.isalpha, part.text))
             yield part
     except pdfium.PdfiumError as error:

@@ -117,6 +117,8 @@ class _Words:
         x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
         for word in _WORD.finditer(text):
             first, last = word.start(), word.end() - 1
+            if first == last and unicodedata.combining(word[0]):
+                continue
             style = self._style(first)
             raw.FPDFText_GetCharOrigin(self._text_page, first, x, y)
             is_on_page = left - 5 <= x.value <= right + 5 and low - 5 <= y.value <= high + 5
@@ -288,7 +290,18 @@ def lines_of(fragments: Iterable[Fragment]) -> list[Line]:
             lines[-1].append(fragment)
         else:
             lines.append([fragment])
-    return [sorted(line, key=lambda fragment: fragment.left) for line in lines]
+    return list(map(_closed_up, lines))
+
+
+def _closed_up(fragments: list[Fragment]) -> Line:
+    """Fragments that touch are one, though they were written apart."""
+    line: Line = []
+    for fragment in sorted(fragments, key=lambda fragment: fragment.left):
+        if line and -0.2 < _gap(line[-1], fragment) < 0.5:
+            line[-1] = joined([line[-1], fragment])
+        else:
+            line.append(fragment)
+    return line
 
 
 def text_of(line: Line) -> str:

@@ -31,6 +31,9 @@ class _Edge:
     numbers: list[int]
     offsets: set[int]
     """How far each number that stands by itself is from the page's."""
+    ends: set[str]
+    """The words at its left and right, if it is in the outer margin and has several parts."""
+    is_outer: bool
     is_large: bool
     is_sentence: bool
     is_own_number: bool
@@ -71,7 +74,7 @@ def _edges(page: PageText, body: Typography, *, from_top: bool) -> list[_Edge]:
         is_outer = abs(distance) < _OUTER_MARGIN * height
         if abs(distance) > _MARGIN * height or (inner and _in_one_table(line, inner)):
             break
-        found.append(_edge(page.number, at, distance, line, body))
+        found.append(_edge(page.number, at, distance, line, body, is_outer))
         step = abs(inner[0].y - line[0].y) / min(line[0].size, body.size) if inner else 0
         if step > (1.2 if is_outer else 1.45) * body.leading or (
             not inner and (is_outer or found[-1].is_own_number)
@@ -90,7 +93,7 @@ def _in_one_table(line: Line, other: Line) -> bool:
     )
 
 
-def _edge(page: int, at: int, distance: float, line: Line, body: Typography) -> _Edge:
+def _edge(page: int, at: int, distance: float, line: Line, body: Typography, is_outer: bool) -> _Edge:
     text = text_of(line)
     labels = [found[1] for each in (line[0], line[-1]) if (found := _PAGE_NUMBER.fullmatch(each.text))]
     return _Edge(
@@ -100,8 +103,10 @@ def _edge(page: int, at: int, distance: float, line: Line, body: Typography) -> 
         wording=_NUMBER.sub("#", text),
         numbers=list(map(int, _NUMBER.findall(text))),
         offsets={int(label) - page for label in labels if label.isdigit()},
+        ends={each.text for each in (line[0], line[-1]) if is_outer and len(line) > 1 and len(each.text) > 5},
+        is_outer=is_outer,
         is_large=max(each.size for each in line) >= LARGER * body.size,
-        is_sentence=text.endswith((".", "?", "!")),
+        is_sentence=len(line) == 1 and text.endswith((".", "?", "!")) and not text.isupper(),
         is_own_number=len(line) == 1 and any(label == str(page) or label.islower() for label in labels),
     )
 
@@ -118,7 +123,8 @@ def _furniture(page: int, edges: list[_Edge], fewest: int) -> set[int]:
         repeats = edge.is_own_number or (len(same) >= fewest and not is_title)
         # A running head that names its section may be on one page alone, at the height of the others.
         others = sum(any(_is_same(one, two) for two in level if two is not one) for one in level)
-        is_in_band = others >= max(3, 0.6 * len(level)) and not edge.is_large and not edge.is_sentence
+        fewest_others = 2 if edge.is_outer else max(3, 0.6 * len(level))
+        is_in_band = others >= fewest_others and not edge.is_large and not edge.is_sentence
         if repeats or is_in_band:
             dropped.add(edge.at)
     return dropped
@@ -126,7 +132,7 @@ def _furniture(page: int, edges: list[_Edge], fewest: int) -> set[int]:
 
 def _is_same(edge: _Edge, other: _Edge) -> bool:
     """The same words, in which only a page number changes; or a page number beside any words."""
-    if edge.wording == other.wording and edge.numbers == other.numbers:
+    if (edge.wording == other.wording and edge.numbers == other.numbers) or edge.ends & other.ends:
         return True
     if edge.is_sentence and "page #" not in edge.wording.lower():
         return False

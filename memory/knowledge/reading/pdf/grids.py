@@ -12,6 +12,7 @@ Span = tuple[float, float]
 
 _WIDEST_ROW_STEP = 3.6
 _WIDEST_LINE_STEP = 1.45
+_MOST_UNDECIDED = 3
 
 
 @dataclass
@@ -82,12 +83,15 @@ def _table_end(lines: list[Line], start: int, body: Typography) -> int:
             break
         if not bridges:
             columns = widened
+        # Lines that were left undecided are a table's own only if more of its rows follow, not a new header.
+        if end < at and len(line) > 1 and all(each.bold for each in line):
+            break
         is_rest_of_cell = line[0].left >= columns[0][1] and _is_near(
-            lines[at - 1], line, 1.3 * _WIDEST_LINE_STEP
+            lines[at - 1], line, 1.3 * _WIDEST_LINE_STEP if end == at else 1
         )
-        if len(line) > 1 or line[0].order < last_written or (is_rest_of_cell and end == at):
+        if len(line) > 1 or line[0].order < last_written or is_rest_of_cell:
             end, last_written = at + 1, max(last_written, *(each.order for each in line))
-        elif at - end >= 2:
+        elif at - end >= _MOST_UNDECIDED or (line[0].text.endswith(":") and not line[0].bold):
             break
     return end
 

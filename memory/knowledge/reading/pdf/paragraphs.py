@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import pairwise
 
 from memory.knowledge.reading.blocks import LONGEST_BLOCK, Block, Heading, Part
 from memory.knowledge.reading.contents import CONTENTS_TITLE, contents_lines
@@ -145,7 +146,10 @@ class Flow:
     def _continues(self, line: _Line) -> bool:
         first, last = self._open.lines[0].fragment, self._open.lines[-1]
         above, below = last.fragment, line.fragment
-        is_unfinished = not _ENDS_SENTENCE.search(above.text[-12:])
+        # A full stop before a small letter belongs to an abbreviation or an address.
+        is_unfinished = not _ENDS_SENTENCE.search(above.text[-12:]) or (
+            above.text[-1] == "." and below.text[0].islower() and _is_full(last, line)
+        )
         runs_on = is_unfinished and _is_full(last, line)
         in_code = self._is_code(first) and self._is_code(above)
         if in_code != self._is_code(below) and (in_code or not runs_on):
@@ -191,7 +195,7 @@ class Flow:
             yield Heading(self._joined_text(fragments), level, page)
             return
         text, page_starts = fragments[0].text, []
-        for above, line in zip(lines, lines[1:], strict=False):
+        for above, line in pairwise(lines):
             if line.page != above.page:
                 page_starts.append((len(text), line.page))
             is_wrapped = _is_full(above, line) or (
