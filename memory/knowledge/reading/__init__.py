@@ -34,6 +34,11 @@ __all__ = [
     "without_repeats",
 ]
 
+_NO_TEXT = "The file holds no text. If its words are in pictures, run text recognition (OCR) on it first."
+_NO_CONTENT = (
+    "The page has no text but its navigation. If JavaScript fills it in, save it as PDF and add that."
+)
+
 
 def read_blocks(
     file: IO[bytes], name: str, media_type: str = "", progress: Progress = lambda share: None
@@ -42,9 +47,10 @@ def read_blocks(
 
     `name` and `media_type` only help to tell the text formats apart.
     """
-    blocks = under_headings(_parts(file, detect_format(file, name, media_type), progress))
+    found = detect_format(file, name, media_type)
+    blocks = under_headings(_parts(file, found, progress))
     if (first := next(blocks, None)) is None:
-        raise Unreadable(EMPTY, "The file holds no text. Check that it is the right one, and add it again.")
+        raise Unreadable(EMPTY, _NO_CONTENT if found is Format.HTML else _NO_TEXT)
     yield first
     yield from blocks
     progress(1)

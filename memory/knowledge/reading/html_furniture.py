@@ -37,7 +37,11 @@ _FRAME_NAME = re.compile(
     r"nav(?:header|footer)|breadcrumbs?|(?:site|page)[-_]?footer|footer|ft|mw-editsection"
     r"|(?:cookies?|consent|gdpr)[-_]?(?:banner|bar|consent|notice|popup|modal)"
 )
+_WRAPPER_NAME = re.compile(r"(?<![a-z])(?:has|with|no|layout|page|content)(?![a-z])")
+_NEVER_NAVIGATION = ("html", "body", "main", "article", "section", *HEADINGS)
 _LONGEST_LINK = 120
+_FEWEST_LINKS = 3
+_MOST_UNLINKED = 150
 
 
 def content_of(tree: HtmlElement) -> HtmlElement:
@@ -128,6 +132,8 @@ class _Counts:
     letters: int = 0
     linked: int = 0
     links: int = 0
+    dropped: int = 0
+    """The letters of the link lists inside, which are in none of the other counts."""
 
 
 def drop_link_lists(tree: HtmlElement, *, within_page: bool = False) -> None:
@@ -144,54 +150,63 @@ def drop_link_lists(tree: HtmlElement, *, within_page: bool = False) -> None:
             is_contact = target.startswith(("mailto:", "tel:"))
             if target.startswith("#") or not (within_page or is_contact):
                 counts.linked, counts.links = counts.letters, 1
-        if counts.links and _is_link_list(element, counts):
+        is_list = _is_link_list(element, counts)
+        if _is_named_navigation(element, counts) or (is_list and not _is_introduced(element)):
             doomed.append(element)
-        elif counts.links > 1 and element.tag in ("ul", "ol") and not _is_in_list(element):
-            # A list that was kept must not make a menu of the element around it.
-            counts.linked = counts.linked if counts.linked < 0.9 * counts.letters else 0
+            counts = _Counts(dropped=counts.dropped + counts.letters)
+        elif is_list:
+            # A list that is kept must not make a menu of the element around it.
+            counts = _Counts(counts.letters)
         parent.letters += counts.letters + _letters(element.tail)
         parent.linked += counts.linked
         parent.links += counts.links
+        parent.dropped += counts.dropped
     titles = [element.getprevious() for element in doomed]
     _drop(title for title in titles if title is not None and _is_contents_title(title))
     _drop(doomed)
 
 
 def _is_contents_title(element: HtmlElement) -> bool:
-    return bool(CONTENTS_TITLE.fullmatch(element.text_content().strip()))
+    return bool(CONTENTS_TITLE.fullmatch(element.text_content()))
 
 
-def _is_in_list(element: HtmlElement) -> bool:
-    return next(element.iterancestors("li", "dd"), None) is not None
+def _is_named_navigation(element: HtmlElement, counts: _Counts) -> bool:
+    if not (counts.links or counts.dropped) or element.tag in _NEVER_NAVIGATION:
+        return False
+    names, unlinked = _names(element), counts.letters - counts.linked
+    if "toc" in names.split() and counts.links >= _FEWEST_LINKS:
+        return True
+    is_named = element.tag == "aside" or (_NAVIGATION_NAME.search(names) and not _WRAPPER_NAME.search(names))
+    # A heading can link back to the table of contents, with a class that says so.
+    return bool(
+        is_named
+        and unlinked < min(counts.linked + counts.dropped, _MOST_UNLINKED)
+        and element.getparent().tag not in HEADINGS
+        and not element.xpath(".//h1[not(.//a)] | .//main | .//article")
+    )
 
 
 def _is_link_list(element: HtmlElement, counts: _Counts) -> bool:
-    share, tag = counts.linked / counts.letters, element.tag
-    if tag in ("html", "body", "main", "article", "section", *HEADINGS):
+    if counts.links < _FEWEST_LINKS or element.tag not in ("ul", "ol", "dl", "p", "div", "td"):
         return False
-    if share > 0.5 and (tag == "aside" or _NAVIGATION_NAME.search(_names(element))):
-        # A heading links back to the table of contents, with a class that says so.
-        is_title = tag == "a" and element.getparent().tag in HEADINGS
-        return not is_title and not element.xpath(".//h1[not(.//a)] | .//main | .//article")
-    if (
-        share < 0.9
-        or counts.links < 3
-        or next(element.iterancestors("td", "th", "li", "dd"), None) is not None
-    ):
-        return share >= 0.9 and counts.links >= 3 and _is_in_layout_cell(element)
-    if tag not in ("ul", "ol", "dl", "p", "div"):
+    if counts.letters - counts.linked > min(counts.letters / 10, _MOST_UNLINKED):
         return False
-    # "We deliver to:" makes the list part of a sentence.
+    # A list within a list, or in a table of data, is judged with what is around it.
+    around = element if element.tag == "td" else next(element.iterancestors("td", "th", "li", "dd"), None)
+    return around is None or (around.tag == "td" and _lays_out_page(around))
+
+
+def _is_introduced(element: HtmlElement) -> bool:
+    """After "We deliver to:", a list of links is part of the sentence."""
     before = element.getprevious()
-    return before is None or _is_contents_title(before) or not before.text_content().rstrip().endswith(":")
+    return (
+        before is not None and before.text_content().rstrip().endswith(":") and not _is_contents_title(before)
+    )
 
 
-def _is_in_layout_cell(element: HtmlElement) -> bool:
-    """A menu in the side column of a page that is laid out with a table."""
-    if element.tag != "td":
-        return False
-    table = next(element.iterancestors("table"), None)
-    return table is not None and table.find(".//th") is None and len(table.findall("*")) <= 3
+def _lays_out_page(cell: HtmlElement) -> bool:
+    rows = cell.xpath("../../tr[position() <= 4]")
+    return len(rows) < 4 and not cell.xpath("../../tr/th | ../../../thead")
 
 
 def _letters(text: str | None) -> int:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
+from memory import limits
+from memory.knowledge.reading.blocks import too_large
 from memory.text.cleaning import one_line
 
 _TOP_ROWS = 30
 _MOST_HEADER_ROWS = 3
-_MOST_COLUMNS = 16_384
 _LONGEST_HEADER = 80
 # A number, a price, a time or a date, with a short unit at most. A year can head a column.
 _VALUE = re.compile(r"(?!(?:19|20)\d\d$)(?:[A-Z]{3} )?\W{0,3}\d[\d\W]*[^\W\d]{0,3}|\S+@\S+|https?://\S+")
@@ -71,14 +72,18 @@ def _is_value(text: str) -> bool:
 def _spread(rows: Iterable[Row]) -> Iterator[Row]:
     """A merged cell stands in every place that it covers. `columns` is 0 in all but its first column."""
     hanging: dict[int, Cell] = {}
+    covered = 0
     for row in rows:
         placed = hanging
+        covered += max(hanging, default=0) + sum(cell.columns - 1 for cell in row)
+        if covered > limits.SHEET_CELLS:
+            raise too_large(f"A table's merged cells span more than {limits.SHEET_CELLS:,} others.")
         at = 0
         for cell in row:
             while at in placed:
                 at += 1
             text = one_line(cell.text)
-            for offset in range(min(max(cell.columns, 1), _MOST_COLUMNS - at)):
+            for offset in range(max(cell.columns, 1)):
                 placed[at] = Cell(text, cell.marked, 0 if offset else cell.columns, cell.rows)
                 at += 1
         yield [placed.get(at, _BLANK) for at in range(max(placed, default=-1) + 1)]
@@ -122,7 +127,7 @@ def _continues_header(above: Row, row: Row) -> bool:
     if not has_groups or len(_filled(row)) < 2:
         return False
     shares_corner = any(not cell.columns for cell in above) and row[0].text in ("", above[0].text)
-    return (_is_marked(above) and _is_marked(row)) or (shares_corner and _reads_as_header(row))
+    return (_is_marked(above) and _is_marked(row)) or (shares_corner and _reads_as_header(row[1:]))
 
 
 def _reads_as_header(row: Row) -> bool:
@@ -158,7 +163,8 @@ def _text(row: Row, names: list[str]) -> str:
         return f"{texts[0].rstrip(':')}: {texts[1]}" if len(texts) == 2 else " | ".join(texts)
     labelled = []
     for at, cell in enumerate(row):
-        if cell.text and cell.columns:
+        # A cell that reaches down from the header is no value.
+        if cell.text and cell.columns and names[at : at + 1] != [cell.text]:
             name = ", ".join(dict.fromkeys(filter(None, names[at : at + cell.columns])))
             labelled.append(f"{name}: {cell.text}" if name else cell.text)
     return "; ".join(labelled)

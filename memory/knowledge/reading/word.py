@@ -223,7 +223,11 @@ class _Reader:
 
 
 def _is_navigation(paragraph: Any, style: str, text: str) -> bool:
-    fields = "".join(field.text or "" for field in paragraph.iter(qn("w:instrText")))
-    return bool(
-        _NAVIGATION_STYLE.fullmatch(style) or "PAGEREF _Toc" in fields or CONTENTS_TITLE.fullmatch(text)
-    )
+    if CONTENTS_TITLE.fullmatch(text) and (following := paragraph.getnext()) is not None:
+        # Otherwise it may head the contents of a box.
+        return "TOC" in _fields(following) or style == "toc heading"
+    return bool(_NAVIGATION_STYLE.fullmatch(style)) or "PAGEREF _Toc" in _fields(paragraph)
+
+
+def _fields(element: Any) -> str:
+    return "".join(field.text or "" for field in element.iter(qn("w:instrText")))

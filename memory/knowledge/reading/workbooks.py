@@ -21,7 +21,7 @@ from memory.text.office import cell_text
 _MOST_COLUMNS = 16_384
 _DEFAULT_NAME = re.compile(r"Sheet ?\d*")
 # Such as 0.0%, "$"#,##0.00 and #,##0 [$€-407]: what stands before and after the digits, and the decimals.
-_NUMBER_FORMAT = re.compile(r'((?:"[^"]*"|\[[^]]*]|[^#0"[])*)([#0](?:[#0,]*[#0])?)(?:\.([0#]+))?([^#0?/]*)')
+_NUMBER_FORMAT = re.compile(r'((?:"[^"]*"|\[[^]]*]|[^#0"[])*)([#0](?:[#0,]*[#0])?)(?:\.([0#]+))?([^#0?/,]*)')
 _NOT_SHOWN = re.compile(r'\[\$([^]-]*)[^]]*]|\[[^]]*]|[_*].|["\\]')
 
 

@@ -79,7 +79,12 @@ def _table_end(lines: list[Line], start: int, body: Typography) -> int:
         bridges = any(
             sum(left < each.right and each.left < right for left, right in columns) > 1 for each in line
         )
-        if bridges and len(line) == 1 and line[0].order > last_written:
+        if (
+            bridges
+            and len(line) == 1
+            and line[0].order > last_written
+            and not _keeps_step(lines[start : at + 1])
+        ):
             break
         if not bridges:
             columns = widened
@@ -94,6 +99,15 @@ def _table_end(lines: list[Line], start: int, body: Typography) -> int:
         elif at - end >= _MOST_UNDECIDED or (line[0].text.endswith(":") and not line[0].bold):
             break
     return end
+
+
+def _keeps_step(lines: list[Line]) -> bool:
+    """Whether the last line is set like the rows above it: a row whose first cell overflows, or spans."""
+    *steps, last = (below[0].y - above[0].y for above, below in pairwise(lines[-8:]))
+    return (
+        last <= 1.1 * max(steps, default=last)
+        and lines[-1][0].left >= min(line[0].left for line in lines[-8:-1]) - 1
+    )
 
 
 def _merged(spans: list[Span]) -> list[Span]:

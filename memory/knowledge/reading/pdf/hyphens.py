@@ -52,4 +52,6 @@ def _breaks_address(text: str, line: str) -> bool:
         return False
     rest = line.partition(" ")[0].rstrip(".,;:")
     looks_like_path = any(mark in rest for mark in "/.=#)")
-    return text[-1] in "_=-" or (text[-1] in "/:" and looks_like_path) or (text[-1] == "." and line[0].islower())
+    return (
+        text[-1] in "_=-" or (text[-1] in "/:" and looks_like_path) or (text[-1] == "." and line[0].islower())
+    )

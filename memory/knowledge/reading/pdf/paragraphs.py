@@ -22,6 +22,7 @@ _SENTENCE_END = re.compile(r"""[.!?:。]["'”’)\]]*(?:\^\d+)?(?:\s+|$)""")
 _ENDS_SENTENCE = re.compile(r"""[.!?:。]["'”’)\]]*(?:\^\d+)?$""")
 _LEADER = re.compile(r"(?: ?[.·…_]){5,} ?")
 _SHORTEST_FULL_LINE = 20
+_FEWEST_FILLING_LINES = 12
 _MOST_HEADING_LINES = 3
 _LONGEST_CARRIED = 400
 
@@ -89,7 +90,7 @@ class Flow:
 
     def _items(self, column: list[Line], page: int) -> list[_Line | Grid]:
         contents = contents_lines(list(map(text_of, column)), self._pages, continued=self._in_contents)
-        self._in_contents = bool(contents) and max(contents) >= len(column) - 2
+        self._in_contents = len(contents) >= _FEWEST_FILLING_LINES and max(contents) >= len(column) - 2
         lines = [line for at, line in enumerate(column) if at not in contents]
         if not lines:
             return []
