@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 import pytest
 import requests
 
+from memory.documents.worker import load_documents
 from tests.support.api import work
 from tests.support.service import CHECKOUT
 
@@ -85,3 +86,4 @@ def test_every_command_prints_what_the_tutorial_shows(live_server, acme, termina
         else:
             assert matches(printed, shown or ""), f"{command}printed:\n{printed}"
         work()
+        load_documents()

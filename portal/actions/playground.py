@@ -1,5 +1,7 @@
 """A member's practice store for a PAL, and the calls made in it."""
 
+from functools import cache
+
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.db.models.functions import Least
@@ -10,12 +12,14 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import StartRequest, append_messages, keep_topic, open_conversation
 from memory.actions.deliveries import deliver_context, record_hits
+from memory.actions.document_deliveries import recall_passages
 from memory.actions.stores import create_practice_store
 from memory.db.transactions import atomic, lock_store, reload
 from memory.errors import Conflict
 from memory.integrations.messages import read_messages
 from memory.models import Audit, Conversation, Delivery, Pal, Store, Turn
 from memory.screening.secrets import mask_text
+from memory.search.query import embed_query
 from memory.search.recall import recall
 from portal.models import Playground
 
@@ -68,8 +72,12 @@ def say_in_call(
 ) -> None:
     """As a runtime does: save the turn, then ask whether it brings anything to mind."""
     append_messages(call, read_messages([{"role": role, "content": text}]), position=position, actor=actor)
-    if role == Turn.Role.USER and call.store and (hits := recall(call, mask_text(text))):
+    if role != Turn.Role.USER:
+        return
+    message, embed = mask_text(text), cache(embed_query)
+    if call.store and (hits := recall(call, message, embed)):
         record_hits(call.store, Delivery.Way.RECALL, hits, call, actor=actor)
+    recall_passages(call, message, embed)
 
 
 @atomic

@@ -25,6 +25,7 @@ from memory.models import (
     ApiKey,
     AuditEntry,
     Conversation,
+    Document,
     Import,
     OffLimitsTopic,
     Pal,
@@ -110,6 +111,10 @@ def _import(job: Import) -> Target:
     return Target(name, reverse("console:import", args=[job.id]), Power.ADMIN)
 
 
+def _document(document: Document) -> Target:
+    return Target(document.name, reverse("console:document", args=[document.id]))
+
+
 def _member(user: User) -> Target:
     return Target(member_name(user), reverse("console:members"))
 
@@ -130,6 +135,7 @@ _KINDS: list[Kind] = [
     (Webhook.objects.all(), _webhook),
     (Invitation.objects.all(), _invitation),
     (Import.objects.select_related("pal"), _import),
+    (Document.objects.only("name"), _document),
 ]
 _NUMBERED_KINDS: dict[str, Kind] = {"member": (User.objects.all(), _member), "pal": (Pal.objects.all(), _pal)}
 

@@ -20,12 +20,15 @@ from portal.console.gate import console_view
 def remove(request: HttpRequest, caller: Caller) -> HttpResponse:
     account, back = caller.account, reverse("console:overview")
     if request.method == "POST":
-        people, pals = remove_demo(account, actor=caller.actor)
+        people, pals, documents = remove_demo(account, actor=caller.actor)
         went = {
             "people": ngettext("%d invented person", "%d invented people", people) % people,
             "pals": ngettext("%d PAL", "%d PALs", pals) % pals,
+            "documents": ngettext("%d document", "%d documents", documents) % documents,
         }
-        messages.success(request, _("The demo data is removed: %(people)s and %(pals)s.") % went)
+        messages.success(
+            request, _("The demo data is removed: %(people)s, %(pals)s and %(documents)s.") % went
+        )
         return redirect(back)
     going = unused_demo_pals(account).order_by("name")
     return render_dialog(
@@ -35,6 +38,7 @@ def remove(request: HttpRequest, caller: Caller) -> HttpResponse:
         back=back,
         people=account.participants.filter(is_demo=True).order_by("name"),
         going=going,
+        documents=account.documents.filter(is_demo=True),
         staying=account.pals.filter(is_demo=True).exclude(id__in=going).order_by("name"),
         counts=count_contents(account.stores.filter(participant__is_demo=True)),
     )

@@ -35,6 +35,7 @@ SECTIONS = [
     ("review", "flag", gettext_lazy("Review")),
     ("playground", "chat", gettext_lazy("Playground")),
     ("pals", "pal", gettext_lazy("PALs")),
+    ("knowledge", "book", gettext_lazy("Knowledge")),
     ("runs", "runs", gettext_lazy("Runs")),
     ("audit", "audit", gettext_lazy("Audit")),
     ("settings", "settings", gettext_lazy("Settings")),

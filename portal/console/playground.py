@@ -1,6 +1,5 @@
 """Practice calls with a PAL. Where a language model is set, it speaks for the PAL."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
 from time import monotonic
@@ -24,7 +23,7 @@ from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
 from memory.context.phrasing import quoted
 from memory.errors import Busy, Conflict, Refused
-from memory.models import Conversation, Delivery, Pal, PinnedMemory, Store
+from memory.models import Conversation, Delivery, Pal, PinnedMemory
 from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from memory.shares import MODEL_CALLS, SCANS
@@ -42,6 +41,7 @@ from portal.common.forms import bind, refusals_on
 from portal.common.http import render_dialog
 from portal.console.access import access_playground
 from portal.console.gate import ConsoleRequest, console_view
+from portal.console.playground_passages import after_turns, for_the_prompt, numbered_passages
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import StoreVisit
 from portal.console.store.learned import events_of, standing_of
@@ -109,7 +109,7 @@ def reply(request: ConsoleRequest, caller: Caller, pal_id: str) -> HttpResponse:
         position = call.next_position
         try:
             with MODEL_CALLS.place():
-                words = reply_in(call, store, _recalled(call, StoreVisit(caller, store)))
+                words = reply_in(call, StoreVisit(caller, store))
         except Busy as busy:
             # Said in the call, beside Try again. A toast alone would leave the PAL "thinking".
             page = _page(request, caller, store.pal, failure=busy.message)
@@ -183,10 +183,12 @@ def _page(request: ConsoleRequest, caller: Caller, pal: Pal, **extra: Any) -> Ht
 def _call(call: Conversation, visit: StoreVisit) -> dict[str, Any]:
     run = call.runs.order_by("-created_at").first()
     live = call.ended_at is None
+    turns = list(call.turns.unexpired())
     return {
         "call": call,
         "live": live,
-        "turns": mark_turns(list(call.turns.unexpired())),
+        "turns": mark_turns(turns),
+        "passages_after": after_turns(numbered_passages(call, visit), turns),
         "handed": build_context(visit.store, call.started_at, conversation=call, topic=call.topic)
         if live
         else None,
@@ -215,14 +217,16 @@ def _memory(visit: StoreVisit) -> dict[str, Any]:
     }
 
 
-def reply_in(conversation: Conversation, store: Store, recalled: Sequence[str]) -> str:
+def reply_in(conversation: Conversation, visit: StoreVisit) -> str:
     """The model reads the saved turns, from which secrets are already gone. Raises ModelError."""
+    store, recalled = visit.store, _recalled(conversation, visit)
     context = build_context(
         store, conversation.started_at, conversation=conversation, topic=conversation.topic
     )
     prompt = (files(__package__) / "playground_prompt.md").read_text(encoding="utf-8")
     system = prompt.format(name=store.pal.name, objective=store.pal.role.objective, context=context.text)
     system += "".join(f"\nThis call has brought to mind: {quoted(text[:1000])}" for text in recalled)
+    system += for_the_prompt(numbered_passages(conversation, visit))
     messages = [
         ChatMessage(role="system", content=system),
         ChatMessage(role="user", content="(They join the call.)"),

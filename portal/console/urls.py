@@ -36,6 +36,7 @@ urlpatterns = [
     path("console/stores/new", store_list.create, name="store_create"),
     path("", include("portal.console.store.urls")),
     path("", include("portal.console.pins.urls")),
+    path("", include("portal.console.knowledge.urls")),
     path("console/playground", playground.choose, name="playground"),
     path("console/playground/<str:pal_id>", playground.playground, name="playground_pal"),
     path("console/playground/<str:pal_id>/start", playground.start, name="playground_start"),

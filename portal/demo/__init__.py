@@ -1,4 +1,4 @@
-"""Five PALs, each with one invented person. Only transcripts go in: the workers learn the memory."""
+"""Five PALs, each with one invented person, and one document. The workers learn the memory and load that."""
 
 import re
 import tomllib
@@ -8,7 +8,9 @@ from importlib.resources import files
 from django.utils import timezone
 
 from memory.access.actors import SYSTEM
+from memory.actions.attaching import add_to_pal
 from memory.actions.conversations import StartRequest, open_conversation
+from memory.actions.documents import add_text
 from memory.actions.pals import create_pal, describe_participant
 from memory.models import Account
 from memory.text.transcripts import Message, Transcript
@@ -20,10 +22,13 @@ _DAY = re.compile(r"\{(weekday|date) ([+-]\d+)\}")
 
 def load_demo(account: Account) -> None:
     now = timezone.now().replace(minute=0, second=0, microsecond=0)
-    cast = tomllib.loads((files(__name__) / "conversations.toml").read_text(encoding="utf-8"))
+    cast = tomllib.loads(_read("conversations.toml"))
     for entry in cast["pals"]:
         pal = create_pal(account, entry["pal_id"], name=entry["name"], preset=entry["role"], actor=SYSTEM)
         mark_as_demo(pal, describe_participant(account, entry["tag"], name=entry["person"], actor=SYSTEM))
+        if "document" in entry:
+            document = add_text(account, _read(entry["document"]), is_demo=True, actor=SYSTEM)
+            add_to_pal(pal, document, actor=SYSTEM)
         for number, talk in enumerate(entry["conversations"], 1):
             started_at = now - timedelta(days=talk["days_ago"])
             start_request = StartRequest(
@@ -32,6 +37,10 @@ def load_demo(account: Account) -> None:
             open_conversation(
                 pal, start_request, _transcript(talk["words"], now.date()), ended=True, actor=SYSTEM
             )
+
+
+def _read(name: str) -> str:
+    return (files(__name__) / name).read_text(encoding="utf-8")
 
 
 def _transcript(words: str, today: date) -> Transcript:

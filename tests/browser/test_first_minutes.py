@@ -26,7 +26,7 @@ def test_a_newcomer_checks_connect_and_removes_the_demo(open_page, client):
     expect(dialog).to_contain_text("Tansy Example")
     check_page(page)
     dialog.get_by_role("button", name="Remove the demo data").dblclick()
-    expect_toast(page, "5 invented people and 5 PALs")
+    expect_toast(page, "5 invented people, 5 PALs and 1 document")
     expect(page.get_by_text("holds demo data")).to_be_hidden()
 
 

@@ -13,6 +13,7 @@ from memory.models import Store
 from portal.actions.accounts import invite_member
 from portal.models import Branding
 from tests.support.api import ok
+from tests.support.knowledge import indexed
 from tests.support.members import add_member, client_for
 from tests.support.routes import routes, walk
 
@@ -32,14 +33,15 @@ SUPPORT_OPENS = {
     *("stores", "pals", "pal", "store", "store_reason", "store_audit", "store_search", "context"),
     *("people", "person", "person_reason"),
     *("fact", "timeline", "event", "pins", "pal_pins", "deliveries", "approvals", "flag"),
-    *("conversations", "conversation", "turn", "conversation_deliveries"),
+    *("conversations", "conversation", "turn", "conversation_deliveries", "conversation_passages"),
+    *("knowledge", "knowledge_progress", "knowledge_try", "document", "passage", "pal_knowledge"),
 }
 SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
-SUPPORT_POSTS |= {"audit", "audit_export", "people", "person_reason", "person_pause", "flag"}
+SUPPORT_POSTS |= {"audit", "audit_export", "people", "person_reason", "person_pause", "flag", "knowledge_try"}
 
 REMEMBERED = ["Quillon", "Tromsdal", "Call me Zinnia"]
 TOPIC = "beekeeping"
-NAMES = ["anna-tag", "acme-guide", "invited@acme.example"]
+NAMES = ["anna-tag", "acme-guide", "invited@acme.example", "Acme handbook"]
 
 EVERY = list(routes())
 CONSOLE = [route for route in EVERY if route.area == "console"]
@@ -65,7 +67,10 @@ def furnish(api, tag, pal):
     invite_member(inviter, f"invited@{api.account.name}.example", "support", origin="")
     Branding.objects.update_or_create(account=api.account, defaults={"logo": b"png", "logo_version": "v1"})
     webhook = api.account.webhooks.create(url="https://hooks.example", events=[])
+    document = indexed(api, "We open at nine.", "Acme handbook", embed=False)
     ids = {
+        "document_id": document.id,
+        "digest": document.passages.get().digest,
         "store_id": store.id,
         "person_id": store.participant_id,
         "other_id": api.account.participants.create(tag=f"{tag}-as-a-guest").id,

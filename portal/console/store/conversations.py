@@ -21,6 +21,7 @@ from portal.common.plans import forgotten_in_words, preview_of, say_what_went
 from portal.console.access import access_transcript
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import StoreVisit, store_view
+from portal.console.store.passages import deliveries_to, handed_passages
 
 TURNS_ON_A_PAGE = 100
 DELIVERIES_BESIDE = 5
@@ -53,6 +54,7 @@ def conversation(request: HttpRequest, visit: StoreVisit, conversation_id: str) 
     talk = access_transcript(visit.store, conversation_id)
     page = paginate(request, talk.turns.unexpired(), TURNS_ON_A_PAGE)
     delivered = list(talk.deliveries.order_by("created_at", "id")[: DELIVERIES_BESIDE + 1])
+    passages = list(deliveries_to(talk)[: DELIVERIES_BESIDE + 1])
     run = talk.runs.filter(store=visit.store).order_by("-created_at").first()
     return visit.render(
         request,
@@ -68,6 +70,8 @@ def conversation(request: HttpRequest, visit: StoreVisit, conversation_id: str) 
         cause=cause_of(run.error_code) if run and run.state != "succeeded" else "",
         deliveries=delivery_rows(visit, delivered[:DELIVERIES_BESIDE]),
         more_deliveries=len(delivered) > DELIVERIES_BESIDE,
+        passages=handed_passages(visit, passages[:DELIVERIES_BESIDE]),
+        more_passages=len(passages) > DELIVERIES_BESIDE,
     )
 
 
