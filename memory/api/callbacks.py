@@ -7,7 +7,6 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import PolymorphicProxySerializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -60,9 +59,12 @@ class Receipt(serializers.Serializer):
     warnings = serializers.ListField(child=serializers.CharField(), required=False)
 
 
-class InboundReply(serializers.Serializer):
-    """To a request made while the phone rings. It has the fields of that one platform."""
+class PlatformAnswer(Receipt):
+    """A receipt or, to a request made while the phone rings, the fields of that one platform."""
 
+    status = serializers.CharField(
+        required=False, help_text="The conversation's, or ignored for any other event."
+    )
     assistantId = serializers.CharField(required=False, help_text="Vapi.")
     assistantOverrides = serializers.DictField(required=False, help_text="Vapi: `variableValues`.")
     call_inbound = serializers.DictField(required=False, help_text="Retell: `dynamic_variables`, `metadata`.")
@@ -135,7 +137,7 @@ class PalCallback(PlatformEndpoint):
     @documented(
         "Take a signed end-of-call payload for any call of a PAL, or answer an inbound call",
         body=OpenApiTypes.OBJECT,
-        answers={200: PolymorphicProxySerializer("PlatformAnswer", [Receipt, InboundReply], None)},
+        answers={200: PlatformAnswer},
     )
     def post(self, request: Request, platform: str, account_id: str, pal_id: str) -> Response:
         named = platform_named(platform)

@@ -53,6 +53,7 @@ def test_a_phone_call_is_put_through_while_the_database_is_away(service, runtime
                 process.resume()
     assert (memory, seconds < 7.5) == ("", True)
     eventually(lambda: "cello" in ring())
+    eventually(lambda: runtime.call("DELETE", "/v2/participants?participant_tag=ringer").ok)
 
 
 def test_while_the_database_is_away_every_door_says_503_at_once(service, runtime):
