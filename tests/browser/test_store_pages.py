@@ -30,7 +30,7 @@ def marked(acme):
     memory.talk("I live in Leeds. I have an exam tomorrow.", at="2026-01-05T10:00:00Z")
     memory.fact_id = ok(acme.post(f"{memory.url}/profile", {"text": MARKUP}))["fact_id"]
     memory.event_id = ok(acme.post(f"{memory.url}/timeline", {"kind": "thread", "text": MARKUP}))["event_id"]
-    memory.call = memory.start(group_tags=[MARKUP])
+    memory.call = memory.start(group_tags=[MARKUP], metadata={MARKUP: [MARKUP]})
     memory.call.end(MARKUP, f"P: {MARKUP}", "I live in York. I read at grade 8.")
     memory.page = f"/console/stores/{memory.id}"
     return memory
@@ -48,6 +48,11 @@ def test_every_tab_of_a_store(page, marked):
         page.locator("details.fold").evaluate_all("folds => folds.forEach((fold) => fold.open = true)")
         expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
         check(page)
+    page.goto(f"{marked.page}/context")
+    page.get_by_label("What the call is about").fill(f"Where she lives {MARKUP}")
+    page.keyboard.press("Enter")
+    expect(page.locator(".prompt")).to_contain_text("Earlier words that bear on this call")
+    check(page)
     page.get_by_role("link", name="Search").click()
     check(page)
     page.get_by_role("searchbox").fill(MARKUP)
