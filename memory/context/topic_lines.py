@@ -1,6 +1,6 @@
 """Turning what was found on a call's topic into lines. Nothing here reads the database."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
@@ -16,20 +16,24 @@ from memory.language.references import asks
 from memory.language.terms import stem
 from memory.models import Form, Store, Turn
 from memory.search import passages
-from memory.search.hits import Hit
+from memory.search.hits import Hit, Id
 from memory.search.keywords import keywords
-from memory.search.overtaken import reason_of
-from memory.search.questions import PHRASES, is_bare
+from memory.search.overtaken import Mark, reason_of
+from memory.search.questions import PHRASES, is_bare, subjects
 from memory.text import markers, spans
+from memory.text.cleaning import shorten
 from memory.text.markers import has_words
 from memory.text.spans import Span
 
 LONGEST_QUESTION = 160
+# Overtaken words are named by this many characters.
+LONGEST_NAMED = 60
 # What a sentence is worth beside its cosine: for the topic's words, for each detail, and for only asking.
 WORDS_WEIGHT = 0.45
 DETAIL_WEIGHT = 0.12
 QUESTION_COST = 0.2
 
+_MOST_READ = 8000
 _MARKS = WORDS["marks"]
 
 
@@ -56,22 +60,31 @@ class TopicLines:
                 self.quoted[line] = parts
                 yield line
 
-    def items(self, shown: Iterable[ContextLine] = ()) -> Iterator[ContextLine]:
-        """Facts and events, but for those shown already, and quotations of words that are."""
-        parts = {line.id: self.quoted.get(line, []) for line in shown}
+    def items(
+        self, shown: Iterable[ContextLine] = (), *, apart_from: Collection[Id] = ()
+    ) -> Iterator[ContextLine]:
+        """Facts and events, other than those that are shown already and those to be left out."""
+        known = {line.id for line in shown}
         for hit in self.found.items:
-            item, sources = hit.fact or hit.event, self.found.sources.get(hit.id, ())
-            is_repeat = any(
-                each.span.overlaps(part) for each in sources for part in parts.get(each.turn_id, ())
-            )
-            if item is None or hit.id in parts or (is_repeat and item.form == Form.QUOTE):
+            if hit.id in known or hit.id in apart_from:
                 continue
-            marks = [mark for mark in [_overtaken(hit)] if mark]
+            marks = [_overtaken(hit.overtaken)] if hit.overtaken else []
             if hit.event:
                 yield lines.event_line(self.store, hit.event, self.at, *marks)
             else:
-                (line,) = lines.fact_lines(self.store, [item], self.at)
+                (line,) = lines.fact_lines(self.store, [hit.fact], self.at)
                 yield replace(line, text=marked(line.text, *marks))
+
+    def repeats(self, items: Iterable[Any], shown: Iterable[ContextLine]) -> set[Id]:
+        """Those of the facts and events that would only quote again what a turn's line does."""
+        parts = {line.id: self.quoted.get(line, []) for line in shown}
+        return {
+            item.id
+            for item in items
+            if is_mere_quotation(item)
+            for turn_id, span in self.found.sources.get(item.id, ())
+            if turn_id in parts and not spans.without([span], parts[turn_id])
+        }
 
     def _parts(self, turn: Turn, characters: int) -> list[Span]:
         if len(turn.text) <= characters:
@@ -89,7 +102,7 @@ class TopicLines:
         if turn.role == Turn.Role.USER:
             return self.found.sentences.get(turn.id, ())
         # The index has a vector only for the opening of the PAL's turn.
-        return [Sentence(span, 0, 0) for span in passages.statements(turn.text, Span(0, len(turn.text)))]
+        return [Sentence(span, 0, 0) for span in passages.statements(turn.text, Span(0, _MOST_READ))]
 
     def _worth(self, turn: Turn, sentence: Sentence) -> float:
         text = sentence.span.of(turn.text)
@@ -109,13 +122,18 @@ class TopicLines:
         text = marked(
             said,
             _MARKS["you_said"] if turn.role == Turn.Role.ASSISTANT else "",
-            _overtaken(hit, parts),
+            _overtaken_parts(hit, turn, parts),
             _MARKS["not_to_raise"] if is_sore else "",
         )
         day = phrasing.day(turn.said_at.astimezone(self.at.tzinfo).date(), self.at.date())
         # The turns of a transcript that came with no times all have its start's.
         place = turn.said_at.timestamp() + turn.order / 10_000
         return ContextLine(HEADINGS["on_topic"], f"{day}: {text}", "turn", turn.id, self.store.id, place)
+
+
+def is_mere_quotation(item: Any) -> bool:
+    """Whether its line says no more than its source's would. A follow-up's also says where it stands."""
+    return item.form == Form.QUOTE and not getattr(item, "follow_up", "")
 
 
 def _excerpt(turn: Turn, parts: Sequence[Span]) -> str:
@@ -129,10 +147,20 @@ def _excerpt(turn: Turn, parts: Sequence[Span]) -> str:
     ).strip()
 
 
-def _overtaken(hit: Hit, parts: Sequence[Span] = ()) -> str:
-    marks = [mark for mark in hit.overtaken if mark.span is None or any(map(mark.span.overlaps, parts))]
+def _overtaken(marks: Sequence[Mark]) -> str:
     reason = reason_of(marks)
     return _MARKS["overtaken"].format(why=PHRASES[reason]) if reason else ""
+
+
+def _overtaken_parts(hit: Hit, turn: Turn, parts: Sequence[Span]) -> str:
+    """The mark names the words if others stand beside them: "I run daily" may be over, and an allergy not."""
+    marks = [mark for mark in hit.overtaken if mark.span is None or any(map(mark.span.overlaps, parts))]
+    stale = spans.merge(mark.span or Span(0, len(turn.text)) for mark in marks)
+    if not marks or not any(subjects(rest.of(turn.text)) for rest in spans.without(parts, stale)):
+        return _overtaken(marks)
+    named = (spans.follow(span, turn.struck_spans, markers.CORRECTED).of(turn.served_text) for span in stale)
+    words = ", ".join(quoted(shorten(each, LONGEST_NAMED)) for each in named)
+    return _MARKS["in_part"].format(words=words, mark=_overtaken(marks))
 
 
 def _question_before(hit: Hit) -> str:

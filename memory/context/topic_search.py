@@ -7,11 +7,10 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.contrib.postgres.fields import ArrayField
-from django.db.models import BigIntegerField, BooleanField, Func, QuerySet
+from django.db.models import BigIntegerField, QuerySet
 from numpy.typing import NDArray
 
-from memory.db.prepared import STORE, Prepared, Slot
+from memory.db.prepared import STORE, Prepared, among
 from memory.models import Conversation, Passage, Source, Store, Turn
 from memory.providers.embedder import Vectors, local_embedder, search_embedder
 from memory.search.corpus import HEADER, conversation_number, fetch_with_vectors, half_vector
@@ -26,9 +25,10 @@ from memory.text.spans import Span
 
 # In MiniLM's cosines. Words in common make up for some distance.
 WORDS_WEIGHT = 0.45
-# With nothing this near, the store holds nothing on the topic. With something, the rest need only be `NEAR`.
 ON_TOPIC = 0.38
-NEAR = 0.25
+# Once something is plainly on the topic, the turns that are only this near may well belong with it.
+PLAINLY = 0.55
+NEAR = 0.28
 MOST_OF_THE_PALS = 2
 
 _SENTENCES = """
@@ -91,7 +91,7 @@ def find_on_topic(
         nearness[ranking.headers["conversation"] == conversation_number(conversation.id)] = 0
     if nearness.max() < ON_TOPIC:
         return Findings()
-    near, kinds = nearness >= NEAR, ranking.headers["kind"]
+    near, kinds = nearness >= (NEAR if nearness.max() >= PLAINLY else ON_TOPIC), ranking.headers["kind"]
     is_item = kinds >= Passage.Kind.FACT.value
     rows = np.concatenate(
         [
@@ -179,12 +179,10 @@ def _with_sentences(store: Store, topic: Topic, hits: Sequence[Hit]) -> Findings
 
 @Prepared
 def _sources() -> QuerySet[Any, Any]:
-    turns = Slot("turns", ArrayField(BigIntegerField()))
-    among = Func(
-        "turn", turns, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField()
+    sources = Source.objects.shown().filter(
+        among("turn", "turns", BigIntegerField), store=STORE, sentence=None
     )
-    sources = Source.objects.shown().filter(among, store=STORE, sentence=None).order_by()
-    return sources.values_list("turn_id", "start", "end", "fact_id", "event_id", "event__ask")
+    return sources.order_by().values_list("turn_id", "start", "end", "fact_id", "event_id", "event__ask")
 
 
 def _read_sentences(turn_ids: Collection[int], vector: Vectors | None) -> dict[Id, list[Sentence]]:

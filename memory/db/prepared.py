@@ -46,9 +46,9 @@ def slot(name: str, field: type[Field] | Field) -> Any:
 STORE, AT = slot("store", UUIDField), slot("at", DateTimeField)
 
 
-def among(field: str, name: str) -> Func:
-    """`field__in`, for a list of UUIDs that is given each time."""
-    ids = Slot(name, ArrayField(UUIDField()))
+def among(field: str, name: str, of: type[Field] = UUIDField) -> Func:
+    """`field__in`, for a list of ids that is given each time."""
+    ids = Slot(name, ArrayField(of()))
     return Func(field, ids, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField())
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.benchmarks import bench
 from tests.benchmarks.longmemeval import read_histories, spread
-from tests.benchmarks.retrieval import half_of, row, turns_of
+from tests.benchmarks.retrieval import evidence, half_of, row, turns_of
 
 MEASURES = ["Turns cited", "Most of their words", "Word for word", "Cited, with the answer"]
 MOST = 0.8
@@ -23,7 +23,8 @@ def measures(history, text, cited):
     def plain(said):
         return f" {' '.join(words(said))} "
 
-    gold = {place: turn.content for place, turn in turns_of(history, "user").items() if turn.has_answer}
+    turns = turns_of(history, "user" if history.scorable else "assistant")
+    gold = {place: turn.content for place, turn in turns.items() if turn.has_answer}
     lines = [set(content_terms(line)) for line in text.splitlines()]
     wanted = [set(content_terms(said)) for said in gold.values()]
     # On one line, or words from all over the context could pass for the turn.
@@ -55,15 +56,19 @@ def main():
     given = parser.parse_args()
     bench.set_up(given.folder)
     api = bench.client(fresh=given.fresh)
-    histories = [history for history in spread(read_histories(given.path)) if history.scorable]
+    histories = [history for history in spread(read_histories(given.path)) if not history.id.endswith("_abs")]
+    histories = [history for history in histories if history.scorable or evidence(history, "assistant")]
     results = defaultdict(list)
     for history in bench.with_progress(histories[: given.questions], "contexts"):
-        memory = bench.load(api, history, pal_vectors=False)
-        usual = context_for(memory, history, max_tokens=given.max_tokens)
-        results["no topic"].append(measures(history, *usual))
+        memory = bench.load(api, history, pal_vectors=not history.scorable)
         on_topic = context_for(memory, history, max_tokens=given.max_tokens, topic=history.question)
-        for group in ("all", half_of(history), history.kind):
+        for group in (
+            ("all", half_of(history), history.kind) if history.scorable else ["only the PAL's turns"]
+        ):
             results[group].append(measures(history, *on_topic))
+        if history.scorable:
+            usual = context_for(memory, history, max_tokens=given.max_tokens)
+            results["all, with no topic"].append(measures(history, *usual))
     groups = sorted(results, key=lambda group: ("-" in group, group))
     bench.print_table(["Questions", "Count", *MEASURES], [[group, *row(results[group])] for group in groups])
 

@@ -129,6 +129,12 @@ def test_an_overtaken_turn_is_marked_and_what_took_its_place_is_there(anna):
     assert "library" in text
 
 
+def test_the_mark_names_the_overtaken_words_when_others_still_hold(anna):
+    anna.talk("I work at the bakery. I am allergic to sesame.", at=MONDAY)
+    anna.talk("I left, I work at the library now.", at="2026-03-20T16:00:00Z")
+    assert 'sesame." (only "i work at the bakery' in under(WORDS, anna.text(LATER, topic="the bakery"))
+
+
 def test_what_is_not_to_be_asked_about_is_never_handed_over_unmarked(anna):
     anna.talk("I have a job interview on Thursday.", "What do people wear to an interview?", at=MONDAY)
     event = anna.event("job interview")
