@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from config.errors import is_disk_full
@@ -74,10 +75,11 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
         runs.note_usage(run, learner)
     if learned:
         _apply(run, *learned)
-    if run.job != Job.SCREEN:
+    for_live_call = run.job in (Job.SCREEN, Job.WINDOW)
+    if not for_live_call:
         roll_up(run.store)
     # Other runs wait for this one's connection, and a live call's next turns for its screening to end.
-    limit = BATCH if run.job == Job.SCREEN else _MOST_EMBEDDED
+    limit = BATCH if for_live_call else _MOST_EMBEDDED
     if embed_missing(run.store_id, limit=limit) == limit:
         queue_upkeep(run.store)
     _finish(run)
@@ -87,6 +89,13 @@ def _think(run: ConsolidationRun, learner: Learner) -> tuple[snapshots.SnapshotR
     """All that needs the learner. Gives the proposal, if there is one to apply."""
     if run.job == Job.CHECK:
         check_store(run, learner)
+        return None
+    if run.job == Job.WINDOW:
+        if settings.MODEL:
+            # Imported here, so that a process loads only the libraries of the learner it uses.
+            from consolidation.window.writing import write_window_lines
+
+            write_window_lines(run, learner.usage)
         return None
     screen_held_turns(run, learner)
     # If the run has changes, an earlier attempt already applied its proposal.

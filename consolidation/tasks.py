@@ -13,11 +13,12 @@ from consolidation.dispatcher import Dispatcher
 from consolidation.group_corrections import release_corrections
 from consolidation.pipeline import process_run
 from consolidation.rollups import roll_up
+from consolidation.window.selecting import select_for_one_call
 from memory.access.actors import SYSTEM
 from memory.actions.conversations import time_out_conversation
 from memory.actions.retention import apply_retention
 from memory.actions.topic_clearing import finish_clearing
-from memory.db.queue import task, wake_for_upkeep, wake_workers
+from memory.db.queue import task, wake_for_upkeep, wake_for_windows, wake_workers
 from memory.errors import Missing
 from memory.models import Conversation, Store
 from memory.providers.embedder import search_embedder
@@ -30,8 +31,8 @@ VECTORS_AT_ONCE = 2000
 
 
 def work_once() -> bool:
-    """Do one store's upkeep and one run, as far as there are any. Says whether there was anything."""
-    kept = _upkeep()
+    """Do one store's upkeep, one call's excerpts and one run. Says whether there was any of them."""
+    kept = _upkeep() | select_for_one_call()
     if run := runs.claim_next():
         with runs.leased(lambda: [run]):
             process_run(run)
@@ -88,6 +89,16 @@ def keep_up() -> None:
 
 
 @task
+def keep_windows() -> None:
+    """Choose excerpts for the running summaries of the calls that have grown."""
+    until = time.monotonic() + SHIFT_SECONDS
+    while select_for_one_call():
+        if time.monotonic() > until:
+            wake_for_windows()
+            return
+
+
+@task
 def sweep() -> None:
     """End idle conversations, and pick up work whose wake-up was lost: runs, roll-ups and vectors."""
     idle_since = timezone.now() - timedelta(minutes=settings.IDLE_MINUTES)
@@ -96,6 +107,8 @@ def sweep() -> None:
             time_out_conversation(conversation, idle_since, actor=SYSTEM)
     runs.revive()
     wake_for_upkeep()
+    if Conversation.objects.filter(window_due=True).exists():
+        wake_for_windows()
     for _ in range(int(settings.Q_CLUSTER["workers"])):
         wake_workers()
 

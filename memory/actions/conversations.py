@@ -12,6 +12,7 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.stores import ensure_store, groups_of
 from memory.actions.turns import save_messages, save_transcript
+from memory.actions.window import drop_written_lines, note_growth
 from memory.db.prepared import insert
 from memory.db.queue import queue_learning, wake_workers
 from memory.db.transactions import atomic, lock_conversation, lock_store
@@ -77,7 +78,7 @@ def open_conversation(
     if start_request.group_tags:
         _join_groups(conversation, start_request.group_tags, actor)
     if transcript or ended:
-        added = save_transcript(conversation, transcript) if transcript else 0
+        added = save_transcript(conversation, transcript, final=ended) if transcript else 0
         _advance(conversation, added, ended=ended, bulk=bulk, actor=actor, quiet=created)
     return conversation, created
 
@@ -96,7 +97,7 @@ def end_conversation(
     conversation: Conversation, transcript: Transcript | None = None, *, actor: Actor
 ) -> None:
     lock_conversation(conversation)
-    added = save_transcript(conversation, transcript) if transcript else 0
+    added = save_transcript(conversation, transcript, final=True) if transcript else 0
     _advance(conversation, added, ended=True, actor=actor)
 
 
@@ -153,6 +154,7 @@ def keep_topic(conversation: Conversation, topic: str) -> None:
 
 def learn_from(conversation: Conversation, *, bulk: bool = False) -> None:
     """Queue an ended conversation for its store and groups, and save it. The caller holds its lock."""
+    drop_written_lines(conversation)
     if conversation.store and conversation.turn_count:
         groups = [
             group
@@ -298,6 +300,7 @@ def _advance(
     if conversation.ended_at and (added or was_open):
         learn_from(conversation, bulk=bulk)
     else:
+        note_growth(conversation, added)
         conversation.save()
 
 

@@ -49,6 +49,7 @@ from memory.models import (
     Source,
     Store,
     TimelineEvent,
+    WindowLine,
 )
 
 _STORES_AT_ONCE = 100
@@ -236,7 +237,7 @@ def _empty(account: Account, store_ids: list[UUID]) -> None:
     screen_reasons_in_groups(store_ids)
     waiting = list(_waiting_for(store_ids))
     # Rows that nothing points to go first, so that Django deletes each kind in a single statement.
-    for leaf in (Passage, Source, Overtaking, Offer, Delivery, ConsolidationRun, Sentence):
+    for leaf in (Passage, Source, Overtaking, Offer, Delivery, ConsolidationRun, Sentence, WindowLine):
         leaf.objects.filter(store__in=store_ids).delete()
     for model in (ProfileFact, TimelineEvent):
         model.objects.filter(Q(store__in=store_ids) | Q(contributor__in=store_ids)).delete()

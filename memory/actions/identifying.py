@@ -39,7 +39,7 @@ def identify_conversation(conversation: Conversation, tag: str, *, actor: Actor)
         conversation.sealed_because = reason_to_seal(conversation)
     if conversation.sealed_because and (not first or store.withheld_because):
         conversation.turns.all().delete()
-        conversation.turn_count = 0
+        conversation.turn_count = conversation.selected_through = 0
     if not may_keep_metadata(conversation):
         conversation.metadata = None
     conversation.held_out = arm_of(conversation)
@@ -57,6 +57,7 @@ def _adopt_turns(conversation: Conversation, store: Store) -> None:
     turns = list(conversation.turns.all())
     found, needs_model = ruled_out_spans(conversation, lines_of(turns))
     conversation.turns.update(store=store, held=needs_model)
+    conversation.window_lines.update(store=store)
     for turn in turns:
         turn.store, turn.held = store, needs_model
     _cut(turns, found)

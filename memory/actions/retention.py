@@ -28,6 +28,7 @@ from memory.models import (
     Store,
     TimelineEvent,
     Turn,
+    WindowLine,
 )
 from memory.roles import Role
 
@@ -99,6 +100,7 @@ def expire_turns(store: Store, turns: QuerySet[Turn]) -> None:
     turns = turns.filter(store=store, expired=False)
     Passage.objects.filter(turn__in=turns).delete()
     DocumentDelivery.objects.filter(conversation__in=turns.values("conversation")).delete()
+    WindowLine.objects.filter(turn__in=turns, text="").delete()
     if count := turns.update(text="", struck=[], held=False, expired=True):
         bump_revision(store)
         record(store, Audit.TRANSCRIPT_EXPIRED, actor=SYSTEM, turns=count)

@@ -1,19 +1,29 @@
 """Saving turns: mask, find what is new, screen, save, index. The caller holds the conversation's lock."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 
 from django.utils import timezone
 
 from memory import limits
 from memory.actions.forgetting import forget_spoken, retract
+from memory.actions.reworded_turns import (
+    Replacement,
+    delete_replaced,
+    keep_saved_wording,
+    reworded,
+    take_over,
+)
+from memory.actions.window import rewind_summary
 from memory.db.queue import queue_screening
 from memory.errors import Conflict, OverLimit
 from memory.forgetting.contents import lines_of
 from memory.forgetting.guards import post_echo_guard
 from memory.forgetting.new_turns import LOOK_BACK, reaches_back, screen
-from memory.models import Conversation, Turn
+from memory.models import Conversation, Source, Turn
 from memory.screening.saving_rules import reason_to_seal
 from memory.screening.secrets import mask_secrets
 from memory.screening.spoken import find_requests
@@ -22,23 +32,42 @@ from memory.text import markers
 from memory.text.transcripts import Message, Transcript, align
 
 
-def save_transcript(conversation: Conversation, transcript: Transcript) -> int:
-    """Save the turns of a whole transcript that have not been received yet, and say how many there were."""
+def save_transcript(conversation: Conversation, transcript: Transcript, *, final: bool) -> int:
+    """Save the turns of a whole transcript that are new or reworded, and say how many there were."""
     saved, sent, pairs = _paired(conversation, transcript)
-    taken = {turn.position for turn in saved}
-    free = max(conversation.next_position, transcript.length)
+    replacements: list[Replacement] = []
+    unkept: list[tuple[list[Turn], list[Turn]]] = []
+    # What stands in each saved turn's place.
+    slots = [[turn] for turn in saved]
+    # Before the end, a transcript that repeats no saved turn is one that carries on from them.
+    is_whole = saved and None in pairs and (final or any(pair is not None for pair in pairs))
+    for rewording in reworded(saved, sent, pairs) if is_whole else ():
+        old, new = [saved[index] for index in rewording.saved], [sent[index] for index in rewording.sent]
+        for index in rewording.sent:
+            pairs[index] = rewording.saved[0]
+        if rewording.replaces:
+            replacements.append(take_over(old, new))
+            for index in rewording.saved:
+                slots[index] = new if index == rewording.saved[0] else []
+        else:
+            unkept.append((old, new))
     # A new turn goes before the next turn that is already known, or else at the end.
-    ahead_of: dict[int, list[Turn]] = {}
     waiting: list[Turn] = []
     for turn, pair in zip(sent, pairs, strict=True):
         if pair is None:
-            if turn.position in taken:
-                turn.position, free = free, free + 1
             waiting.append(turn)
         elif waiting:
-            ahead_of[pair], waiting = waiting, []
-    merged = [turn for index, known in enumerate(saved) for turn in (*ahead_of.get(index, ()), known)]
-    return _save(conversation, merged + waiting, next_position=free, live=False)
+            slots[pair], waiting = [*waiting, *slots[pair]], []
+    merged = [*chain.from_iterable(slots), *waiting]
+    taken, heirs = {turn.position for turn in saved}, {id(each.new[0]) for each in replacements}
+    free = max(conversation.next_position, transcript.length)
+    for turn in merged:
+        if turn.pk is None and turn.position in taken and id(turn) not in heirs:
+            turn.position, free = free, free + 1
+    added = _save(conversation, merged, next_position=free, live=False, replacements=replacements)
+    for old, new in unkept:
+        keep_saved_wording(conversation, old, new)
+    return added
 
 
 def unsaved_turns(conversation: Conversation, transcript: Transcript) -> list[Turn]:
@@ -54,6 +83,7 @@ def _paired(
     saved = list(conversation.turns.all()) if conversation.turn_count else []
     sent = _drafts(conversation, transcript.messages, before=[])
     pairs = align([turn.digest for turn in saved], [turn.digest for turn in sent])
+    _pair_other_wordings(saved, sent, pairs)
     _pair_masked(saved, sent, pairs)
     return saved, sent, pairs
 
@@ -63,10 +93,13 @@ def save_messages(conversation: Conversation, transcript: Transcript, position: 
     start = conversation.next_position if position is None else position
     merged, earlier = _latest_turns(conversation, start)
     at_position = {turn.position: turn for turn in merged}
+    reworded_since = {digest for turn in merged for digest in turn.other_digests}
     before = [turn for turn in merged if turn.position < start][-LOOK_BACK:]
     messages = [replace(message, index=start + message.index) for message in transcript.messages]
     for turn in _drafts(conversation, messages, before):
         known = at_position.get(turn.position)
+        if turn.position < conversation.next_position and turn.digest in reworded_since:
+            continue
         if known is None:
             place = len(merged)
             while place and merged[place - 1].position > turn.position:
@@ -113,6 +146,7 @@ def _drafts(conversation: Conversation, messages: Sequence[Message], before: Seq
             role=message.role,
             text=text,
             digest=turn_digest(conversation, message.role, text),
+            sent_length=len(text),
             said_at=message.said_at,  # type: ignore[misc]  # _save fills in a missing time.
         )
         for message, text in zip(messages, texts[len(before) :], strict=True)
@@ -133,6 +167,16 @@ def _may_be_same(saved: Turn, sent: Turn) -> bool:
     return first.startswith(second) or second.startswith(first)
 
 
+def _pair_other_wordings(saved: Sequence[Turn], sent: Sequence[Turn], pairs: list[int | None]) -> None:
+    known: dict[str, list[int]] = defaultdict(list)
+    for index, turn in enumerate(saved):
+        for digest in turn.other_digests:
+            known[digest].append(index)
+    for index, turn in enumerate(sent):
+        if pairs[index] is None and known.get(turn.digest):
+            pairs[index] = known[turn.digest].pop(0)
+
+
 def _pair_masked(saved: Sequence[Turn], sent: Sequence[Turn], pairs: list[int | None]) -> None:
     paired, following = set(pairs), 0
     for index, pair in enumerate(pairs):
@@ -144,7 +188,13 @@ def _pair_masked(saved: Sequence[Turn], sent: Sequence[Turn], pairs: list[int | 
 
 
 def _save(
-    conversation: Conversation, turns: Sequence[Turn], *, next_position: int, live: bool, earlier: int = 0
+    conversation: Conversation,
+    turns: Sequence[Turn],
+    *,
+    next_position: int,
+    live: bool,
+    earlier: int = 0,
+    replacements: Sequence[Replacement] = (),
 ) -> int:
     """`turns` are the conversation's in order, saved and new, less the first `earlier`."""
     new = [turn for turn in turns if turn.pk is None]
@@ -160,7 +210,10 @@ def _save(
         return 0
     _place(conversation, turns, earlier, live=live)
     requests = screen(conversation, turns)
+    sources = delete_replaced(conversation, replacements) if replacements else []
     Turn.objects.bulk_create(new, batch_size=500)
+    Source.objects.bulk_create(sources)
+    rewind_summary(conversation, new[0].order)
     index_turns(new)
     conversation.turn_count = earlier + len(turns)
     if requests.retracted:

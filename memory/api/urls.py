@@ -21,6 +21,7 @@ from memory.api import (
     tools,
     topics,
     webhooks,
+    window,
 )
 from memory.api.errors import no_such_route
 
@@ -34,6 +35,7 @@ conversation = [
     path("identify", conversations.ConversationIdentify.as_view()),
     path("end", conversations.ConversationEnd.as_view()),
     path("recall", search.Recall.as_view()),
+    path("window", window.ConversationWindow.as_view()),
     path("outcome", conversations.ConversationOutcome.as_view()),
     path("reprocess", conversations.ConversationReprocess.as_view()),
     path("preview-delete", previews.ConversationPreview.as_view()),

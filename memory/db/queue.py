@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import Callable
+from datetime import datetime
 from functools import wraps
+
+from django.utils import timezone
 
 from config.task_queue import wake
 from memory.db.totals import retire_runs
@@ -38,6 +41,10 @@ def wake_for_documents() -> None:
     wake("memory.documents.worker.start_loader")
 
 
+def wake_for_windows() -> None:
+    wake("consolidation.tasks.keep_windows")
+
+
 def queue_learning(conversation: Conversation, stores: list[Store], *, bulk: bool = False) -> None:
     """One run for each store. One that is waiting or has failed starts afresh, and keeps what it has cost."""
     # Locked, or a worker could claim one in between and go on from the transcript as it was.
@@ -65,10 +72,15 @@ def queue_store_check(store: Store) -> None:
     _queue_once(store, Job.CHECK)
 
 
-def _queue_once(store: Store, job: str) -> None:
+def queue_window_lines(store: Store) -> None:
+    """Have the model write for the windows of the store's live calls, after the runs that wait already."""
+    _queue_once(store, Job.WINDOW, timezone.now())
+
+
+def _queue_once(store: Store, job: str, about: datetime | None = None) -> None:
     runs = store.runs.filter(job=job)
     if not runs.failed().requeue() and not runs.filter(state="pending").exists():
-        store.runs.create(account_id=store.account_id, job=job, about=store.created_at)
+        store.runs.create(account_id=store.account_id, job=job, about=about or store.created_at)
     wake_workers()
 
 

@@ -15,7 +15,7 @@ from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from memory.db.prepared import PreparedModels, slot
 from memory.errors import Missing
-from memory.models import ConsolidationRun, Conversation, Store
+from memory.models import ConsolidationRun, Conversation, Store, WindowLine
 from memory.shares import LOCK_WAITS
 from memory.threads import arrival, has_stepped_aside, is_web_thread
 
@@ -215,9 +215,10 @@ def lock_conversation(conversation: Conversation) -> Conversation:
 
 
 def bump_revision(*stores: Store) -> None:
-    """Make any learner that is at work on these stores start over, and delete the progress it has saved."""
+    """Make any learner that is at work on these stores start over, and delete the words that it has saved."""
     ids = [store.id for store in stores]
     Store.objects.filter(id__in=ids).update(revision=F("revision") + 1)
     # A group's run holds words from the member's conversation too.
     affected = Q(store__in=ids) | Q(conversation__store__in=ids)
     ConsolidationRun.objects.filter(affected, checkpoint__isnull=False).update(checkpoint=None)
+    WindowLine.objects.filter(store__in=ids).drop_written()

@@ -23,10 +23,12 @@ from memory.models import (
     Store,
     TimelineEvent,
     Turn,
+    WindowLine,
 )
 from memory.search.index import index_items, index_turns
 from memory.text import markers, spans
 from memory.text.cleaning import shorten
+from memory.text.spans import Span
 
 
 def apply_plan(plan: Plan, marker: str = markers.FORGOTTEN) -> None:
@@ -73,6 +75,7 @@ def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:
             source.start, source.end = span
             moved.append(source)
     Source.objects.bulk_update(moved, ["start", "end"], batch_size=200)
+    _move_excerpts(changed, cuts, marker)
     _move_overtakings(cuts, marker)
     index_turns(changed)
 
@@ -89,6 +92,15 @@ def _move_overtakings(cuts: Cuts, marker: str) -> None:
             link.later_start, link.later_end = spans.follow(link.later_span, later, marker)
             kept.append(link)
     Overtaking.objects.bulk_create(kept)
+
+
+def _move_excerpts(changed: Sequence[Turn], cuts: Cuts, marker: str) -> None:
+    lines = list(WindowLine.objects.filter(Q(turn__in=changed) | Q(lead_turn__in=changed), text=""))
+    for line in lines:
+        line.start, line.end = spans.follow(Span(line.start, line.end), cuts.get(line.turn_id, ()), marker)
+        lead, cut = Span(line.lead_start, line.lead_end), cuts.get(line.lead_turn_id or 0, ())
+        line.lead_start, line.lead_end = spans.follow(lead, cut, marker)
+    WindowLine.objects.bulk_update(lines, ["start", "end", "lead_start", "lead_end"], batch_size=200)
 
 
 def _reword_survivors(plan: Plan) -> None:

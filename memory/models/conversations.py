@@ -63,7 +63,7 @@ class Conversation(WithDocuments):
     learned_through = models.BigIntegerField(default=0)
     # The person forgot or rewrote its summary, so learning writes no new one.
     summary_fixed = models.BooleanField(default=False)
-    # The running summary. Workers have chosen excerpts from this many turns, and the model has read this many.
+    # The running summary. How many turns workers have chosen excerpts from, and how many the model has read.
     selected_through = models.PositiveIntegerField(default=0, db_default=0)
     written_through = models.PositiveIntegerField(default=0, db_default=0)
     # Its window has needed a summary. Until then no model is paid to write one.

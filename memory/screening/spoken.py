@@ -42,11 +42,21 @@ def find_requests(lines: Sequence[DialogueLine]) -> SpokenRequests:
     The lines may begin with saved ones. The words that go off and back on the record are kept, so that
     a later call reads the same state from them; other requests are not, so that each runs once.
     """
+    tracker = _tracked(lines)
+    return SpokenRequests(merged_by_line(tracker.unkept), tracker.forget)
+
+
+def is_off_the_record(lines: Sequence[DialogueLine]) -> bool:
+    """Whether what is said after these lines is."""
+    return _tracked(lines).off_the_record
+
+
+def _tracked(lines: Sequence[DialogueLine]) -> "_RequestTracker":
     tracker = _RequestTracker(lines)
     for index, (role, _) in enumerate(lines):
         if role == USER:
             tracker.read(index)
-    return SpokenRequests(merged_by_line(tracker.unkept), tracker.forget)
+    return tracker
 
 
 def _last_sentence(text: str) -> int:

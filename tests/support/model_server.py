@@ -55,6 +55,8 @@ class Request:
         if self.path.partition("?")[0].endswith("/embeddings"):
             return "embeddings"
         data = self.data if isinstance(self.data, dict) else {}
+        if "new_turns" in data:
+            return "window"
         return "learner" if "turns" in data else "screening" if "topics" in data else "chat"
 
     def ref(self, words):
@@ -215,7 +217,7 @@ class ModelServer:
         return gate
 
     def calls(self, kind):
-        """The requests of one kind: learner, screening, chat or embeddings."""
+        """The requests of one kind: learner, screening, window, chat or embeddings."""
         return [request for request in self.requests if request.kind == kind]
 
     def _answer(self, request):

@@ -52,6 +52,7 @@ class Traces(logging.Handler):
         for conversation in conversations_visible_to(caller):
             url = f"/v2/conversations/{conversation.public_id}"
             answers[url], answers[f"{url}/messages"] = api.get(url), api.get(f"{url}/messages")
+            answers[f"{url}/window"] = api.get(f"{url}/window", before=conversation.next_position)
         return [
             f"the answer to {name}"
             for name, answer in answers.items()

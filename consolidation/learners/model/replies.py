@@ -113,6 +113,7 @@ def learning_schema(role: Role) -> Schema:
 
 
 SCREENING_SCHEMA = object_schema(touching=_list(WHOLE))
+WINDOW_SCHEMA = object_schema(lines=_changes(text=TEXT, replaces=_list(TEXT), salience=NUMBER))
 
 
 def read_proposal(reply: dict[str, Any], role: Role) -> Proposal:
@@ -122,7 +123,7 @@ def read_proposal(reply: dict[str, Any], role: Role) -> Proposal:
     for name, adapter in _LISTS.items():
         for item in _as_list(reply.get(name)):
             try:
-                getattr(proposal, name).append(adapter.validate_python(_renamed(item)))
+                getattr(proposal, name).append(adapter.validate_python(renamed(item)))
             except ValidationError:
                 proposal.refuse(item, "malformed")
     if proposal.dropped and not any(getattr(proposal, name) for name in _LISTS):
@@ -157,7 +158,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value in _NOTHING else [value]
 
 
-def _renamed(item: Any) -> Any:
+def renamed(item: Any) -> Any:
     """The item under the interface's names, with defaults in place of empty values."""
     if not isinstance(item, dict):
         return item

@@ -25,7 +25,7 @@ def test_every_way_of_reading_memory_is_recorded_under_its_key(acme, anna, call)
     of_store += [f"/profile/{fact}/preview-delete", f"/timeline/{event}/preview-delete"]
     of_store += [f"/profile/{fact}/related-corrections"]
     reads = [("GET", anna.url + path, None) for path in of_store]
-    reads += [("GET", call.url + path, None) for path in ("/messages", "/preview-delete")]
+    reads += [("GET", call.url + path, None) for path in ("/messages", "/window", "/preview-delete")]
     reads += [
         ("POST", f"{anna.url}/search", {"query": "dog"}),
         ("POST", f"{anna.url}/ask", {"question": "What is the dog called?"}),

@@ -60,7 +60,20 @@ def test_the_chat_loop_recalls_searches_and_is_learned_from(run_recipe, anna):
     prompt, *_, result = model.requests[1].body["messages"]
     assert "Lives in Leeds" in prompt["content"]
     assert "board meeting" in result["content"]
-    assert [source["position"] for source in anna.fact("oboe")["sources"]] == [5]
+    assert [source["position"] for source in anna.fact("oboe")["sources"]] == [4]
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_the_chat_loop_keeps_its_recent_turns_and_takes_the_summary_of_the_rest(run_recipe, anna, paused):
+    anna.set(paused=paused)
+    typed = ["My order number is ZQ-88412.", *["Do go on."] * 10, "What was it again?"]
+    with ModelServer() as model:
+        variables = {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "none", "MODEL": model.name}
+        run_recipe("A chat loop", "\n".join(typed), **variables)
+
+    prompt, *recent = model.requests[-1].body["messages"]
+    assert [message["content"] for message in recent[::2]] == typed[-10:]
+    assert ("ZQ-88412" in prompt["content"]) is not paused
 
 
 def test_the_mcp_client_gets_the_context_and_searches(run_recipe):

@@ -1,0 +1,81 @@
+"""Fitting the classifier that chooses a summary's excerpts. The same sentences give the same weights."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from consolidation.learners.builtin.fitting import Example, read_examples
+from memory.providers.embedder import Vectors, local_embedder
+from memory.window.salience import KINDS, WEIGHT_UNIT, WEIGHTS, classed_words, features
+
+# training.txt describes its own kinds. The built-in learner's sentences supply the others, by these labels.
+_LEARNERS_LABELS = {
+    "called": "name",
+    "promised": "promise",
+    "undertaking": "commitment amount cancelled moved",
+    "situation": "plan problem limit health rule",
+    "background": "preference habit experience concern event passing people identity possession goal outcome",
+    "aside": "request remark advice asks_outcome fiction",
+    "sums": "exercise correction",
+    "idle": "chatter vague other helped",
+}
+_KIND_OF = {label: kind for kind, labels in _LEARNERS_LABELS.items() for label in labels.split()}
+_ONE_IN = 3
+_OWN_EMPHASIS = 3
+_MOST_FEATURES = 2200
+_VECTOR_SCALE = 5.0
+_DECAY = 10.0
+_STEPS = 120
+
+
+def own_examples() -> list[Example]:
+    found = []
+    for line in Path(__file__).with_name("training.txt").read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            label, _, said = line.partition(": ")
+            lead, _, text = said.rpartition(" || ")
+            found.append(Example(label, text, lead))
+    return found
+
+
+def fit_window() -> Path:
+    learners, own = read_examples(), own_examples()
+    others = [each for each in (*learners["person"], *learners["pal"]) if each.label in _KIND_OF][::_ONE_IN]
+    examples = [*own, *(each._replace(label=_KIND_OF[each.label]) for each in others)]
+    vectors = local_embedder().embed([f"{each.question} {each.text}".strip() for each in examples])
+    # Each also as speech to text gives it, so that neither capitals nor their lack decide.
+    said = [(each.text, each.question) for each in examples]
+    said += [(_as_heard(text), _as_heard(lead)) for text, lead in said]
+    present = [features(text, classed_words(text), classed_words(lead)) for text, lead in said]
+    wanted = np.array([[each.label == kind for kind in KINDS] for each in examples * 2], np.float32)
+    emphasis = np.array(([_OWN_EMPHASIS] * len(own) + [1] * len(others)) * 2, np.float32)[:, None]
+    counts = Counter(feature for each in present for feature in each)
+    names = sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_FEATURES]
+    inputs = np.array([[True, *(name in each for name in names)] for each in present], np.float32)
+    with_vectors = _fit(np.hstack([inputs, np.tile(vectors, (2, 1)) * _VECTOR_SCALE]), wanted, emphasis)
+    with_vectors[1 + len(names) :] *= _VECTOR_SCALE
+    stored: dict[str, object] = {"features": "|".join(names)}
+    for name, weights in (("words", _fit(inputs, wanted, emphasis)), ("words_and_vector", with_vectors)):
+        rows = np.rint(weights.T / WEIGHT_UNIT).astype(int)
+        stored[name] = {kind: " ".join(map(str, row)) for kind, row in zip(KINDS, rows, strict=True)}
+    WEIGHTS.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    return WEIGHTS
+
+
+def _as_heard(text: str) -> str:
+    return re.sub(r"[.,!?]+(?= |$)", "", text.lower())
+
+
+def _fit(inputs: Vectors, wanted: Vectors, emphasis: Vectors) -> Vectors:
+    """Multinomial logistic regression, by Adam on all the examples at once."""
+    weights, mean, spread = np.zeros((3, inputs.shape[1], wanted.shape[1]), np.float32)
+    for step in range(1, _STEPS + 1):
+        logits = inputs @ weights
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        slope = inputs.T @ (emphasis * (odds / odds.sum(axis=1, keepdims=True) - wanted)) + _DECAY * weights
+        mean, spread = 0.9 * mean + 0.1 * slope, 0.99 * spread + 0.01 * slope**2
+        weights -= 0.1 * (1 - step / _STEPS) * mean / (np.sqrt(spread / (1 - 0.99**step)) + 1e-8)
+    return weights

@@ -1,0 +1,144 @@
+"""How much a sentence matters to the rest of its call, by a small linear classifier.
+
+It has two sets of weights. Workers use the one that also reads the sentence's vector. A request, which cannot
+wait for vectors, uses the one for words alone. `manage.py fitwindow` fits both.
+"""
+
+import json
+import re
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from memory.language.terms import STOP_WORDS
+from memory.language.vocabulary import commonness
+from memory.language.wordlists import ENGLISH, WordLists
+from memory.providers.embedder import Vectors
+
+LISTS = WordLists(__package__, "english.toml", base=ENGLISH)
+WEIGHTS = Path(__file__).with_name("weights.json")
+WEIGHT_UNIT = 0.05
+"""Weights are stored as whole multiples of this."""
+
+KINDS = {
+    **dict.fromkeys(("value", "called", "decision", "promised", "open", "amended"), 1.0),
+    "undertaking": 0.6,
+    "situation": 0.3,
+    "background": 0.12,
+    "aside": 0.06,
+    "sums": 0.06,
+    "idle": 0.0,
+}
+"""How much each kind of sentence matters. consolidation/window/fitting.py says what they are."""
+
+ClassedWords = list[tuple[str, str]]
+
+_TOKEN = re.compile(r"[$£€¥]?\w+(?:['.,:@/-]\w+)*%?|[=+*×÷]")
+_LIST_NUMBER = re.compile(r"^\d[.)] (?=\S+ \S+ \S)")
+_CLASSES = (
+    "number_words",
+    "ordinals",
+    "weekdays",
+    "month_names",
+    "currencies",
+    "measures",
+    "clock",
+    "streets",
+)
+_CLASS_OF = {
+    word: name.upper() for name in (*_CLASSES, "relations", "arithmetic") for word in LISTS.words[name]
+}
+_CLASS_OF |= dict.fromkeys(("hundred", "thousand", "million"), "NUMBER_WORDS")
+_CLASS_OF |= dict.fromkeys("=+*×÷", "ARITHMETIC") | {"may": "may", "one": "one"}
+_FIGURE = re.compile(
+    r"(?P<MONEY>[$£€¥].+|.+%|\d+k)|(?P<CLOCK>\d\d?:\d\d.*|\d\d?(?:\.\d\d)?[ap]\.?m)|(?P<ORDINALS>\d+(?:st|nd|rd|th))"
+    r"|(?P<YEAR>19\d\ds?|20[0-3]\ds?|\d0'?s)|(?P<NUMBER>\d\d?(?:\.\d+)?)|(?P<LARGE>\d{3}|[\d,]+,\d{3}|\d+00|\d+\.\d+)"
+    r"|(?P<MEASURES>\d+(?:\.\d+)?[a-z]{2,3})|(?P<HYPHENED>\d\d?-[a-z-]+|\d\d?[-/]\d\d?)"
+)
+_NUMBERS = frozenset({"NUMBER", "NUMBER_WORDS", "LARGE", "CODE", "MONEY", "CLOCK", "YEAR", "ORDINALS"})
+VALUES = _NUMBERS | {"WEEKDAYS", "MONTH_NAMES", "ADDRESS", "NAME", "UNLISTED"}
+"""The classes of word that are a detail in themselves."""
+_SPELLED = frozenset({"NUMBER", "NUMBER_WORDS", "LARGE", "CODE", "LETTER", "one"}) | LISTS.words["in_a_code"]
+
+
+def classed_words(text: str) -> ClassedWords:
+    """Each word in lower case, with its class. A very common word is a class of its own."""
+    found = []
+    for match in _TOKEN.finditer(text := _LIST_NUMBER.sub("", text).replace("’", "'")):
+        opens = text[max(0, match.start() - 3) : match.start()].rstrip(' "“(')[-1:] in ("", ".", "!", "?")
+        found.append((match[0].lower(), _class_of(match[0], opens=opens)))
+    return found
+
+
+def _class_of(written: str, *, opens: bool) -> str:
+    word = written.lower()
+    if listed := _CLASS_OF.get(word.partition("-")[0]):
+        return listed
+    if "@" in word or re.search(r"[a-z]{2}\.[a-z]{2,3}\b", word):
+        return "ADDRESS"
+    if any(map(str.isdecimal, word)):
+        figure = _FIGURE.fullmatch(word)
+        return (figure and figure.lastgroup) or "CODE"
+    if word in STOP_WORDS or word in LISTS.words["in_a_code"]:
+        return word.replace("'", "")
+    if len(word) == 1:
+        return "LETTER"
+    if re.fullmatch(r"\w(?:-\w){2,}", word):
+        return "CODE"
+    zipf = min(map(commonness, word.removesuffix("'s").split("-")))
+    if zipf < 5.2 and written[0].isupper() and not opens:
+        return "NAME"
+    return "UNLISTED" if not zipf else "RARE" if zipf < 4 else "WORD" if zipf < 5.5 else word.replace("'", "")
+
+
+def features(text: str, own: ClassedWords, before: ClassedWords) -> set[str]:
+    """`own` are the text's words, and `before` those that it needs in front of it, such as a question."""
+    found = {f"<length {min(len(own) // 4, 6)}>"}
+    for said in (own, before):
+        plain, classes = [word.replace("'", "") for word, _ in said], [name for _, name in said]
+        found |= {*plain, *classes}
+        found |= {f"{one} {other}" for row in (plain, classes) for one, other in pairwise(["^", *row])}
+        found |= {f"{one} {other}" for one, other in zip(plain, classes[1:], strict=False)}
+        run = 0
+        for name in classes:
+            run = run + 1 if name in _SPELLED else 0
+            found.add(f"<spelled {min(run, 4)}>")
+    values = [name for _, name in own if name in VALUES]
+    marks = {
+        "<lead>": before,
+        "<asks>": "?" in text,
+        "<exclaims>": "!" in text,
+        "<value>": values,
+        "<number>": _NUMBERS.intersection(values),
+        "<bare value>": before and 3 * len(values) >= len(own) > 0,
+        "<many numbers>": sum(name in ("NUMBER", "LARGE", "MONEY") for _, name in own) > 3,
+        "<repair>": LISTS.patterns["repair"].search(text),
+    }
+    # A number means one thing in a short sentence and another in a long one, or beside other numbers.
+    found |= {f"<{name} among {min(len(values), 4)}>" for name in values}
+    found |= {f"<{name} in {min(len(own) // 8, 3)}>" for name in values}
+    return found | set(filter(marks.get, marks))
+
+
+@cache
+def _weights(name: str) -> tuple[dict[str, int], Vectors]:
+    """A column for each kind. Its rows are the bias, then the features, then any for the vector."""
+    stored = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    rows = {feature: row for row, feature in enumerate(stored["features"].split("|"), 1)}
+    return rows, np.array([stored[name][kind].split() for kind in KINDS], np.float32).T * WEIGHT_UNIT
+
+
+def classify(present: set[str], vector: Vectors | None = None) -> dict[str, float]:
+    """The probability of each kind, for a text with these features."""
+    rows, weights = _weights("words" if vector is None else "words_and_vector")
+    logits = weights[[0, *sorted(rows[feature] for feature in present if feature in rows)]].sum(axis=0)
+    if vector is not None:
+        logits += vector @ weights[-len(vector) :]
+    odds = np.exp(logits - logits.max())
+    return dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True))
+
+
+def salience(kinds: dict[str, float]) -> float:
+    return sum(KINDS[kind] * chance for kind, chance in kinds.items())
