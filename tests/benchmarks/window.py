@@ -39,12 +39,10 @@ def real_calls(path, count, chance, turns=TURNS):
 
 
 def planted(call, details, chance):
-    from tests.support.api import messages
-
     places = sorted(chance.sample(range(EARLY), len(details)), reverse=True)
     call = call[: TURNS - sum(len(detail["turns"]) for detail in details)]
     for place, detail in zip(places, details, strict=True):
-        call[place:place] = messages(*detail["turns"])
+        call[place:place] = detail["turns"]
     return call
 
 
@@ -54,7 +52,7 @@ def read_details(name):
 
 def holds(window, detail):
     text = " ".join([window["summary"], *(message["content"] for message in window["messages"])]).lower()
-    return all(words.lower() in text for words in detail["needs"])
+    return all(words.lower() in text for words in detail["keys"])
 
 
 def main():
