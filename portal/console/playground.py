@@ -23,7 +23,7 @@ from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
 from memory.context.phrasing import quoted
 from memory.errors import Busy, Conflict, Refused
-from memory.models import Conversation, Delivery, Pal, PinnedMemory
+from memory.models import Conversation, Delivery, Document, Pal, PinnedMemory
 from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
 from memory.shares import MODEL_CALLS, SCANS
@@ -41,6 +41,7 @@ from portal.common.forms import bind, refusals_on
 from portal.common.http import render_dialog
 from portal.console.access import access_playground
 from portal.console.gate import ConsoleRequest, console_view
+from portal.console.knowledge.listing import attached_to
 from portal.console.playground_passages import after_turns, for_the_prompt, numbered_passages
 from portal.console.store.deliveries import delivery_rows
 from portal.console.store.gate import StoreVisit
@@ -194,6 +195,7 @@ def _call(call: Conversation, visit: StoreVisit) -> dict[str, Any]:
         else None,
         "recalled": _recalled(call, visit) if live else [],
         "pals_turn": _is_pals_turn(call),
+        "loading": attached_to(visit.store.pal).filter(status__in=Document.UNFINISHED, version=0).count(),
         "run": run,
         "cause": cause_of(run.error_code) if run and run.state != "succeeded" else "",
     }

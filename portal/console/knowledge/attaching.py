@@ -26,7 +26,7 @@ from portal.common.forms import bind, refusals_on
 from portal.common.http import paginate, render_dialog
 from portal.console.gate import ConsoleRequest, console_view
 from portal.console.knowledge.fields import PalField, StrategyForm
-from portal.console.knowledge.listing import ON_A_PAGE, DocumentFilter, shared_tags, watching
+from portal.console.knowledge.listing import ON_A_PAGE, DocumentFilter, attached_to, shared_tags, watching
 from portal.console.store.gate import page_behind
 
 
@@ -41,7 +41,9 @@ class AttachForm(forms.Form):
 
     def __init__(self, *data: Any, caller: Caller, document: Document) -> None:
         super().__init__(*data)
-        self.fields["pal"] = PalField(pals_visible_to(caller), label=_("PAL"), empty_label=None)
+        pals = pals_visible_to(caller)
+        prompt = _("Choose a PAL") if pals.count() > 1 else None
+        self.fields["pal"] = PalField(pals, label=_("PAL"), empty_label=prompt)
         self.fields["tag"].choices = [  # type: ignore[attr-defined]
             ("", _("This document")),
             *((tag, _("Every document tagged “%s”, now or later") % tag) for tag in document.tags),
@@ -122,7 +124,7 @@ def _detach(request: HttpRequest, caller: Caller, pal: Pal, document: Document) 
 
 def _pal_page(request: HttpRequest, caller: Caller, pal: Pal, tag_form: TagForm) -> HttpResponse:
     form, every = DocumentFilter(request, caller), documents_visible_to(caller)
-    attached = every.filter(Q(id__in=pal.document_ids) | Q(tags__overlap=pal.document_tags))
+    attached = attached_to(pal)
     shows_all = request.GET.get("show") == "all"
     page = paginate(request, form.narrow(every if shows_all else attached), ON_A_PAGE)
     tagged = attached.aggregate(

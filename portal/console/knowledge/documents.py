@@ -47,6 +47,8 @@ def document(request: HttpRequest, caller: Caller, document_id: UUID) -> HttpRes
         # A query string may be the signature of a pre-signed URL.
         "address": found.url.partition("?")[0],
         "may_recrawl": _is_site(found) and not found.is_unfinished,
+        # An upload that is empty, too large or in another format would fail again.
+        "may_retry": found.url or not found.error_code.startswith("file_"),
     }
     return render(request, "console/knowledge/document.html", context | watching([found]))
 

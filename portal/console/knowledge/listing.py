@@ -90,6 +90,11 @@ def pals_drawing_on(caller: Caller, shown: Sequence[Document]) -> QuerySet[Pal]:
     return pals_visible_to(caller).filter(by_id | by_tag).order_by("name", "id")
 
 
+def attached_to(pal: Pal) -> QuerySet[Document]:
+    chosen = Q(id__in=pal.document_ids) | Q(tags__overlap=pal.document_tags)
+    return Document.objects.filter(chosen, account=pal.account_id)
+
+
 def draws_on(pal: Pal, document: Document) -> bool:
     return document.id in pal.document_ids or bool(shared_tags(pal, document))
 

@@ -97,6 +97,9 @@ def test_a_failed_document_says_what_to_do_and_can_be_tried_again(developer):
     load_documents()
     url = f"{URL}/{Document.objects.get().id}"
     assert re.search("text recognition.*file_format_unsupported", read(developer, url))
+    assert "/retry" not in developer.get(url).text
+    Document.objects.update(error_code="embedding_failed")
+    assert "/retry" in developer.get(url).text
     assert "Waiting" in send(developer, f"{url}/retry")
 
 

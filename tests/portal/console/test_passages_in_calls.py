@@ -89,10 +89,10 @@ def test_a_model_gets_passages_as_numbered_quotations_until_they_are_deleted(acm
 
 def test_the_demos_document_answers_in_the_playground_and_goes_with_the_demo(db):
     welcome("", demo=True)
-    load_documents()
     owner = client_for(add_member(Account.objects.get()))
     assert "Breezo 300 owner's guide Demo" in words_of(owner.get("/console/knowledge"))
-    step(owner, "start", "support")
+    assert "1 document is still loading" in step(owner, "start", "support")
+    load_documents()
     assert "three years" in step(owner, "say", "support", text="How long is the warranty?")
     step(owner, "end", "support")
     assert "Breezo 300 owner's guide" in words_of(owner.get("/console/demo/remove"))
