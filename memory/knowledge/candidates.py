@@ -50,6 +50,7 @@ _ONLY_BY_ID = "AND document_id = ANY(%(ids)s::uuid[])"
 
 @dataclass(frozen=True)
 class Candidates:
+    searched: int
     rarity: dict[str, float]
     """Each word's share of the query, by how few of the passages in the scope hold it."""
     matching: Ids
@@ -89,6 +90,7 @@ def find_candidates(scope: Scope, words: Sequence[str], vector: Vectors | None, 
     weights, matching, coverage = _cover(postings, np.frombuffer(ids or b"", ">i8"), total or 0)
     distances = np.empty(0, np.uint16) if sketched is None else differing_signs(signs or b"", sketched)
     return Candidates(
+        total or 0,
         dict(zip(words, weights.tolist(), strict=True)),
         matching,
         coverage,

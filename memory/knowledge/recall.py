@@ -3,9 +3,13 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from memory.knowledge.chunking import texts_to_embed
 from memory.knowledge.scope import Scope, scope_of
 from memory.knowledge.search import PassageHit, search_documents
+from memory.language.clauses import sentences
+from memory.language.references import asks
 from memory.models import Conversation, Strategy
 from memory.providers.embedder import EmbedderUnavailable, local_embedder, search_embedder
 from memory.search.keywords import SMALL_TALK, keywords
@@ -15,8 +19,11 @@ from memory.text.cleaning import clean, one_line
 
 MOST = 3
 # In MiniLM's cosines. Words in common make up for some distance.
-NEAR_ENOUGH = 0.6
-WORDS_WEIGHT = 0.45
+WORDS_WEIGHT = 0.2
+# The more passages there are, the nearer one of them comes by chance. The bar rises with their logarithm.
+PASSAGE_COUNTS, NEAR_ENOUGH = (10, 100, 10_000), (0.34, 0.44, 0.53)
+# Someone who asks nothing is less likely to want a document.
+UNASKED = 0.06
 # With no vector to go by, the share of the message's words that a passage must hold.
 ENOUGH_WORDS = 0.6
 SHARE_OF_BEST = 0.7
@@ -31,15 +38,17 @@ def relevant_passages(
     scope = scope_of(conversation)
     if scope is None or not (text := without_small_talk(one_line(clean(message)))):
         return []
-    hits = search_documents(scope, text, MOST, embed).hits
-    hits = [hit for hit in hits if hit.score >= SHARE_OF_BEST * hits[0].score]
-    return list(filter(is_relevant, _measured_locally(hits, text)))
+    results = search_documents(scope, text, MOST, embed)
+    hits = [hit for hit in results.hits if hit.score >= SHARE_OF_BEST * results.hits[0].score]
+    bar = float(np.interp(np.log(results.searched or 1), np.log(PASSAGE_COUNTS), NEAR_ENOUGH))
+    bar += 0 if any(asks(each.of(text)) for each in sentences(text)) else UNASKED
+    return [hit for hit in _measured_locally(hits, text) if _is_near(hit, bar)]
 
 
-def is_relevant(hit: PassageHit) -> bool:
+def _is_near(hit: PassageHit, bar: float) -> bool:
     if math.isnan(hit.similarity):
         return hit.coverage >= ENOUGH_WORDS
-    return hit.similarity + WORDS_WEIGHT * min(hit.coverage, 1) >= NEAR_ENOUGH
+    return hit.similarity + WORDS_WEIGHT * min(hit.coverage, 1) >= bar
 
 
 def _measured_locally(hits: list[PassageHit], message: str) -> list[PassageHit]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any
 from uuid import UUID
@@ -25,6 +26,7 @@ MOST_WORDS = 48
 CLEAR_COVERAGE, CLEAR_LEAD = 0.6, 0.2
 SENTENCE_MEANING, PASSAGE_MEANING = 1.0, 0.3
 SENTENCE_WORDS, WORD_PAIRS = 0.3, 0.2
+NAME_WORDS, NAMES_READ = 0.5, 10
 _TRIES = 3
 
 # Text is read last, from its own row, so nothing of a deleted document can be served.
@@ -78,6 +80,8 @@ class PassageHit:
 class PassageResults:
     hits: list[PassageHit]
     keywords_only: bool
+    searched: int
+    """How many passages the scope holds."""
 
 
 def search_documents(scope: Scope, query: str, limit: int = 3, embed: Embed = embed_query) -> PassageResults:
@@ -97,7 +101,8 @@ def search_documents(scope: Scope, query: str, limit: int = 3, embed: Embed = em
         # A recrawl or a delete came between the two statements.
         clear = None
     hits = _ranked(rows, found, vector, said, effort, limit) if rows else []
-    return PassageResults(hits, keywords_only=vector is None or (bool(rows) and not len(found.compared)))
+    keywords_only = vector is None or (found.searched > 0 and not len(found.compared))
+    return PassageResults(hits, keywords_only, found.searched)
 
 
 def _clear_by_keyword(scope: Scope, words: Sequence[str]) -> Candidates | None:
@@ -124,7 +129,12 @@ def _ranked(
     meaning = SENTENCE_MEANING * nearest + PASSAGE_MEANING * overall
     # Where there is no vector, keywords stand in for it.
     scores = coverage + np.where(np.isnan(meaning), 0.7 * coverage, meaning)
-    for place in np.argsort(-scores, kind="stable")[: effort.reread]:
+    best = np.argsort(-scores, kind="stable").tolist()
+    # The name tells one product's manual from another's. It is not indexed, so a rename costs nothing.
+    named = cache(lambda name: sum(found.rarity.get(word, 0) for word in set(keywords(name))))
+    for place in best[:NAMES_READ]:
+        scores[place] += NAME_WORDS * named(rows[place].name)
+    for place in best[: effort.reread]:
         scores[place] += _togetherness(rows[place], said, found.rarity)
     hits: dict[UUID, PassageHit] = {}
     for place in np.argsort(-scores, kind="stable").tolist():

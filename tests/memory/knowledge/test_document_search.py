@@ -50,6 +50,13 @@ def test_a_rare_word_counts_for_more_than_a_common_one(acme):
     assert "flue" in found(acme, "boiler flue")[0]["text"]
 
 
+def test_a_documents_name_tells_it_from_its_like(acme):
+    for name, years in (("Toaster manual", "two"), ("Blender manual", "three"), ("Iron manual", "four")):
+        indexed(acme, f"# Warranty\n\nIt is guaranteed for {years} years.", name)
+    for thing, years in (("toaster", "two"), ("blender", "three"), ("iron", "four")):
+        assert years in found(acme, f"How long is the {thing} guaranteed?")[0]["text"]
+
+
 def test_speed_embeds_the_query_only_when_its_words_are_not_enough(acme, returns, kettle, embedded):
     assert "never expire" in found(acme, "do gift cards expire", strategy="speed")[0]["text"]
     assert embedded == []

@@ -45,6 +45,11 @@ def test_other_talk_brings_nothing(call, line):
     assert recalled(call, line) == []
 
 
+@pytest.mark.parametrize("line", ["can i get my money back", "My order turned up smashed."])
+def test_other_words_for_the_same_thing_are_enough(call, line):
+    assert recalled(call, line)
+
+
 def test_the_tool_gives_quotations_as_often_as_asked_and_recall_does_not_repeat_them(call):
     result = looked_up(call, REFUND)
     assert "30 days" in result["results"][0]["text"]
