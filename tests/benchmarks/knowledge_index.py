@@ -32,12 +32,14 @@ def main():
     account = account_with(f"articles among {given.others:,}", articles, given.manuals, given.others).account
     passages = DocumentPassage.objects.filter(document__account=account)
     texts = dict(passages.values_list("id", "text"))
+    stored = list(passages.values_list("id", "document__tags", "vectors"))
     asked = [(embed_query(each["question"]), each["answer"]) for one in articles for each in one["questions"]]
     with connection.cursor() as cursor:
+        cursor.execute("DROP TABLE IF EXISTS trial")
         cursor.execute(f"CREATE TABLE trial (id bigint, tag text, vector halfvec({size}))")
     try:
         with connection.cursor() as cursor, cursor.copy("COPY trial FROM STDIN") as copy:
-            for id, (tag,), packed in list(passages.values_list("id", "document__tags", "vectors")):
+            for id, (tag,), packed in stored:
                 copy.write_row([id, tag, str(unit(unpack_vectors(bytes(packed), size).sum(axis=0)).tolist())])
 
         def by_pgvector(vector, tags):

@@ -45,7 +45,7 @@ def test_other_talk_brings_nothing(call, line):
     assert recalled(call, line) == []
 
 
-@pytest.mark.parametrize("line", ["can i get my money back", "My order turned up smashed."])
+@pytest.mark.parametrize("line", ["can i get my money back", "My parcel turned up smashed."])
 def test_other_words_for_the_same_thing_are_enough(call, line):
     assert recalled(call, line)
 
