@@ -13,6 +13,7 @@ from consolidation.applying import apply_proposal
 from consolidation.learners import configured_learner
 from consolidation.learners.interface import Learner, Proposal, Snapshot
 from consolidation.offlimits import check_store, screen_held_turns, without_ruled_out
+from consolidation.overtaking.linking import find_overtakings
 from consolidation.recitals import without_recitals
 from consolidation.rollups import roll_up
 from consolidation.runs import RunCheckpoint
@@ -25,7 +26,7 @@ from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic
 from memory.errors import Missing
 from memory.knowledge.scope import scope_of
-from memory.models import Audit, ConsolidationRun, Conversation
+from memory.models import Audit, ConsolidationRun, Conversation, Overtaking
 from memory.providers.errors import ModelError
 from memory.search.index import BATCH, embed_missing
 
@@ -82,7 +83,24 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
     limit = BATCH if for_live_call else _MOST_EMBEDDED
     if embed_missing(run.store_id, limit=limit) == limit:
         queue_upkeep(run.store)
+    if run.conversation and run.job == Job.LEARN and not run.store.is_group:
+        _link_overtaken(run, run.conversation)
     _finish(run)
+
+
+def _link_overtaken(run: ConsolidationRun, conversation: Conversation) -> None:
+    revisions = runs.revisions_of(run)
+    if links := find_overtakings(run.store, conversation):
+        _save_overtakings(run, links, revisions)
+
+
+@atomic
+def _save_overtakings(run: ConsolidationRun, links: list[Overtaking], revisions: tuple[int, int]) -> None:
+    runs.lock_run(run)
+    # Words were forgotten meanwhile, so the offsets may no longer hold.
+    if runs.revisions_of(run) != revisions:
+        raise runs.Superseded
+    Overtaking.objects.bulk_create(links, ignore_conflicts=True)
 
 
 def _think(run: ConsolidationRun, learner: Learner) -> tuple[snapshots.SnapshotRows, Proposal] | None:

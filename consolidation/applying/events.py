@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from consolidation.applying.writer import CitedWords, ItemWriter, is_ruled_out, stronger_basis
 from consolidation.learners.interface import FollowUpChange, NewEvent, Proposal
-from memory.models import Origin, ProfileFact, Source, TimelineEvent
+from memory.models import Origin, Overtaking, ProfileFact, Source, TimelineEvent
 from memory.search.same_matter import is_not_to_be_asked, same_matter
 
 FollowUp = TimelineEvent.FollowUp
@@ -111,6 +111,8 @@ def _update_follow_up(writer: ItemWriter, event: TimelineEvent, change: FollowUp
             return
         event.follow_up = FollowUp.ASKED
     elif change.outcome == "moved":
+        if event.starts_on not in (None, change.starts_on or change.ends_on):
+            writer.overtake(event, evidence, Overtaking.Reason.CHANGED)
         event.starts_on, event.ends_on = (
             change.starts_on or change.ends_on,
             change.ends_on or change.starts_on,
@@ -121,6 +123,8 @@ def _update_follow_up(writer: ItemWriter, event: TimelineEvent, change: FollowUp
         event.follow_up = FollowUp.RESOLVED if finished else FollowUp.ASKED
     elif change.outcome == "resolved":
         event.follow_up = FollowUp.RESOLVED
+    if event.follow_up == FollowUp.RESOLVED:
+        writer.overtake(event, evidence, Overtaking.Reason.SETTLED)
     if change.outcome in ("moved", "mentioned"):
         writer.cite(event, evidence)
         event.received_at = max(event.received_at, evidence.received_at)

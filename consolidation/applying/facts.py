@@ -8,7 +8,7 @@ from memory.actions.pins import opposing_pin
 from memory.forgetting.contents import Item
 from memory.language.quotations import LONGEST, lead_of, own_words, quotation, unframed
 from memory.language.terms import content_terms
-from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, TimelineEvent
+from memory.models import Basis, Form, Origin, Overtaking, PinnedMemory, ProfileFact, TimelineEvent
 from memory.text.cleaning import shorten
 
 
@@ -25,6 +25,8 @@ def apply_facts(writer: ItemWriter, proposal: Proposal) -> None:
             rival = writer.known(ref, ProfileFact)
             if new.basis != Basis.OBSERVED or rival.is_unconfirmed_observation:
                 _resolve_conflict(writer, fact, rival, evidence.last_said)
+                if rival.replaced_by_id == fact.id:
+                    writer.overtake(rival, evidence, Overtaking.Reason.CHANGED)
         later = writer.known(new.ended_by, ProfileFact) or writer.known(new.ended_by, TimelineEvent)
         if later and later.confirmed_at > fact.confirmed_at and not fact.ended and _may_end(later, fact):
             fact.close(later.confirmed_at, None)
@@ -33,6 +35,7 @@ def apply_facts(writer: ItemWriter, proposal: Proposal) -> None:
         allowed = fact.is_unconfirmed_observation or not _only_observed(writer, evidence, proposal)
         if allowed and not fact.ended and _outdates(evidence.last_said, fact):
             fact.close(evidence.last_said, None)
+            writer.overtake(fact, evidence, Overtaking.Reason.CHANGED)
             writer.counts["facts_retired"] += 1
 
 

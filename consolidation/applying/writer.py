@@ -12,7 +12,7 @@ from memory.forgetting.contents import Item
 from memory.forgetting.guards import rejection_digests
 from memory.language.quotations import is_quotation, unframed
 from memory.language.terms import content_terms
-from memory.models import Basis, Form, ProfileFact, Source, TimelineEvent, Turn
+from memory.models import Basis, Form, Overtaking, ProfileFact, Source, TimelineEvent, Turn
 from memory.text import spans
 from memory.text.spans import Span
 
@@ -151,6 +151,31 @@ class ItemWriter:
                 held.append(Source(store=self.store, turn=cited.turn, start=start, end=end, **owner))
         Source.objects.bulk_create(held[before:])
         return len(held) > before
+
+    def overtake(self, item: Item, evidence: CitedWords, reason: Overtaking.Reason) -> None:
+        """Note that the evidence overtook the words behind the item, so that a search can go on to it."""
+        if self.store.is_group or not evidence.own:
+            return
+        later = evidence.own[-1].turn
+        whole = [each.span for each in evidence.own if each.turn == later]
+        cited = {each.turn.id for each in evidence.cited}
+        Overtaking.objects.bulk_create(
+            [
+                Overtaking(
+                    store=self.store,
+                    reason=reason,
+                    turn_id=source.turn_id,
+                    start=source.start,
+                    end=source.end,
+                    later=later,
+                    later_start=min(whole).start,
+                    later_end=max(whole).end,
+                )
+                for source in self.sources(item)
+                if source.turn_id not in cited and not source.withdrawn
+            ],
+            ignore_conflicts=True,
+        )
 
     def drop_unconfirmed(self) -> None:
         """Delete what an earlier run learned here and this one did not, unless it has sources elsewhere."""

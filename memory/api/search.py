@@ -20,7 +20,7 @@ from memory.errors import Missing
 from memory.models import Basis, Conversation, Delivery, Form, Store, Turn
 from memory.search import agent
 from memory.search.hits import LONGEST_WHOLE_TURN
-from memory.search.overtaken import REASONS, reason_of
+from memory.search.overtaken import REASONS
 from memory.search.query import Hit as Found
 from memory.search.query import Query, Results, embed_query, search
 from memory.search.recall import delivered_to, recall
@@ -137,7 +137,7 @@ def shown(hit: Found, neighbour_characters: int = LONGEST_WHOLE_TURN) -> dict[st
         "overtaken": bool(hit.overtaken),
     }
     if hit.overtaken:
-        fields["overtaken_reason"] = reason_of(hit.overtaken)
+        fields["overtaken_reason"] = hit.overtaken_reason
         if words := overtaken_words(hit):
             fields["overtaken_words"] = words
     if item := hit.fact or hit.event:
@@ -174,6 +174,7 @@ class Search(Endpoint):
         conversation = _conversation(store, given)
         since, until = (in_zone(given.get(name), store.zone) for name in ("since", "until"))
         filters = {name: given[name] for name in ("kinds", "roles") if name in given}
+        filters["asking"] = conversation and conversation.id
         query = Query(given["query"], given["limit"], time_asked(given, store), since, until, **filters)
         results = Results([]) if _is_off(conversation) else search(store, query)
         record_hits(store, Delivery.Way.SEARCH, results.hits, conversation, actor=self.caller.actor)

@@ -95,7 +95,8 @@ def _search(conversation: Conversation, query: str) -> ToolResult:
     store = _readable_store(conversation)
     if store is None:
         return {"results": [], "note": _unavailable_note(conversation)}
-    found = search(store, Query(query, RESULTS + _TURNS_IN_VIEW, conversation_time(conversation))).hits
+    at = conversation_time(conversation)
+    found = search(store, Query(query, RESULTS + _TURNS_IN_VIEW, at, asking=conversation.id)).hits
     hits = hits_within((hit for hit in found if not _in_view(hit, conversation)), RESULT_TOKENS)[:RESULTS]
     results = _deliver(store, conversation, Delivery.Way.SEARCH, hits)
     return {"results": results} if results else {"results": [], "note": _NOTES["nothing"]}

@@ -138,7 +138,7 @@ class ConversationRecord(BaseModel):
 class OvertakingRecord(BaseModel):
     """The words of a turn that were overtaken, and the later words that did it."""
 
-    reason: Literal["changed", "settled"]
+    reason: Literal["changed", "settled", "likely"]
     start: Number
     end: Number
     conversation_id: PublicId

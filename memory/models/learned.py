@@ -364,6 +364,8 @@ class Overtaking(models.Model):
     class Reason(models.TextChoices):
         CHANGED = "changed"
         SETTLED = "settled"
+        # No learner said so. A classifier took the later words for news of the earlier ones.
+        LIKELY = "likely"
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="overtakings")
     reason = models.CharField(max_length=10, choices=Reason)

@@ -8,7 +8,6 @@ from uuid import UUID
 
 from memory.models import PinnedMemory, Store
 from memory.search.hits import Hit, excerpt, load_hits
-from memory.search.overtaken import reason_of
 from memory.search.wording import hits_within, neighbours, overtaken_words
 from memory.text.spans import Span
 from memory.text.token_count import count_tokens
@@ -83,7 +82,7 @@ class AgentFindings:
         if hit.event and hit.event.by == "assistant":
             item["by"] = _SPEAKERS[hit.event.by]
         item["text"] = hit.text
-        if reason := reason_of(hit.overtaken):
+        if reason := hit.overtaken_reason:
             item["overtaken"] = reason
             if words := overtaken_words(hit):
                 item["overtaken_words"] = words

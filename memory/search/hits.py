@@ -15,7 +15,7 @@ from memory.db.prepared import AT, STORE, PreparedModels, among, fetch
 from memory.models import Conversation, Passage, ProfileFact, Sentence, Store, TimelineEvent, Turn
 from memory.models.learned import SERVED_TO_GROUP, TELLS_OF_WRONG
 from memory.search.corpus import owner_id
-from memory.search.overtaken import EVENT_MARK, FACT_MARK, TURN_MARKS, Mark, read_mark
+from memory.search.overtaken import EVENT_MARK, FACT_MARK, TURN_MARKS, Mark, Reason, read_mark, reason_of
 from memory.search.ranking import Ranking, Rows
 from memory.text import markers, spans
 from memory.text.spans import Span
@@ -70,6 +70,10 @@ class Hit:
     @property
     def id(self) -> Id:
         return self.owner.id
+
+    @property
+    def overtaken_reason(self) -> Reason | None:
+        return reason_of(self.overtaken)
 
     @property
     def is_summary(self) -> bool:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from memory.text.spans import Span
 
-Reason = Literal["disputed", "changed", "settled", "lapsed"]
+Reason = Literal["disputed", "changed", "settled", "lapsed", "likely"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
 
 
@@ -62,7 +62,7 @@ FROM memory_source source
 JOIN memory_overtaking link ON link.turn_id = source.turn_id AND link.store_id = source.store_id
     AND link.start < source."end" AND source.start < link."end"
 JOIN memory_turn later ON later.id = link.later_id
-WHERE source.{owner}_id = {table}.id AND source.sentence_id IS NULL AND NOT source.withdrawn
+WHERE source.{owner}_id = {table}.id AND NOT source.withdrawn
     AND later.said_at >= {table}.confirmed_at AND ({condition})
     AND NOT EXISTS (SELECT FROM memory_source WHERE {owner}_id = {table}.id AND turn_id = later.id)
 ORDER BY later.said_at DESC LIMIT 1"""
@@ -70,7 +70,7 @@ ORDER BY later.said_at DESC LIMIT 1"""
 FACT_MARK = _LATER_WORDS.format(
     owner="fact",
     table="memory_profilefact",
-    condition="""memory_profilefact.ended <> '' OR link.reason = 'changed' OR NOT EXISTS (
+    condition="""memory_profilefact.ended <> '' OR link.reason <> 'settled' OR NOT EXISTS (
         SELECT FROM memory_source WHERE turn_id = source.turn_id AND event_id IS NOT NULL
             AND sentence_id IS NULL AND start < source."end" AND source.start < "end")""",
 )

@@ -21,15 +21,18 @@ def find_period(text: str, today: date) -> Period | None:
     phrases = find_dates(text)
     # "Two months ago" says which Wednesday "the Wednesday two months ago" is.
     phrases = [phrase for phrase in phrases if "ago" in phrase.parts] or phrases
-    periods = [period for phrase in phrases if (period := _period(phrase, today))]
+    periods = [period for phrase in phrases if not _is_name(phrase) and (period := period_of(phrase, today))]
     return min(periods, key=lambda period: (period.last - period.first).days + period.slack, default=None)
 
 
-def _period(phrase: DatePhrase, today: date) -> Period | None:
+def _is_name(phrase: DatePhrase) -> bool:
+    """A weekday on its own is often part of a name: "the Sunday service"."""
+    return phrase.form == "weekday" and not phrase.preposition and phrase.parts.keys() == {"name"}
+
+
+def period_of(phrase: DatePhrase, today: date) -> Period | None:
     days = phrase.days(today, past=True)
-    # A weekday on its own is often part of a name: "the Sunday service".
-    is_name = phrase.form == "weekday" and not phrase.preposition and phrase.parts.keys() == {"name"}
-    if days is None or is_name or phrase.preposition == "before":
+    if days is None or phrase.preposition == "before":
         return None
     unit = _DAYS_IN[phrase.parts.get("unit", "day").removesuffix("s")]
     if phrase.form == "distance":

@@ -1,9 +1,9 @@
 """Searching one store."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import islice
+from uuid import UUID
 
 import numpy as np
 from django.utils.timezone import now
@@ -11,10 +11,14 @@ from django.utils.timezone import now
 from memory.models import Passage, Store
 from memory.providers.embedder import EmbedderUnavailable, LocalEmbedder, Vectors, search_embedder
 from memory.screening.secrets import mask_text
+from memory.search.answers import with_answers
 from memory.search.corpus import read_corpus
+from memory.search.days import TalkAsked, talk_asked_for, talk_of, with_day_first
 from memory.search.hits import Hit, hits_in_order
 from memory.search.keywords import keywords
+from memory.search.latest import latest_first
 from memory.search.periods import find_period
+from memory.search.questions import speakers_asked_for
 from memory.search.ranking import Ranking, rank
 from memory.text.cleaning import clean, one_line
 
@@ -35,6 +39,12 @@ class Query:
     until: datetime | None = None
     kinds: Sequence[str] = ("turn", "fact", "event")
     roles: Sequence[str] = ("user", "assistant")
+    asking: UUID | None = None
+    """The conversation that the query comes from, which is not the one that "last time" means."""
+
+    def admits(self, hit: Hit) -> bool:
+        of_role = hit.turn is None or hit.turn.role in self.roles
+        return hit.kind in self.kinds and of_role and self.spans(hit.said_at)
 
     def spans(self, moment: datetime) -> bool:
         return (self.since or moment) <= moment <= (self.until or moment)
@@ -52,8 +62,11 @@ def search(store: Store, query: Query) -> Results:
         return Results([])
     vector = embed_query(text)
     ranking = rank_store(store, query, vector)
+    talk = talk_asked_for(text, query.at, store.zone, query.since, query.until)
     if ranking is None:
         return Results([], keywords_only=vector is None)
+    if talk and talk.has_subject:
+        ranking = with_day_first(ranking, talk)
     wanted = (ranking.coverage > 0) | (ranking.similarity >= UNRELATED)
     if query.since or query.until:
         said_at = ranking.headers["said_at"]
@@ -61,9 +74,41 @@ def search(store: Store, query: Query) -> Results:
         inside &= said_at <= (query.until.timestamp() + 1 if query.until else np.inf)
         # The index has a stale time for a fact that was said again, so facts are filtered below, once loaded.
         wanted &= inside | (ranking.headers["kind"] == Passage.Kind.FACT.value)
-    hits = hits_in_order(store, ranking, np.flatnonzero(wanted), query.at, expected=query.limit)
-    best = list(islice((hit for hit in hits if query.spans(hit.said_at)), query.limit))
-    return Results(best, keywords_only=bool(np.isnan(ranking.similarity).all()))
+    hits = hits_in_order(store, ranking, np.flatnonzero(wanted), query.at, expected=query.limit, history=True)
+    hits = with_answers(hits) if "user" in query.roles else hits
+    best = first_hits(filter(query.admits, hits), query.limit)
+    if talk and not talk.has_subject:
+        best = _with_talk_first(store, query, talk, best)
+    else:
+        best = latest_first(store, best, text, query.at, query.admits)
+    return Results(best[: query.limit], keywords_only=bool(np.isnan(ranking.similarity).all()))
+
+
+def first_hits(hits: Iterable[Hit], count: int) -> list[Hit]:
+    """History takes none of the places."""
+    first = []
+    for hit in hits:
+        first.append(hit)
+        count -= not hit.is_history
+        if count <= 0:
+            break
+    return first
+
+
+def _with_talk_first(store: Store, query: Query, asked: TalkAsked, others: list[Hit]) -> list[Hit]:
+    roles = [role for role in speakers_asked_for(query.text) if role in query.roles and "turn" in query.kinds]
+    talk = talk_of(
+        store,
+        asked,
+        query.at,
+        limit=query.limit,
+        roles=roles,
+        summaries="event" in query.kinds,
+        asking=query.asking,
+    )
+    score = max((hit.score for hit in others), default=0) + 1
+    first = {hit.id: hit.raised_to(score, "day") for hit in talk if query.admits(hit)}
+    return [*first.values(), *(hit for hit in others if hit.id not in first and not hit.is_history)]
 
 
 def embed_query(text: str) -> Vectors | None:

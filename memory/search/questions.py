@@ -55,3 +55,8 @@ def without_framing(message: str) -> str:
     for name in ("reminding", "pals_words"):
         plain = CUES[name].sub(" ", plain)
     return re.sub(" +", " ", plain).strip() if subjects(plain) else message
+
+
+def speakers_asked_for(text: str) -> tuple[str, str]:
+    """Both roles, with first the one whose words the text asks for."""
+    return ("assistant", "user") if has_cue("pals_words", text) else ("user", "assistant")

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from memory.language.quotations import as_quotation, quoted
 from memory.models import Basis, Turn
 from memory.search.hits import Hit, glimpse
-from memory.search.overtaken import reason_of
 from memory.search.questions import PHRASES, has_question, is_bare
 from memory.text import markers, spans
 from memory.text.cleaning import one_line, shorten
@@ -68,10 +67,11 @@ def overtaken_words(hit: Hit) -> list[str]:
 
 def overtaken_note(hit: Hit) -> str:
     """Empty if it still holds."""
-    if (reason := reason_of(hit.overtaken)) is None:
+    if (reason := hit.overtaken_reason) is None:
         return ""
     words = " ".join(quoted(shorten(one_line(part), NEIGHBOUR_CHARACTERS)) for part in overtaken_words(hit))
-    return PHRASES["partly_overtaken" if words else "overtaken"].format(why=PHRASES[reason], words=words)
+    frame = "partly_overtaken" if words else "summary_overtaken" if hit.is_summary else "overtaken"
+    return PHRASES[frame].format(why=PHRASES[reason], words=words)
 
 
 def line_of(hit: Hit, zone: tzinfo) -> str:

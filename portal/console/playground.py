@@ -21,11 +21,11 @@ from memory.access.gates import Caller, Power, access_pal, pals_visible_to
 from memory.actions.conversations import end_conversation
 from memory.actions.erasure import count_contents, erase_store
 from memory.context.building import build_context
-from memory.context.phrasing import quoted
 from memory.errors import Busy, Conflict, Refused
 from memory.models import Conversation, Delivery, Document, Pal, PinnedMemory
 from memory.providers.chat import ChatMessage, ChatModel
 from memory.providers.errors import ModelError
+from memory.search.recall import recalled_lines
 from memory.shares import MODEL_CALLS, SCANS
 from memory.threads import arrival, release_connection
 from portal.actions.playground import (
@@ -221,13 +221,13 @@ def _memory(visit: StoreVisit) -> dict[str, Any]:
 
 def reply_in(conversation: Conversation, visit: StoreVisit) -> str:
     """The model reads the saved turns, from which secrets are already gone. Raises ModelError."""
-    store, recalled = visit.store, _recalled(conversation, visit)
+    store, recalled = visit.store, recalled_lines(conversation, visit.store)
     context = build_context(
         store, conversation.started_at, conversation=conversation, topic=conversation.topic
     )
     prompt = (files(__package__) / "playground_prompt.md").read_text(encoding="utf-8")
     system = prompt.format(name=store.pal.name, objective=store.pal.role.objective, context=context.text)
-    system += "".join(f"\nThis call has brought to mind: {quoted(text[:1000])}" for text in recalled)
+    system += "".join(f"\nThis call has brought to mind: {line}" for line in recalled)
     system += for_the_prompt(numbered_passages(conversation, visit))
     messages = [
         ChatMessage(role="system", content=system),

@@ -15,7 +15,7 @@ from consolidation.learners.builtin.english import topic_words
 from consolidation.learners.builtin.units import tidied, without_opening
 from memory.providers.embedder import Vectors, local_embedder
 
-CLASSIFIERS = ("person", "leaning", "pal", "group", "group_word")
+CLASSIFIERS = ("person", "leaning", "pal", "update", "group", "group_word")
 
 _MOST_FEATURES = 1400
 _VECTOR_SCALE = 4.5
@@ -24,6 +24,7 @@ _VECTOR_SCALES = {"group": 7.0, "group_word": 12.0}
 """What may be shared depends on the subject, far more than on the grammar."""
 _DECAY = 5.5
 _ALSO_THE_PALS = ("chatter", "vague", "preference", "people", "habit", "experience", "goal", "plan", "event")
+_UPDATES = ("outcome", "ending", "amount", "cancelled", "moved")
 _STEPS = 200
 _IN_A_GROUP = {"health": "private", "concern": "private", "people": "household"}
 _PLURAL = {
@@ -66,6 +67,9 @@ def read_examples() -> dict[str, list[Example]]:
         example for example in found["person"] if example.label in _ALSO_THE_PALS and not example.question
     ]
     found["pal"] += [Example("other", example.text) for example in idle[::8]]
+    alone = [example for example in found["person"] if not example.question]
+    found["update"] += [Example("update", e.text) for e in alone if e.label in _UPDATES]
+    found["update"] += [Example("other", e.text) for e in alone if e.label not in (*_UPDATES, "event")][::8]
     spoken = [*found["group"], *_said_of_us(found["person"])]
     found["group"] = [Example(example.label, dateless(example.text)) for example in spoken]
     shared = {word for e in found["group"] if e.label in ("shared", "idle") for word in topic_words(e.text)}

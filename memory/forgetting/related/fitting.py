@@ -14,6 +14,7 @@ import numpy as np
 
 from memory.forgetting.related.scoring import WEIGHTS, Subject
 from memory.providers.embedder import Vectors, local_embedder
+from memory.providers.logistic import fit_logistic
 from memory.search.passages import statements
 from memory.text.spans import Span
 
@@ -22,7 +23,6 @@ _MARK = re.compile(r"\[\[([!~]?)(.*?)\]\]")
 # A unit vector's numbers are small beside the other features.
 _VECTOR_SCALE = 3.0
 _PRIVATE_SHARE = 0.95
-_STEPS = 10
 
 
 @dataclass
@@ -75,7 +75,6 @@ def _examples(store: MarkedStore) -> Iterator[tuple[str, bool, bool]]:
 
 
 def fit(stores: list[MarkedStore]) -> dict[str, str | float]:
-    """Logistic regression, by Newton's method."""
     embed = local_embedder().embed
     rows: list[list[float]] = []
     wanted: list[bool] = []
@@ -93,11 +92,7 @@ def fit(stores: list[MarkedStore]) -> dict[str, str | float]:
     inputs = np.array(rows)
     paired = inputs.shape[1] - len(stated[0])
     decay = np.where(np.arange(inputs.shape[1]) < paired, 0.01, 1.0)
-    found = np.zeros(inputs.shape[1])
-    for _ in range(_STEPS):
-        chance = 1 / (1 + np.exp(-inputs @ found))
-        curvature = (inputs.T * chance * (1 - chance)) @ inputs + np.diag(decay)
-        found -= np.linalg.solve(curvature, inputs.T @ (chance - wanted) + decay * found)
+    found = fit_logistic(inputs, np.array(wanted, float), decay)
     private = found[paired:] * _VECTOR_SCALE
     return {
         "pair": " ".join(f"{weight:.2f}" for weight in found[:paired]),

@@ -1,0 +1,1 @@
+"""Raising an allergy or a condition when the person is about to take, eat or do what it bears on."""

@@ -1,0 +1,174 @@
+"""Finding the safety facts, and the turns that state one, that a message makes it worth raising."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from difflib import SequenceMatcher
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, UUIDField
+
+from memory.db.prepared import AT, STORE, Prepared, slot
+from memory.language.clauses import sentences
+from memory.language.references import asks
+from memory.language.terms import STOP_WORDS, stem, words
+from memory.language.vocabulary import commonness
+from memory.models import Conversation, ProfileFact, Source, Store, Turn
+from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder, search_embedder
+from memory.providers.logistic import Numbers
+from memory.search.hits import Hit, Id, load_hits
+from memory.search.safety.hazards import HAZARDS, hazards_of
+
+# The probabilities from which a message is about a hazard, and from which a statement warns of one.
+RAISES_FROM = 0.3
+WARNS_FROM = 0.35
+MOST_FACTS = 20
+MOST_TURNS = 8
+
+# Zipf frequencies. A word below the first may name a drug or a food. Below the second, it is looked for
+# in the transcripts too, by its opening, which the name of a drug keeps from one language to the next.
+_SPECIFIC, _RARE = 4.5, 3.3
+_OPENING = 7
+_ALIKE = 0.8
+
+_STEMS = {
+    name: "|".join(piece.replace("_", " ") for piece in listed.split())
+    for name, listed in tomllib.loads((files(__package__) / "stems.toml").read_text(encoding="utf-8")).items()
+}
+_ANY_STEM = "|".join(_STEMS.values())
+_ALLERGY = re.compile(_STEMS["allergy"], re.IGNORECASE)
+_SWALLOWED = np.array([hazard != "exertion" for hazard in HAZARDS])
+
+
+def tells_of_an_allergy(text: str) -> bool:
+    return _ALLERGY.search(text) is not None
+
+
+class SafetyNotes:
+    """It makes no query for a message that is about no hazard and names nothing in particular."""
+
+    def __init__(
+        self, store: Store, conversation: Conversation, at: datetime, message: str, vector: Vectors | None
+    ) -> None:
+        self._store, self._at = store, at
+        own = (
+            vector[None]
+            if vector is not None and search_embedder() is local_embedder()
+            else _embed([message])
+        )
+        self._hazards = (
+            np.zeros(len(HAZARDS), bool) if own is None else hazards_of("messages", own)[0] >= RAISES_FROM
+        )
+        self._names = _names_in(message)
+        rare = [word for word in self._names if commonness(word) < _RARE and len(word) >= _OPENING]
+        self._pattern = "|".join([_ANY_STEM, *(word[:_OPENING] for word in sorted(rare)[:20])])
+        self._facts: list[Any] = []
+        self._turns: list[Any] = []
+        if self._hazards.any() or self._names:
+            self._facts = _facts(store=store.id, at=at, limit=MOST_FACTS)
+        if self._hazards.any() or rare:
+            self._turns = _turns(
+                store=store.id, conversation=conversation.id, pattern=self._pattern, limit=MOST_TURNS
+            )
+
+    @property
+    def may_matter(self) -> bool:
+        return bool(self._facts or self._turns)
+
+    def that_matter(self, delivered: Collection[Id]) -> list[Hit]:
+        """Those that name what the message names come first."""
+        statements = [(id, text) for id, text in self._statements() if id not in delivered]
+        named = [self._is_named(text) for _, text in statements]
+        judged = [
+            (*each, is_named)
+            for each, is_named in zip(statements, named, strict=True)
+            if is_named or self._hazards.any()
+        ]
+        scores: dict[Id, float] = {}
+        for (id, _, is_named), warns in zip(judged, _warnings([text for _, text, _ in judged]), strict=True):
+            score = warns.max() if is_named else (warns * self._hazards).max()
+            if score >= WARNS_FROM:
+                scores[id] = max(scores.get(id, 0), score + is_named)
+        loaded = load_hits(
+            self._store,
+            self._at,
+            facts=[id for id in scores if not isinstance(id, int)],
+            turns=[id for id in scores if isinstance(id, int)],
+        )
+        # A warning stays until the store itself has ended it, whatever later words seem to say.
+        current = [hit for hit in loaded.values() if not any(mark.is_history for mark in hit.overtaken)]
+        return sorted(current, key=lambda hit: -scores[hit.id])
+
+    def _statements(self) -> Iterator[tuple[Id, str]]:
+        yield from self._facts
+        wanted = re.compile(self._pattern, re.IGNORECASE)
+        for row in self._turns:
+            text = Turn(text=row.text, struck=row.struck).learnable_text
+            said = (span.of(text) for span in sentences(text))
+            yield from [(row.id, each) for each in said if wanted.search(each) and not asks(each)][:2]
+
+    def _is_named(self, statement: str) -> bool:
+        return any(_are_alike(one, other) for one in _names_in(statement) for other in self._names)
+
+
+def _names_in(text: str) -> set[str]:
+    found = (
+        word for word in words(text[:1000]) if len(word) > 2 and word.isalpha() and word not in STOP_WORDS
+    )
+    return {word for word in found if commonness(word) < _SPECIFIC and not tells_of_an_allergy(word)}
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """As "penicillin" and "penicilina" are."""
+    if min(len(one), len(other)) < _OPENING or one[0] != other[0]:
+        return stem(one) == stem(other)
+    return SequenceMatcher(None, one, other).ratio() >= _ALIKE
+
+
+def _warnings(statements: list[str]) -> Numbers:
+    """For each statement, how likely it is to warn of each hazard."""
+    vectors = _embed(statements) if statements else None
+    if vectors is None:
+        # With no embedder, a statement is judged only if the message names what it does.
+        return np.ones((len(statements), len(HAZARDS)))
+    warns = hazards_of("statements", vectors)
+    for row, text in zip(warns, statements, strict=True):
+        # The embedder knows few foods and drugs by their names in other languages, so it may be either.
+        if tells_of_an_allergy(text) and _is_foreign(text) and row[_SWALLOWED].max() < 0.8:
+            row[_SWALLOWED] = np.maximum(row[_SWALLOWED], WARNS_FROM)
+    return warns
+
+
+def _is_foreign(text: str) -> bool:
+    said = words(text)
+    return (
+        2 * sum(commonness(word) >= _SPECIFIC or word in STOP_WORDS for word in said) <= len(said)
+        and "allergic" not in said
+    )
+
+
+def _embed(texts: list[str]) -> Vectors | None:
+    try:
+        return local_embedder().embed(texts)
+    except EmbedderUnavailable:
+        return None
+
+
+@Prepared
+def _facts() -> QuerySet[Any, Any]:
+    warns = Q(essential=True) & ~Q(section="identity") | Q(section="constraints") | Q(text__iregex=_ANY_STEM)
+    facts = ProfileFact.objects.current(AT).unopposed(AT).filter(warns, store=STORE, marked_wrong=False)
+    return facts.order_by("-essential", "-salience", "id").values_list("id", "text")
+
+
+@Prepared
+def _turns() -> QuerySet[Any, Any]:
+    """Of earlier conversations, where no fact stands for the words."""
+    pattern = slot("pattern", TextField)
+    learned = Source.objects.filter(turn=OuterRef("id"), fact__text__iregex=pattern)
+    turns = Turn.objects.filter(~Exists(learned), store=STORE, role="user", held=False, text__iregex=pattern)
+    turns = turns.exclude(conversation=slot("conversation", UUIDField))
+    return turns.order_by("-said_at", "-order").values_list("id", "text", "struck")
