@@ -171,8 +171,7 @@ class ItemWriter:
                     later_start=min(whole).start,
                     later_end=max(whole).end,
                 )
-                for source in self.sources(item)
-                if source.turn_id not in cited and not source.withdrawn
+                for source in item.sources.filter(withdrawn=False).exclude(turn__in=cited)
             ],
             ignore_conflicts=True,
         )

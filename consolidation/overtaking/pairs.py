@@ -20,6 +20,7 @@ from memory.language.changes import CHANGE_CUES
 from memory.language.conflicts import contradicts
 from memory.language.negation import is_negated
 from memory.language.numbers import numbers
+from memory.language.references import asks
 from memory.language.terms import words
 from memory.language.vocabulary import commonness
 from memory.language.wordlists import ENGLISH
@@ -201,7 +202,7 @@ def chance_of_overtaking(old: Statement, new: Statement, by_chance: float, weigh
 
 def _can_overtake(old: Statement, new: Statement, found: dict[str, float]) -> bool:
     """Any news may settle an open matter, unless it says that it goes on. A state takes words of change."""
-    if new.cues["goes_on"]:
+    if new.cues["goes_on"] or asks(old.text) or new.score("request") > 0.5:
         return False
     marks = ("cue: change", "cue: now", "another model", "another number", "contradicts")
     is_new_one = new.cues["new"] and bool(new.names - old.names)
