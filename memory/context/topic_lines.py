@@ -32,6 +32,7 @@ LONGEST_NAMED = 60
 WORDS_WEIGHT = 0.45
 DETAIL_WEIGHT = 0.12
 QUESTION_COST = 0.2
+SHARE_OF_BEST = 0.4
 
 _MOST_READ = 8000
 _MARKS = WORDS["marks"]
@@ -90,11 +91,14 @@ class TopicLines:
         if len(turn.text) <= characters:
             return [Span(0, len(turn.text))]
         chosen: list[Span] = []
-        for sentence in sorted(self._sentences(turn), key=lambda each: -self._worth(turn, each)):
-            size = sentence.span.end - sentence.span.start
-            if chosen and size > characters:
+        rated = sorted(((self._worth(turn, each), each.span) for each in self._sentences(turn)), reverse=True)
+        # Much of a long turn is about something else. The PAL's has no vectors by which to tell.
+        is_choosy = len(turn.text) > 2 * characters and turn.role == Turn.Role.USER
+        for worth, span in rated:
+            size = span.end - span.start
+            if chosen and (size > characters or (is_choosy and worth < SHARE_OF_BEST * rated[0][0])):
                 break
-            chosen.append(sentence.span)
+            chosen.append(span)
             characters -= size
         return sorted(chosen)
 
@@ -159,7 +163,7 @@ def _overtaken_parts(hit: Hit, turn: Turn, parts: Sequence[Span]) -> str:
     if not marks or not any(subjects(rest.of(turn.text)) for rest in spans.without(parts, stale)):
         return _overtaken(marks)
     named = (spans.follow(span, turn.struck_spans, markers.CORRECTED).of(turn.served_text) for span in stale)
-    words = ", ".join(quoted(shorten(each, LONGEST_NAMED)) for each in named)
+    words = ", ".join(quoted(shorten(each, LONGEST_NAMED)) for each in dict.fromkeys(named))
     return _MARKS["in_part"].format(words=words, mark=_overtaken(marks))
 
 

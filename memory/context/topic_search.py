@@ -25,10 +25,12 @@ from memory.text.spans import Span
 
 # In MiniLM's cosines. Words in common make up for some distance.
 WORDS_WEIGHT = 0.45
-ON_TOPIC = 0.38
+ON_TOPIC = 0.35
 # Once something is plainly on the topic, the turns that are only this near may well belong with it.
 PLAINLY = 0.55
 NEAR = 0.28
+# Until then, only those that come this close to the best.
+MARGIN = 0.12
 MOST_OF_THE_PALS = 2
 
 _SENTENCES = """
@@ -89,9 +91,9 @@ def find_on_topic(
     nearness = _nearness(ranking)
     if conversation:
         nearness[ranking.headers["conversation"] == conversation_number(conversation.id)] = 0
-    if nearness.max() < ON_TOPIC:
+    if (best := nearness.max()) < ON_TOPIC:
         return Findings()
-    near, kinds = nearness >= (NEAR if nearness.max() >= PLAINLY else ON_TOPIC), ranking.headers["kind"]
+    near, kinds = nearness >= (NEAR if best >= PLAINLY else max(NEAR, best - MARGIN)), ranking.headers["kind"]
     is_item = kinds >= Passage.Kind.FACT.value
     rows = np.concatenate(
         [
