@@ -12,6 +12,7 @@ from memory.context.topic_search import Findings, find_on_topic, read_topic
 from memory.language.conflicts import contradicts
 from memory.models import Conversation, Form, PinnedMemory, Store, Turn
 from memory.models.learned import bears_on_safety
+from memory.search.pals_words import is_by_pal
 
 # In characters: the most of a turn that is quoted among the best hits, and further down.
 IN_FULL = 600
@@ -85,7 +86,7 @@ def _share_out(builder: ContextBuilder, found: Findings, wording: TopicLines) ->
     # A quotation from one of these turns waits to see whether the turn itself gets in.
     quotations = {item.id for item in items if item.id in found.sources and is_mere_quotation(item)}
     builder.offer(wording.items(shown, apart_from=quotations), NOTES_SHARE if found.turns else 1)
-    pals = [hit for hit in found.turns[:3] if hit.turn and hit.turn.role == Turn.Role.ASSISTANT]
+    pals = [hit for hit in found.turns[:4] if is_by_pal(hit)]
     whole = {line.id for line in builder.offer(wording.turns(pals[:1], PALS_IN_FULL), PALS_SHARE)}
     rest = [hit for hit in found.turns if hit.id not in whole]
     whole = {line.id for line in builder.offer(wording.turns(rest, IN_FULL), BEST_SHARE)}

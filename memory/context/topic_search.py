@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -11,14 +11,17 @@ from django.db.models import BigIntegerField, QuerySet
 from numpy.typing import NDArray
 
 from memory.db.prepared import STORE, Prepared, among
-from memory.models import Conversation, Passage, Source, Store, Turn
+from memory.models import Conversation, Passage, Source, Store
 from memory.providers.embedder import Vectors, local_embedder, search_embedder
+from memory.search.answers import with_answers
 from memory.search.corpus import HEADER, conversation_number, fetch_with_vectors, half_vector
-from memory.search.hits import Hit, Id, hits_in_order, load_hits
+from memory.search.hits import LONGEST_QUESTION, Hit, Id, hits_in_order, load_hits
 from memory.search.keywords import keywords
+from memory.search.latest import latest_first
 from memory.search.overtaken import Words, reason_of
+from memory.search.pals_words import is_by_pal
 from memory.search.query import Query, embed_query, rank_store
-from memory.search.questions import has_cue, is_an_answer, only_asks, subjects, without_framing
+from memory.search.questions import has_cue, subjects, without_framing
 from memory.search.ranking import Ranking, Rows
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
@@ -84,30 +87,38 @@ def find_on_topic(
     store: Store, topic: Topic, at: datetime, *, turns: int, items: int, conversation: Conversation | None
 ) -> Findings:
     """At most about that many turns and items, and none of the conversation itself."""
-    roles = Turn.Role.values if topic.asks_for_pals_words else [Turn.Role.USER.value]
-    ranking = rank_store(store, Query(topic.text, at=at, roles=roles), topic.vector)
+    ranking = rank_store(store, Query(topic.text, at=at), topic.vector)
     if ranking is None:
         return Findings()
-    nearness = _nearness(ranking)
+    rows = _rows_on_topic(ranking, topic, turns, items, conversation)
+    found = with_answers(hits_in_order(store, ranking, rows, at, expected=len(rows), history=True))
+    hits = [hit for hit in found if topic.asks_for_pals_words or not is_by_pal(hit)]
+    if topic.asks_for_pals_words:
+        hits = _with_reply(store, hits, at)
+    hits = latest_first(store, hits, topic.text, at, lambda hit: _may_be_handed(hit, conversation))
+    return _with_sentences(store, topic, [hit for hit in hits if _may_be_handed(hit, conversation)])
+
+
+def _rows_on_topic(
+    ranking: Ranking, topic: Topic, turns: int, items: int, conversation: Conversation | None
+) -> Rows:
+    headers, nearness = ranking.headers, _nearness(ranking)
+    kinds = headers["kind"]
+    of_pal = kinds == Passage.Kind.ASSISTANT.value
+    if not topic.asks_for_pals_words:
+        # A short turn of the PAL's may be a question, which leads to the person's answer.
+        nearness[of_pal & (headers["end"] > LONGEST_QUESTION)] = 0
     if conversation:
-        nearness[ranking.headers["conversation"] == conversation_number(conversation.id)] = 0
-    if (best := nearness.max()) < ON_TOPIC:
-        return Findings()
-    near, kinds = nearness >= (NEAR if best >= PLAINLY else max(NEAR, best - MARGIN)), ranking.headers["kind"]
-    is_item = kinds >= Passage.Kind.FACT.value
-    rows = np.concatenate(
+        nearness[headers["conversation"] == conversation_number(conversation.id)] = 0
+    best, on_topic = nearness.max(), nearness >= ON_TOPIC
+    near = on_topic.any() & (nearness >= (NEAR if best >= PLAINLY else max(NEAR, best - MARGIN)))
+    return np.concatenate(
         [
             _best(ranking, near & (kinds == Passage.Kind.USER.value), turns),
-            _best(
-                ranking, (nearness >= ON_TOPIC) & (kinds == Passage.Kind.ASSISTANT.value), MOST_OF_THE_PALS
-            ),
-            _best(ranking, (nearness >= ON_TOPIC) & is_item, items),
+            _best(ranking, on_topic & of_pal, MOST_OF_THE_PALS if topic.asks_for_pals_words else items),
+            _best(ranking, on_topic & (kinds >= Passage.Kind.FACT.value), items),
         ]
     )
-    hits = list(hits_in_order(store, ranking, rows, at, expected=len(rows), history=True))
-    hits = _with_successors(store, [answer for hit in hits for answer in _answers_or_itself(hit)], at)
-    hits = [hit for hit in hits if _may_be_handed(hit, conversation)]
-    return _with_sentences(store, topic, hits)
 
 
 def _nearness(ranking: Ranking) -> NDArray[np.float64]:
@@ -125,29 +136,15 @@ def _best(ranking: Ranking, wanted: NDArray[np.bool_], most: int) -> Rows:
     return rows[np.argsort(-ranking.total[rows], kind="stable")[:most]]
 
 
-def _answers_or_itself(hit: Hit) -> Sequence[Hit]:
-    """A question of the PAL's stands for what the person replied."""
-    if hit.turn and hit.turn.role == Turn.Role.ASSISTANT and only_asks(hit.text):
-        return [reply for reply in hit.following if is_an_answer(reply.text)]
-    return [hit]
-
-
-def _with_successors(store: Store, hits: Sequence[Hit], at: datetime) -> list[Hit]:
-    """What took the place of a hit goes before it. "The money is back" need not sound like "refund"."""
-    known = {hit.id: hit for hit in hits}
-    successors = {
-        hit.id: [
-            mark.successor.turn_id if isinstance(mark.successor, Words) else mark.successor
-            for mark in hit.overtaken
-            if mark.successor
-        ]
-        for hit in hits
-    }
-    missing = {id for ids in successors.values() for id in ids} - known.keys()
-    turns = {id for id in missing if isinstance(id, int)}
-    known |= load_hits(store, at, facts=missing - turns, events=missing - turns, turns=turns)
-    order = dict.fromkeys(id for hit in hits for id in (*successors[hit.id], hit.id))
-    return [known[id] for id in order if id in known]
+def _with_reply(store: Store, hits: Sequence[Hit], at: datetime) -> list[Hit]:
+    """The person's request often matches better than the PAL's reply, which is what is wanted."""
+    asked = next((hit for hit in hits if hit.turn and not is_by_pal(hit)), None)
+    if asked is None or asked.after is None or any(hit.id == asked.after.id for hit in hits):
+        return list(hits)
+    replies = load_hits(store, at, turns=[asked.after.id]).values()
+    return sorted(
+        [*hits, *(replace(reply, score=asked.score) for reply in replies)], key=lambda hit: -hit.score
+    )
 
 
 def _may_be_handed(hit: Hit, conversation: Conversation | None) -> bool:
@@ -158,7 +155,7 @@ def _may_be_handed(hit: Hit, conversation: Conversation | None) -> bool:
         return False
     # The PAL's reply to words that no longer hold most often repeats them.
     is_echo = (
-        hit.turn.role == Turn.Role.ASSISTANT
+        is_by_pal(hit)
         and hit.before is not None
         and (hit.before.id in hit.overtaken_neighbours or bool(hit.before.struck))
     )
