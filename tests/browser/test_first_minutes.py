@@ -64,7 +64,7 @@ def test_the_first_example_in_the_api_docs_starts_a_conversation(acme, open_page
     page.locator(".auth-container input").first.fill(acme.secret)
     page.get_by_role("button", name="Apply credentials").first.click()
     page.locator(".close-modal").click()
-    page.locator(".opblock-summary").first.click()
+    page.locator(".opblock-post .opblock-summary").first.click()
     page.get_by_role("button", name="Try it out").click()
     with page.expect_response("**/v2/conversations") as answer:
         page.get_by_role("button", name="Execute").click()

@@ -36,7 +36,7 @@ SUPPORT_OPENS = {
     *("conversations", "conversation", "turn", "conversation_deliveries", "conversation_passages"),
     *("knowledge", "knowledge_progress", "knowledge_try", "document", "passage", "pal_knowledge"),
 }
-SUPPORT_POSTS = {"switch", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
+SUPPORT_POSTS = {"switch", "context", "stores", "store_search", "store_reason", "store_pause", "store_resume"}
 SUPPORT_POSTS |= {"audit", "audit_export", "people", "person_reason", "person_pause", "flag", "knowledge_try"}
 
 REMEMBERED = ["Quillon", "Tromsdal", "Call me Zinnia"]

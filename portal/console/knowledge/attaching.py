@@ -9,7 +9,8 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from memory import limits
 from memory.access.gates import (
@@ -31,11 +32,13 @@ from portal.console.store.gate import page_behind
 
 
 class AttachForm(forms.Form):
-    tag = forms.ChoiceField(label=_("Attach"), required=False, widget=forms.RadioSelect, initial="")
+    tag = forms.ChoiceField(
+        label=gettext_lazy("Attach"), required=False, widget=forms.RadioSelect, initial=""
+    )
     strategy = forms.ChoiceField(
-        label=_("How hard to look"),
-        help_text=_("This holds for all of the PAL's documents."),
-        choices=[("", _("As the PAL does now")), *Strategy.choices],
+        label=gettext_lazy("How hard to look"),
+        help_text=gettext_lazy("This holds for all of the PAL's documents."),
+        choices=[("", gettext_lazy("As the PAL does now")), *Strategy.choices],
         required=False,
     )
 
@@ -55,7 +58,7 @@ class AttachForm(forms.Form):
 
 class TagForm(forms.Form):
     new_tag = forms.CharField(
-        label=_("Tag"),
+        label=gettext_lazy("Tag"),
         max_length=limits.NAME_CHARACTERS,
         widget=forms.TextInput({"list": "tags-in-use", "autocomplete": "off", "autocapitalize": "none"}),
     )

@@ -7,7 +7,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.utils.translation import ngettext
 
 from memory import limits
@@ -27,8 +28,10 @@ PALS_SHOWN = 20
 
 
 class DocumentForm(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=limits.NAME_CHARACTERS)
-    tags = TagsField(help_text=_("Put a comma between them. A PAL that draws on a tag gets this document."))
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=limits.NAME_CHARACTERS)
+    tags = TagsField(
+        help_text=gettext_lazy("Put a comma between them. A PAL that draws on a tag gets this document.")
+    )
 
 
 @console_view(get=Power.READ)

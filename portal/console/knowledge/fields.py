@@ -34,7 +34,11 @@ class TagsField(forms.CharField):
     """A line of CSV, so that a tag which the API gave a comma comes through an edit whole."""
 
     def __init__(self, **options: Any) -> None:
-        defaults = {"label": _("Tags"), "help_text": _("Put a comma between them."), "required": False}
+        defaults: dict[str, Any] = {
+            "label": _("Tags"),
+            "help_text": _("Put a comma between them."),
+            "required": False,
+        }
         widget = forms.TextInput({"autocomplete": "off", "autocapitalize": "none"})
         super().__init__(widget=widget, max_length=TAGS_CHARACTERS, **defaults | options)
 
@@ -54,7 +58,7 @@ class TagsField(forms.CharField):
             raise forms.ValidationError(refusal.message) from None
 
 
-class PalField(forms.ModelChoiceField):  # type: ignore[type-arg]
+class PalField(forms.ModelChoiceField):
     def __init__(self, pals: QuerySet[Pal], **options: Any) -> None:
         super().__init__(pals.order_by("name", "id"), to_field_name="public_id", **options)
 

@@ -35,7 +35,8 @@ class QuestionForm(forms.Form):
 
     def __init__(self, *data: Any, caller: Caller, within: str) -> None:
         """`within` is what the link to the page chose. A single document is on offer only that way."""
-        super().__init__(*data, initial={"within": within})
+        super().__init__(*data)
+        self.fields["within"].initial = within
         self.account = caller.account
         self.pals = {f"pal:{pal.public_id}": pal for pal in pals_visible_to(caller).order_by("name", "id")}
         linked = documents_visible_to(caller).filter(id__in=uuids_among([within.removeprefix("document:")]))

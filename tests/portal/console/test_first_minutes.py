@@ -126,6 +126,9 @@ def test_every_example_in_the_api_docs_works_as_it_stands(acme):
         "fact_id": ana.fact("bees")["fact_id"],
         "event_id": ana.event("board")["event_id"],
         "topic_id": ana.off_limits("politics")["id"],
+        "document_id": acme.account.documents.create(
+            kind="url", url="https://docs.example/", status="ready", crawl_config={"depth": 1, "max_pages": 1}
+        ).id,
     }
     pins = {
         "memory-stores": ana.pin("Likes tea.")["memory_id"],
