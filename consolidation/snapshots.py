@@ -67,7 +67,7 @@ def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
     topics = OffLimitsTopic.objects.filter(store__in=[store.id, conversation.store_id])
     # What the person kept of a topic would be refused if it were proposed again.
     kept = {id for topic in topics for id in topic.kept_ids}
-    earlier = [i for i in items if i.id not in kept and _can_be_learned_again(i, conversation, sources[i.id])]
+    earlier = [i for i in items if i.id not in kept and can_be_learned_again(i, conversation, sources[i.id])]
     facts = {f"f{n}": i for n, i in enumerate(items, 1) if isinstance(i, ProfileFact) and i not in earlier}
     others = (item for item in items if isinstance(item, TimelineEvent) and item not in earlier)
     events = {f"e{n}": event for n, event in enumerate(others, 1)}
@@ -99,7 +99,7 @@ def _facts(store: Store, conversation: Conversation) -> list[ProfileFact]:
 
 def _events(store: Store, conversation: Conversation) -> list[TimelineEvent]:
     """Those that the conversation may speak of: open ones, recent ones, and ones that were said later."""
-    events = store.events.exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
+    events = store.events.without_summaries().without_tracked()
     own = list(events.filter(conversation=conversation))
     since = conversation.started_at - followups.GOAL_LIFE - timedelta(days=60)
     near = events.filter(Q(confirmed_at__gte=since) | Q(ends_on__gte=since.date()), superseded=False)
@@ -107,7 +107,7 @@ def _events(store: Store, conversation: Conversation) -> list[TimelineEvent]:
     return [*others.order_by("-follow_up", "-confirmed_at", "id")[:_MOST_EVENTS], *own]
 
 
-def _can_be_learned_again(item: Item, conversation: Conversation, sources: list[Source]) -> bool:
+def can_be_learned_again(item: Item, conversation: Conversation, sources: list[Source]) -> bool:
     def readable(source: Source) -> bool:
         turn = source.turn
         return source.span.of(turn.learnable_text) == source.span.of(turn.text) and not turn.expired

@@ -93,7 +93,7 @@ def _holding(swaps: Sequence[Swap], item: Item, reason: Reason) -> Iterator[Targ
         return
     store = item.store
     holds = Q(*(Q(text__icontains=swap.old.split()[0]) for swap in swaps), _connector=Q.OR)
-    facts, events = store.facts.all(), store.events.without_summaries()
+    facts, events = store.facts.all(), store.events.without_summaries().without_tracked()
     if reason == "changed":
         # What is over was true as it stands.
         today = timezone.localdate(timezone=store.zone)
@@ -108,7 +108,8 @@ def _holding(swaps: Sequence[Swap], item: Item, reason: Reason) -> Iterator[Targ
 def _on_the_old_date(old: Item, corrected: Item) -> Sequence[Target]:
     if not isinstance(old, TimelineEvent) or not old.starts_on or _dates_of(old) == _dates_of(corrected):
         return []
-    that_day = old.store.events.without_summaries().filter(starts_on=old.starts_on, superseded=False)
+    that_day = old.store.events.without_summaries().without_tracked()
+    that_day = that_day.filter(starts_on=old.starts_on, superseded=False)
     return same_matter(old, list(that_day.exclude(id__in=[old.id, corrected.id])[:MOST_OFFERED]))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from copy import copy
-from datetime import date
+from datetime import date, datetime
 from typing import Any, TypeVar
 
 from django.utils import timezone
@@ -24,9 +24,9 @@ from memory.context.names import gives_name
 from memory.db.transactions import atomic
 from memory.errors import Conflict, Missing, Refused
 from memory.forgetting.applying import remove_derived
-from memory.forgetting.contents import Item
+from memory.forgetting.contents import Item, is_tracked
 from memory.forgetting.guards import post_guard
-from memory.forgetting.planning import home_of, plan_correction
+from memory.forgetting.planning import home_of, plan_correction, plan_point_correction
 from memory.forgetting.summaries import remove_sentences, rewrite_summaries
 from memory.language.matters import differ_only_in_dates
 from memory.language.quotations import as_note, unframed
@@ -79,6 +79,8 @@ def correct_event(
     _lock_for_editing(event, version)
     if event.kind == Kind.ROLLUP:
         raise Conflict("A roll-up repeats the summaries under it. Correct one of those.", code="rollup")
+    if event.is_tracked:
+        return _redate_tracked(event, text, dates, actor)
     old = copy(event)
     same_words = dates is not None and text in (event.text, as_note(event.text))
     text = event.text if same_words else keepable_text(home_of(event), text, replacing=event)
@@ -92,6 +94,31 @@ def correct_event(
     _correct_twins(old, event, actor)
     event.correction_offer = make_offer(old, event, reason)
     return _save_corrected(old, event, actor)
+
+
+@atomic
+def correct_tracked(
+    event: TimelineEvent, text: str, *, version: int | None = None, actor: Actor, **columns: Any
+) -> TimelineEvent:
+    """A reading, an attempt or a theme was wrong. `text` is what it reads with the new `columns`."""
+    _lock_for_editing(event, version)
+    old, text = copy(event), keepable_text(event.store, text, replacing=event)
+    if text != event.text and event.kind != Kind.THEME:
+        _withdraw(event, text)
+    for name, value in {**columns, "text": text}.items():
+        setattr(event, name, value)
+    return _save_corrected(old, _restated(event), actor)
+
+
+def _redate_tracked(event: TimelineEvent, text: str, dates: Dates | None, actor: Actor) -> TimelineEvent:
+    day = dates and checked_dates(*dates)[0]
+    if text != event.text or not day or event.kind == Kind.THEME:
+        raise Conflict(
+            f"The text of this {event.kind} follows from its other fields. Correct those.", code="tracked"
+        )
+    assert event.happened_at
+    at = datetime.combine(day, event.happened_at.astimezone(event.store.zone).timetz())
+    return correct_tracked(event, text, happened_at=at, starts_on=day, ends_on=day, actor=actor)
 
 
 def correct_item(
@@ -211,7 +238,7 @@ def _successor(item: T, **changes: Any) -> T:
 
 def _withdraw(item: Item, new_text: str) -> None:
     """Strike the words that stated the wrong thing, and take it out of the summaries."""
-    plan = plan_correction(item, new_text)
+    plan = plan_point_correction(item, new_text) if is_tracked(item) else plan_correction(item, new_text)
     swaps, stated = find_swaps(as_note(item.text), new_text), set(content_terms(unframed(item.text)))
     for other in list(plan.items.values()):
         # It says more than a copy would, so it is offered the correction and is not deleted.

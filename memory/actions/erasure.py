@@ -67,7 +67,7 @@ def count_contents(
         "stores": 0 if keeping_developer_pins else stores.count(),
         "conversations": Conversation.objects.filter(store__in=stores).count(),
         "facts": ProfileFact.objects.filter(within).count(),
-        "events": TimelineEvent.objects.filter(within).count(),
+        "events": TimelineEvent.objects.without_tracked().filter(within).count(),
         "pins": (pins.filter(author="person") if keeping_developer_pins else pins).count()
         + PinnedMemory.objects.filter(pal__in=pals).count(),
     }

@@ -31,6 +31,7 @@ from memory.models import (
     Store,
     TimelineEvent,
 )
+from memory.over_time.settling import settle_around
 from memory.screening.secrets import mask_text
 from memory.screening.topics import match_texts
 from memory.search.index import index_items
@@ -63,7 +64,7 @@ def remember_fact(
     actor: Actor,
 ) -> ProfileFact:
     """Add a fact. Stating one that is held already confirms it."""
-    text, at = keepable_text(_writable(store), text), at or timezone.now()
+    text, at = keepable_text(writable(store), text), at or timezone.now()
     keys = [known.key for known in store.pal.role.sections]
     if section and section not in keys:
         raise Refused(f"This PAL's sections are: {', '.join(keys)}.", field="section")
@@ -118,7 +119,7 @@ def remember_event(
     at: datetime | None = None,
     actor: Actor,
 ) -> TimelineEvent:
-    text, at = keepable_text(_writable(store), text), at or timezone.now()
+    text, at = keepable_text(writable(store), text), at or timezone.now()
     starts_on, ends_on = checked_dates(starts_on, ends_on)
     event = TimelineEvent(
         store=store,
@@ -184,6 +185,7 @@ def confirm_item(item: Item, *, actor: Actor) -> None:
     item.confirmed_by, item.marked_wrong = by, False
     item.save(update_fields=["confirmed_by", "marked_wrong"])
     item.flags.filter(by=Flag.By.PERSON).delete()
+    settle_around([item])
     bump_revision(item.store)
     action = Audit.FACT_CONFIRMED if isinstance(item, ProfileFact) else Audit.EVENT_CONFIRMED
     record(item.store, action, actor=actor, target=item)
@@ -201,6 +203,7 @@ def reject_observation(item: Item, *, actor: Actor) -> None:
     action = Audit.FACT_REJECTED if isinstance(item, ProfileFact) else Audit.EVENT_REJECTED
     record(store, action, actor=actor, target=item)
     type(item).objects.filter(id=item.id).delete()
+    settle_around([item])
     bump_revision(store)
     queue_upkeep(store)
 
@@ -209,7 +212,7 @@ def _rules_out(text: str, old: ProfileFact) -> bool:
     return contradicts(text, old.text) and is_about(text, old.text, old.subject)
 
 
-def _writable(store: Store) -> Store:
+def writable(store: Store) -> Store:
     if reason := lock_store(store).withheld_because:
         raise Conflict(_WITHHELD[reason], code=reason)
     if store.learning == Store.Learning.OFF:
@@ -242,6 +245,7 @@ def checked_dates(starts_on: date | None, ends_on: date | None) -> tuple[date | 
 def save_item(item: T, action: Audit, actor: Actor) -> T:
     item.save()
     index_items([item])
+    settle_around([item])
     bump_revision(item.store)
     queue_upkeep(item.store)
     record(item.store, action, actor=actor, target=item)

@@ -39,6 +39,7 @@ from memory.models import (
     TimelineEvent,
     Turn,
 )
+from memory.over_time.settling import settle
 
 FollowUp = TimelineEvent.FollowUp
 NewIds = Mapping[UUID, UUID]
@@ -66,6 +67,7 @@ def combine_stores(pair: StorePair, actor: Actor) -> None:
     source.events.filter(kind=TimelineEvent.Kind.ROLLUP).delete()
     _combine_controls(source, target, actor)
     _relink(Store, {source.id: target.id})
+    settle(target)
     if reason := target.withheld_because:
         close_open_conversations(target, reason)
     drop_off_limits_reasons(target)

@@ -11,6 +11,7 @@ from memory.actions.conversations import learn_from
 from memory.db.transactions import atomic, bump_revision, lock_conversation
 from memory.forgetting.guards import rejection_digests
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
+from memory.over_time.settling import settle_around
 from memory.search.index import index_items, index_turns
 
 
@@ -71,5 +72,6 @@ def _move_items(store: Store, conversation: Conversation, shift: timedelta) -> N
     facts.filter(Q(ended="") | Q(replaced_by__conversation=conversation)).update(
         valid_until=F("valid_until") + shift
     )
-    events.update(said_at=F("said_at") + shift, confirmed_at=F("confirmed_at") + shift)
+    events.update(**{name: F(name) + shift for name in ("said_at", "confirmed_at", "happened_at")})
+    settle_around(events)
     index_items([*facts, *events])

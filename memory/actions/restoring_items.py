@@ -26,10 +26,12 @@ from memory.models.export_format import (
     SourceRecord,
     shared_fields,
 )
+from memory.over_time.settling import settle_around
 from memory.screening.secrets import mask_text
 from memory.search.index import passages_of
 
 BATCH = 1000
+_WORDED = ("text", "subject", "attribute", "name", "given_name", "unit", "given_unit", "helped_by")
 
 
 def restore_items(
@@ -54,6 +56,7 @@ def restore_items(
             restorer.add_parts(event)
         restorer.save()
     restorer.finish()
+    settle_around(restorer.items.values())
     return restorer.items
 
 
@@ -81,14 +84,14 @@ class _ItemRestorer:
     def add(self, model: type[Item], saved: ItemRecord, **others: Any) -> None:
         store, speaker = self._places(saved)
         values = {name: getattr(saved, name) for name in shared_fields(type(saved), model)}
-        values |= {
-            name: self.masked(values[name]) for name in ("text", "subject", "attribute") if name in values
-        }
+        values |= {name: self.masked(values[name]) for name in _WORDED if values.get(name)}
         contributor = speaker if store.is_group else None
         # A person's export is no way round the approval of a group that does not learn freely.
         unreviewed = store != self.store and store.learning != Store.Learning.ON
         values["awaits_approval"] = store.is_group and (saved.awaits_approval or unreviewed)
         if store.is_group:
+            if getattr(saved, "kind", "") in TimelineEvent.TRACKED_KINDS:
+                raise Refused("A group holds no readings, attempts or themes.", field="kind")
             if saved.form == "quote":
                 raise Refused("A group holds notes, never a member's own words.", field="form")
             # A group's export and its members' hold the same items, and both may be imported.

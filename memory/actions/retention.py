@@ -30,6 +30,7 @@ from memory.models import (
     Turn,
     WindowLine,
 )
+from memory.over_time.settling import settle
 from memory.roles import Role
 
 ANONYMOUS_LIFE = timedelta(days=1)
@@ -128,6 +129,7 @@ def expire_memory(store: Store, cutoff: datetime) -> None:
     remove_sentences(Sentence.objects.filter(event__in=events).values_list("id", flat=True))
     events.delete()
     facts.delete()
+    settle(store)
     bump_revision(store)
     queue_upkeep(store)
     record(store, Audit.MEMORY_EXPIRED, actor=SYSTEM, target=None, **counts)

@@ -15,6 +15,7 @@ from memory.forgetting.flag_reasons import is_off_limits
 from memory.language.quotations import as_note
 from memory.models import Audit, Flag, ProfileFact, TimelineEvent
 from memory.models.learned import TELLS_OF_WRONG
+from memory.over_time.settling import settle_around
 from memory.screening.secrets import mask_text
 from memory.screening.topics import match_texts
 from memory.text.cleaning import clean, one_line
@@ -57,6 +58,7 @@ def mark_wrong(item: Item) -> None:
     item.save(update_fields=["marked_wrong", "confirmed_by"])
     item.flags.get_or_create(by=Flag.By.PERSON, account_id=item.store.account_id, store=item.store)
     _link_sentences(item)
+    settle_around([item])
     bump_revision(item.store)
     _record(item, Audit.FACT_MARKED_WRONG, Audit.EVENT_MARKED_WRONG, PERSON)
 

@@ -25,7 +25,7 @@ from memory.models import ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
 
 _REASONS = "`wrong`: it never was true, and the old text goes. `changed`: the old text stays as history."
-_STATED_KINDS = [kind for kind in TimelineEvent.Kind.values if kind not in TimelineEvent.SUMMARY_KINDS]
+_STATED_KINDS = [kind.value for kind in TimelineEvent.STATED_KINDS]
 
 
 class ProfileQuery(Paging, AtTime):
@@ -33,7 +33,11 @@ class ProfileQuery(Paging, AtTime):
 
 
 class TimelineQuery(Paging, AtTime):
-    kind = serializers.ChoiceField(TimelineEvent.Kind.values, required=False)
+    kind = serializers.ChoiceField(
+        TimelineEvent.Kind.values,
+        required=False,
+        help_text="Readings, attempts and themes are listed only when this names them.",
+    )
 
 
 class NewFact(serializers.Serializer):
@@ -194,7 +198,8 @@ class Timeline(Endpoint):
     @documented("List a store's events, newest first", query=TimelineQuery, answers={200: page_of(Event)})
     def get(self, request: Request, memory_store_id: str) -> Response:
         store, given = self.store_to_read(memory_store_id), self.query(TimelineQuery)
-        events = events_of(store).filter(kind=given["kind"]) if "kind" in given else events_of(store)
+        events = events_of(store)
+        events = events.filter(kind=given["kind"]) if "kind" in given else events.without_tracked()
         return self.paged(listed_once(store, events), Event, given, at=time_asked(given, store))
 
     @documented("Add an event from outside", body=NewEvent, answers={201: Event})

@@ -15,7 +15,7 @@ from memory.context import followups
 from memory.db.prepared import STORE, PreparedModels, among
 from memory.models import Basis, Form, Origin, PinnedMemory, ProfileFact, Store, TimelineEvent
 from memory.models import Source as SourceRow
-from memory.models.learned import SERVED_TO_GROUP
+from memory.models.learned import SERVED_TO_GROUP, EventQuerySet
 
 _AS_SAID = ("turn__said_at", "turn__order", "start")
 
@@ -25,8 +25,8 @@ def facts_of(store: Store, current_at: datetime | None = None) -> QuerySet[Profi
     return _with_sources(store, facts).order_by("-confirmed_at", "id")
 
 
-def events_of(store: Store) -> QuerySet[TimelineEvent]:
-    events = _with_sources(store, store.events.all())
+def events_of(store: Store) -> EventQuerySet:
+    events: Any = _with_sources(store, store.events.all())
     return events.annotate(offered=followups.offer_count()).order_by("-said_at", "kind", "id")
 
 

@@ -125,7 +125,7 @@ def contents_of(store: Store) -> dict[str, Any]:
     at = timezone.now().astimezone(store.zone)
     learned = {
         "profile": [] if store.clearing else listed_once(store, facts_of(store, at)),
-        "timeline": [] if store.clearing else listed_once(store, events_of(store)),
+        "timeline": [] if store.clearing else listed_once(store, events_of(store).without_tracked()),
     }
     waiting = store.runs.unfinished().filter(conversation__isnull=False)
     return {

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from memory.context import lines, loading, phrasing
+from memory.context import lines, loading, over_time, phrasing
 from memory.context.budget import ContextBuilder
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, quoted
@@ -113,12 +113,13 @@ def _fill(
     # More rows than can fit: facts average over ten tokens, and share the budget with the timeline.
     most = max(builder.left // 10, 40)
     rows = loading.load_facts(store, at, most)
-    events = loading.load_events(store, at, max(40, most // 2), conversation)
+    events, tracked = loading.load_events(store, at, max(40, most // 2), conversation)
     leading = lines.leading_events(store, events, at)
     builder.offer(lines.fact_lines(store, [row for row in rows if row.essential], at))
     builder.offer(lines.name_lines(store, rows))
     follow_ups = builder.offer(lines.follow_up_lines(store, leading, at))
     if topic:
+        over_time.offer_lines(builder, store, tracked, at, scale=0.5)
         usual = Loaded(rows, events, pins, unprocessed)
         if spend_on_topic(builder, topic, store, groups, at, usual, conversation):
             return follow_ups
@@ -127,6 +128,7 @@ def _fill(
     agenda = lines.agenda(store, events, at, sentences, leading)
     builder.offer(lines.unprocessed_lines(store, unprocessed, pins, at), 0.4)
     builder.offer(agenda.coming_up, 0.3)
+    over_time.offer_lines(builder, store, tracked, at)
     for group in groups:
         if group.serves_learned:
             builder.offer(_group_lines(group, at, most), 0.4 / len(groups))
@@ -149,7 +151,7 @@ def _shown(builder: ContextBuilder, rows: Sequence[Any]) -> dict[UUID, str]:
 
 
 def _group_lines(group: Store, at: datetime, most: int) -> list[ContextLine]:
-    agenda = lines.agenda(group, loading.load_events(group, at, most, None), at)
+    agenda = lines.agenda(group, loading.load_events(group, at, most, None).events, at)
     facts = lines.fact_lines(group, loading.load_facts(group, at, most), at)
     heading = lines.group_heading(group)
     found = [*agenda.coming_up, *agenda.happened[:3], *facts, *agenda.open_matters, *agenda.happened[3:]]
@@ -165,6 +167,7 @@ def _order(store: Store, builder: ContextBuilder) -> list[str]:
         "follow_ups",
         "coming_up",
         "open_matters",
+        *(part.heading for part in over_time.PARTS),
         "on_topic",
         "unprocessed",
         "events",

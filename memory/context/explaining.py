@@ -72,8 +72,8 @@ def explain_context(
 def _items(store: Store) -> Iterator[PinnedMemory | ProfileFact | TimelineEvent]:
     yield from PinnedMemory.objects.reaching(store)
     yield from store.facts.select_related("contradicts", "contributor__pal").order_by("-confirmed_at", "id")
-    events = store.events.select_related("contributor__pal").annotate(offered=followups.offer_count())
-    yield from events.order_by("-said_at", "id")
+    events = store.events.without_tracked().select_related("contributor__pal")
+    yield from events.annotate(offered=followups.offer_count()).order_by("-said_at", "id")
 
 
 def _why(item: Any, store: Store, at: datetime, servable_texts: Collection[str]) -> Why:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from uuid import UUID
 
 from memory.context import followups, phrasing
-from memory.context.loading import LASTING
 from memory.context.names import recorded_name
 from memory.context.phrasing import WORDS, inert, item_text, marked, may_have_aged, quoted, source_mark
 from memory.language.conflicts import contradicts
@@ -23,6 +22,8 @@ HEADINGS = WORDS["headings"]
 MOST_FOLLOW_UPS = 3
 MOST_COMING_UP = 6
 MOST_ROLLED_UP = 5
+# An event this salient stays in the context after its follow-up has closed.
+LASTING = 0.85
 # An event this salient keeps a line of its own after its conversation has been rolled up.
 NOTABLE = 0.75
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from django.db.models import (
     BigIntegerField,
@@ -20,8 +21,8 @@ from django.db.models import (
 )
 from django.db.models.functions import Least, Ln
 
-from memory.context import followups
-from memory.db.prepared import AT, STORE, Prepared, PreparedModels, among, slot
+from memory.context import followups, over_time
+from memory.db.prepared import AT, STORE, Prepared, PreparedModels, among, fetch, slot, to_sql
 from memory.models import (
     Conversation,
     OffLimitsTopic,
@@ -36,10 +37,13 @@ from memory.models import (
 from memory.models.learned import SERVED_TO_GROUP
 from memory.screening.topics.labels import label_for
 
-# An event this salient stays in the context after its follow-up has closed.
-LASTING = 0.85
-
 _HOW_KNOWN = ("basis", "form", "confirmed_by")
+_EVENT_COLUMNS = (
+    *("id", "kind", "text", "by", "origin", "salience", "rank", "follow_up", "recurs_days", "offered"),
+    *("said_at", "confirmed_at", "starts_on", "ends_on", "corrected_from", "ask"),
+    *_HOW_KNOWN,
+    *("name", "happened_at", "value", "unit", "outcome", "helped_by", "review_on"),
+)
 _CONVERSATION = slot("conversation", UUIDField)
 _SUMMARY_KINDS = [kind.value for kind in TimelineEvent.SUMMARY_KINDS]
 
@@ -111,23 +115,37 @@ def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any
     return facts.order_by(tier, "-rank", "id").values_list(*fields, *_HOW_KNOWN)
 
 
-def load_events(store: Store, at: datetime, limit: int, conversation: Conversation | None) -> Sequence[Any]:
-    """Events other than summaries: those that may be due or coming up first, then by salience and recency."""
-    return _events(
-        store.is_group,
-        conversation is not None,
-        store=store.id,
-        conversation=conversation and conversation.id,
-        at=at,
-        today=at.date(),
-        plans_from=at.date() - followups.PLAN_LIFE,
-        threads_from=at - followups.THREAD_LIFE,
-        goals_from=at - 2 * followups.GOAL_LIFE,
-        limit=limit,
-    )
+class EventRows(NamedTuple):
+    events: Sequence[Any]
+    """Other than summaries: those that may be due or coming up first, then by salience and recency."""
+    tracked: Sequence[Any]
+    """The readings, attempts and themes that `over_time.PARTS` choose, in no order."""
 
 
-@Prepared
+def load_events(store: Store, at: datetime, limit: int, conversation: Conversation | None) -> EventRows:
+    slots = {
+        "store": store.id,
+        "conversation": conversation and conversation.id,
+        "at": at,
+        "today": at.date(),
+        "plans_from": at.date() - followups.PLAN_LIFE,
+        "threads_from": at - followups.THREAD_LIFE,
+        "goals_from": at - 2 * followups.GOAL_LIFE,
+        "limit": limit,
+    }
+    rows = fetch(_events_sql(store.is_group, conversation is not None), slots, named=True)
+    return EventRows([row for row in rows if not row.name], [row for row in rows if row.name])
+
+
+@cache
+def _events_sql(of_group: bool, in_conversation: bool) -> str:
+    events = f"{to_sql(_events(of_group, in_conversation))} LIMIT %(limit)s::integer"
+    if of_group:
+        return events
+    tracked = TimelineEvent.objects.annotate(rank=Value(0.0), offered=Value(0)).values_list(*_EVENT_COLUMNS)
+    return f"({events}) UNION ALL ({to_sql(tracked)} WHERE {over_time.chosen()})"
+
+
 def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
     live = Q(ends_on__gte=slot("today", DateField)) | Q(follow_up__in=["waiting", "asked"]) & (
         Q(ends_on__gte=slot("plans_from", DateField))
@@ -135,6 +153,7 @@ def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
         | Q(recurs_days__isnull=False, confirmed_at__gte=slot("goals_from", DateTimeField))
     )
     events = _shareable(TimelineEvent.objects.exclude(kind__in=_SUMMARY_KINDS), of_group)
+    events = events.exclude(kind__in=[kind.value for kind in TimelineEvent.TRACKED_KINDS])
     events = events.filter(superseded=False).annotate(
         rank=F("salience") + Recency("confirmed_at", half_life=30) * 0.5,
         live=Case(When(live, then=True), default=False),
@@ -143,9 +162,7 @@ def _events(of_group: bool, in_conversation: bool) -> QuerySet[Any, Any]:
             default=followups.offer_count(_CONVERSATION if in_conversation else None),
         ),
     )
-    what = ("id", "kind", "text", "by", "origin", "salience", "rank", "follow_up", "recurs_days", "offered")
-    when = ("said_at", "confirmed_at", "starts_on", "ends_on", "corrected_from")
-    return events.order_by("-live", "-rank", "id").values_list(*what, *when, "ask", *_HOW_KNOWN)
+    return events.order_by("-live", "-rank", "id").values_list(*_EVENT_COLUMNS)
 
 
 def load_sentences(store: Store, at: datetime) -> Sequence[Any]:

@@ -61,7 +61,9 @@ def pin_conflicts_in(account: Account, at: datetime) -> ReviewList:
 
 def observations_in(account: Account, at: datetime) -> ReviewList:
     facts = ProfileFact.objects.current(at).filter(OBSERVED_FACT_TO_REVIEW)
-    return _newest_first(account, facts, TimelineEvent.objects.filter(OBSERVED_EVENT_TO_REVIEW))
+    return _newest_first(
+        account, facts, TimelineEvent.objects.without_tracked().filter(OBSERVED_EVENT_TO_REVIEW)
+    )
 
 
 def _newest_first(account: Account, *parts: QuerySet[Any]) -> ReviewList:

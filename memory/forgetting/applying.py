@@ -25,6 +25,7 @@ from memory.models import (
     Turn,
     WindowLine,
 )
+from memory.over_time.settling import settle_around
 from memory.search.index import index_items, index_turns
 from memory.text import markers, spans
 from memory.text.cleaning import shorten
@@ -32,13 +33,15 @@ from memory.text.spans import Span
 
 
 def apply_plan(plan: Plan, marker: str = markers.FORGOTTEN) -> None:
+    losing = plan.contents.load_items(map(owner_of, plan.lost_sources))
     remove_derived(plan)
     if plan.withholds_name:
         plan.store.name_withheld = True
         plan.store.save(update_fields=["name_withheld"])
-    _reword_survivors(plan)
+    _reword_survivors(plan, losing)
     Source.objects.filter(id__in=[source.id for source in plan.lost_sources]).delete()
     cut_turns(plan.contents.turns, plan.cuts, marker)
+    settle_around([*plan.events, *losing])
 
 
 def remove_derived(plan: Plan) -> None:
@@ -103,9 +106,8 @@ def _move_excerpts(changed: Sequence[Turn], cuts: Cuts, marker: str) -> None:
     WindowLine.objects.bulk_update(lines, ["start", "end", "lead_start", "lead_end"], batch_size=200)
 
 
-def _reword_survivors(plan: Plan) -> None:
+def _reword_survivors(plan: Plan, losing: Sequence[Item]) -> None:
     """Update the items that keep some sources, so that they hold no detail that only a lost source gave."""
-    losing = plan.contents.load_items(map(owner_of, plan.lost_sources))
     survivors = [item for item in losing if item.origin == Origin.LEARNED and item.id not in plan.items]
     for item in survivors:
         sources = plan.contents.sources_of(item)

@@ -23,6 +23,10 @@ def lines_of(turns: Sequence[Turn]) -> list[tuple[str, str]]:
     return [(turn.role, turn.text) for turn in turns]
 
 
+def is_tracked(item: Item) -> bool:
+    return isinstance(item, TimelineEvent) and item.is_tracked
+
+
 def owner_of(source: Source) -> UUID:
     owner = source.fact_id or source.event_id
     assert owner is not None

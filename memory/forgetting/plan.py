@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from memory.forgetting.contents import Cuts, Item, StoreContents, lines_of, owner_of
+from memory.forgetting.contents import Cuts, Item, StoreContents, is_tracked, lines_of, owner_of
 from memory.forgetting.mentions import find_mentions, mentions, quotation_mentions, signature_of_quotation
 from memory.forgetting.term_signatures import Signature, signature_of
 from memory.language.quotations import lead_of, own_words, unframed
@@ -286,11 +286,10 @@ class Plan:
             return
         speaker = item.by if isinstance(item, TimelineEvent) else "user"
         left = [s for s in sources if s not in lost and self.contents.turns[s.turn_id].role == speaker]
-        # An item that loses a detail is reworded as a quotation of its remaining sources. A group's item or
-        # an observation may not be a quotation, so it is deleted instead.
-        stranded = bool(item.contributor_id or item.basis == Basis.OBSERVED) and self.needs_sources(
-            item, lost
-        )
+        # An item that loses a detail is reworded as a quotation of its remaining sources. A group's item, an
+        # observation or a tracked event may not be a quotation, so it is deleted instead.
+        unquotable = item.contributor_id or item.basis == Basis.OBSERVED or is_tracked(item)
+        stranded = bool(unquotable) and self.needs_sources(item, lost)
         if (left and not stranded) or item.origin != Origin.LEARNED:
             self.lost_sources += lost
         else:

@@ -6,7 +6,7 @@ Topics and spoken requests are in `topic_planning`.
 from collections.abc import Sequence
 
 from memory.context.names import gives_name
-from memory.forgetting.contents import Cuts, Item, StoreContents, owner_of
+from memory.forgetting.contents import Cuts, Item, StoreContents, is_tracked, owner_of
 from memory.forgetting.key_words import key_words_of, take_key_word_mentions
 from memory.forgetting.lookalikes import incidental_names, leave_lookalikes
 from memory.forgetting.mentions import mentions, similar
@@ -15,6 +15,8 @@ from memory.language.quotations import is_quotation, lead_of, own_words, unframe
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, Store, TimelineEvent
 from memory.screening.dialogue import USER
+
+_POINTS = (TimelineEvent.Kind.READING, TimelineEvent.Kind.ATTEMPT)
 
 
 def home_of(item: Item) -> Store:
@@ -29,6 +31,8 @@ def plan_item(item: Item, contents: StoreContents | None = None) -> Plan:
     if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.SUMMARY_KINDS:
         return _plan_summary(plan, item)
     item = next(iter(contents.load_items([item.id])), item)
+    if isinstance(item, TimelineEvent) and item.kind in _POINTS:
+        return _plan_point(plan, item)
     # Forgetting an old value leaves the newer ones, though they share words with it.
     newer = contents.versions_after(item)
     keep = " ".join(unframed(version.text) for version in newer)
@@ -54,7 +58,8 @@ def plan_correction(item: Item, new_text: str) -> Plan:
     """Plan to remove repeats of a wrong statement. Words that other items cite stay, as they may be right."""
     plan = Plan(StoreContents(home_of(item)))
     plan.signatures = [plan.signature(item, keep=new_text)]
-    plan.take_all(_restating(item, [other for other in plan.mentioning_items() if other.id != item.id]))
+    repeats = [other for other in plan.mentioning_items() if other.id != item.id and not is_tracked(other)]
+    plan.take_all(_restating(item, repeats))
     plan.cut_sources(item, plan.signatures[0])
     own = {turn_id: list(cut) for turn_id, cut in plan.cuts.items()}
     plan.cut_mentions(plan.signatures)
@@ -67,6 +72,14 @@ def plan_correction(item: Item, new_text: str) -> Plan:
     plan.take_sentences(plan.mentioning_sentences(plan.signatures))
     plan.complete()
     plan.items, plan.lost_sources = going, []
+    return plan
+
+
+def plan_point_correction(item: Item, new_text: str) -> Plan:
+    """As `plan_correction`, for a reading or an attempt. The same words on another day may be right."""
+    plan = _plan_point(Plan(StoreContents(item.store)), item, keep=new_text)
+    plan.items = {id: other for id, other in plan.items.items() if not is_tracked(other)}
+    plan.lost_sources = []
     return plan
 
 
@@ -104,11 +117,13 @@ def plan_conversation(conversation: Conversation, store: Store) -> Plan:
         sources = contents.sources_of(item)
         speaker = item.by if isinstance(item, TimelineEvent) else "user"
         outside = [contents.turns[s.turn_id] for s in sources if s.turn_id not in inside]
-        if item.origin == Origin.LEARNED and not any(turn.role == speaker for turn in outside):
+        lost = [source for source in sources if source.turn_id in inside]
+        stranded = is_tracked(item) and plan.needs_sources(item, lost)
+        if item.origin == Origin.LEARNED and (stranded or not any(turn.role == speaker for turn in outside)):
             plan.items[item.id] = item
             plan.signatures.append(plan.signature(item))
         else:
-            plan.lost_sources += [source for source in sources if source.turn_id in inside]
+            plan.lost_sources += lost
     # A later quotation may open by repeating one of these, as in: About “Biopsy”: “It went fine.”
     for item in contents.load_items(contents.item_words.stating(plan.signatures)):
         if item.origin == Origin.LEARNED and mentions(plan.signatures, lead_of(item.text)):
@@ -120,6 +135,22 @@ def plan_conversation(conversation: Conversation, store: Store) -> Plan:
         ),
     )
     plan.take_sentences(store.sentences.filter(event__conversation=conversation))
+    return plan.complete()
+
+
+def _plan_point(plan: Plan, event: Item, keep: str = "") -> Plan:
+    """One reading or attempt. The others of its series read much the same, and stay."""
+    contents = plan.contents
+    plan.signatures = [plan.signature(event, keep)]
+    plan.take(event, plan.signatures[0])
+    own = {turn_id: list(cut) for turn_id, cut in plan.cuts.items()}
+    calls = {contents.turns[source.turn_id].conversation_id for source in contents.sources_of(event)}
+    plan.cut_mentions(plan.signatures, lambda turn: turn.conversation_id in calls)
+    cited = [source for source in contents.sources_in(plan.cuts) if source.sentence_id is None]
+    others = {item.id for item in contents.load_items(map(owner_of, cited)) if is_tracked(item)} - {event.id}
+    plan.spare(source for source in cited if owner_of(source) in others)
+    for turn_id, cut in own.items():
+        plan.cuts[turn_id] += cut
     return plan.complete()
 
 

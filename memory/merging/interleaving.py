@@ -81,7 +81,8 @@ class _History:
             store.facts.exclude(id__in=going).select_related("contradicts").order_by("confirmed_at", "id")
         )
         self.by_id: dict[UUID | None, ProfileFact] = {fact.id: fact for fact in self.facts.of}
-        events = store.events.without_summaries().filter(superseded=False).exclude(id__in=going)
+        events = store.events.without_summaries().without_tracked()
+        events = events.filter(superseded=False).exclude(id__in=going)
         self.events = list(events.order_by("-confirmed_at", "id"))
         self.by_wording: dict[Hashable, list[Item]] = defaultdict(list)
         items: list[Item] = [*self.facts.of, *self.events]

@@ -124,7 +124,7 @@ def _of_store(source: Store, merged: Store, topics: int, changes: list[Change]) 
     moved = {
         "conversations": source.conversations.count(),
         "facts": source.facts.count(),
-        "events": source.events.without_summaries().count(),
+        "events": source.events.without_summaries().without_tracked().count(),
         "pins": source.pins.count(),
     }
     return StoreSummary(

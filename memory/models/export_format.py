@@ -62,6 +62,8 @@ Zone = Annotated[str, Field(max_length=64), AfterValidator(_zone)]
 PublicId = Annotated[str, Field(pattern=rf"^{limits.ID_PATTERN}$")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Salience = Annotated[float, Field(ge=0, le=1)]
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Unit = Annotated[str, Field(max_length=40), AfterValidator(storable)]
 Speaker = Literal["user", "assistant"]
 
 
@@ -231,7 +233,19 @@ class EventRecord(ItemRecord):
 
     worded_by: Name | None = None
     """In a group: the plan whose text it took, and with which it goes."""
-    kind: Literal["conversation", "plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
+    kind: Literal[
+        "conversation",
+        "plan",
+        "commitment",
+        "decision",
+        "milestone",
+        "change",
+        "moment",
+        "thread",
+        "reading",
+        "attempt",
+        "theme",
+    ]
     by: Speaker = "user"
     said_at: Moment
     starts_on: Day | None = None
@@ -243,6 +257,27 @@ class EventRecord(ItemRecord):
     superseded: bool = False
     offered_in: list[PublicId] = []
     sentences: list[SentenceRecord] = []
+    happened_at: Moment | None = None
+    """This and the rest are for a reading, an attempt or a theme."""
+    given_name: Name = ""
+    given_value: Finite | None = None
+    given_unit: Unit = ""
+    outcome: Literal["", "struggled", "helped", "managed"] = ""
+    helped_by: Annotated[str, Field(max_length=20_000), AfterValidator(storable)] = ""
+    name: Name = ""
+    value: Finite | None = None
+    unit: Unit = ""
+    review_on: Day | None = None
+
+    @model_validator(mode="after")
+    def has_what_its_kind_needs(self) -> Self:
+        if (self.kind in ("reading", "attempt", "theme")) != bool(self.name and self.happened_at):
+            raise ValueError("a reading, an attempt or a theme, and no other event, has name and happened_at")
+        if self.kind == "reading" and None in (self.value, self.given_value):
+            raise ValueError("a reading needs value and given_value")
+        if self.kind == "attempt" and not self.outcome:
+            raise ValueError("an attempt needs an outcome")
+        return self
 
     @model_validator(mode="after")
     def has_consistent_dates(self) -> Self:

@@ -201,9 +201,20 @@ class ProfileFact(Item):
         return not self.ended and (self.valid_until is None or self.valid_until > at)
 
 
+_TRACKED = Q(kind__in=["reading", "attempt", "theme"])
+
+
 class EventQuerySet(models.QuerySet["TimelineEvent"]):
     def without_summaries(self) -> "EventQuerySet":
         return self.exclude(kind__in=TimelineEvent.SUMMARY_KINDS)
+
+    def without_tracked(self) -> "EventQuerySet":
+        """Readings, attempts and themes are listed and counted only where they are asked for by kind."""
+        return self.exclude(kind__in=TimelineEvent.TRACKED_KINDS)
+
+    def served(self, kind: str) -> "EventQuerySet":
+        """The readings, attempts or themes that count."""
+        return self.filter(kind=kind, superseded=False, marked_wrong=False)
 
 
 class TimelineEvent(Item):
@@ -217,6 +228,14 @@ class TimelineEvent(Item):
         CHANGE = "change"
         MOMENT = "moment"
         THREAD = "thread"
+        READING = "reading"
+        ATTEMPT = "attempt"
+        THEME = "theme"
+
+    class Outcome(models.TextChoices):
+        STRUGGLED = "struggled"
+        HELPED = "helped"
+        MANAGED = "managed"
 
     class FollowUp(models.TextChoices):
         """What has happened to it. Whether it is due or expired depends on the time asked for."""
@@ -231,6 +250,16 @@ class TimelineEvent(Item):
         YEAR = "year"
 
     SUMMARY_KINDS = (Kind.CONVERSATION, Kind.ROLLUP)
+    STATED_KINDS = (
+        Kind.PLAN,
+        Kind.COMMITMENT,
+        Kind.DECISION,
+        Kind.MILESTONE,
+        Kind.CHANGE,
+        Kind.MOMENT,
+        Kind.THREAD,
+    )
+    TRACKED_KINDS = (Kind.READING, Kind.ATTEMPT, Kind.THEME)
     TWIN_FIELDS = ("text", "starts_on", "superseded")
     CLOSING_FIELDS = ("superseded", "follow_up", "replaced_by_id")
 
@@ -255,6 +284,23 @@ class TimelineEvent(Item):
     # In a group, "they moved it to Tuesday" takes its text from the plan that it moves, and goes with that.
     worded_by = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
 
+    # The rest are for the tracked kinds. Forgetting and screening read only `text`, so it must hold every
+    # word of `given_name` and `helped_by`.
+    happened_at = models.DateTimeField(null=True, blank=True)
+    # As this one was given: "weighed in", 172, "lb".
+    given_name = models.CharField(max_length=200, blank=True, default="", db_default="")
+    given_value = models.FloatField(null=True, blank=True)
+    given_unit = models.CharField(max_length=40, blank=True, default="", db_default="")
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True, default="", db_default="")
+    helped_by = models.TextField(blank=True, default="", db_default="")
+    # As its series, skill or theme has them: "weight", 78.02, "kg". `memory.over_time.settling` works these
+    # out again whenever one of the kind is added, changed or removed.
+    name = models.CharField(max_length=200, blank=True, default="", db_default="")
+    value = models.FloatField(null=True, blank=True)
+    unit = models.CharField(max_length=40, blank=True, default="", db_default="")
+    # When the skill is due for review, going by this attempt and those before it.
+    review_on = models.DateField(null=True, blank=True)
+
     objects = EventQuerySet.as_manager()
 
     class Meta:
@@ -263,13 +309,31 @@ class TimelineEvent(Item):
                 fields=["conversation"], condition=Q(kind="conversation"), name="one_summary_per_conversation"
             ),
             models.CheckConstraint(condition=Q(ends_on__gte=F("starts_on")), name="event_ends_after_start"),
+            models.CheckConstraint(
+                condition=~_TRACKED | (Q(happened_at__isnull=False) & ~Q(name="")),
+                name="tracked_event_has_name_and_time",
+            ),
+            models.CheckConstraint(
+                condition=~Q(kind="reading") | Q(value__isnull=False, given_value__isnull=False),
+                name="reading_has_a_value",
+            ),
+            models.CheckConstraint(
+                condition=~Q(kind="attempt") | ~Q(outcome=""), name="attempt_has_an_outcome"
+            ),
         ]
         indexes = [
             models.Index(fields=["store", "-said_at"], name="events_newest_first"),
             models.Index(
                 fields=["-received_at", "id"], condition=OBSERVED_EVENT_TO_REVIEW, name="observed_events"
             ),
+            models.Index(fields=["store", "kind", "name", "happened_at"], condition=_TRACKED, name="tracked"),
+            # So that a context does not read through a long series to find the other events.
+            models.Index(fields=["store", "-said_at"], condition=~_TRACKED, name="untracked"),
         ]
+
+    @property
+    def is_tracked(self) -> bool:
+        return self.kind in self.TRACKED_KINDS
 
     @property
     def in_history(self) -> bool:

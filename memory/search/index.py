@@ -84,7 +84,7 @@ def passages_of(owner: Owner) -> Iterator[Passage]:
 def _is_searchable(owner: Owner) -> bool:
     if isinstance(owner, Turn):
         return not (owner.held or owner.expired)
-    return isinstance(owner, ProfileFact) or owner.kind != TimelineEvent.Kind.ROLLUP
+    return isinstance(owner, ProfileFact) or not (owner.kind == TimelineEvent.Kind.ROLLUP or owner.is_tracked)
 
 
 def _kind_of(owner: Owner) -> Passage.Kind:

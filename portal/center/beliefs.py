@@ -141,6 +141,7 @@ def load_beliefs(store: Store) -> list[Belief]:
     )
     events = (
         own_events(store)
+        .exclude(kind__in=TimelineEvent.TRACKED_KINDS)
         .exclude(waiting)
         .annotate(group_tag=F("store__group_tag"), offered=followups.offer_count())
     )

@@ -208,7 +208,7 @@ def _recalled(call: Conversation, visit: StoreVisit) -> list[str]:
 
 def _memory(visit: StoreVisit) -> dict[str, Any]:
     store = visit.store
-    events = events_of(store).prefetch_related(None).without_summaries()
+    events = events_of(store).prefetch_related(None).without_summaries().without_tracked()
     return {
         "pins": list(PinnedMemory.objects.reaching(store).in_force(visit.now)),
         "facts": list(store.facts.current(visit.now).order_by("-confirmed_at", "id")[:ITEMS_SHOWN]),

@@ -41,7 +41,7 @@ def conversations(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     )
     learned = [
         dict(items.filter(conversation__in=page.rows).values_list("conversation").annotate(Count("id")))
-        for items in (store.facts.all(), store.events.without_summaries())
+        for items in (store.facts.all(), store.events.without_summaries().without_tracked())
     ]
     rows = [
         (each, {"facts": learned[0].get(each.id, 0), "events": learned[1].get(each.id, 0)}) for each in page
@@ -114,7 +114,8 @@ def _changes(store: Store, talk: Conversation) -> list[tuple[str, Any]]:
     """What the conversation did to the memory, as far as that still stands."""
     touched = Q(conversation=talk) | Q(sources__turn__conversation=talk, sources__withdrawn=False)
     facts = list(store.facts.filter(touched).distinct().order_by("confirmed_at", "id"))
-    events = store.events.without_summaries().filter(touched).distinct().order_by("said_at", "id")
+    events = store.events.without_summaries().without_tracked()
+    events = events.filter(touched).distinct().order_by("said_at", "id")
     added = [fact for fact in facts if fact.conversation_id == talk.id]
     # A fact that is retired ends at the moment of the words that retired it.
     retired = Q(ended=ProfileFact.Ended.RETIRED, valid_until__in=talk.turns.values("said_at"))

@@ -72,7 +72,7 @@ class NewEventForm(DatedForm):
     kind = forms.ChoiceField(
         label=gettext_lazy("Kind"),
         help_text=gettext_lazy("A plan, a commitment or a thread gets a follow-up."),
-        choices=[(kind.value, kind.label) for kind in Kind if kind not in TimelineEvent.SUMMARY_KINDS],
+        choices=[(kind.value, kind.label) for kind in Kind if kind in TimelineEvent.STATED_KINDS],
     )
 
 

@@ -100,7 +100,8 @@ def _aside(visit: StoreVisit) -> dict[str, object]:
 @store_view(get=Power.READ)
 def timeline(request: HttpRequest, visit: StoreVisit) -> HttpResponse:
     shown = request.GET["show"] if request.GET.get("show") in TIMELINE_FILTERS else ""
-    events = events_of(visit.store).filter(TIMELINE_FILTERS[shown][1]).select_related("conversation")
+    events = events_of(visit.store).without_tracked().filter(TIMELINE_FILTERS[shown][1])
+    events = events.select_related("conversation")
     # Within a day, a conversation's summary leads what was said in it.
     order = (
         TruncDate("said_at").desc(),

@@ -1,0 +1,19 @@
+"""Writing a reading's value with its unit."""
+
+from decimal import Decimal
+
+
+def figure(value: float) -> str:
+    """With no exponent and no trailing zeros."""
+    return f"{Decimal(f'{value + 0.0:.12g}'):f}"
+
+
+def amount(value: float, unit: str) -> str:
+    """As "84.5 kg", "6/10", "12 stone 4 lb" or "£40"."""
+    if unit == "stone" and value >= 1 and value % 1:
+        stone, pounds = divmod(round(value * 14, 1), 14)
+        return f"{stone:.0f} stone" + (f" {figure(round(pounds, 1))} lb" if pounds else "")
+    number = figure(round(value, 2) if abs(value) >= 1 else value)
+    if unit in ("£", "$", "€"):
+        return f"{unit}{number}"
+    return f"{number}{unit}" if unit.startswith(("/", "%", "°")) else f"{number} {unit}".rstrip()

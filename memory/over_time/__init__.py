@@ -1,0 +1,1 @@
+"""What shows only over time: series of readings, skills and themes."""

@@ -1,0 +1,26 @@
+"""Working out again what a tracked event has from the others of its kind, such as its series' name.
+
+Every write that adds, changes or removes one ends here, in its transaction and under the store's lock. So the
+order of upload makes no difference, and no name outlives the words that gave it.
+"""
+
+from collections.abc import Callable, Iterable
+
+from memory.models import ProfileFact, Store, TimelineEvent
+
+Kind = TimelineEvent.Kind
+
+_SETTLERS: dict[str, Callable[[Store], None]] = {}
+
+
+def settle(store: Store, kinds: Iterable[str] = TimelineEvent.TRACKED_KINDS) -> None:
+    for kind in kinds:
+        if settler := _SETTLERS.get(kind):
+            settler(store)
+
+
+def settle_around(items: Iterable[ProfileFact | TimelineEvent]) -> None:
+    """After these were added, changed or deleted. It does nothing unless one of them is tracked."""
+    tracked = {(i.store_id, i.kind): i for i in items if isinstance(i, TimelineEvent) and i.is_tracked}
+    for event in tracked.values():
+        settle(event.store, [event.kind])
