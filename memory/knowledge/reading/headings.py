@@ -9,7 +9,7 @@ LARGER = 1.12
 """Type this many times the size of the body's stands out by size alone."""
 
 _CAPTION = re.compile(r"(?:table|figure|fig\.|example|listing) [A-Z]?\.?\d", re.IGNORECASE)
-_LONGEST = 120
+_LONGEST = 150
 _BELOW_MARKED_LEVELS = 1000
 
 

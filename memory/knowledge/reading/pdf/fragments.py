@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from statistics import median
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
@@ -31,6 +30,7 @@ _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ"
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([aeiouncAEIOUNC])")
 _MOST_CHARACTERS = 200_000
 _SMALLEST_TYPE = 2
+_WIDEST_SPACE, _WIDEST_FIXED_SPACE = 0.6, 0.8
 _NEARLY_WHITE = 248
 
 Box = tuple[float, float, float, float]
@@ -223,7 +223,7 @@ def _gap(before: Fragment, word: Fragment) -> float:
     """In ems. Arabic and Hebrew run leftwards."""
     leftwards = any(unicodedata.bidirectional(each.text[0]) in ("R", "AL") for each in (before, word))
     gap = max(word.left - before.right, before.left - word.right) if leftwards else word.left - before.right
-    return gap / max(before.size, word.size)
+    return gap / min(before.size, word.size)
 
 
 def _fragments(words: list[Fragment]) -> Iterator[Fragment]:
@@ -241,16 +241,17 @@ def _fragments(words: list[Fragment]) -> Iterator[Fragment]:
 
 def _split_at_gaps(run: list[Fragment]) -> Iterator[Fragment]:
     gaps = [_gap(before, word) for before, word in pairwise(run)]
-    # A justified line has wide spaces too, but all alike.
-    spaces = [gap for gap in gaps if 0.1 < gap < 1.6]
-    widest_space = max(0.75, 1.5 * median(spaces)) if len(spaces) > 2 else 0.75
+    # A justified line of words has wide spaces too, but all alike.
+    spaces = sorted(gap for gap in gaps if 0.1 < gap < 1.6)
+    may_be_justified = len(spaces) > 2 and sum(word.text[0].isalpha() for word in run) > len(run) / 2
+    widest_space = max(_WIDEST_SPACE, 1.6 * spaces[len(spaces) // 4] if may_be_justified else 0)
     start = 0
     for at, gap in enumerate(gaps):
         before, word = run[at], run[at + 1]
         if at == 0 and LIST_MARKER.fullmatch(f"{before.text} "):
             widest = 3.5
-        elif before.monospaced and word.monospaced:
-            widest = 0.75
+        elif before.monospaced or word.monospaced:
+            widest = max(_WIDEST_FIXED_SPACE, 0 if before.monospaced == word.monospaced else widest_space)
         else:
             widest = widest_space * (1.5 if before.text.endswith((".", "?", "!")) else 1)
         if gap > widest:
@@ -264,13 +265,15 @@ def joined(pieces: list[Fragment]) -> Fragment:
     if len(pieces) == 1:
         return pieces[0]
     text = pieces[0].text
-    sizes: Counter[float] = Counter({pieces[0].size: len(text)})
     for before, piece in pairwise(pieces):
-        sizes[piece.size] += len(piece.text)
         is_raised = piece.text.isdigit() and piece.size < 0.85 * before.size and piece.y < before.y
         text += ("^" if is_raised else "" if abs(_gap(before, piece)) < 0.03 else " ") + piece.text
-    size = max(sizes, key=sizes.__getitem__)
     worded = [piece for piece in pieces if any(map(str.isalpha, piece.text))] or pieces
+    sizes: Counter[float] = Counter()
+    # Code within a sentence is often set smaller.
+    for piece in [piece for piece in worded if not piece.monospaced] or worded:
+        sizes[piece.size] += len(piece.text)
+    size = max(sizes, key=sizes.__getitem__)
     return Fragment(
         text,
         min(piece.left for piece in pieces),

@@ -23,7 +23,7 @@ _ENDS_SENTENCE = re.compile(r"""[.!?:。]["'”’)\]]*(?:\^\d+)?$""")
 _LEADER = re.compile(r"(?: ?[.·…_]){5,} ?")
 _SHORTEST_FULL_LINE = 20
 _FEWEST_FILLING_LINES = 12
-_MOST_HEADING_LINES = 3
+_MOST_HEADING_LINES = 5
 _LONGEST_CARRIED = 400
 
 
@@ -142,7 +142,7 @@ class Flow:
         self._open.characters += len(item.fragment.text)
 
     def _is_code(self, fragment: Fragment) -> bool:
-        return fragment.monospaced and not self._body.monospaced
+        return fragment.monospaced and not self._body.monospaced and not _BULLET.match(fragment.text)
 
     def _continues(self, line: _Line) -> bool:
         first, last = self._open.lines[0].fragment, self._open.lines[-1]
@@ -155,7 +155,9 @@ class Flow:
         in_code = self._is_code(first) and self._is_code(above)
         if in_code != self._is_code(below) and (in_code or not runs_on):
             return False
-        if abs(above.size - below.size) > (1.5 if above.monospaced != below.monospaced else 0.6):
+        if abs(above.size - below.size) > (
+            0.25 * above.size if above.monospaced != below.monospaced else 0.6
+        ):
             return False
         if above.bold != below.bold and not (runs_on and (below.bold or below.text[0].islower())):
             return False
