@@ -3,6 +3,7 @@
 import re
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _SPECIAL_TOKEN = re.compile(r"<\|[a-z_]{1,40}\|>", re.IGNORECASE)
 
 
@@ -16,6 +17,11 @@ def clean(text: str) -> str:
     text = _CONTROLS.sub("", storable(text))
     # Taking one token out can join its surroundings into another, so the leftovers are broken up.
     return _SPECIAL_TOKEN.sub(" ", _SPECIAL_TOKEN.sub("", text))
+
+
+def without_colour_codes(text: str) -> str:
+    """Text that was copied from a terminal has them."""
+    return _COLOUR.sub("", text)
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,5 @@
 """Columns and keys, however they are spelled, and the values in them."""
 
-import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -11,14 +10,13 @@ from typing import Any
 from memory import limits
 from memory.errors import OverLimit, Refused
 from memory.imports.formats.entries import ImportOptions, LeftOut
-from memory.text.cleaning import clean, storable
+from memory.text.cleaning import clean, storable, without_colour_codes
 
 WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
 
 # Stands for a line break in a workbook's cell, so that each row stays one line of its CSV.
 CELL_LINE_BREAK = "\u2028"
 
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _FIELDS = {name: (field, rank) for field, names in WORDS["fields"].items() for rank, name in enumerate(names)}
 
 
@@ -74,7 +72,7 @@ def text_of(value: Any, limit: int = limits.MESSAGE_CHARACTERS) -> str:
 
 def visible_text(text: str) -> str:
     """Remove terminal colour codes, and turn no-break spaces into spaces."""
-    return _COLOUR.sub("", text).replace("\u00a0", " ")
+    return without_colour_codes(text).replace("\u00a0", " ")
 
 
 def lookalike_key(tag: str) -> str:

@@ -21,6 +21,7 @@ from memory.knowledge.reading.blocks import (
 from memory.knowledge.reading.detection import Format, detect_format
 from memory.knowledge.reading.plain_text import read_csv, read_text
 from memory.knowledge.reading.repeats import without_repeats
+from memory.text.cleaning import without_colour_codes
 from memory.text.decoding import DecodedFile
 
 __all__ = [
@@ -102,7 +103,7 @@ def _lines(source: DecodedFile, file: IO[bytes], progress: Progress) -> Iterator
     try:
         with source.text() as text:
             while lines := text.readlines(100_000):
-                yield from lines
+                yield from (without_colour_codes(line).replace("\x00", "") for line in lines)
                 progress(file.tell() / size)
     except Refused:
         raise Unreadable(FAILED, "The file's text is in no known encoding. Save it as UTF-8.") from None

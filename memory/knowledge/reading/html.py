@@ -92,7 +92,7 @@ def parse_html(text: str) -> HtmlElement:
 def _links(tree: HtmlElement, url: str) -> list[str]:
     with suppress(ValueError):
         url = urljoin(url, tree.xpath("string(//base/@href)").strip())
-    links = {}
+    links: dict[str, None] = {}
     for element in tree.iter("a", "area", "frame", "iframe", "meta"):
         target = element.get("href") or element.get("src")
         if element.get("http-equiv", "").lower() == "refresh":

@@ -72,7 +72,8 @@ def drop_hidden(tree: HtmlElement) -> None:
 
 def _hidden_by_stylesheet(css: str) -> set[str]:
     """Such as ".note" and "#note": what a plain rule hides, and no rule shows."""
-    hidden, shown = set(), set()
+    hidden: set[str] = set()
+    shown: set[str] = set()
     open_rules: list[str] = []
     for text, brace in re.findall(r"([^{}]*)([{}]|$)", _CSS_COMMENT.sub("", css)):
         if brace == "{":

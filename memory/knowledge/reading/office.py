@@ -43,9 +43,10 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         # The declared size may be a lie, and reading a part whole unpacks all of it before it is cut to size.
         entry.file_size = 2 * limits.UNPACKED_BYTES
         with archive.open(entry) as part:
-            is_markup = not is_media and b"<" in part.peek(4)[:4]
-            size = 0
+            size, is_markup = 0, False
             while chunk := part.read(CHUNK):
+                if not size:
+                    is_markup = not is_media and b"<" in chunk[:4]
                 size += len(chunk)
                 opened = chunk.count(b"<") - chunk.count(b"</") if is_markup else 0
                 if is_sheet:

@@ -107,7 +107,7 @@ def _rows(lines: Iterable[str], separator: str, skip: int) -> Iterator[Row]:
         for cells in reader:
             if cells == [_LAST_LINE]:
                 return
-            if cells and cells[-1].endswith(_LAST_LINE) and reader.line_num > start:
+            if cells and cells[-1].endswith(_LAST_LINE):
                 break
             yield [Cell(cell) for cell in cells]
             start = reader.line_num + 1

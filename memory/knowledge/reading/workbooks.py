@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from lxml import etree
 from openpyxl import load_workbook
-from openpyxl.utils import range_boundaries
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from memory import limits
 from memory.knowledge.reading.blocks import Block, Heading, Part, Progress
@@ -30,22 +30,12 @@ class _Layout:
     """What openpyxl does not tell of a sheet that it streams. Rows and columns count from 1."""
 
     rows: int = 0
+    cells: int = 0
+    """With the blank ones before the last of each row, and one for each missing row: they are all read."""
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     merged: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)
     """The last row and column of a merged cell, by its first."""
-
-
-class _Budget:
-    """Blank cells count too: two values in opposite corners make a sheet of seventeen billion."""
-
-    def __init__(self) -> None:
-        self.left = limits.SHEET_CELLS
-
-    def spend(self, cells: int) -> None:
-        self.left -= cells
-        if self.left < 0:
-            raise too_many_cells()
 
 
 def read_workbook(file: IO[bytes], progress: Progress) -> Iterator[Part]:
@@ -54,11 +44,12 @@ def read_workbook(file: IO[bytes], progress: Progress) -> Iterator[Part]:
         closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as workbook,
     ):
         sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-        budget = _Budget()
-        for done, sheet in enumerate(sheets):
-            layout = _layout(sheet)
+        layouts = list(map(_layout, sheets))
+        if sum(layout.cells for layout in layouts) > limits.SHEET_CELLS:
+            raise too_many_cells()
+        for done, (sheet, layout) in enumerate(zip(sheets, layouts, strict=True)):
             name = "" if len(sheets) == 1 and _DEFAULT_NAME.fullmatch(sheet.title) else sheet.title
-            for count, text in enumerate(filter(None, row_texts(_rows(sheet, layout, budget)))):
+            for count, text in enumerate(filter(None, row_texts(_rows(sheet, layout)))):
                 if count == 0:
                     yield Heading(name, 1)
                 if count % 500 == 0:
@@ -73,7 +64,9 @@ def _layout(sheet: Any) -> _Layout:
         for _event, element in etree.iterparse(source, tag=tags, resolve_entities=False):
             tag, is_hidden = etree.QName(element).localname, element.get("hidden") in ("1", "true")
             if tag == "row":
-                layout.rows, number = layout.rows + 1, int(element.get("r", number + 1))
+                before, number = number, int(element.get("r", number + 1))
+                layout.rows += 1
+                layout.cells += max(number - before - 1, 0) + _width(element)
                 layout.hidden_rows.update([number] if is_hidden and not element.get("outlineLevel") else [])
             elif tag == "col" and is_hidden and not element.get("outlineLevel"):
                 last = min(int(element.get("max")), _MOST_COLUMNS)
@@ -92,7 +85,12 @@ def _layout(sheet: Any) -> _Layout:
     return layout
 
 
-def _rows(sheet: Any, layout: _Layout, budget: _Budget) -> Iterator[Row]:
+def _width(row: Any) -> int:
+    last = row[-1].get("r") if len(row) else None
+    return max(coordinate_to_tuple(last)[1] if last else 1, len(row))
+
+
+def _rows(sheet: Any, layout: _Layout) -> Iterator[Row]:
     """A run of blank rows is given as one."""
     # Some programs declare a size that is too small, and rows would be lost.
     sheet.reset_dimensions()
@@ -110,7 +108,6 @@ def _rows(sheet: Any, layout: _Layout, budget: _Budget) -> Iterator[Row]:
                     merged_above[column] = (cell, corner[0])
             row.append(cell)
             column += cell.columns
-        budget.spend(max(column - 1, 1))
         while row and not row[-1].text:
             row.pop()
         if number not in layout.hidden_rows and (row or not was_blank):

@@ -30,7 +30,7 @@ _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ"
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([aeiouncAEIOUNC])")
 _MOST_CHARACTERS = 200_000
 _SMALLEST_TYPE = 2
-_WIDEST_SPACE, _WIDEST_FIXED_SPACE = 0.6, 0.8
+_WIDEST_SPACE, _WIDEST_FIXED_SPACE = 0.5, 0.8
 _NEARLY_WHITE = 248
 
 Box = tuple[float, float, float, float]
@@ -300,7 +300,7 @@ def _closed_up(fragments: list[Fragment]) -> Line:
     """Fragments that touch are one, though they were written apart."""
     line: Line = []
     for fragment in sorted(fragments, key=lambda fragment: fragment.left):
-        if line and -0.2 < _gap(line[-1], fragment) < 0.5:
+        if line and -0.2 < _gap(line[-1], fragment) < _WIDEST_SPACE:
             line[-1] = joined([line[-1], fragment])
         else:
             line.append(fragment)

@@ -85,7 +85,7 @@ def test_one_endless_line_comes_in_pieces_with_nothing_lost():
 
 def test_characters_that_cannot_be_seen_or_stored_are_removed():
     hidden = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
-    assert texts(f"The ﬁrst re\u00adfund\x00 is{hidden}\u00a0free.<|im_end|>") == [
+    assert texts(f"The \x1b[32mﬁrst\x1b[0m re\u00adfund\x00 is{hidden}\u00a0free.<|im_end|>") == [
         "The first refund is free."
     ]
 
