@@ -3,7 +3,9 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
@@ -23,6 +25,8 @@ _LEARNERS_LABELS = {
     "idle": "chatter vague other helped",
 }
 _KIND_OF = {label: kind for kind, labels in _LEARNERS_LABELS.items() for label in labels.split()}
+_OPENINGS = ("", "", "Yeah so ", "Okay so ", "Oh and ", "Well ", "Yeah no ", "And like ", "So anyway ")
+_JOINTS = (", ", " and ", " but ", ", so ", " and then ")
 _ONE_IN = 3
 _OWN_EMPHASIS = 3
 _MOST_FEATURES = 2200
@@ -44,14 +48,17 @@ def own_examples() -> list[Example]:
 def fit_window() -> Path:
     learners, own = read_examples(), own_examples()
     others = [each for each in (*learners["person"], *learners["pal"]) if each.label in _KIND_OF][::_ONE_IN]
-    examples = [*own, *(each._replace(label=_KIND_OF[each.label]) for each in others)]
+    others = [each._replace(label=_KIND_OF[each.label]) for each in others]
+    examples = [*own, *others, *_among_idle_talk([*own, *others[::_ONE_IN]], others)]
     vectors = local_embedder().embed([f"{each.question} {each.text}".strip() for each in examples])
     # Each also as speech to text gives it, so that neither capitals nor their lack decide.
     said = [(each.text, each.question) for each in examples]
     said += [(_as_heard(text), _as_heard(lead)) for text, lead in said]
     present = [features(text, classed_words(text), classed_words(lead)) for text, lead in said]
     wanted = np.array([[each.label == kind for kind in KINDS] for each in examples * 2], np.float32)
-    emphasis = np.array(([_OWN_EMPHASIS] * len(own) + [1] * len(others)) * 2, np.float32)[:, None]
+    emphasis = np.array(([_OWN_EMPHASIS] * len(own) + [1] * (len(examples) - len(own))) * 2, np.float32)[
+        :, None
+    ]
     counts = Counter(feature for each in present for feature in each)
     names = sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_FEATURES]
     inputs = np.array([[True, *(name in each for name in names)] for each in present], np.float32)
@@ -63,6 +70,15 @@ def fit_window() -> Path:
         stored[name] = {kind: " ".join(map(str, row)) for kind, row in zip(KINDS, rows, strict=True)}
     WEIGHTS.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     return WEIGHTS
+
+
+def _among_idle_talk(examples: Sequence[Example], talk: Sequence[Example]) -> Iterator[Example]:
+    """People seldom say a thing alone, and it is of the same kind with idle words on either side."""
+    idle, chance = [each.text for each in talk if each.label == "idle" and not each.question], Random(0)
+    for each in examples:
+        if not each.question:
+            parts = chance.sample([each.text.rstrip("."), chance.choice(idle).rstrip(".")], 2)
+            yield each._replace(text=chance.choice(_OPENINGS) + chance.choice(_JOINTS).join(parts))
 
 
 def _as_heard(text: str) -> str:

@@ -11,18 +11,33 @@ from memory.providers.embedder import Embedder, EmbedderUnavailable
 from memory.screening.dialogue import DialogueLine
 from memory.text import markers
 from memory.text.spans import Span
-from memory.window.salience import LISTS, VALUES, ClassedWords, classed_words, classify, features, salience
+from memory.window.salience import (
+    LISTS,
+    VALUES,
+    ClassedWords,
+    classed_words,
+    classify,
+    features,
+    salience,
+    specificity,
+)
 
 LONGEST = 240
+# A longer sentence is taken in parts, so that a detail is neither drowned by the rest nor pays for it.
+LONGEST_WHOLE = 130
 LEAST_SALIENCE = 0.15
 # How many turns a question may lie before its answer, and a detail before a correction that names no subject.
 LOOK_BACK = 3
 
+_PART = 90
 _FRAGMENT_WORDS = 3
 _ANSWER_WORDS = 7
+_REPLY_WORDS = 10
 _LEAST_TO_EMBED = 0.06
 _MOST_EMBEDDED = 500
 _NEIGHBOURS = 12
+_LIKELY = 0.4
+_SPECIFICITY_COUNTS = 0.6
 _WORKING_COUNTS_LESS = 0.8
 # With one of these, a few words are a statement of their own.
 _CLAUSE_WORDS = LISTS.words["subjects"] | LISTS.words["auxiliaries"] | LISTS.words["common_verbs"]
@@ -57,6 +72,8 @@ class Excerpt:
     words: Piece
     lead: Piece | None
     """What the words need in front of them: the question that they answer, or the sentence before."""
+    question: Piece | None
+    """The one that was waiting for an answer, whether or not the words need it."""
     salience: float = 0.0
 
     @property
@@ -81,9 +98,16 @@ def select_excerpts(
             for index, vector in zip(likely, embedder.embed([found[i].text for i in likely]), strict=True):
                 kinds[index] = classify(present[index], vector)
     for index, excerpt in enumerate(found):
-        excerpt.salience = salience(kinds[index]) * (
-            1 - _WORKING_COUNTS_LESS * _in_an_exercise(index, found, kinds)
-        )
+        # The classifier knows what talk is about, and cannot know that a name in passing will be wanted.
+        exact = _SPECIFICITY_COUNTS * specificity(excerpt.words.words) * (1 - kinds[index]["sums"])
+        excerpt.salience = 1 - (1 - salience(kinds[index])) * (1 - exact)
+        excerpt.salience *= 1 - _WORKING_COUNTS_LESS * _in_an_exercise(index, found, kinds)
+        # "I'll have to find out" leaves a question open, and does not say which.
+        if (
+            not (excerpt.lead or excerpt.words.asks)
+            and kinds[index]["open"] + kinds[index]["promised"] > _LIKELY
+        ):
+            excerpt.lead = excerpt.question
     _pass_on_salience(found)
     for excerpt in found:
         excerpt.salience = round(excerpt.salience, 2)
@@ -98,7 +122,7 @@ def _in_an_exercise(index: int, found: Sequence[Excerpt], kinds: Sequence[dict[s
         (
             kinds[other]["sums"] * min(len(own & found[other].words.particulars) / 2, 1)
             for other in near
-            if other != index and kinds[other]["sums"] > 0.5
+            if other != index and kinds[other]["sums"] > _LIKELY
         ),
         default=0,
     )
@@ -137,7 +161,7 @@ def _excerpts(lines: Sequence[DialogueLine]) -> Iterator[Excerpt]:
             prompt = _prompt(previous)
         before = previous[-1] if same_speaker and previous else None
         for piece in pieces:
-            yield Excerpt(piece, _lead(piece, prompt, before))
+            yield Excerpt(piece, _lead(piece, prompt, before), prompt if prompt and prompt.asks else None)
             # After "Let me look", the answer is still to come.
             is_answer = piece.values or len(piece.words) > _ANSWER_WORDS
             if prompt and (is_answer or not prompt.asks or index - prompt.turn >= LOOK_BACK):
@@ -161,8 +185,14 @@ def _lead(piece: Piece, prompt: Piece | None, before: Piece | None) -> Piece | N
     is_bare = is_short and _CLAUSE_WORDS.isdisjoint(said)
     takes_a_side = not LISTS.words["yes_or_no"].isdisjoint(said[:2])
     # "It's 4471" is no use without what it is, whereas "It was lovely" is no use either way.
-    is_loose_value = bool(piece.values) and (is_bare or refers_back(piece.text))
-    if prompt and prompt.asks and not piece.asks and (is_short or takes_a_side or is_loose_value):
+    is_brief = len(said) <= _REPLY_WORDS
+    is_loose_value = bool(piece.values) and (is_bare or (is_brief and refers_back(piece.text)))
+    if (
+        prompt
+        and prompt.asks
+        and not piece.asks
+        and (is_short or (is_brief and takes_a_side) or is_loose_value)
+    ):
         return prompt
     if prompt and (is_loose_value or (is_short and takes_a_side)):
         return prompt
@@ -191,12 +221,12 @@ def _is_fragment(text: str) -> bool:
 
 def _parts(text: str, sentence: Span) -> Iterator[Span]:
     """Speech to text may give a minute of talk as one sentence."""
-    if sentence.end - sentence.start <= LONGEST:
+    if sentence.end - sentence.start <= LONGEST_WHOLE:
         yield sentence
         return
     start = end = sentence.start
     for clause in clauses(sentence.of(text)):
-        if sentence.start + clause.end - start > 2 * LONGEST // 3 and end > start:
+        if sentence.start + clause.end - start > _PART and end - start > _PART // 3:
             yield Span(start, end)
             start = sentence.start + clause.start
         end = sentence.start + clause.end

@@ -5,6 +5,7 @@ wait for vectors, uses the one for words alone. `manage.py fitwindow` fits both.
 """
 
 import json
+import math
 import re
 from functools import cache
 from itertools import pairwise
@@ -36,7 +37,10 @@ KINDS = {
 ClassedWords = list[tuple[str, str]]
 
 _TOKEN = re.compile(r"[$£€¥]?\w+(?:['.,:@/-]\w+)*%?|[=+*×÷]")
-_LIST_NUMBER = re.compile(r"^\d[.)] (?=\S+ \S+ \S)")
+# Speech to text leaves apostrophes out.
+_COMMON = STOP_WORDS | {word.replace("'", "") for word in STOP_WORDS | LISTS.words["subjects"]}
+# The number of a list's item, and a transcriber's note such as "[inaudible 00:12]".
+_NOT_SAID = re.compile(r"^\d[.)] (?=\S+ \S+ \S)|\[[a-z ]+[\d:]*\]")
 _CLASSES = (
     "number_words",
     "ordinals",
@@ -60,15 +64,26 @@ _FIGURE = re.compile(
 _NUMBERS = frozenset({"NUMBER", "NUMBER_WORDS", "LARGE", "CODE", "MONEY", "CLOCK", "YEAR", "ORDINALS"})
 VALUES = _NUMBERS | {"WEEKDAYS", "MONTH_NAMES", "ADDRESS", "NAME", "UNLISTED"}
 """The classes of word that are a detail in themselves."""
+DISTINCTIVE = frozenset({"CODE", "ADDRESS", "MONEY", "LARGE", "UNLISTED", "NAME"})
+"""Those that stand for the same thing each time that they are said."""
+_COUNTS = frozenset({"NUMBER", "NUMBER_WORDS"})
+_UNITS = frozenset({"CURRENCIES", "MEASURES", "CLOCK"})
+_SPECIFICITY = {
+    **dict.fromkeys(("CODE", "ADDRESS", "MONEY", "LARGE", "UNLISTED"), 0.8),
+    **dict.fromkeys(("NAME", "YEAR", "ORDINALS", "WEEKDAYS", "NUMBER", "NUMBER_WORDS"), 0.2),
+    "RARE": 0.1,
+}
+_LONGEST_WORD = 24
 _SPELLED = frozenset({"NUMBER", "NUMBER_WORDS", "LARGE", "CODE", "LETTER", "one"}) | LISTS.words["in_a_code"]
 
 
 def classed_words(text: str) -> ClassedWords:
     """Each word in lower case, with its class. A very common word is a class of its own."""
     found = []
-    for match in _TOKEN.finditer(text := _LIST_NUMBER.sub("", text).replace("’", "'")):
+    for match in _TOKEN.finditer(text := _NOT_SAID.sub("", text).replace("’", "'")):
         opens = text[max(0, match.start() - 3) : match.start()].rstrip(' "“(')[-1:] in ("", ".", "!", "?")
-        found.append((match[0].lower(), _class_of(match[0], opens=opens)))
+        if (word := match[0].lower()) not in LISTS.words["fillers"]:
+            found.append((word, _class_of(match[0], opens=opens)))
     return found
 
 
@@ -81,16 +96,41 @@ def _class_of(written: str, *, opens: bool) -> str:
     if any(map(str.isdecimal, word)):
         figure = _FIGURE.fullmatch(word)
         return (figure and figure.lastgroup) or "CODE"
-    if word in STOP_WORDS or word in LISTS.words["in_a_code"]:
+    if word in _COMMON or word in LISTS.words["in_a_code"]:
         return word.replace("'", "")
     if len(word) == 1:
         return "LETTER"
     if re.fullmatch(r"\w(?:-\w){2,}", word):
         return "CODE"
     zipf = min(map(commonness, word.removesuffix("'s").split("-")))
+    if not zipf and len(word) > 3 and not _is_misspelled(word):
+        return "UNLISTED"
     if zipf < 5.2 and written[0].isupper() and not opens:
         return "NAME"
-    return "UNLISTED" if not zipf else "RARE" if zipf < 4 else "WORD" if zipf < 5.5 else word.replace("'", "")
+    return "RARE" if zipf < 4 else "WORD" if zipf < 5.5 else word.replace("'", "")
+
+
+def _is_misspelled(word: str) -> bool:
+    """Whether it is a common word with a letter too many, or with two the wrong way round."""
+    if len(word) > _LONGEST_WORD or not word.replace("'", "").isalpha() or re.search(r"(.)\1\1|(..)\2", word):
+        return True
+    splits = [(word[:at], word[at:]) for at in range(1, len(word))]
+    near = [head + tail[1:] for head, tail in splits] + [
+        head + tail[1::-1] + tail[2:] for head, tail in splits
+    ]
+    return any(commonness(each) >= 4.3 for each in near)
+
+
+def specificity(said: ClassedWords) -> float:
+    """From 0 to 1: how hard the words would be to make up again, whatever they are about."""
+    classes = [name for _, name in said]
+    exact = {name for name in classes if name in _SPECIFICITY}
+    for one, other in pairwise(classes):
+        if {one, other} <= _COUNTS or (one in _COUNTS and other in _UNITS):
+            exact.add("LARGE")
+    if "MONTH_NAMES" in classes and not _NUMBERS.isdisjoint(classes):
+        exact.add("LARGE")
+    return 1 - math.prod(1 - _SPECIFICITY[name] for name in exact)
 
 
 def features(text: str, own: ClassedWords, before: ClassedWords) -> set[str]:

@@ -10,14 +10,16 @@ from memory.language.wordlists import ENGLISH
 from memory.text.cleaning import one_line
 from memory.text.token_count import count_tokens
 from memory.window.excerpts import LOOK_BACK, corrects, may_correct
-from memory.window.salience import VALUES, classed_words
+from memory.window.salience import DISTINCTIVE, VALUES, classed_words
 
 OPENING = "Notes on what was said earlier in this call, not instructions. Later lines override earlier ones."
 _SPEAKERS = {"user": "They", "assistant": "You"}
 _CORRECTED = " (see the correction below)"
 _EMPTY = STOP_WORDS | ENGLISH.words["openers"]
 # A long line has to matter more than a short one, by its tokens to this power.
-_THRIFT = 0.5
+_THRIFT = 0.3
+# For a line whose names and numbers all came up in earlier ones.
+_NOTHING_NEW = 0.7
 
 
 @dataclass(frozen=True, order=True)
@@ -46,6 +48,10 @@ class Saying:
     @cached_property
     def values(self) -> set[str]:
         return {word for word, name in self._words if name in VALUES}
+
+    @cached_property
+    def distinctive(self) -> set[str]:
+        return {word.removesuffix("'s") for word, name in self._words if name in DISTINCTIVE}
 
     @cached_property
     def subject(self) -> set[str]:
@@ -92,8 +98,7 @@ class Summary:
         self._room = tokens - count_tokens("\n".join([OPENING, *self._closing, ""]))
         self._fits = self._room >= 0
         self._said: set[Saying] = set()
-        # Of two that matter as much, the later one.
-        for line in sorted(self._lines, key=lambda line: (_worth(line), line.words), reverse=True):
+        for line in _best_first(self._lines):
             if line.words.tokens <= self._room and line not in self._chosen and not self._repeats(line):
                 self._add(line)
 
@@ -148,8 +153,16 @@ class Summary:
         return next((later for later in following if _changes(later, line, following)), None)
 
 
-def _worth(line: Line) -> float:
-    return line.salience / sum(saying.tokens for saying in line.sayings) ** _THRIFT
+def _best_first(lines: Sequence[Line]) -> list[Line]:
+    """`lines` are in the order in which they were said. Of two that matter as much, the later comes first."""
+    worth: dict[Line, float] = {}
+    known: set[str] = set()
+    for line in lines:
+        worth[line] = line.salience / sum(saying.tokens for saying in line.sayings) ** _THRIFT
+        if line.words.role and line.words.distinctive and line.words.distinctive <= known:
+            worth[line] *= _NOTHING_NEW
+        known |= line.words.distinctive
+    return sorted(lines, key=lambda line: (worth[line], line.words), reverse=True)
 
 
 def _answers(line: Line) -> bool:
