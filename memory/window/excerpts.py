@@ -155,7 +155,9 @@ def _excerpts(lines: Sequence[DialogueLine]) -> Iterator[Excerpt]:
     prompt: Piece | None = None
     previous: list[Piece] = []
     for index, (role, text) in enumerate(lines):
-        pieces = [Piece(index, span, span.of(text)) for span in _units(text)]
+        # A pasted log can say one thing a thousand times, and would leave no room for anything else.
+        first_said = {span.of(text): span for span in reversed(_units(text))}
+        pieces = [Piece(index, span, span.of(text)) for span in sorted(first_said.values())]
         same_speaker = index > 0 and lines[index - 1][0] == role
         if not same_speaker:
             prompt = _prompt(previous)
