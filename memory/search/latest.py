@@ -51,7 +51,7 @@ def latest_first(store: Store, hits: Sequence[Hit], text: str, at: datetime, wan
         else:
             ordered = _put_before(old, served, ordered)
     ordered = [hit for hit in ordered if not hit.is_history]
-    return ordered if looks_back or find_dates(text) else _with_news_first(ordered, text)
+    return ordered if looks_back else _with_news_first(ordered, text)
 
 
 def _with_news_first(hits: list[Hit], text: str) -> list[Hit]:
@@ -71,7 +71,7 @@ def _with_news_first(hits: list[Hit], text: str) -> list[Hit]:
         and len(hit.text) <= LONGEST_QUESTION
         and (sounds_like_news(hit.text) or (has_cue("of_the_present", text) and not has_question(hit.text)))
     ]
-    if not later or "latest" in hits[0].parts:
+    if not later or "latest" in hits[0].parts or find_dates(text):
         return hits
     return _put_before(hits[0], [max(later, key=lambda hit: hit.said_at)], hits)
 

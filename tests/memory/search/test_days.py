@@ -51,6 +51,12 @@ def test_a_subject_on_a_day_and_the_pals_words_on_a_day(week):
         assert "Write to him" in way(week, "what did you tell me on Tuesday?")[0]["text"]
 
 
+def test_a_question_about_a_lesson_to_come_is_not_one_about_talk(week):
+    week.talk("My piano lesson on Tuesday is at four.", at="2026-11-05T20:00:00Z")
+    for way in (recall, search):
+        assert "four" in way(week, "what time is my lesson on Tuesday?")[0]["text"]
+
+
 def test_last_time_is_the_conversation_before_this_one(week):
     call = bare_call(week, memory="on")
     call.say("Good afternoon, I have been out picking sloes.")
