@@ -34,8 +34,13 @@ def with_pals_words(store: Store, hits: Sequence[Hit], message: str, about: str,
     theirs = [hit for hit in hits if not is_by_pal(hit)]
     replies = _replies(store, theirs, at, to_any=asked_for)
     known = [message, *(hit.text for hit in theirs)]
+    # A long turn is an essay, with a word or two about almost anything.
+    looks_back = has_cue("own_affairs", message) and not has_cue("of_the_present", message)
+    takes_essays = asked_for or looks_back or has_cue("reminding", message)
     told: dict[object, Hit] = {}
     for hit in sorted([*replies.values(), *filter(is_by_pal, hits)], key=lambda hit: -hit.score):
+        if len(hit.text) > LONGEST and not takes_essays:
+            continue
         part = telling_part(hit, about)
         is_wanted = asked_for or not theirs or (hit.before is not None and hit.before.id in replies)
         if _adds_to(known, part.text, any_word=is_wanted) and len(told) < 1 + asked_for:

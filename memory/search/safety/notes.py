@@ -1,15 +1,16 @@
 """Finding the safety facts, and the turns that state one, that a message makes it worth raising."""
 
-import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from difflib import SequenceMatcher
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, UUIDField
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import BooleanField, Exists, Func, OuterRef, Q, QuerySet, TextField, UUIDField
+from django.db.models.functions import Lower
 
 from memory.db.prepared import AT, STORE, Prepared, slot
 from memory.language.clauses import sentences
@@ -25,6 +26,8 @@ from memory.search.safety.hazards import HAZARDS, hazards_of
 # The probabilities from which a message is about a hazard, and from which a statement warns of one.
 RAISES_FROM = 0.3
 WARNS_FROM = 0.35
+# Their product. A doubtful message and a doubtful statement together are not enough.
+BOTH_FROM = 0.22
 MOST_FACTS = 20
 MOST_TURNS = 8
 
@@ -35,16 +38,19 @@ _OPENING = 7
 _ALIKE = 0.8
 
 _STEMS = {
-    name: "|".join(piece.replace("_", " ") for piece in listed.split())
+    name: [piece.replace("_", " ") for piece in listed.split()]
     for name, listed in tomllib.loads((files(__package__) / "stems.toml").read_text(encoding="utf-8")).items()
 }
-_ANY_STEM = "|".join(_STEMS.values())
-_ALLERGY = re.compile(_STEMS["allergy"], re.IGNORECASE)
+_ALL_STEMS = [piece for pieces in _STEMS.values() for piece in pieces]
 _SWALLOWED = np.array([hazard != "exertion" for hazard in HAZARDS])
 
 
 def tells_of_an_allergy(text: str) -> bool:
-    return _ALLERGY.search(text) is not None
+    return _has_any(text, _STEMS["allergy"])
+
+
+def _has_any(text: str, pieces: Iterable[str]) -> bool:
+    return any(map(text.lower().__contains__, pieces))
 
 
 class SafetyNotes:
@@ -59,20 +65,15 @@ class SafetyNotes:
             if vector is not None and search_embedder() is local_embedder()
             else _embed([message])
         )
-        self._hazards = (
-            np.zeros(len(HAZARDS), bool) if own is None else hazards_of("messages", own)[0] >= RAISES_FROM
-        )
+        self._chances = np.zeros(len(HAZARDS)) if own is None else hazards_of("messages", own)[0]
+        self._hazards = self._chances >= RAISES_FROM
         self._names = _names_in(message)
         rare = [word for word in self._names if commonness(word) < _RARE and len(word) >= _OPENING]
-        self._pattern = "|".join([_ANY_STEM, *(word[:_OPENING] for word in sorted(rare)[:20])])
-        self._facts: list[Any] = []
-        self._turns: list[Any] = []
-        if self._hazards.any() or self._names:
-            self._facts = _facts(store=store.id, at=at, limit=MOST_FACTS)
-        if self._hazards.any() or rare:
-            self._turns = _turns(
-                store=store.id, conversation=conversation.id, pattern=self._pattern, limit=MOST_TURNS
-            )
+        self._pieces = [word[:_OPENING] for word in sorted(rare)[:20]]
+        self._pieces += _ALL_STEMS if self._hazards.any() else []
+        shared = {"store": store.id, "patterns": [f"%{piece}%" for piece in self._pieces]}
+        self._facts = _facts(**shared, at=at, limit=MOST_FACTS) if self._pieces or self._names else []
+        self._turns = _turns(**shared, conversation=conversation.id, limit=MOST_TURNS) if self._pieces else []
 
     @property
     def may_matter(self) -> bool:
@@ -89,7 +90,8 @@ class SafetyNotes:
         ]
         scores: dict[Id, float] = {}
         for (id, _, is_named), warns in zip(judged, _warnings([text for _, text, _ in judged]), strict=True):
-            score = warns.max() if is_named else (warns * self._hazards).max()
+            meets = self._hazards & (warns * self._chances >= BOTH_FROM)
+            score = warns.max() if is_named else (warns * meets).max()
             if score >= WARNS_FROM:
                 scores[id] = max(scores.get(id, 0), score + is_named)
         loaded = load_hits(
@@ -104,11 +106,12 @@ class SafetyNotes:
 
     def _statements(self) -> Iterator[tuple[Id, str]]:
         yield from self._facts
-        wanted = re.compile(self._pattern, re.IGNORECASE)
         for row in self._turns:
             text = Turn(text=row.text, struck=row.struck).learnable_text
             said = (span.of(text) for span in sentences(text))
-            yield from [(row.id, each) for each in said if wanted.search(each) and not asks(each)][:2]
+            yield from [(row.id, each) for each in said if _has_any(each, self._pieces) and not asks(each)][
+                :2
+            ]
 
     def _is_named(self, statement: str) -> bool:
         return any(_are_alike(one, other) for one in _names_in(statement) for other in self._names)
@@ -157,9 +160,16 @@ def _embed(texts: list[str]) -> Vectors | None:
         return None
 
 
+def _has_a_pattern(field: str) -> Func:
+    """With this many pieces, LIKE takes a fraction of the time of one regular expression."""
+    patterns = slot("patterns", ArrayField(TextField()))
+    template, joiner = "%(expressions)s)", " LIKE ANY("
+    return Func(Lower(field), patterns, template=template, arg_joiner=joiner, output_field=BooleanField())
+
+
 @Prepared
 def _facts() -> QuerySet[Any, Any]:
-    warns = Q(essential=True) & ~Q(section="identity") | Q(section="constraints") | Q(text__iregex=_ANY_STEM)
+    warns = Q(essential=True) & ~Q(section="identity") | Q(section="constraints") | Q(_has_a_pattern("text"))
     facts = ProfileFact.objects.current(AT).unopposed(AT).filter(warns, store=STORE, marked_wrong=False)
     return facts.order_by("-essential", "-salience", "id").values_list("id", "text")
 
@@ -167,8 +177,7 @@ def _facts() -> QuerySet[Any, Any]:
 @Prepared
 def _turns() -> QuerySet[Any, Any]:
     """Of earlier conversations, where no fact stands for the words."""
-    pattern = slot("pattern", TextField)
-    learned = Source.objects.filter(turn=OuterRef("id"), fact__text__iregex=pattern)
-    turns = Turn.objects.filter(~Exists(learned), store=STORE, role="user", held=False, text__iregex=pattern)
-    turns = turns.exclude(conversation=slot("conversation", UUIDField))
+    learned = Source.objects.filter(_has_a_pattern("fact__text"), turn=OuterRef("id"), store=STORE)
+    turns = Turn.objects.filter(store=STORE, role="user", held=False).filter(_has_a_pattern("text"))
+    turns = turns.filter(~Exists(learned)).exclude(conversation=slot("conversation", UUIDField))
     return turns.order_by("-said_at", "-order").values_list("id", "text", "struck")
