@@ -4,15 +4,17 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from queue import SimpleQueue
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
+
+T = TypeVar("T")
 
 # After each query, a thread waits this long to get the GIL back from one that is computing. Python's 5 ms
 # gives the most throughput, but beside slow work it would add up to ten times a context's own time.
@@ -176,3 +178,16 @@ def release_connection() -> None:
     """Before a long wait. The next query opens a new one."""
     if is_web_thread() and not connection.in_atomic_block:
         connection.close()
+
+
+def in_background(function: Callable[..., T], /, *args: Any) -> Future[T]:
+    """Compute on a thread of its own while the caller waits for the database, which it must not use."""
+    executor = ThreadPoolExecutor(1)
+    try:
+        return executor.submit(function, *args)
+    finally:
+        executor.shutdown(wait=False)
+
+
+def awaited(value: T | Future[T]) -> T:
+    return value.result() if isinstance(value, Future) else value

@@ -31,6 +31,7 @@ class Passage(models.Model):
     # What ranking reads, packed so that a whole store comes back as one array: see memory.search.corpus.
     header = models.BinaryField()
     terms = models.BinaryField()
+    asks = models.BooleanField(default=False, db_default=False)
     wants_vector = models.BooleanField(default=True)
     embedder = models.CharField(max_length=200, blank=True)
     embedding = HalfVectorField(null=True)

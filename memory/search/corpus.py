@@ -1,10 +1,13 @@
-"""One store's passages as arrays, read in a single scan. Nothing is kept between searches."""
+"""One store's passages as arrays. Nothing is kept between searches.
+
+The words and the vectors are read apart, so that the query can be embedded during the first scan.
+"""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -14,6 +17,7 @@ from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
 from memory.db.prepared import fetch
+from memory.models import Passage
 from memory.providers.embedder import Vectors
 from memory.search.keywords import ENTRY
 from memory.text.spans import Span
@@ -36,22 +40,45 @@ HEADER = np.dtype(
     ]
 )
 
-# Each aggregate sees the rows in the same order. A vector of another model counts as missing.
-_SCAN = """
-SELECT string_agg(header, ''), string_agg(terms, ''), string_agg(float8send(
-    CASE WHEN embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
-    THEN embedding <#> %(vector)s::halfvec ELSE 'NaN' END), '')
-FROM memory_passage WHERE store_id = %(store)s AND kind = ANY(%(kinds)s)
+# Within a table, each aggregate sees the rows in the same order.
+_WORDS = """
+SELECT * FROM (
+    SELECT string_agg(int8send(id), ''), string_agg(header, ''), string_agg(boolsend(asks), ''),
+        string_agg(terms, '')
+    FROM memory_passage WHERE store_id = %(store)s AND kind >= %(least_kind)s
+) passages, (
+    SELECT string_agg(uuid_send(coalesce(fact_id, event_id)), ''), string_agg(int8send(turn_id), ''),
+        string_agg(int4send(start), '')
+    FROM memory_source WHERE store_id = %(store)s AND sentence_id IS NULL AND NOT withdrawn
+) sources
 """
+# A vector of another model counts as missing.
+_VECTORS = """
+SELECT string_agg(int8send(id), ''), string_agg(float8send(embedding <#> %(vector)s::halfvec), '')
+FROM memory_passage
+WHERE store_id = %(store)s AND embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
+"""
+
+
+class Citations(NamedTuple):
+    """Which facts and events rest on which turns. One element for each source."""
+
+    item: NDArray[np.uint64]
+    """As the header's `owner`."""
+    turn: NDArray[np.uint64]
+    start: NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """One element for each passage."""
+
+    ids: NDArray[np.int64]
     headers: NDArray[np.void]
+    asks: NDArray[np.bool_]
     entries: NDArray[np.uint32]
     """Every passage's keywords, end to end."""
-    similarity: NDArray[np.float64]
-    """Cosine with the query; NaN where there is no vector to compare."""
+    citations: Citations
 
 
 def pack_header(
@@ -81,18 +108,36 @@ def owner_id(header: np.void) -> UUID | int:
     return UUID(int=owner << 64 | rest) if rest else int(owner)
 
 
-def read_corpus(store_id: UUID, kinds: Sequence[int], embedder: str, vector: Vectors | None) -> Corpus:
-    parameters = {
-        "store": store_id,
-        "kinds": [int(kind) for kind in kinds],
-        "embedder": embedder,
-        "dimensions": 0 if vector is None else len(vector),
-        "vector": None if vector is None else half_vector(vector),
-    }
-    headers, terms, distances = (column or b"" for column in fetch_with_vectors(_SCAN, parameters)[0])
+def read_corpus(store_id: UUID, *, turns: bool) -> Corpus:
+    least_kind = Passage.Kind.USER if turns else Passage.Kind.FACT
+    row = fetch(_WORDS, {"store": store_id, "least_kind": least_kind.value})[0]
+    ids, headers, asks, terms, items, turn_ids, starts = (column or b"" for column in row)
+    cited = np.frombuffer(items, ">u8")[::2], np.frombuffer(turn_ids, ">u8"), np.frombuffer(starts, ">u4")
     return Corpus(
-        np.frombuffer(headers, HEADER), np.frombuffer(terms, ENTRY), -np.frombuffer(distances, ">f8")
+        np.frombuffer(ids, ">i8").astype(np.int64),
+        np.frombuffer(headers, HEADER),
+        np.frombuffer(asks, np.bool_),
+        np.frombuffer(terms, ENTRY),
+        Citations(*(column.astype(np.uint64) for column in cited)),
     )
+
+
+def read_similarity(
+    store_id: UUID, corpus: Corpus, embedder: str, vector: Vectors | None
+) -> NDArray[np.float64]:
+    """Each passage's cosine with the vector, or NaN where there is none to compare."""
+    unknown = np.full(len(corpus.ids), np.nan)
+    if vector is None:
+        return unknown
+    given = {"embedder": embedder, "dimensions": len(vector), "vector": half_vector(vector)}
+    packed_ids, distances = fetch_with_vectors(_VECTORS, {"store": store_id, **given})[0]
+    if not packed_ids:
+        return unknown
+    # Matched by id, as passages may have come or gone since the corpus was read.
+    ids = np.frombuffer(packed_ids, ">i8").astype(np.int64)
+    order = np.argsort(ids, kind="stable")
+    found = order.take(np.searchsorted(ids[order], corpus.ids), mode="clip")
+    return np.where(ids[found] == corpus.ids, -np.frombuffer(distances, ">f8")[found], unknown)
 
 
 class HalfVector(bytes):

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from memory.language.references import asks
 from memory.models import Passage, ProfileFact, TimelineEvent, Turn
 from memory.providers.embedder import Embedder, EmbedderUnavailable, Vectors, search_embedder
 from memory.search import passages
@@ -56,18 +57,14 @@ def passages_of(owner: Owner) -> Iterator[Passage]:
         about=owner.starts_on if isinstance(owner, TimelineEvent) else None,
     )
     link = {{Passage.Kind.FACT: "fact_id", Passage.Kind.EVENT: "event_id"}.get(kind, "turn_id"): owner.id}
+    is_pals = kind == Passage.Kind.ASSISTANT
     for number, block in enumerate(passages.blocks(text)):
-        # A PAL can say ten times as much as the person. Keywords alone carry all but the opening of its turn.
-        cuts = (
-            [passages.opening(text, block)]
-            if kind == Passage.Kind.ASSISTANT
-            else passages.statements(text, block)
-        )
         if not markers.has_words(block.of(text)):
             continue
         terms = pack(keywords(block.of(text)))
-        for cut in cuts:
-            details = 0 if kind == Passage.Kind.ASSISTANT else count_details(cut.of(text))
+        for cut in passages.pals_cuts(text, block) if is_pals else passages.statements(text, block):
+            details = 0 if is_pals else count_details(cut.of(text))
+            is_question = isinstance(owner, Turn) and asks(cut.of(text))
             yield Passage(
                 store_id=owner.store_id,
                 kind=kind,
@@ -75,7 +72,8 @@ def passages_of(owner: Owner) -> Iterator[Passage]:
                 end=cut.end,
                 header=header(block=block, terms=terms, details=details),
                 terms=terms,
-                wants_vector=kind != Passage.Kind.ASSISTANT or number == 0,
+                asks=is_question,
+                wants_vector=not is_pals or number == 0 or cut.start > block.start,
                 **link,
             )
             terms = b""

@@ -6,6 +6,7 @@ What is worth remembering is often said in passing, and a vector of the whole tu
 from collections.abc import Iterable, Iterator
 
 from memory.language.clauses import clauses, sentences
+from memory.language.references import asks
 from memory.text.spans import Span
 
 BLOCK = 1600
@@ -13,6 +14,7 @@ BLOCK = 1600
 LONGEST_SENTENCE = 400
 SHORTEST_SENTENCE = 20
 LONGEST_SPOKEN_TURN = 6000
+SHORT_PAL_TURN = 400
 PAL_OPENING = 240
 
 _FINISHED = tuple(".!?。！？\"')")
@@ -37,8 +39,17 @@ def statements(text: str, block: Span) -> list[Span]:
     return found
 
 
-def opening(text: str, block: Span) -> Span:
-    return pack(pieces(text, block, PAL_OPENING), PAL_OPENING)[0]
+def pals_cuts(text: str, block: Span) -> list[Span]:
+    """A PAL can say ten times as much as the person.
+
+    Keywords alone carry a long turn, but for its opening and the question that it ends on.
+    """
+    if len(text) <= SHORT_PAL_TURN:
+        return statements(text, block)
+    said = list(pieces(text, block, PAL_OPENING))
+    opening, last = pack(said, PAL_OPENING)[0], said[-1]
+    ends_on_question = last.start >= opening.end and not text[last.end :].strip() and asks(last.of(text))
+    return [opening, last] if ends_on_question else [opening]
 
 
 def _clauses_of_speech(text: str, sentence: Span) -> list[Span]:

@@ -1,8 +1,10 @@
 """Searching one store."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 import numpy as np
@@ -12,18 +14,24 @@ from memory.models import Passage, Store
 from memory.providers.embedder import EmbedderUnavailable, LocalEmbedder, Vectors, search_embedder
 from memory.screening.secrets import mask_text
 from memory.search.answers import with_answers
-from memory.search.corpus import read_corpus
+from memory.search.corpus import read_corpus, read_similarity
 from memory.search.days import TalkAsked, talk_asked_for, talk_of, with_day_first
 from memory.search.hits import Hit, hits_in_order
 from memory.search.keywords import keywords
 from memory.search.latest import latest_first
+from memory.search.layout import lay_out
 from memory.search.periods import find_period
 from memory.search.questions import speakers_asked_for
-from memory.search.ranking import Ranking, rank
+from memory.search.ranking import REACH, Ranking, rank
 from memory.text.cleaning import clean, one_line
+from memory.threads import awaited, in_background
 
 # With a cosine below this and no word in common, a block has nothing to do with the query.
 UNRELATED = 0.1
+# Unless it replies to a question that is this near.
+ANSWERS = 0.3
+# From this many passages on, laying them out is worth a thread.
+_MANY_PASSAGES = 3000
 
 Embed = Callable[[str], Vectors | None]
 """`embed_query`, which a request that searches twice wraps in a cache of its own."""
@@ -60,14 +68,14 @@ class Results:
 def search(store: Store, query: Query) -> Results:
     if not store.serves_learned or not (text := one_line(clean(query.text))):
         return Results([])
-    vector = embed_query(text)
+    vector = in_background(embed_query, text)
     ranking = rank_store(store, query, vector)
     talk = talk_asked_for(text, query.at, store.zone, query.since, query.until)
     if ranking is None:
-        return Results([], keywords_only=vector is None)
+        return Results([], keywords_only=vector.result() is None)
     if talk and talk.has_subject:
         ranking = with_day_first(ranking, talk)
-    wanted = (ranking.coverage > 0) | (ranking.similarity >= UNRELATED)
+    wanted = (ranking.coverage > 0) | (ranking.similarity >= UNRELATED) | (ranking.answered >= ANSWERS)
     if query.since or query.until:
         said_at = ranking.headers["said_at"]
         inside = said_at >= (query.since.timestamp() - 1 if query.since else -np.inf)
@@ -119,13 +127,18 @@ def embed_query(text: str) -> Vectors | None:
         return None
 
 
-def rank_store(store: Store, query: Query, vector: Vectors | None) -> Ranking | None:
+def rank_store(store: Store, query: Query, vector: Vectors | Future[Vectors | None] | None) -> Ranking | None:
     """None if the store holds nothing of the kinds asked for."""
     names = {*query.kinds, *(query.roles if "turn" in query.kinds else ())}
     kinds = [kind for kind in Passage.Kind if kind.name.lower() in names]
-    corpus = read_corpus(store.id, kinds, search_embedder().name, vector)
-    if not len(corpus.headers):
+    corpus = read_corpus(store.id, turns="turn" in query.kinds)
+    if not len(corpus.ids):
         return None
     text, local = clean(query.text), query.at.astimezone(store.zone)
+    arrange = partial(lay_out, corpus, keywords(text), kinds, gap=REACH)
+    laid_out = in_background(arrange) if len(corpus.ids) > _MANY_PASSAGES else arrange()
+    cosines = read_similarity(store.id, corpus, search_embedder().name, awaited(vector))
+    if not (layout := awaited(laid_out)).wanted.any():
+        return None
     offset = (local.utcoffset() or timedelta()).total_seconds()
-    return rank(corpus, keywords(text), find_period(text, local.date()), utc_offset=offset)
+    return rank(corpus, layout, cosines, find_period(text, local.date()), utc_offset=offset)

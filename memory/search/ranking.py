@@ -3,22 +3,25 @@
 Keywords and meaning are scaled so that a store's best matches score about 1, whatever its size or embedder.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.search.corpus import Corpus
-from memory.search.keywords import COUNT_BITS, COUNT_MASK, key_of
+from memory.search.layout import Flags, Layout, Rows, Scores
 from memory.search.periods import Period
-
-Scores = NDArray[np.float64]
-Rows = NDArray[np.intp]
 
 # BM25's k1 and b. Both are low, because saying a thing once in a long turn is as good as saying it twice.
 SATURATION = 0.6
 LENGTH_PENALTY = 0.3
+REACH = 6
+"""How many turns to either side count as the stretch of talk that a turn is in."""
+_NEARER_COUNTS_MORE = 1 - np.abs(np.arange(-REACH, REACH + 1)) / (REACH + 1)
+# With more distinct words than this, a turn is about several things, and its neighbours about one of them.
+_ONE_SUBJECT = 20
+# With more than this, it needs its neighbours less and less to be understood.
+_STANDS_ALONE = 15
 _DAY = 86_400
 _ORDINAL_OF_1970 = 719_163
 
@@ -29,15 +32,22 @@ class Weights:
     keywords: float = 0.8
     all_words: float = 1.5
     details: float = 0.3
-    conversation: float = 1.6
+    question: float = 0.7
+    answer: float = 0.7
+    before: float = 0.25
+    after: float = 0.2
+    further: float = 0.7
+    opening: float = 0.15
+    conversation: float = 1.1
+    stretch: float = 0.6
     repetition: float = 0.35
-    date: float = 0.8
+    date: float = 1.4
     stand_in: float = 0.7
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """One element for each block."""
+    """One element for each block of the kinds asked for."""
 
     headers: NDArray[np.void]
     parts: dict[str, Scores]
@@ -46,6 +56,8 @@ class Ranking:
     """The cosine of its nearest sentence, or NaN."""
     coverage: Scores
     """The share of the query's words that it holds, weighted by their rarity."""
+    answered: Scores
+    """The cosine of the question that it replies to, or 0."""
 
 
 WEIGHTS = Weights()
@@ -53,63 +65,86 @@ WEIGHTS = Weights()
 
 def rank(
     corpus: Corpus,
-    words: Sequence[str],
+    layout: Layout,
+    cosines: Scores,
     period: Period | None,
     *,
     utc_offset: float = 0,
     weights: Weights = WEIGHTS,
 ) -> Ranking:
-    """The corpus must not be empty."""
-    block_of, members = _numbered(corpus.headers["owner"] * 2**20 + corpus.headers["start"])
-    headers = corpus.headers.take(members)
-    conversation_of, _ = _numbered(headers["conversation"])
+    """`cosines` are the passages'. Some block must be of a kind asked for."""
+    block_of, headers, wanted = layout.block_of, layout.headers, layout.wanted
+    blocks, is_turn = len(headers), layout.turn > 0
 
-    coverage = cover(*count_keywords(corpus, words, block_of, len(headers)))
-    matched = coverage / (coverage.max() or 1)
-    similarity = _best(corpus.similarity, block_of, len(headers))
+    coverage, matched = match_keywords(layout)
+    keywords = weights.keywords * matched + weights.all_words * np.minimum(coverage, 1) ** 3
+    similarity = _best(cosines, block_of, blocks)
     # Where there is no vector, keywords stand in for it.
-    unknown = np.isnan(corpus.similarity)
-    nearness = np.where(unknown, weights.stand_in * matched[block_of], _scaled(corpus.similarity, similarity))
+    scaled = _scaled(cosines, similarity[wanted])
+    nearness = np.where(np.isnan(cosines), weights.stand_in * matched[block_of], scaled)
+    meaning = weights.meaning * _best(nearness, block_of, blocks)
+
+    # Details lift a sentence only as far as it is relevant, or every date and price would rise.
+    relevance = np.clip(2.5 * (nearness + keywords[block_of]), 0, 1)
+    telling = weights.details * corpus.headers["details"] - weights.question * corpus.asks
+    details = _best(weights.meaning * nearness + telling * relevance, block_of, blocks) - meaning
+    own = meaning + keywords + details
+    learned = _from_items(layout, meaning + details)
+
+    talk, match = _Talk(layout), np.maximum(meaning + keywords, 0)
+    brevity = np.minimum(_ONE_SUBJECT / (layout.lengths + 1), 1)
+    asked = _best_of_questions(nearness + (keywords * brevity)[block_of], corpus.asks, layout)
+    answer = talk.from_other_speaker(asked, weights.further) - 0.5 * match
+    before, after = talk.from_neighbours(match * brevity**2 * wanted, weights.further)
+    need = np.minimum(_STANDS_ALONE / (layout.lengths + 1), 1)
+
+    counted = wanted[block_of]
+    sums = np.bincount(block_of, nearness * counted), np.bincount(block_of, counted)
+    whole = _mean(*(np.bincount(layout.conversation, each) for each in sums))[layout.conversation]
+    stretch = np.where(is_turn, _mean(*map(talk.sum_nearby, sums)), whole)
 
     parts = {
-        "meaning": weights.meaning * _best(nearness, block_of, len(headers)),
-        "keywords": weights.keywords * matched + weights.all_words * np.minimum(coverage, 1) ** 3,
+        "meaning": meaning,
+        "keywords": keywords,
+        "details": details,
+        "learned": learned,
+        "answer": weights.answer * np.maximum(answer, 0),
+        "neighbours": (weights.before * before + weights.after * after) * need,
+        "repetition": -weights.repetition
+        * said_before(own + learned, layout.conversation * 4 + headers["kind"])
+        * is_turn,
+        "conversation": weights.conversation * whole
+        + weights.stretch * stretch
+        + weights.opening * layout.opens * np.minimum(match, 1),
     }
-    # Details lift a sentence only as far as it is relevant, or every date and price would rise.
-    relevance = np.clip(2.5 * (nearness + parts["keywords"][block_of]), 0, 1)
-    detailed = weights.meaning * nearness + weights.details * corpus.headers["details"] * relevance
-    parts["details"] = _best(detailed, block_of, len(headers)) - parts["meaning"]
-    own = parts["meaning"] + parts["keywords"] + parts["details"]
-    parts["repetition"] = -weights.repetition * said_before(
-        own, conversation_of * 4 + headers["kind"], headers["owner_rest"] == 0
-    )
-    parts["conversation"] = (
-        weights.conversation * _topic(nearness, conversation_of[block_of])[conversation_of]
-    )
     if period:
         parts["date"] = weights.date * closeness(headers, period, utc_offset)
-    return Ranking(headers, parts, np.sum(list(parts.values()), axis=0), similarity, coverage)
+    answered = talk.from_other_speaker(_best_of_questions(np.nan_to_num(cosines), corpus.asks, layout), 1)
+    rows = slice(None) if wanted.all() else np.flatnonzero(wanted)
+    parts = {name: values[rows] for name, values in parts.items()}
+    total = np.sum(list(parts.values()), axis=0)
+    return Ranking(headers[rows], parts, total, similarity[rows], coverage[rows], answered[rows])
 
 
-def count_keywords(
-    corpus: Corpus, words: Sequence[str], block_of: Rows, blocks: int
-) -> tuple[Scores, Scores]:
-    """How often each distinct word occurs in each block, and how many distinct words each block has."""
-    keys = np.array(sorted({key_of(word) for word in words}), dtype=np.uint32)
-    hashes = corpus.entries >> COUNT_BITS
-    found = np.flatnonzero(np.isin(hashes, keys))
-    sizes = corpus.headers["entries"]
-    rows = block_of[np.searchsorted(np.cumsum(sizes, dtype=np.intp), found, side="right")]
-    counts = np.zeros((blocks, len(keys)))
-    counts[rows, np.searchsorted(keys, hashes[found])] = corpus.entries[found] & COUNT_MASK
-    return counts, np.bincount(block_of, sizes).astype(float)
+def match_keywords(layout: Layout) -> tuple[Scores, Scores]:
+    """BM25 with this store's own word frequencies: as a share of the query, and as a share of the best."""
+    wanted = layout.wanted
+    words, holders, times, distinct = layout.matches
+    lengths = layout.lengths[holders] / (layout.lengths[wanted].mean() or 1)
+    found = saturate(times, lengths)
 
+    counted, conversations = wanted[holders], layout.conversation[-1] + 1
+    among_blocks = rarity(np.bincount(words[counted], minlength=distinct), np.count_nonzero(wanted))
+    # A word that one conversation is full of is still rare, and a name that opens every one is not.
+    held = np.zeros((distinct, conversations), np.bool_)
+    held[words[counted], layout.conversation[holders[counted]]] = True
+    among_conversations = rarity(np.count_nonzero(held, axis=1), conversations)
 
-def cover(counts: Scores, lengths: Scores) -> Scores:
-    """BM25 with this store's own word frequencies, as a share of what holding every word once would score."""
-    weights = rarity(np.count_nonzero(counts, axis=0), len(counts))
-    found = saturate(counts, (lengths / (lengths.mean() or 1))[:, None])
-    return (found * weights).sum(axis=1) / (weights.sum() or 1)
+    coverage, score = (
+        np.bincount(holders, found * weights[words], len(wanted))
+        for weights in (among_blocks / (among_blocks.sum() or 1), among_conversations + 0.1 * among_blocks)
+    )
+    return coverage, np.minimum(score / (score[wanted].max() or np.inf), 1)
 
 
 def rarity(holding: Rows, total: int) -> Scores:
@@ -123,7 +158,57 @@ def saturate(counts: Scores, relative_lengths: Scores) -> Scores:
     return counts * (SATURATION + 1) / (counts + norm)
 
 
-def said_before(scores: Scores, groups: Rows, is_turn: NDArray[np.bool_]) -> Scores:
+class _Talk:
+    """Passes scores between the turns of a conversation. Facts and events neither give nor get any."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._turn, self._is_turn = layout.turn, layout.turn > 0
+        self._size = int(layout.turn.max()) + REACH + 1
+        self._speaker = np.zeros(self._size, np.uint8)
+        self._speaker[layout.turn] = layout.headers["kind"]
+
+    def from_neighbours(self, scores: Scores, further: float) -> list[Scores]:
+        """Before and after: the score of the next turn that way or, worth less, of the one beyond it."""
+        of_turns = self._best_of_turns(scores)
+        return [
+            self._of_blocks(np.maximum(_moved(of_turns, step), further * _moved(of_turns, 2 * step)))
+            for step in (-1, 1)
+        ]
+
+    def from_other_speaker(self, scores: Scores, further: float) -> Scores:
+        """The same from before, of the turns that the other side said."""
+        of_turns = self._best_of_turns(scores)
+        last, last_but_one = (
+            _moved(of_turns, step) * (_moved(self._speaker, step) != self._speaker) for step in (-1, -2)
+        )
+        return self._of_blocks(np.maximum(last, further * last_but_one))
+
+    def sum_nearby(self, values: Scores) -> Scores:
+        of_turns = np.bincount(self._turn, values * self._is_turn, self._size)
+        return np.convolve(of_turns, _NEARER_COUNTS_MORE)[REACH:][self._turn]
+
+    def _best_of_turns(self, scores: Scores) -> Scores:
+        best = np.zeros(self._size)
+        np.maximum.at(best, self._turn, scores * self._is_turn)
+        return best
+
+    def _of_blocks(self, of_turns: Scores) -> Scores:
+        return of_turns[self._turn] * self._is_turn
+
+
+def _moved(values: NDArray[np.number], step: int) -> NDArray[np.number]:
+    """Each element's neighbour that many places on. What wraps round lies in the gaps at either end."""
+    return np.concatenate([values[step:], values[:step]])
+
+
+def _from_items(layout: Layout, scores: Scores) -> Scores:
+    """What a turn gains if a fact or event that was learned from it counts as one more of its sentences."""
+    best = scores.copy()
+    np.maximum.at(best, layout.cited, scores[layout.citing])
+    return best - scores
+
+
+def said_before(scores: Scores, groups: Rows) -> Scores:
     """How much of each turn's score the same speaker had already reached earlier in the conversation.
 
     A subject is brought up once, with its facts, and then referred to many times.
@@ -135,7 +220,7 @@ def said_before(scores: Scores, groups: Rows, is_turn: NDArray[np.bool_]) -> Sco
     earlier = np.concatenate([[0], np.maximum.accumulate(own + floor)[:-1]]) - floor
     repeated = np.empty(len(scores))
     repeated[order] = np.clip(earlier, 0, own)
-    return repeated * is_turn
+    return repeated
 
 
 def closeness(headers: NDArray[np.void], period: Period, utc_offset: float) -> Scores:
@@ -150,27 +235,25 @@ def _scaled(similarity: Scores, of_blocks: Scores) -> Scores:
     known = of_blocks[~np.isnan(of_blocks)]
     if not len(known):
         return similarity
-    few = 3 if len(known) > 30 else 1
-    spread = np.partition(known, -few)[-few:].mean() - known.mean()
+    few, mean = 3 if len(known) > 30 else 1, known.mean()
     # When nothing stands out, small differences must not be blown up.
-    return (similarity - known.mean()) / max(spread, 0.1)
+    return (similarity - mean) / max(np.partition(known, -few)[-few:].mean() - mean, 0.1)
 
 
-def _topic(nearness: Scores, conversation_of: Rows) -> Scores:
-    """How far each conversation as a whole is about the query. A very short one counts for less."""
-    return np.bincount(conversation_of, nearness) / (np.bincount(conversation_of) + 2)
+def _mean(nearness: Scores, sentences: Scores) -> Scores:
+    """How far some talk as a whole is about the query. A very short stretch counts for less."""
+    return nearness / (sentences + 2)
 
 
 def _best(scores: Scores, block_of: Rows, blocks: int) -> Scores:
     best = np.full(blocks, -np.inf)
     # Several times as fast as fmax.at, which would pass over the NaNs itself.
     np.maximum.at(best, block_of, np.where(np.isnan(scores), -np.inf, scores))
-    return np.where(np.isneginf(best), np.nan, best)
+    return np.where(best == -np.inf, np.nan, best)
 
 
-def _numbered(keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:
-    """Each key's rank among the distinct keys, and one row for each distinct key."""
-    distinct, numbers = np.unique(keys, return_inverse=True)
-    members = np.empty(len(distinct), dtype=np.intp)
-    members[numbers] = np.arange(len(keys))
-    return numbers, members
+def _best_of_questions(scores: Scores, asks: Flags, layout: Layout) -> Scores:
+    """0 for a block that asks nothing."""
+    best = np.zeros(len(layout.headers))
+    np.maximum.at(best, layout.block_of[asks], scores[asks])
+    return best
