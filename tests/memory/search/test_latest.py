@@ -166,7 +166,7 @@ def test_a_search_that_finds_nothing_overtaken_makes_no_query_for_it(anna):
         with statements() as queries:
             search(anna, query, kinds=["turn"], limit=1)
         counts.append(len([each for each in queries if "last_used_at" not in each]))
-    assert counts[0] == 5 < counts[1]
+    assert counts[0] == 6 < counts[1]
 
 
 def test_forgetting_the_news_leaves_no_link_and_other_cuts_move_it(anna, traces):

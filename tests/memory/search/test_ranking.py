@@ -48,8 +48,9 @@ def test_the_end_of_one_conversation_lends_nothing_to_the_start_of_the_next(anna
 
 
 def test_a_statement_comes_before_a_question_on_the_same_subject(anna):
-    anna.talk(*FILLER, "Do you have a favourite tea?", "Mine has to be rooibos tea.")
-    assert turns(anna, "favourite tea")[0] == "Mine has to be rooibos tea."
+    anna.talk(*FILLER, "Is the pool open on Sundays?")
+    anna.talk(*FILLER, "The pool is open on Sundays, it turns out.")
+    assert turns(anna, "Is the pool open on Sundays?")[0] == "The pool is open on Sundays, it turns out."
 
 
 def test_a_turn_is_found_by_the_fact_that_was_learned_from_it(anna):

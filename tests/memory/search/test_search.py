@@ -233,10 +233,10 @@ def test_a_bad_request_names_its_field(anna, body):
 
 @pytest.mark.parametrize("conversations", [1, 8])
 def test_a_search_makes_the_same_few_queries_at_any_size(anna, conversations):
-    for number in range(conversations):
-        anna.talk(f"I keep bees in hive {number}.", "P: Good for the bees.")
+    for _ in range(conversations):
+        anna.talk("I keep bees.", "P: Good for the bees.")
     with statements() as queries:
         hits = anna.search("bees", limit=100)
     assert {hit["kind"] for hit in hits} == {"turn", "fact", "event"}
-    # The key, the store, the scan, one for each kind, and the delivery.
-    assert len([query for query in queries if "last_used_at" not in query]) == 7
+    # The key, the store, the two scans, one for each kind, and the delivery.
+    assert len([query for query in queries if "last_used_at" not in query]) == 8

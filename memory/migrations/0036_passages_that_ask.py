@@ -9,7 +9,7 @@ WHERE turn.id = turn_id AND substr(turn.text, "end", 1) = '?'
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("memory", "0034_likely_overtakings"),
+        ("memory", "0035_readings_attempts_and_themes"),
     ]
 
     operations = [
