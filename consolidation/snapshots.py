@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any, cast
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from consolidation.learners.interface import (
     Basis,
@@ -37,6 +37,7 @@ from memory.text.markers import has_words
 
 _MOST_FACTS = 2000
 _MOST_EVENTS = 300
+_MOST_SKILLS = 300
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
         pins=[KnownPin(ref, pin.text) for ref, pin in pins.items()],
         off_limits=[subject for topic in topics for subject in topic.subjects],
         group=store.group_tag or None,
+        skills=_skills(store) if store.pal.role.teaches else (),
     )
     return SnapshotRows(
         store, conversation, snapshot, revisions_of(run), turns, facts | events | pins, earlier, sources
@@ -105,6 +107,11 @@ def _events(store: Store, conversation: Conversation) -> list[TimelineEvent]:
     near = events.filter(Q(confirmed_at__gte=since) | Q(ends_on__gte=since.date()), superseded=False)
     others = (near.filter(CONTRIBUTOR_ALLOWS) if store.is_group else near).exclude(conversation=conversation)
     return [*others.order_by("-follow_up", "-confirmed_at", "id")[:_MOST_EVENTS], *own]
+
+
+def _skills(store: Store) -> list[str]:
+    names = store.events.served(TimelineEvent.Kind.ATTEMPT).values("name").annotate(last=Max("happened_at"))
+    return [skill["name"] for skill in names.order_by("-last", "name")[:_MOST_SKILLS]]
 
 
 def can_be_learned_again(item: Item, conversation: Conversation, sources: list[Source]) -> bool:

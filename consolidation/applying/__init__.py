@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from consolidation.applying.attempts import apply_attempts
 from consolidation.applying.events import apply_events
 from consolidation.applying.facts import apply_facts
 from consolidation.applying.groups import apply_to_group
@@ -24,6 +25,7 @@ def apply_proposal(rows: SnapshotRows, proposal: Proposal) -> dict[str, int]:
     else:
         apply_facts(writer, proposal)
         apply_events(writer, proposal)
+        apply_attempts(writer, proposal.attempts)
     writer.drop_unconfirmed()
     index_items(list(writer.reworded.values()))
     apply_summary(writer, proposal.summary)

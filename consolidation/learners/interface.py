@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
+from memory.over_time.skills import attempt_text
 from memory.providers.chat import Usage
 from memory.roles import Role
 
@@ -12,6 +13,7 @@ Speaker = Literal["user", "assistant"]
 EventKind = Literal["plan", "commitment", "decision", "milestone", "change", "moment", "thread"]
 Basis = Literal["said", "agreed", "observed"]
 """The person said it; the PAL said it and they affirmed it; or it shows in the cited turns."""
+Outcome = Literal["struggled", "helped", "managed"]
 Form = Literal["note", "quote"]
 """A quote's text is made by `memory.language.quotations.quotation`."""
 
@@ -69,6 +71,12 @@ class Snapshot:
     off_limits: Sequence[str] = ()
     group: str | None = None
     """The group's tag when learning for a group store, which takes only what concerns the whole group."""
+    skills: Sequence[str] = ()
+    """The names of the skills that the person has tried, the latest first."""
+
+    @property
+    def keeps_attempts(self) -> bool:
+        return self.role.teaches and self.group is None
 
 
 @dataclass(frozen=True)
@@ -129,6 +137,19 @@ class NewEvent:
 
 
 @dataclass(frozen=True)
+class NewAttempt:
+    skill: str
+    outcome: Outcome
+    citations: Sequence[Citation]
+    helped_by: str = ""
+    basis: Basis = "observed"
+
+    @property
+    def text(self) -> str:
+        return attempt_text(self.skill, self.outcome, self.helped_by)
+
+
+@dataclass(frozen=True)
 class FollowUpChange:
     ref: str
     outcome: Literal["asked", "resolved", "moved", "mentioned"]
@@ -161,6 +182,7 @@ class Proposal:
     events: list[NewEvent] = field(default_factory=list)
     follow_ups: list[FollowUpChange] = field(default_factory=list)
     summary: list[SummaryLine] = field(default_factory=list)
+    attempts: list[NewAttempt] = field(default_factory=list)
     dropped: int = 0
     """How many changes were malformed or not borne out by the transcript."""
     refusals: list[Refusal] = field(default_factory=list, compare=False, repr=False)

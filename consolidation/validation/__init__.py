@@ -13,7 +13,7 @@ def validate(proposal: Proposal, snapshot: Snapshot, *, by_meaning: bool = True)
     checks = (MeaningChecks if by_meaning else ExactChecks)(snapshot, valid)
     gate = None if snapshot.group is None else GroupGate(snapshot)
     # New items come first: they may show what a retirement or an outcome is about.
-    for name in ("facts", "events", "reinforced", "retired", "follow_ups", "summary"):
+    for name in ("facts", "events", "reinforced", "retired", "follow_ups", "attempts", "summary"):
         # A summary tells of one person's conversation, which is not the group's to read.
         for change in () if name == "summary" and gate else getattr(proposal, name):
             try:

@@ -11,13 +11,14 @@ from typing import TypeVar, get_args
 from consolidation.learners import interface as changes
 from consolidation.learners.interface import FactMention, FollowUpChange, KnownFact, NewEvent, NewFact
 from consolidation.validation.claim_words import PATTERNS, PEOPLE, has, terms
-from consolidation.validation.evidence import Evidence, require
+from consolidation.validation.evidence import Evidence, Ungrounded, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
 from memory.language.numbers import numbers
 from memory.language.quotations import own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
+from memory.over_time.skills import HELP_CHARACTERS, NAME_CHARACTERS
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import find_markers, has_words
 
@@ -73,6 +74,20 @@ class ExactChecks:
         require(evidence.pal if change.outcome == "asked" else evidence.own or keeps_promise, "wrong_speaker")
         first, last = evidence.dates(change.starts_on, change.ends_on, ahead=True)
         return replace(change, citations=evidence.citations, starts_on=first, ends_on=last)
+
+    def attempts(self, attempt: changes.NewAttempt) -> changes.NewAttempt:
+        require(self.snapshot.keeps_attempts, "malformed")
+        evidence, skill = Evidence(attempt.citations, self.transcript), _line(attempt.skill, NAME_CHARACTERS)
+        attempt = replace(
+            attempt, skill=skill.strip("#>*•. "), helped_by=_line(attempt.helped_by, HELP_CHARACTERS)
+        )
+        require(has_words(attempt.skill) and not find_markers(attempt.text), "malformed")
+        require(evidence.own or attempt.basis == "observed", "wrong_speaker")
+        try:
+            self._check_names_and_numbers(attempt.helped_by, "", evidence)
+        except Ungrounded:
+            attempt = replace(attempt, helped_by="")
+        return replace(attempt, citations=evidence.citations)
 
     def summary(self, line: changes.SummaryLine) -> changes.SummaryLine:
         evidence = Evidence(line.citations, self.transcript)

@@ -69,6 +69,17 @@ class MeaningChecks(ExactChecks):
             require(self._comes_up(known, evidence), "unrelated")
         return change
 
+    def attempts(self, attempt: changes.NewAttempt) -> changes.NewAttempt:
+        """A skill's name is a teacher's term, which nobody in the lesson need have used."""
+        attempt = super().attempts(attempt)
+        evidence = Evidence(attempt.citations, self.transcript)
+        # The PAL's words alone may be its own memory, read back.
+        require(evidence.own or not has("recalling", *evidence.near), "wrong_speaker")
+        require(not self._is_sensitive(attempt.skill, evidence), "sensitive_observation")
+        if attempt.helped_by and self._is_sensitive(attempt.helped_by, evidence):
+            attempt = replace(attempt, helped_by="")
+        return attempt
+
     def summary(self, line: changes.SummaryLine) -> changes.SummaryLine:
         line = super().summary(line)
         evidence = Evidence(line.citations, self.transcript)

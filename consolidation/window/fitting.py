@@ -11,6 +11,7 @@ import numpy as np
 
 from consolidation.learners.builtin.fitting import Example, read_examples
 from memory.providers.embedder import Vectors, local_embedder
+from memory.providers.logistic import fit_softmax
 from memory.window.salience import KINDS, WEIGHT_UNIT, WEIGHTS, classed_words, features
 
 # training.txt describes its own kinds. The built-in learner's sentences supply the others, by these labels.
@@ -86,12 +87,4 @@ def _as_heard(text: str) -> str:
 
 
 def _fit(inputs: Vectors, wanted: Vectors, emphasis: Vectors) -> Vectors:
-    """Multinomial logistic regression, by Adam on all the examples at once."""
-    weights, mean, spread = np.zeros((3, inputs.shape[1], wanted.shape[1]), np.float32)
-    for step in range(1, _STEPS + 1):
-        logits = inputs @ weights
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        slope = inputs.T @ (emphasis * (odds / odds.sum(axis=1, keepdims=True) - wanted)) + _DECAY * weights
-        mean, spread = 0.9 * mean + 0.1 * slope, 0.99 * spread + 0.01 * slope**2
-        weights -= 0.1 * (1 - step / _STEPS) * mean / (np.sqrt(spread / (1 - 0.99**step)) + 1e-8)
-    return weights
+    return fit_softmax(inputs, wanted, emphasis, _DECAY, _STEPS)

@@ -34,6 +34,10 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
     "FactCorrection": {"It has changed": {"text": "Lives in York", "reason": "changed"}},
     "NewEvent": {"An open matter": {"kind": "thread", "text": "Is looking for a flat"}},
     "EventCorrection": {"It was wrong": {"text": "Is looking for a house", "reason": "wrong"}},
+    "NewAttempt": {
+        "It went wrong": {"name": "Adding fractions", "outcome": "struggled"},
+        "With what helped": {"name": "Adding fractions", "outcome": "helped", "helped_by": "a number line"},
+    },
     "ChosenCorrections": {"All that were offered": {"also": ["all"]}},
     "TopicToPreview": {"A category": {"topic": "money"}},
     "NewTopic": {"A category": {"topic": "money"}},

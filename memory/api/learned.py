@@ -15,6 +15,7 @@ from memory.actions import corrections, items
 from memory.actions.correction_offers import MOST_OFFERED, offered_corrections
 from memory.actions.forgetting import forget_item
 from memory.actions.items import confirm_item, reject_observation
+from memory.actions.skills import correct_attempt
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
 from memory.api.fields import Day, Flag, Refs, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of, listed_once
@@ -105,6 +106,9 @@ class EventCorrection(serializers.Serializer):
     )
     starts_on = Day(required=False, allow_null=True)
     ends_on = Day(required=False, allow_null=True)
+    outcome = serializers.ChoiceField(
+        TimelineEvent.Outcome.values, required=False, help_text="For an attempt at a skill."
+    )
     follow_up = serializers.ChoiceField(
         ["resolved"], required=False, help_text="It is settled, and no longer coming up."
     )
@@ -115,7 +119,7 @@ class EventCorrection(serializers.Serializer):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if not attrs.keys() - {"reason", "also"}:
-            raise serializers.ValidationError("Give text, starts_on, ends_on, follow_up or ask.")
+            raise serializers.ValidationError("Give text, starts_on, ends_on, outcome, follow_up or ask.")
         if "also" in attrs and not attrs.keys() & {"text", "starts_on", "ends_on"}:
             raise serializers.ValidationError({"also": "This goes with a new text or date."})
         return attrs
@@ -225,6 +229,8 @@ class EventDetail(Endpoint):
             text, reason = given.get("text", event.text), given.get("reason", "wrong")
             event = corrections.correct_event(event, text, reason, dates=dates, actor=actor)
             corrections.correct_related(event, given.get("also", ()), actor=actor)
+        if "outcome" in given:
+            event = correct_attempt(event, given["outcome"], actor=actor)
         if "ask" in given:
             event = items.set_asking(event, given["ask"], actor=actor)
         if "follow_up" in given:

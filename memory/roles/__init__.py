@@ -49,6 +49,11 @@ class Role:
     def keys(self) -> list[str]:
         return [section.key for section in self.sections]
 
+    @property
+    def teaches(self) -> bool:
+        """Whether its learners keep attempts at skills."""
+        return self.name == "tutor" or "practice" in self.keys
+
     def section(self, key: str) -> Section:
         """The role's section, else the common one: facts outlive a change of role."""
         for section in (*self.sections, *preset("general").sections):

@@ -57,7 +57,7 @@ def dateless(text: str) -> str:
 def word_features(text: str, question: str) -> set[str]:
     """What a vector blurs: who is speaking, tense, mood, and whether anything in particular is named."""
     said = english.tokens(text)
-    plain, shapes = [word.replace("'", "") for word in said], list(map(_shape, said))
+    plain, shapes = [word.replace("'", "") for word in said], list(map(word_shape, said))
     marks = {
         "<answer>": question,
         "<asks>": "?" in text,
@@ -74,7 +74,7 @@ def word_features(text: str, question: str) -> set[str]:
     return {*plain, *shapes, *pairs, *openings, *sizes, *filter(marks.get, marks)}
 
 
-def _shape(word: str) -> str:
+def word_shape(word: str) -> str:
     """A function word itself, and the class of any other, so that "I keep bees" teaches "I breed newts"."""
     if word in STOP_WORDS or word in WORDS["auxiliaries"]:
         return word.replace("'", "")

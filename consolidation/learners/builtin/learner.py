@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from consolidation.learners.builtin.attempts.finding import find_attempts
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.exchanges import Exchanges
 from consolidation.learners.builtin.filing import Filing
@@ -41,6 +42,7 @@ class BuiltInLearner:
         findings += [*moves, *(found for found in select(own, vectors) if taken_up.isdisjoint(found.units))]
         findings.sort(key=lambda finding: finding.head.place)
         proposal = ProposalBuilder(snapshot, own, filing, vectors).proposal(findings, pal)
+        proposal.attempts = find_attempts(snapshot, own, pal, vectors)
         # A summary is kept for long, so it names nothing that passes or that the role leaves to others.
         left_out = {
             u for f in findings if f.kind == "passing" or not filing.is_its_business(f) for u in f.units

@@ -123,7 +123,8 @@ class _LearningInParts:
 
     def _learn_from(self, part: Sequence[SaidTurn]) -> None:
         known = self._learned.snapshot()
-        reply = self._chat.json(self._messages(known, part), learning_schema(known.role), name="changes")
+        schema = learning_schema(known.role, with_attempts=known.keeps_attempts)
+        reply = self._chat.json(self._messages(known, part), schema, name="changes")
         # Validated now, so that later parts are not told of things that nobody said.
         taught = validate(read_proposal(reply, known.role), known)
         self._learned.add(taught)
@@ -135,12 +136,13 @@ class _LearningInParts:
 
     def _messages(self, known: Snapshot, part: Sequence[SaidTurn]) -> list[ChatMessage]:
         turns = prompting.turn_items(part, self._previous)
-        memory = prompting.memory_items(
-            known, part, min(self._room - sum(map(cost, turns)), MOST_MEMORY_TOKENS)
-        )
+        room = min(self._room - sum(map(cost, turns)), MOST_MEMORY_TOKENS)
+        skills = prompting.skill_items(known.skills, part, room // 5)
+        memory = prompting.memory_items(known, part, room - sum(map(cost, skills)))
         lists = {
             "off_limits": known.off_limits,
             **memory,
+            **({"skills": skills} if known.keeps_attempts else {}),
             "calendar": prompting.calendar(part),
             "turns": turns,
         }

@@ -49,7 +49,8 @@ class MergedParts:
         for ref, event in self._events.items():
             said_at, dates = self._said_at[event.citations[0].position], (event.starts_on, event.ends_on)
             events.append(KnownEvent(ref, event.kind, event.text, said_at, *dates, event.by, event.follow_up))
-        return replace(self._snapshot, facts=facts, events=events)
+        skills = list(dict.fromkeys([*(new.skill for new in self._rest.attempts), *self._snapshot.skills]))
+        return replace(self._snapshot, skills=skills, facts=facts, events=events)
 
     def add(self, part: Proposal) -> None:
         """Take in a part's changes, which have been validated against `snapshot()`."""
@@ -63,6 +64,7 @@ class MergedParts:
             self._add_event(event)
         for change in part.follow_ups:
             self._follow_up(change)
+        self._rest.attempts += part.attempts
         self._rest.summary += part.summary
         self._rest.dropped += part.dropped
         self._rest.refusals += part.refusals

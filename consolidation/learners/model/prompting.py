@@ -39,7 +39,7 @@ def prompt(name: str) -> str:
 
 def learning_instructions(role: Role, *, for_group: bool) -> str:
     instructions = Template(prompt("learn")).substitute(role=_described(role))
-    return instructions + prompt("group") if for_group else instructions
+    return instructions + (prompt("group") if for_group else prompt("skills") if role.teaches else "")
 
 
 def _described(role: Role) -> str:
@@ -120,6 +120,14 @@ def memory_items(snapshot: Snapshot, turns: Sequence[SaidTurn], tokens: int) -> 
             chosen.add(known)
             tokens -= price
     return {name: [items[known] for known in group if known in chosen] for name, group in lists.items()}
+
+
+def skill_items(names: Sequence[str], turns: Sequence[SaidTurn], tokens: int) -> list[str]:
+    """The names that fit: those that share words with the turns, and then the latest."""
+    spoken = {term for turn in turns for term in content_terms(turn.text)}
+    return fitting(
+        sorted(names, key=lambda name: -len(spoken.intersection(content_terms(name)))), cost, tokens
+    )
 
 
 def _pins_within(tokens: int, ranked: list[Known], items: dict[Known, JsonObject]) -> list[Known]:

@@ -14,8 +14,10 @@ from consolidation.learners.interface import (
     EventKind,
     FactMention,
     FollowUpChange,
+    NewAttempt,
     NewEvent,
     NewFact,
+    Outcome,
     Proposal,
     SummaryLine,
 )
@@ -39,6 +41,7 @@ _LISTS: dict[str, TypeAdapter[Any]] = {
     "retired": TypeAdapter(FactMention),
     "events": TypeAdapter(NewEvent),
     "follow_ups": TypeAdapter(FollowUpChange),
+    "attempts": TypeAdapter(NewAttempt),
     "summary": TypeAdapter(SummaryLine),
 }
 _SPEAKERS = {"person": "user", "pal": "assistant"}
@@ -73,7 +76,8 @@ def _changes(**fields: Schema) -> Schema:
     return _list(object_schema(evidence=_list(object_schema(turn=WHOLE, quote=TEXT)), **fields))
 
 
-def learning_schema(role: Role) -> Schema:
+def learning_schema(role: Role, *, with_attempts: bool = False) -> Schema:
+    attempts = _changes(skill=TEXT, outcome=_one_of(*get_args(Outcome)), helped_by=TEXT)
     return object_schema(
         facts=_changes(
             basis=_one_of(*get_args(Basis)),
@@ -109,6 +113,7 @@ def learning_schema(role: Role) -> Schema:
             ends_on=TEXT_OR_NULL,
         ),
         summary=_changes(text=TEXT, salience=NUMBER),
+        **({"attempts": attempts} if with_attempts else {}),
     )
 
 
@@ -130,6 +135,7 @@ def read_proposal(reply: dict[str, Any], role: Role) -> Proposal:
         # Nothing in it could be read, so another try is better than a conversation that taught nothing.
         raise ModelError("model_bad_reply")
     proposal.facts = [_placed(fact, role) for fact in proposal.facts]
+    proposal.attempts = [replace(attempt, basis="observed") for attempt in proposal.attempts]
     return proposal
 
 

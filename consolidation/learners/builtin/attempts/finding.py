@@ -1,0 +1,134 @@
+"""Following a lesson from sentence to sentence, and keeping what is plainly said of each skill."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from consolidation.learners.builtin.attempts.statements import Statement, kind_of_name, read_statement
+from consolidation.learners.builtin.classifier import VectorCache
+from consolidation.learners.builtin.english import topic_terms
+from consolidation.learners.builtin.units import Unit
+from consolidation.learners.interface import Basis, NewAttempt, Outcome, Snapshot
+from memory.language.skill_names import skill_key
+from memory.screening.topics import match_texts
+from memory.screening.topics.lexicon import CATEGORIES
+
+_SURE = 0.55
+_SURE_WITHOUT_A_NAME = 0.75
+_LONGEST_STATEMENT = 30
+# For so many turns after a skill last came up, "it" may stand for it.
+_TURNS_IN_PLAY = 16
+_DETERMINER = re.compile(r"(?i)^(?:(?:all|the|my|your|these|those|this|that|some) )+")
+_PRONOUN = re.compile(r"(?i)(?<= )(?:them|it)$")
+
+
+@dataclass
+class _InPlay:
+    name: str
+    named_in: Unit
+    position: int
+
+
+def find_attempts(
+    snapshot: Snapshot, own: Sequence[Unit], pal: Sequence[Unit], vectors: VectorCache
+) -> list[NewAttempt]:
+    if not snapshot.keeps_attempts:
+        return []
+    lesson = _Lesson(snapshot.skills, vectors)
+    for unit in sorted([*own, *pal], key=lambda unit: unit.place):
+        if unit.score("fiction") < 1 and len(unit.words) <= _LONGEST_STATEMENT:
+            lesson.hear(unit)
+    # The tutor's word makes an observation, and there are subjects on which none is kept.
+    return [a for a in lesson.attempts if a.basis == "said" or not match_texts(list(CATEGORIES), [a.text])[0]]
+
+
+class _Lesson:
+    def __init__(self, known: Sequence[str], vectors: VectorCache) -> None:
+        self.attempts: list[NewAttempt] = []
+        self._known = {skill_key(name): name for name in known}
+        self._vectors = vectors
+        self._in_play: _InPlay | None = None
+
+    def hear(self, unit: Unit) -> None:
+        position = unit.citation.position
+        if self._in_play and position - self._in_play.position > _TURNS_IN_PLAY:
+            self._in_play = None
+        said = read_statement(unit.bare, self._vectors, by_pal=unit.by_pal)
+        named = said.skill if topic_terms(said.skill) else ""
+        name = self._skill_called(named) if named and said.label != "other" else ""
+        if in_play := name or self._known_skill_in(unit):
+            self._in_play = _InPlay(in_play, unit, position)
+        if said.label in ("topic", "other") or (unit.asks and (unit.by_pal or said.label != "struggled")):
+            return
+        if name and said.chance >= _SURE:
+            self._add(name, said, unit)
+        elif not named and self._in_play and said.chance >= _SURE_WITHOUT_A_NAME:
+            self._in_play.position = position
+            self._add_unnamed(self._in_play, said, unit)
+
+    def _skill_called(self, words: str) -> str:
+        """Empty for what is no skill, as in "I don't get my sister"."""
+        if self._in_play:
+            words = _PRONOUN.sub(lambda _: cast(_InPlay, self._in_play).name.split()[-1].lower(), words)
+        name = _DETERMINER.sub("", words)
+        if skill_key(name) not in self._known:
+            kinds = kind_of_name(words, self._vectors)
+            if kinds is None or kinds["skill"] < 0.5:
+                return ""
+        return name
+
+    def _known_skill_in(self, unit: Unit) -> str:
+        said = {term.split()[-1] for term in skill_key(unit.bare)} if self._known and unit.bare else set()
+        found = [key for key in self._known if key <= said]
+        return self._known[max(found, key=len)] if found else ""
+
+    def _aid(self, said: Statement) -> str:
+        if said.label != "helped" or not topic_terms(said.aid):
+            return ""
+        kinds = kind_of_name(said.aid, self._vectors)
+        return said.aid if kinds and kinds["other"] < 0.5 else ""
+
+    def _latest(self, name: str) -> int | None:
+        key = skill_key(name)
+        return max(
+            (at for at, each in enumerate(self.attempts) if skill_key(each.skill) == key), default=None
+        )
+
+    def _add(self, name: str, said: Statement, unit: Unit) -> None:
+        at, outcome = self._latest(name), cast(Outcome, said.label)
+        if at is not None and self.attempts[at].outcome == outcome:
+            self._revise(at, outcome, self._aid(said), unit)
+        else:
+            self.attempts.append(NewAttempt(name, outcome, [unit.citation], self._aid(said), _basis(unit)))
+
+    def _add_unnamed(self, in_play: _InPlay, said: Statement, unit: Unit) -> None:
+        """It tells how the attempt that is under way has gone on, and is not another."""
+        at, outcome, aid = self._latest(in_play.name), cast(Outcome, said.label), self._aid(said)
+        so_far = None if at is None else self.attempts[at].outcome
+        if outcome == "helped" and not aid and (topic_terms(said.aid) or so_far != "struggled"):
+            # "The nap helped" is not about the skill, and "that helps" may be only thanks.
+            return
+        if at is None:
+            citations = list(dict.fromkeys([in_play.named_in.citation, unit.citation]))
+            self.attempts.append(NewAttempt(in_play.name, outcome, citations, aid, _basis(unit)))
+        elif outcome == "managed" and so_far != "managed" and not unit.by_pal:
+            # "Oh, I get it now" comes of the tutor's explaining.
+            self._revise(at, "helped", aid, unit)
+        else:
+            self._revise(at, "managed" if aid and so_far == "managed" else outcome, aid, unit)
+
+    def _revise(self, at: int, outcome: Outcome, aid: str, unit: Unit) -> None:
+        old = self.attempts[at]
+        adds = outcome != old.outcome or bool(aid)
+        self.attempts[at] = replace(
+            old,
+            outcome=outcome,
+            helped_by=aid or old.helped_by,
+            citations=[*old.citations, unit.citation],
+            basis="observed" if unit.by_pal and adds else old.basis,
+        )
+
+
+def _basis(unit: Unit) -> Basis:
+    return "observed" if unit.by_pal else "said"
