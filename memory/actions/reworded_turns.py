@@ -68,8 +68,8 @@ def keep_saved_wording(conversation: Conversation, old: list[Turn], unkept: list
 
 def delete_replaced(conversation: Conversation, replacements: Sequence[Replacement]) -> list[Source]:
     """Call it once the new turns are screened. Gives the old turns' sources, to be saved after the new."""
-    store, moved = conversation.store, []
-    if store:
+    moved: list[Source] = []
+    if store := conversation.store:
         # Where screening cuts the new wording, what was learned from the old one has to go as well.
         cut = [each for each in replacements if any(markers.find_markers(turn.text) for turn in each.new)]
         if cuts := {turn.id: [Span(0, len(turn.text))] for each in cut for turn in each.old}:

@@ -179,7 +179,8 @@ class _Unread:
             return _saying(turn.order, turn.role, piece.span.start, piece.span.of(turn.text), turn.struck)
 
         for excerpt in select_excerpts(lines, context=context):
-            line = Line(saying(excerpt.words), excerpt.lead and saying(excerpt.lead), excerpt.salience)
+            lead = saying(excerpt.lead) if excerpt.lead else None
+            line = Line(saying(excerpt.words), lead, excerpt.salience)
             if (line.words.order, line.words.start) < self._edge:
                 self.lines.append(line)
 

@@ -172,6 +172,9 @@ def _answers(line: Line) -> bool:
 def _changes(later: Line, line: Line, following: Sequence[Line]) -> bool:
     if not later.words.role or later.words.values <= line.values:
         return False
+    # It has the line's subject only because the line is its lead.
+    if later.lead == line.words and not later.may_correct:
+        return False
     if later.corrects and later.words.order - line.words.order <= LOOK_BACK:
         between = following[: following.index(later)]
         if all(each.values <= line.values for each in between):
