@@ -84,7 +84,7 @@ def find_overtakings(store: Store, conversation: Conversation) -> list[Overtakin
             for new in news:
                 candidates = [*_nearest(store, new, earlier, vectors), *still_open]
                 known = [*store.overtakings.filter(turn__in=[old.turn for old in candidates]), *found]
-                found += [_link(old, new) for old in _overtaken_by(new, candidates, known)]
+                found += [_link(store, old, new) for old in _overtaken_by(new, candidates, known)]
     return found
 
 
@@ -160,9 +160,9 @@ def _overtaken_by(new: Said, candidates: Sequence[Said], known: Sequence[Overtak
     return [old for chance, old in same if chance >= min(most, BAR)]
 
 
-def _link(old: Said, new: Said) -> Overtaking:
+def _link(store: Store, old: Said, new: Said) -> Overtaking:
     return Overtaking(
-        store_id=new.turn.store_id,
+        store=store,
         reason=Overtaking.Reason.LIKELY,
         turn=old.turn,
         start=old.span.start,

@@ -90,7 +90,7 @@ def talk_of(
     """The gist of each conversation first, and then the rest. `asking` is the conversation to leave out."""
     turns = store.turns.filter(held=False, expired=False)
     written = store.events.filter(kind=TimelineEvent.Kind.CONVERSATION)
-    calls = store.conversations.filter(turn_count__gt=0).exclude(id=asking).order_by("-started_at")
+    calls = store.conversations.filter(turn_count__gt=0).exclude(Q(id=asking)).order_by("-started_at")
     if asked.since or asked.until:
         within = Q(said_at__gte=asked.since) if asked.since else Q()
         within &= Q(said_at__lte=asked.until) if asked.until else Q()

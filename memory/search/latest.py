@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import Q
+
 from memory.language.changes import sounds_like_news
 from memory.language.dates import find_dates
 from memory.language.vocabulary import is_specific_term
@@ -129,7 +131,7 @@ class _Successors:
         found = [hit for hit in self._load([*items, *words]) if hit.id not in passed]
         hit = max(found, key=lambda hit: hit.said_at, default=None)
         if hit is None or hit.turn is None:
-            return hit and (hit, None)
+            return (hit, None) if hit else None
         span = words[hit.turn.id]
         return replace(hit, text=excerpt(hit.turn, span)), span
 
@@ -140,7 +142,7 @@ class _Successors:
             ids = [fact or event for fact, event in cited.values_list("fact", "event")]
             return [item for item in self._load(ids) if not item.overtaken]
         # A group's item cites turns in a member's private store, which `load_hits` leaves out.
-        own = sources.filter(**{hit.kind: hit.id}, withdrawn=False, turn__role=Turn.Role.USER)
+        own = sources.filter(Q((hit.kind, hit.id)), withdrawn=False, turn__role=Turn.Role.USER)
         return self._load(list(own.order_by("-turn__said_at").values_list("turn", flat=True)[:1]))
 
     def _load(self, ids: Sequence[Id]) -> list[Hit]:
@@ -157,7 +159,9 @@ def _with_predecessor(store: Store, hits: list[Hit], at: datetime, wanted: Wante
     """ "What did I have before the X300?" matches the new turn, and asks for the one that it overtook."""
     best = _best(hits)[:3]
     links = store.overtakings.filter(later__in=[hit.id for hit in best if hit.turn])
-    earlier = dict(links.order_by("turn__said_at").values_list("later", "turn")) if best else {}
+    earlier: dict[Id, int] = (
+        dict(links.order_by("turn__said_at").values_list("later", "turn")) if best else {}
+    )
     for new in best:
         if (id := earlier.get(new.id)) and (old := load_hits(store, at, turns=[id]).get(id)) and wanted(old):
             return _put_before(new, [old], hits, part="earlier")

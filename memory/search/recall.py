@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from django.db.models import Q
@@ -188,7 +189,7 @@ def recalled_lines(conversation: Conversation, store: Store) -> list[str]:
     """What recall has given the conversation from its person's store, as it now stands, for a prompt."""
     lines = []
     for each in conversation.deliveries.filter(way=Delivery.Way.RECALL, store=store).order_by("id"):
-        ids = {"facts": each.fact_ids, "events": each.event_ids, "turns": each.turn_ids}
+        ids: dict[str, Any] = {"facts": each.fact_ids, "events": each.event_ids, "turns": each.turn_ids}
         hits = load_hits(store, conversation.started_at, **ids).values()
         lines += [line_of(hit, conversation.zone) for hit in sorted(hits, key=lambda hit: hit.said_at)[::-1]]
     return lines
