@@ -47,3 +47,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if settings.LOCAL_DATABASE and SUPERVISED not in os.environ:
             local_server().join()
         return super().get_new_connection(conn_params)
+
+    def init_connection_state(self) -> None:
+        """For `memory.db.prepared`. Django's own queries have their values written in, so are exempt."""
+        super().init_connection_state()
+        self.connection.prepare_threshold = 1
+        # Left to choose, PostgreSQL plans some of them afresh each time, which takes longer than the run.
+        self.connection.execute("SET plan_cache_mode = force_generic_plan")

@@ -43,6 +43,9 @@ OPTIONS = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
+# A search of a long history fills a few megabytes. glibc would give them back to the system each time, and
+# getting them again takes as long as the scan.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(8 << 20), "MALLOC_TRIM_THRESHOLD_": str(16 << 20)}
 
 
 def socket_folder(data_dir: Path) -> Path:
@@ -192,7 +195,7 @@ class LocalServer:
         return subprocess.Popen(
             [program(name, self._cache_dir), "-D", path, *options],
             cwd=cluster,
-            env={"PATH": os.defpath, "LC_ALL": "C"},
+            env={"PATH": os.defpath, "LC_ALL": "C", **KEEP_FREED_MEMORY},
             stdin=subprocess.DEVNULL,
             stderr=subprocess.STDOUT,
             start_new_session=True,

@@ -6,8 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import psycopg
 from django.contrib.postgres.fields import ArrayField
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import BooleanField, DateTimeField, Expression, Field, Func, Model, QuerySet, UUIDField
+from django.db.models.base import ModelState
 from psycopg.pq import Format
 from psycopg.rows import namedtuple_row, tuple_row
 from psycopg.sql import quote
@@ -17,13 +18,15 @@ M = TypeVar("M", bound=Model)
 
 def fetch(sql: str, parameters: Mapping[str, Any], *, named: bool = False) -> list[Any]:
     """Run it as a prepared statement, in PostgreSQL's binary format. Django's own cursor can do neither."""
-    with connection.cursor() as wrapper:
-        raw = wrapper.db.connection
-        # Only this kind of cursor heeds the threshold, so Django's queries stay unprepared.
-        raw.prepare_threshold = 1
-        # Inside Django's wrapper, so that errors are translated and the query is counted like any other.
-        wrapper.cursor = psycopg.Cursor(raw, row_factory=namedtuple_row if named else tuple_row)
-        wrapper.cursor.format = Format.BINARY
+    database = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    # Only this kind of cursor heeds the connection's `prepare_threshold`. Django's queries stay unprepared.
+    with database.wrap_database_errors:
+        cursor = psycopg.Cursor(database.connection, row_factory=namedtuple_row if named else tuple_row)
+    cursor.format = Format.BINARY
+    # Inside Django's wrapper, so that errors are translated and the query is counted like any other.
+    with (database.make_debug_cursor if database.queries_logged else database.make_cursor)(cursor) as wrapper:
         wrapper.execute(sql, parameters)
         return wrapper.fetchall()
 
@@ -107,16 +110,23 @@ class PreparedModels(Generic[M]):
 
     def _instance(self, row: Sequence[Any]) -> M:
         end = len(_names(self._model))
-        instance = self._model.from_db(DEFAULT_DB_ALIAS, _names(self._model), row[:end])
+        instance = from_row(self._model, row[:end])
         for key in self._related:
             model, (*path, name) = _target(self._model, key), key.split("__")
             start, end = end, end + len(_names(model))
             if row[start] is not None:
-                found = model.from_db(DEFAULT_DB_ALIAS, _names(model), row[start:end])
-                setattr(reduce(getattr, path, instance), name, found)
+                setattr(reduce(getattr, path, instance), name, from_row(model, row[start:end]))
         for name, value in zip(self._annotations, row[end:], strict=True):
             setattr(instance, name, value)
         return instance
+
+
+def from_row(model: type[M], values: Sequence[Any], names: Sequence[str] = ()) -> M:
+    """As `Model.from_db`, but far quicker: it is filled in as when unpickling, with no `post_init`."""
+    instance, state = model.__new__(model), ModelState()
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    vars(instance).update(zip(names or _names(model), values, strict=True), _state=state)
+    return instance
 
 
 def insert(row: M) -> M:

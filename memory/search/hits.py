@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 from typing import Any, Literal, TypeVar
 from uuid import UUID
 
 import numpy as np
-from django.db import connection
 from django.db.models import Exists, JSONField, Model, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from memory.db.prepared import AT, STORE, PreparedModels, among, fetch
+from memory.db.prepared import AT, STORE, PreparedModels, among, fetch, from_row
 from memory.models import Conversation, Passage, ProfileFact, Sentence, Store, TimelineEvent, Turn
 from memory.models.learned import SERVED_TO_GROUP, TELLS_OF_WRONG
 from memory.search.corpus import owner_id
@@ -97,13 +97,15 @@ def hits_in_order(
 
     With `history`, the facts and events that have ended come too.
     """
-    rows = rows[np.argsort(-ranking.total[rows], kind="stable")]
+    scores = ranking.total[rows]
     seen: set[Id] = set()
     said: set[object] = set()
     size = expected + 2
     while len(rows):
         batch = {}
-        for row in rows[:size].tolist():
+        # Most searches need only the first few of thousands, so only those are sorted.
+        first = scores >= np.partition(scores, -size)[-size] if size < len(rows) else np.full(len(rows), True)
+        for row in rows[first][np.argsort(-scores[first], kind="stable")].tolist():
             if (id := owner_id(ranking.headers[row])) not in seen:
                 seen.add(id)
                 batch[id] = row
@@ -116,26 +118,24 @@ def hits_in_order(
             if item is None or item.twin_key not in said:
                 said.add(item and item.twin_key)
                 yield hit
-        rows, size = rows[size:], min(size * 4, 1000)
+        rows, scores, size = rows[~first], scores[~first], min(size * 4, 1000)
 
 
 def _load(store: Store, ranking: Ranking, rows: dict[Id, int], at: datetime) -> Iterator[Hit]:
-    headers = ranking.headers
+    places = list(rows.values())
+    headers = ranking.headers[places]
     facts, events = (
-        [id for id, row in rows.items() if headers["kind"][row] == kind.value]
+        list(compress(rows, headers["kind"] == kind.value))
         for kind in (Passage.Kind.FACT, Passage.Kind.EVENT)
     )
     turns = [id for id in rows if isinstance(id, int)]
     hits = load_hits(store, at, facts=facts, events=events, turns=turns)
-    for id, row in rows.items():
+    scores = np.array([values[places] for values in (ranking.total, *ranking.parts.values())]).round(4) + 0
+    blocks = headers[["start", "end"]].tolist()
+    for id, block, (score, *parts) in zip(rows, blocks, scores.T.tolist(), strict=True):
         if hit := hits.get(id):
-            block = Span(int(headers["start"][row]), int(headers["end"][row]))
-            yield replace(
-                hit,
-                text=excerpt(hit.turn, block) if hit.turn else hit.text,
-                score=round(float(ranking.total[row]), 4),
-                parts={name: round(float(values[row]), 4) + 0 for name, values in ranking.parts.items()},
-            )
+            text = excerpt(hit.turn, Span(*block)) if hit.turn else hit.text
+            yield replace(hit, text=text, score=score, parts=dict(zip(ranking.parts, parts, strict=True)))
 
 
 def load_hits(
@@ -169,7 +169,7 @@ def _turn_hits(store: Store, ids: list[int], at: datetime) -> Iterator[Hit]:
     marks: dict[int, tuple[Mark, ...]] = {}
     asked_for, public_ids = [], {}
     for hit_id, public_id, marked, *values in fetch(_TURNS, {"ids": ids, "at": at}) if ids else ():
-        turn = Turn.from_db(connection.alias, [], values)
+        turn = from_row(Turn, values)
         if turn.store_id == store.id:
             placed[turn.conversation_id, turn.order] = turn
             public_ids[turn.conversation_id] = public_id
@@ -180,7 +180,7 @@ def _turn_hits(store: Store, ids: list[int], at: datetime) -> Iterator[Hit]:
 
     def hit_of(turn: Turn, following: tuple[Hit, ...] = ()) -> Hit:
         known = [turn.conversation_id, public_ids[turn.conversation_id]]
-        turn.conversation = Conversation.from_db(connection.alias, ["id", "public_id"], known)
+        turn.conversation = from_row(Conversation, known, ["id", "public_id"])
         before, after = (placed.get((turn.conversation_id, turn.order + step)) for step in (-1, 1))
         return Hit(
             "turn",
