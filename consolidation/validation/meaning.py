@@ -12,6 +12,7 @@ from consolidation.validation.exact import ExactChecks, Item
 from consolidation.validation.support import ABOUT, ALLUDES, LIKELY, SUPPORTED, Support
 from memory.language.negation import is_negated
 from memory.language.quotations import LONGEST, own_words, quotation
+from memory.language.terms import words
 from memory.screening.topics import match_texts
 from memory.screening.topics.lexicon import CATEGORIES
 from memory.text.cleaning import shorten
@@ -73,8 +74,9 @@ class MeaningChecks(ExactChecks):
         """A skill's name is a teacher's term, which nobody in the lesson need have used."""
         attempt = super().attempts(attempt)
         evidence = Evidence(attempt.citations, self.transcript)
-        # The PAL's words alone may be its own memory, read back.
-        require(evidence.own or not has("recalling", *evidence.near), "wrong_speaker")
+        # The PAL's words alone must be a verdict on the person, and not an exercise or its memory read back.
+        addressed = {"you", "your", "you're", "you've"}.intersection(words(" ".join(evidence.near)))
+        require(evidence.own or (addressed and not has("recalling", *evidence.near)), "wrong_speaker")
         require(not self._is_sensitive(attempt.skill, evidence), "sensitive_observation")
         if attempt.helped_by and self._is_sensitive(attempt.helped_by, evidence):
             attempt = replace(attempt, helped_by="")

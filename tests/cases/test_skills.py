@@ -200,6 +200,21 @@ def test_the_built_in_learner_keeps_what_is_plainly_said(pupil):
     assert skills(pupil) == before
 
 
+@pytest.mark.parametrize(
+    ("question", "reply", "kept"),
+    [
+        ("Are you still stuck on decimals?", "Yes.", {"decimals": "struggled"}),
+        ("Do you understand decimals?", "No.", {"decimals": "struggled"}),
+        ("Do you understand decimals?", "Yes.", {}),
+        ("How did you get on with decimals?", "I still don't get it.", {"decimals": "struggled"}),
+    ],
+)
+def test_a_reply_is_read_with_the_tutors_question(pupil, question, reply, kept):
+    pupil.talk(messages=lesson(question, reply), at=on(3))
+
+    assert outcomes(pupil) == kept
+
+
 def test_exercises_praise_plans_and_the_pals_memory_are_no_attempts(pupil):
     turns = lesson(
         "Last time you found percentages hard. Sam can't carry 12 boxes, so he takes 5. How many are left?",

@@ -7,20 +7,27 @@ from typing import cast
 
 from consolidation.learners.builtin.attempts.statements import Statement, kind_of_name, read_statement
 from consolidation.learners.builtin.classifier import VectorCache
-from consolidation.learners.builtin.english import topic_terms
+from consolidation.learners.builtin.english import WORDS, says, topic_terms
 from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import Basis, NewAttempt, Outcome, Snapshot
+from memory.language.negation import is_negated
+from memory.language.numbers import numbers
 from memory.language.skill_names import skill_key
 from memory.screening.topics import match_texts
 from memory.screening.topics.lexicon import CATEGORIES
 
 _SURE = 0.55
 _SURE_WITHOUT_A_NAME = 0.75
+_LEAST_SKILL = 0.15
+_MOST_OTHER = 0.4
 _LONGEST_STATEMENT = 30
 # For so many turns after a skill last came up, "it" may stand for it.
 _TURNS_IN_PLAY = 16
-_DETERMINER = re.compile(r"(?i)^(?:(?:all|the|my|your|these|those|this|that|some) )+")
-_PRONOUN = re.compile(r"(?i)(?<= )(?:them|it)$")
+_AROUND_A_NAME = re.compile(
+    r"(?i)^(?:(?:with|on|at|about|all|the|my|your|these|those|this|that|some) )+"
+    r"|(?<!word) (?:problems|questions|exercises|homework|worksheet)$"
+)
+_PRONOUN = re.compile(r"(?i)(?<= )them$")
 
 
 @dataclass
@@ -37,10 +44,13 @@ def find_attempts(
         return []
     lesson = _Lesson(snapshot.skills, vectors)
     for unit in sorted([*own, *pal], key=lambda unit: unit.place):
-        if unit.score("fiction") < 1 and len(unit.words) <= _LONGEST_STATEMENT:
+        working = unit.score("exercise") > 0.5 and numbers(unit.bare)
+        if unit.score("fiction") < 1 and not working and len(unit.words) <= _LONGEST_STATEMENT:
             lesson.hear(unit)
     # The tutor's word makes an observation, and there are subjects on which none is kept.
-    return [a for a in lesson.attempts if a.basis == "said" or not match_texts(list(CATEGORIES), [a.text])[0]]
+    return [
+        a for a in lesson.attempts if a.basis != "observed" or not match_texts(list(CATEGORIES), [a.text])[0]
+    ]
 
 
 class _Lesson:
@@ -59,22 +69,41 @@ class _Lesson:
         name = self._skill_called(named) if named and said.label != "other" else ""
         if in_play := name or self._known_skill_in(unit):
             self._in_play = _InPlay(in_play, unit, position)
-        if said.label in ("topic", "other") or (unit.asks and (unit.by_pal or said.label != "struggled")):
-            return
+        if said.label not in ("topic", "other") and not (
+            unit.asks and (unit.by_pal or said.label != "struggled")
+        ):
+            self._take(said, name, [unit])
+        elif unit.question and (answered := self._answer(unit.question, unit)):
+            name = self._skill_called(answered.skill) if topic_terms(answered.skill) else ""
+            self._take(answered, name, [unit.question, unit])
+
+    def _answer(self, question: Unit, reply: Unit) -> Statement | None:
+        """What a bare yes or no says. A yes to "Do you understand?" comes too easily to count."""
+        verb, _, rest = question.bare.rstrip("?").partition(" ")
+        if reply.terms or len(reply.words) > 3 or verb.lower() not in WORDS["auxiliaries"]:
+            return None
+        subject, _, tail = rest.partition(" ")
+        stated = f"you {verb.lower()} {tail}" if subject.lower() == "you" else rest
+        said = read_statement(stated, self._vectors, by_pal=True)
+        if is_negated(reply.text) or reply.words in (["no"], ["nope"]):
+            return said._replace(label="struggled") if said.label in ("managed", "understood") else None
+        return said if says("affirms", reply.text) and said.label in ("struggled", "helped") else None
+
+    def _take(self, said: Statement, name: str, units: Sequence[Unit]) -> None:
         if name and said.chance >= _SURE:
-            self._add(name, said, unit)
-        elif not named and self._in_play and said.chance >= _SURE_WITHOUT_A_NAME:
-            self._in_play.position = position
-            self._add_unnamed(self._in_play, said, unit)
+            self._add(name, said, units)
+        elif not topic_terms(said.skill) and self._in_play and said.chance >= _SURE_WITHOUT_A_NAME:
+            self._in_play.position = units[-1].citation.position
+            self._add_unnamed(self._in_play, said, units)
 
     def _skill_called(self, words: str) -> str:
         """Empty for what is no skill, as in "I don't get my sister"."""
         if self._in_play:
             words = _PRONOUN.sub(lambda _: cast(_InPlay, self._in_play).name.split()[-1].lower(), words)
-        name = _DETERMINER.sub("", words)
+        name = _AROUND_A_NAME.sub("", words)
         if skill_key(name) not in self._known:
             kinds = kind_of_name(words, self._vectors)
-            if kinds is None or kinds["skill"] < 0.5:
+            if kinds is None or kinds["skill"] < _LEAST_SKILL or kinds["other"] > _MOST_OTHER:
                 return ""
         return name
 
@@ -95,40 +124,42 @@ class _Lesson:
             (at for at, each in enumerate(self.attempts) if skill_key(each.skill) == key), default=None
         )
 
-    def _add(self, name: str, said: Statement, unit: Unit) -> None:
-        at, outcome = self._latest(name), cast(Outcome, said.label)
+    def _add(self, name: str, said: Statement, units: Sequence[Unit]) -> None:
+        at, aid = self._latest(name), self._aid(said)
+        outcome = cast(Outcome, "managed" if said.label == "understood" else said.label)
         if at is not None and self.attempts[at].outcome == outcome:
-            self._revise(at, outcome, self._aid(said), unit)
+            self._revise(at, outcome, aid, units)
         else:
-            self.attempts.append(NewAttempt(name, outcome, [unit.citation], self._aid(said), _basis(unit)))
+            self.attempts.append(NewAttempt(name, outcome, [u.citation for u in units], aid, _basis(units)))
 
-    def _add_unnamed(self, in_play: _InPlay, said: Statement, unit: Unit) -> None:
+    def _add_unnamed(self, in_play: _InPlay, said: Statement, units: Sequence[Unit]) -> None:
         """It tells how the attempt that is under way has gone on, and is not another."""
-        at, outcome, aid = self._latest(in_play.name), cast(Outcome, said.label), self._aid(said)
+        at, aid = self._latest(in_play.name), self._aid(said)
+        outcome = cast(Outcome, "helped" if said.label == "understood" else said.label)
         so_far = None if at is None else self.attempts[at].outcome
         if outcome == "helped" and not aid and (topic_terms(said.aid) or so_far != "struggled"):
-            # "The nap helped" is not about the skill, and "that helps" may be only thanks.
+            # "The nap helped" is not about the skill, and "that makes sense" may be only manners.
             return
         if at is None:
-            citations = list(dict.fromkeys([in_play.named_in.citation, unit.citation]))
-            self.attempts.append(NewAttempt(in_play.name, outcome, citations, aid, _basis(unit)))
-        elif outcome == "managed" and so_far != "managed" and not unit.by_pal:
-            # "Oh, I get it now" comes of the tutor's explaining.
-            self._revise(at, "helped", aid, unit)
+            citations = list(dict.fromkeys(unit.citation for unit in (in_play.named_in, *units)))
+            self.attempts.append(NewAttempt(in_play.name, outcome, citations, aid, _basis(units)))
+        elif outcome == "managed" and so_far != "managed":
+            # They have just been taught it.
+            self._revise(at, "helped", aid, units)
         else:
-            self._revise(at, "managed" if aid and so_far == "managed" else outcome, aid, unit)
+            self._revise(at, "managed" if aid and so_far == "managed" else outcome, aid, units)
 
-    def _revise(self, at: int, outcome: Outcome, aid: str, unit: Unit) -> None:
+    def _revise(self, at: int, outcome: Outcome, aid: str, units: Sequence[Unit]) -> None:
         old = self.attempts[at]
         adds = outcome != old.outcome or bool(aid)
         self.attempts[at] = replace(
             old,
             outcome=outcome,
             helped_by=aid or old.helped_by,
-            citations=[*old.citations, unit.citation],
-            basis="observed" if unit.by_pal and adds else old.basis,
+            citations=[*old.citations, *(unit.citation for unit in units)],
+            basis="observed" if adds and units[-1].by_pal else old.basis,
         )
 
 
-def _basis(unit: Unit) -> Basis:
-    return "observed" if unit.by_pal else "said"
+def _basis(units: Sequence[Unit]) -> Basis:
+    return "observed" if units[-1].by_pal else "agreed" if units[0].by_pal else "said"

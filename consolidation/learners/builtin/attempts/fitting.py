@@ -17,7 +17,8 @@ from consolidation.learners.builtin.fitting import read_examples
 from memory.providers.embedder import Vectors, local_embedder
 from memory.providers.logistic import fit_softmax
 
-_FILLINGS = 5
+_FILLINGS = 6
+_BINDS_TIGHTLY = ("the", "a", "my", "your", "to", "with", "on", "of", "at")
 _TAKES_A_VERB = re.compile(r"(?:how to|able to|managed to|can|can't|can finally) $")
 _SLOT = re.compile(r"\{(skill|aid)\}")
 # The main classifier's sentences under these labels say nothing of how a skill is going.
@@ -82,23 +83,47 @@ def _filled_sentences(names: dict[str, list[str]]) -> Iterator[Example]:
         by_pal = speaker == "tutor"
         for frame in frames:
             parts = _SLOT.split(frame)
-            for _ in range(_FILLINGS if len(parts) > 1 else 2):
-                said: list[str] = []
-                runs: Runs = {}
-                for before, slot in zip(parts[::2], [*parts[1::2], ""], strict=True):
-                    said += statements.in_tutors_voice(before, by_pal=by_pal)
-                    if slot:
-                        kind = "verb" if slot == "skill" and _TAKES_A_VERB.search(before) else slot
-                        name = statements.in_tutors_voice(chance.choice(names[kind]), by_pal=by_pal)
-                        runs[slot] = Run(len(said), len(said) + len(name))
-                        said += name
-                yield Example(label, said, runs)
+            for number in range(_FILLINGS if len(parts) > 1 else 2):
+                padded = _padded(frame, names, chance) if number % 2 else frame
+                yield Example(label, *_filled(padded, names, chance, by_pal=by_pal))
             # "I can't do it" has the same verdict and no name, but a short "you got it" is only praise.
             if len(parts) == 3 and label != "topic" and (label != "managed" or len(frame.split()) > 4):
                 bare = frame.replace("the {skill}", "the").format(
                     skill=chance.choice(["it", "this"]), aid="that"
                 )
                 yield Example(label, statements.in_tutors_voice(bare, by_pal=by_pal), {})
+
+
+def _padded(frame: str, names: dict[str, list[str]], chance: random.Random) -> str:
+    """As it might be said aloud, with words that belong to no name."""
+    said = frame.split()
+    places = [
+        at for at in range(1, len(said)) if said[at - 1] not in _BINDS_TIGHTLY and said[at] != "{skill}"
+    ]
+    if places and chance.random() < 0.6:
+        said.insert(chance.choice(places[:3]), chance.choice(names["within"]))
+    if said[-1] == "{skill}" and chance.random() < 0.2:
+        said.append(chance.choice(names["exercises"]))
+    if chance.random() < 0.3:
+        said.insert(0, chance.choice(names["before"]) + chance.choice(["", ","]))
+    if chance.random() < 0.4:
+        said += [chance.choice(["", ","]), chance.choice(names["after"])]
+    return " ".join(said)
+
+
+def _filled(
+    frame: str, names: dict[str, list[str]], chance: random.Random, *, by_pal: bool
+) -> tuple[list[str], Runs]:
+    parts, runs = _SLOT.split(frame), Runs()
+    said: list[str] = []
+    for before, slot in zip(parts[::2], [*parts[1::2], ""], strict=True):
+        said += statements.in_tutors_voice(before, by_pal=by_pal)
+        if slot:
+            kind = "verb" if slot == "skill" and _TAKES_A_VERB.search(before) else slot
+            name = statements.in_tutors_voice(chance.choice(names[kind]), by_pal=by_pal)
+            runs[slot] = Run(len(said), len(said) + len(name))
+            said += name
+    return said, runs
 
 
 def _unrelated() -> Iterator[Example]:
@@ -124,8 +149,11 @@ def _fit_verdicts(labelled: dict[str, str]) -> dict[str, Any]:
 
 
 def _fit_names(names: dict[str, list[str]]) -> list[str]:
-    kinds = {name: "skill" if kind == "verb" else kind for kind, listed in names.items() for name in listed}
-    vectors, bias = local_embedder().embed(list(kinds)), np.ones((len(kinds), 1), np.float32)
+    kinds = {name: kind for kind in NAME_KINDS for name in names[kind]} | dict.fromkeys(
+        names["verb"], "skill"
+    )
+    vectors = local_embedder().embed(list(map(statements.without_article, kinds)))
+    bias = np.ones((len(kinds), 1), np.float32)
     return _fit(bias, vectors, list(kinds.values()), NAME_KINDS, _NAME_SCALE)
 
 

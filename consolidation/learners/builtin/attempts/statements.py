@@ -19,7 +19,7 @@ from memory.providers.embedder import Vectors
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 WEIGHT_UNIT = 0.02
-LABELS = ("struggled", "helped", "managed", "topic", "other")
+LABELS = ("struggled", "helped", "managed", "understood", "topic", "other")
 NAME_KINDS = ("skill", "aid", "other")
 MASKS = {"skill": "the topic", "aid": "the tool"}
 
@@ -28,7 +28,7 @@ _TURNED = {"i": "you", "me": "you", "my": "your", "myself": "yourself", "i'm": "
 _TURNED |= {"i'll": "you'll", "i'd": "you'd"}
 _TURNED |= {theirs: own for own, theirs in _TURNED.items() if own != "me"} | {"am": "are"}
 _NEGATION_REACH = 5
-_PLAINLY_OTHER = 0.97
+_PLAINLY_OTHER = 0.995
 
 Runs = dict[str, Run | None]
 
@@ -49,16 +49,26 @@ def read_statement(text: str, vectors: VectorCache, *, by_pal: bool) -> Statemen
     if _chances(sentence, None)[-1] > _PLAINLY_OTHER:
         return Statement("other")
     chances = _chances(sentence, vectors.vector(sentence))
+    if (
+        (run := runs["skill"])
+        and said[run.end - 1].endswith("ing")
+        and said[run.end : run.end + 1] == ["them"]
+    ):
+        runs["skill"] = Run(run.start, run.end + 1)
     names = {slot: text[found[r.start].start() : found[r.end - 1].end()] for slot, r in runs.items() if r}
     return Statement(LABELS[chances.argmax()], float(chances.max()), **names)
 
 
 def kind_of_name(name: str, vectors: VectorCache) -> dict[str, float] | None:
     """The probability of each of NAME_KINDS. None without the embedder."""
-    if (vector := vectors.vector(name)) is None:
+    if (vector := vectors.vector(without_article(name))) is None:
         return None
     weights = _matrix("names")
     return dict(zip(NAME_KINDS, _softmax(weights[:, 0] + weights[:, 1:] @ vector).tolist(), strict=True))
+
+
+def without_article(name: str) -> str:
+    return name.lower().removeprefix("the ")
 
 
 def in_tutors_voice(text: str, *, by_pal: bool) -> list[str]:
