@@ -14,7 +14,7 @@ class EmbeddingCache:
     def __init__(self, path: Path, model: str, embed) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._model, self._embed = model, embed
-        self._db = sqlite3.connect(path, timeout=60)
+        self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
         self._db.execute("PRAGMA journal_mode=WAL")
         self._db.execute("PRAGMA synchronous=NORMAL")
         self._db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
