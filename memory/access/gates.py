@@ -1,6 +1,6 @@
 """The only way from an outside id to an object. A foreign id and a missing id get the same answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -109,8 +109,21 @@ def webhooks_visible_to(caller: Caller) -> QuerySet[Webhook]:
 
 
 def documents_visible_to(caller: Caller) -> DocumentQuerySet:
-    """Documents belong to the account, so a key that is limited to some PALs may read and attach them all."""
-    return caller.account.documents.all()
+    """A key that is limited to some PALs sees those that are attached to them."""
+    documents = caller.account.documents.all()
+    return documents if caller.pal_ids is None else documents.attached_by(*_attached_to_pals_of(caller))
+
+
+def attachable_by(caller: Caller, owner: Pal | Conversation) -> tuple[set[UUID], set[str]]:
+    """The ids and tags that a key which is limited to some PALs may attach: none that would show it more."""
+    ids, tags = _attached_to_pals_of(caller)
+    visible = caller.account.documents.attached_by(ids, tags).values_list("id", flat=True)
+    return {*visible, *owner.document_ids}, {*tags, *owner.document_tags}
+
+
+def _attached_to_pals_of(caller: Caller) -> tuple[list[UUID], list[str]]:
+    rows = list(pals_visible_to(caller).values_list("document_ids", "document_tags"))
+    return [id for ids, _ in rows for id in ids], [tag for _, tags in rows for tag in tags]
 
 
 def access_pal(caller: Caller, pal_id: str, power: Power = Power.READ) -> Pal:
@@ -193,9 +206,12 @@ def access_document(caller: Caller, document_id: UUID | str, power: Power = Powe
 
 
 def sort_document_ids(
-    account_id: UUID, ids: Iterable[UUID | str], *, hold: bool = False
+    account_id: UUID, ids: Iterable[UUID | str], *, among: Set[UUID] | None = None, hold: bool = False
 ) -> tuple[list[UUID], list[str]]:
-    """The ids of the account's documents, and the rest. `hold` keeps those from being deleted for now."""
+    """The ids of the account's documents, and the rest. `hold` keeps those from being deleted for now.
+
+    With `among`, any other document counts as missing.
+    """
     given = dict.fromkeys(map(str, ids))
     parsed: dict[str, UUID] = {}
     for id in given:
@@ -205,7 +221,7 @@ def sort_document_ids(
     # One that is locked is being deleted.
     sql += " FOR KEY SHARE SKIP LOCKED" if hold else ""
     rows = fetch(sql, {"account": account_id, "ids": list(parsed.values())}) if parsed else []
-    own = {id for (id,) in rows}
+    own = {id for (id,) in rows if among is None or id in among}
     known = dict.fromkeys(id for id in parsed.values() if id in own)
     return list(known), [id for id in given if parsed.get(id) not in own]
 

@@ -1,6 +1,6 @@
 """Attaching documents to a PAL or a conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 from uuid import UUID
 
@@ -21,14 +21,17 @@ def attach_documents(
     document_ids: Sequence[UUID | str] | None = None,
     document_tags: Sequence[str] | None = None,
     document_retrieval_strategy: str | None = None,
+    among: Set[UUID] | None = None,
     actor: Actor,
 ) -> list[str]:
-    """What is given replaces what was there. Returns the ids that the account has no document for."""
+    """What is given replaces what was there. Returns the ids that are unknown, or not `among` those."""
     values: dict[str, Any] = {}
     ignored: list[str] = []
     if document_ids is not None:
         # A delete waits for the lock, and then finds the id where it was put.
-        values["document_ids"], ignored = sort_document_ids(owner.account_id, document_ids, hold=True)
+        values["document_ids"], ignored = sort_document_ids(
+            owner.account_id, document_ids, among=among, hold=True
+        )
     if document_tags is not None:
         values["document_tags"] = tidy_tags(document_tags)
     if document_retrieval_strategy is not None:

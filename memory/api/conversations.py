@@ -277,7 +277,7 @@ class ConversationList(ConversationEndpoint):
         conversation, created = conversations.open_conversation(
             pal, start_request_of(given, pal), given.get("messages"), ended=ended, actor=actor
         )
-        return conversation, created, attach_given(conversation, given, actor)
+        return conversation, created, attach_given(conversation, given, self.caller)
 
 
 class ConversationDetail(ConversationEndpoint):

@@ -8,8 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory import limits
-from memory.access.actors import Actor
-from memory.access.gates import sort_document_ids
+from memory.access.gates import Caller, attachable_by, documents_visible_to, sort_document_ids
 from memory.actions.attaching import attach_documents
 from memory.actions.documents import tidy_tags
 from memory.api.base import Endpoint, documented
@@ -49,12 +48,24 @@ class Attachments(serializers.Serializer):
     )
 
 
-def attach_given(owner: Pal | Conversation, given: dict[str, Any], actor: Actor) -> dict[str, list[str]]:
+def attach_given(owner: Pal | Conversation, given: dict[str, Any], caller: Caller) -> dict[str, list[str]]:
     """Gives what to add to the answer. Null clears a field, and one that is left out stays as it is."""
     nothing: dict[str, Any] = {"document_ids": [], "document_tags": [], "document_retrieval_strategy": ""}
     values = {field: given[field] or cleared for field, cleared in nothing.items() if field in given}
-    ignored = attach_documents(owner, **values, actor=actor) if values else []
-    return {"warnings": _unknown(ignored)} if ignored else {}
+    if not values:
+        return {}
+    warnings = []
+    if caller.pal_ids is not None:
+        values["among"], allowed = attachable_by(caller, owner)
+        if tags := tidy_tags(values.get("document_tags", ())):
+            values["document_tags"] = [tag for tag in tags if tag in allowed]
+            warnings = [
+                f"The tag {tag} was ignored: this key is limited to PALs that do not draw on it."
+                for tag in tags
+                if tag not in allowed
+            ]
+    warnings += _unknown(attach_documents(owner, **values, actor=caller.actor))
+    return {"warnings": warnings} if warnings else {}
 
 
 def attachments_of(owner: Pal | Conversation) -> dict[str, Any]:
@@ -108,20 +119,34 @@ def shown_passage(hit: PassageHit) -> dict[str, Any]:
     }
 
 
+def _scope_asked(caller: Caller, given: dict[str, Any]) -> tuple[Scope | None, list[str]]:
+    """None if no document is to be searched. The warnings come with it."""
+    named, tagged = given.get("document_ids"), given.get("document_tags")
+    documents = None if caller.pal_ids is None else documents_visible_to(caller)
+    visible = None if documents is None else set(documents.values_list("id", flat=True))
+    ids, ignored = sort_document_ids(caller.account.id, named or (), among=visible)
+    tags, warnings = tidy_tags(tagged or ()), _unknown(ignored)
+    if not (ids or tags or (named is None and tagged is None)):
+        # A caller who worked out that no document is allowed must not be given them all.
+        return None, [
+            *warnings,
+            "No document was searched. To search them all, leave out the ids and the tags.",
+        ]
+    if documents is not None:
+        chosen = documents.attached_by(ids, tags) if ids or tags else documents
+        ids, tags = list(chosen.values_list("id", flat=True)), []
+        if not ids:
+            return None, [*warnings, "No document was searched. This key reaches only those of its PALs."]
+    return Scope(caller.account.id, ids, tags, given.get("strategy") or Strategy.BALANCED), warnings
+
+
 class DocumentSearch(Endpoint):
     @documented("Search documents", body=DocumentQuery, answers={200: Passages})
     def post(self, request: Request) -> Response:
-        given, account_id = self.body(DocumentQuery), self.caller.account.id
-        named, tagged = given.get("document_ids"), given.get("document_tags")
-        ids, ignored = sort_document_ids(account_id, named or ())
-        tags, warnings = tidy_tags(tagged or ()), _unknown(ignored)
-        if ids or tags or (named is None and tagged is None):
-            scope = Scope(account_id, ids, tags, given.get("strategy") or Strategy.BALANCED)
-            results = search_documents(scope, given["query"], given["limit"])
-            data, keywords_only = list(map(shown_passage, results.hits)), results.keywords_only
-        else:
-            # A caller who worked out that no document is allowed must not be given them all.
-            data, keywords_only = [], False
-            warnings.append("No document was searched. To search them all, leave out the ids and the tags.")
+        given = self.body(DocumentQuery)
+        scope, warnings = _scope_asked(self.caller, given)
+        results = search_documents(scope, given["query"], given["limit"]) if scope else None
+        data = list(map(shown_passage, results.hits)) if results else []
+        keywords_only = bool(results and results.keywords_only)
         answer = {"data": data, "total_count": len(data), "keywords_only": keywords_only}
         return Response(answer | ({"warnings": warnings} if warnings else {}))

@@ -121,7 +121,7 @@ class PalList(Endpoint):
         if not caller.may_name(given["pal_id"]):
             raise Forbidden("This key is limited to other PALs.")
         pal = create_pal(caller.account, given["pal_id"], **_columns(given, {}), actor=caller.actor)
-        warnings = attach_given(pal, given, caller.actor)
+        warnings = attach_given(pal, given, caller)
         return Response({**Pal(pal).data, **warnings}, 201)
 
 
@@ -137,7 +137,7 @@ class PalDetail(Endpoint):
         columns = _columns(given, reload(pal, "PAL", lock=True).overrides)
         if not given or given.keys() - Attachments().fields.keys():
             change_pal(pal, **columns, actor=self.caller.actor)
-        warnings = attach_given(pal, given, self.caller.actor)
+        warnings = attach_given(pal, given, self.caller)
         return Response({**Pal(pal).data, **warnings})
 
     @documented("Erase a PAL and all its stores", answers={204: None})

@@ -31,6 +31,9 @@ class DocumentQuerySet(models.QuerySet["Document"]):
             wanted &= Q(status=status)
         return self.filter(wanted & Q(tags__overlap=tags) if tags else wanted)
 
+    def attached_by(self, ids: Sequence[UUID], tags: Sequence[str]) -> "DocumentQuerySet":
+        return self.filter(Q(id__in=ids) | Q(tags__overlap=tags))
+
     def due(self) -> "DocumentQuerySet":
         """Those that wait for a worker. One whose lease has run out has lost its own, and is due again."""
         return self.filter(status__in=Document.UNFINISHED, due_at__lte=now())
@@ -75,6 +78,8 @@ class Document(models.Model):
     progress = models.PositiveSmallIntegerField(null=True, blank=True)
     error_code = models.CharField(max_length=40, blank=True)
     error_advice = models.TextField(blank=True)
+    # Sentences on what the served passages lack, such as scanned pages.
+    warnings = ArrayField(models.TextField(), blank=True, default=list)
     # Whose passages are served, whatever the status: they outlast a recrawl that fails. 0 means none yet.
     version = models.PositiveIntegerField(default=0)
     passage_count = models.PositiveIntegerField(default=0)

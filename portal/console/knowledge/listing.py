@@ -91,8 +91,7 @@ def pals_drawing_on(caller: Caller, shown: Sequence[Document]) -> QuerySet[Pal]:
 
 
 def attached_to(pal: Pal) -> QuerySet[Document]:
-    chosen = Q(id__in=pal.document_ids) | Q(tags__overlap=pal.document_tags)
-    return Document.objects.filter(chosen, account=pal.account_id)
+    return Document.objects.filter(account=pal.account_id).attached_by(pal.document_ids, pal.document_tags)
 
 
 def draws_on(pal: Pal, document: Document) -> bool:

@@ -94,9 +94,7 @@ def test_another_accounts_key_gets_nothing_from_any_route(anna, rival, targets):
 def test_a_key_limited_to_other_pals_gets_nothing_either(anna, targets):
     limited, before = anna.api.with_key("admin", ["other"]), everything(anna)
     for method, path in targets:
-        # Documents are the whole account's: any of its keys may read them.
-        expected = 404 if "/documents/" not in path else 200 if method == "GET" else 403
-        assert limited.request(method, path, BODY).status_code == expected, (method, path)
+        assert limited.request(method, path, BODY).status_code == 404, (method, path)
     assert (
         limited.post("/v2/conversations", {"pal_id": "guide", "participant_tag": "anna"}).status_code == 404
     )

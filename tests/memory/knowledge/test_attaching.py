@@ -8,7 +8,7 @@ from memory.actions.documents import change_document, delete_document
 from memory.knowledge.scope import scope_of
 from memory.models import AuditEntry, Conversation
 from tests.support.api import ok
-from tests.support.knowledge import KETTLE, RETURNS, indexed, looked_up, recalled
+from tests.support.knowledge import KETTLE, RETURNS, found, indexed, looked_up, recalled
 from tests.support.traces import in_database
 
 REFUND, DESCALE = "How many days do I have to send an item back?", "How do I descale the kettle?"
@@ -111,3 +111,39 @@ def test_a_deleted_documents_id_is_left_only_in_the_audit_log(acme, anna, return
     assert in_database(ids[0]) == ["memory_auditentry.target_id"]
     assert call.state["document_ids"] == ok(acme.get("/v2/pals/guide"))["document_ids"] == ids[1:]
     assert "30 days" not in str(looked_up(call, REFUND))
+
+
+def test_a_key_limited_to_some_pals_reads_and_searches_only_their_documents(acme, anna, returns, kettle):
+    key = acme.with_key("admin", ["guide"])
+    assert found(key, DESCALE) == found(key, DESCALE, document_tags=["products"]) == []
+    ok(acme.patch("/v2/pals/guide", {"document_ids": [str(returns.id)]}))
+    assert [each["document_name"] for each in ok(key.get("/v2/documents"))["data"]] == ["Returns"]
+    assert [key.get(f"/v2/documents/{each.id}").status_code for each in (returns, kettle)] == [200, 404]
+    assert key.delete(f"/v2/documents/{returns.id}").status_code == 403
+    assert {hit["document_name"] for hit in found(key, f"{REFUND} {DESCALE}")} == {"Returns"}
+    assert found(key, DESCALE, document_tags=["products"]) == []
+    by_id = ok(key.post("/v2/documents/search", {"query": DESCALE, "document_ids": [str(kettle.id)]}))
+    assert (by_id["data"], "There is no document" in by_id["warnings"][0]) == ([], True)
+
+    ok(acme.patch("/v2/pals/guide", {"document_tags": ["products"]}))
+    assert found(key, DESCALE, document_tags=["products"])[0]["document_name"] == "Kettle"
+
+
+def test_a_limited_key_cannot_attach_its_way_to_more(acme, anna, returns, kettle):
+    ok(acme.patch("/v2/pals/guide", {"document_ids": [str(returns.id)]}))
+    key = acme.with_key("admin", ["guide", "new"])
+    more = {"document_ids": [str(returns.id), str(kettle.id)], "document_tags": [" products "]}
+    start = {"pal_id": "guide", "participant_tag": "anna", **more}
+    for answer in (
+        key.post("/v2/conversations", start),
+        key.patch("/v2/pals/guide", more),
+        key.post("/v2/pals", {"pal_id": "new", **more}),
+    ):
+        shown = ok(answer)
+        assert (shown["document_ids"], shown["document_tags"]) == ([str(returns.id)], [])
+        assert len(shown["warnings"]) == 2
+
+    # What another key attached to a call stays when the call is started again.
+    call = anna.start(**more)
+    assert "warnings" not in ok(key.post("/v2/conversations", start | {"conversation_id": call.id}))
+    assert recalled(call, DESCALE)
