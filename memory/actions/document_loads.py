@@ -37,15 +37,16 @@ class Lease:
         return Document.objects.filter(id=self.document.id, lease=self.id)
 
 
-def waiting(*, urls: bool = True) -> DocumentQuerySet:
-    return Document.objects.due() if urls else Document.objects.due().filter(url="")
+def waiting(*, urls: bool = True, most_bytes: int | None = None) -> DocumentQuerySet:
+    due = Document.objects.due() if urls else Document.objects.due().filter(url="")
+    return due if most_bytes is None else due.filter(size__lte=most_bytes)
 
 
 @atomic
-def claim_document(*, urls: bool = True) -> Lease | None:
+def claim_document(*, urls: bool = True, most_bytes: int | None = None) -> Lease | None:
     """The one that has waited longest, of an account that has none in hand if there is such an account."""
     has_a_loader = Exists(Document.objects.in_hand().filter(account=OuterRef("account")))
-    in_turn = waiting(urls=urls).order_by(has_a_loader.asc(), "due_at")
+    in_turn = waiting(urls=urls, most_bytes=most_bytes).order_by(has_a_loader.asc(), "due_at")
     document = in_turn.select_for_update(skip_locked=True, no_key=True).first()
     if document is None:
         return None

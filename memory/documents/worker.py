@@ -1,8 +1,10 @@
-"""The loaders: processes of low priority that load documents for as long as any are due.
+"""The loaders: processes at the workers' priority that load documents for as long as any are due.
 
 They are not the workers themselves, which a long document would keep from runs, screening and webhooks.
+Starting one takes longer than loading a small document, so those go to a thread of a worker.
 """
 
+import logging
 import os
 import subprocess
 import sys
@@ -10,6 +12,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TextIO
 
 from django.conf import settings
 from django.db import Error, connection
@@ -19,18 +22,24 @@ from memory.actions.document_loads import LEASE, Lease, LeaseLost, claim_documen
 from memory.db.queue import task
 from memory.documents.loading import load
 
+logger = logging.getLogger(__name__)
+
 # For each of a machine's loaders, whether it fetches URLs. Slow sites can then never hold up an upload.
 FETCHES = (False, True, True)
-# Added to the workers' own.
-NICENESS = 5
+SMALL_BYTES = 20_000
 POLL_SECONDS = 0.25
 
 
 @task
 def start_loader() -> None:
     """Start one more, if there is a document for it and its place is free."""
+    small, left_to_thread = waiting(urls=False, most_bytes=SMALL_BYTES), waiting().none()
+    if small.exists() and (lock := try_lock(settings.DATA_DIR / "loader-small.lock")):
+        threading.Thread(target=_load_small, args=[lock], daemon=True).start()
+        left_to_thread = small
     for place, fetches in enumerate(FETCHES):
-        if waiting(urls=fetches).exists() and (lock := try_lock(settings.DATA_DIR / f"loader-{place}.lock")):
+        wanted = waiting(urls=fetches).exclude(id__in=left_to_thread.values("id")).exists()
+        if wanted and (lock := try_lock(settings.DATA_DIR / f"loader-{place}.lock")):
             # The loader inherits the lock, and so has its place from before it has started until it ends.
             with lock:
                 loader = subprocess.Popen(
@@ -41,15 +50,24 @@ def start_loader() -> None:
                     pass_fds=[lock.fileno()],
                 )
             threading.Thread(target=loader.wait, daemon=True).start()
-            os.setpriority(os.PRIO_PROCESS, loader.pid, os.getpriority(os.PRIO_PROCESS, 0) + NICENESS)
             return
 
 
-def load_documents(*, urls: bool = True, linger: float = 0) -> None:
+def _load_small(lock: TextIO) -> None:
+    try:
+        with lock:
+            load_documents(urls=False, most_bytes=SMALL_BYTES)
+    except Exception:
+        logger.exception("Loading small documents crashed")
+    finally:
+        connection.close()
+
+
+def load_documents(*, urls: bool = True, most_bytes: int | None = None, linger: float = 0) -> None:
     """Until none has been due for `linger` seconds. Starting a loader takes longer than most documents do."""
     idle_since = time.monotonic()
     while True:
-        if lease := claim_document(urls=urls):
+        if lease := claim_document(urls=urls, most_bytes=most_bytes):
             with _renewing(lease):
                 load(lease)
             idle_since = time.monotonic()
