@@ -5,3 +5,5 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("config.monitoring")),
     path("", include("portal.urls")),
 ]
+
+handler400 = "portal.common.http.bad_request"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, TooManyFieldsSent
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from psycopg.errors import DeadlockDetected, ForeignKeyViolation
@@ -26,6 +26,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         error = TooLarge("The request body is past the limit of 10 MB.")
     elif isinstance(error, TooManyFieldsSent):
         error = OverLimit("The query string has too many parameters.")
+    elif isinstance(error, TooManyFilesSent):
+        error = OverLimit("Send one file in each request.")
     if isinstance(error, Refused):
         fields = {"fields": {error.field: [error.message]}} if error.field else {}
         refusal = {"error": error.message, "code": error.code, **fields, **error.extra}

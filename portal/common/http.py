@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
+from django.views import defaults
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import reswap, trigger_client_event
 from django_htmx.middleware import HtmxDetails
@@ -46,6 +48,14 @@ def render_refusal(request: HttpRequest, refusal: Refused) -> HttpResponse:
         # With htmx it shows as a toast, so that what was typed or chosen is there for the next try.
         trigger_client_event(reswap(response, "none"), "busy", {"message": refusal.message})
     return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """A form's files are counted before any view is called."""
+    if not isinstance(exception, TooManyFilesSent):
+        return defaults.bad_request(request, exception)
+    message = _("Nothing was uploaded. Go back, and choose at most %d files at a time.")
+    return render_refusal(request, Refused(message % settings.DATA_UPLOAD_MAX_NUMBER_FILES))
 
 
 def origin_of(request: HttpRequest) -> str:

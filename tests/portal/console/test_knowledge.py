@@ -215,3 +215,14 @@ def test_support_reads_and_is_offered_no_change(acme, developer, returns):
     assert "Quillhaven" in read(support, f"{URL}/{returns.id}")
     for page in (URL, f"{URL}/{returns.id}", OF_PAL):
         assert not re.search("Upload|Delete|Detach|Rename|Save|Attach to|Attach the", read(support, page))
+
+
+def test_an_upload_of_too_many_files_is_told_the_limit(acme, developer):
+    def files():
+        return [SimpleUploadedFile(f"{number}.txt", b"Hello.") for number in range(101)]
+
+    refusal = developer.post(f"{URL}/upload", {"uploads": files()})
+    assert (refusal.status_code, "at most 100 files" in refusal.text) == (400, True)
+    refusal = developer.post("/v2/documents", {"file": files()}, headers={"x-api-key": acme.secret})
+    assert (refusal.status_code, "one file" in refusal.json()["error"]) == (400, True)
+    assert not Document.objects.exists()
