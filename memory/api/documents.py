@@ -50,15 +50,18 @@ class Crawl(serializers.Serializer):
     depth = Count(
         min_value=1,
         max_value=limits.CRAWL_DEPTH,
-        required=False,
+        **_OPTIONAL,
         help_text=f"How many links are followed from the first page. Default: {CrawlLimits().depth}.",
     )
     max_pages = Count(
         min_value=1,
         max_value=limits.CRAWL_PAGES,
-        required=False,
+        **_OPTIONAL,
         help_text=f"Default: {CrawlLimits().max_pages}.",
     )
+
+    def validate(self, given: dict[str, Any]) -> dict[str, int]:
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class DocumentChange(serializers.Serializer):
@@ -121,6 +124,9 @@ class Document(serializers.Serializer):
     progress = serializers.IntegerField(allow_null=True, help_text="0 to 100, while it is being loaded.")
     error_message = NullIfBlank(source="error_code", help_text="With `error`: a code, such as `file_empty`.")
     error_advice = NullIfBlank(help_text="With `error`: a sentence that says what to do.")
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="What could not be read, such as scanned pages."
+    )
     passage_count = serializers.IntegerField(help_text="The passages that are being served.")
     created_at = serializers.DateTimeField()
     updated_at = serializers.DateTimeField()
@@ -199,7 +205,7 @@ class DocumentList(DocumentEndpoint):
         given = validated(NewDocument, self._form()) if self.is_upload else self.body(NewDocument)
         url, text, crawl = given.get("document_url"), given.get("text"), given.get("crawl")
         if len(files) + bool(url) + bool(text) != 1:
-            raise Refused("Send exactly one of document_url, text and a multipart file.")
+            raise Refused("Send exactly one of document_url, text and a multipart field named file.")
         if crawl is not None and not url:
             raise Refused("Only a document_url can be crawled.", field="crawl")
         if url or given.get("callback_url"):

@@ -48,6 +48,7 @@ class Site:
     pages: dict[str, list[Block] | None] = field(default_factory=dict)
     # Why each of these was not read.
     skipped: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 class Crawler:
@@ -139,6 +140,8 @@ class Crawler:
             elif self._is_new([block.text for block in blocks] or contents.links):
                 self._site.pages[download.url.url] = blocks
                 self._characters += sum(len(block.text) for block in blocks)
+                if contents.warning:
+                    self._site.warnings.append(f"{download.url.url}: {contents.warning}")
 
     def _within_budget(self, blocks: Iterable[Block]) -> list[Block]:
         """A site's text is held in memory until its last page, to find what the pages repeat."""

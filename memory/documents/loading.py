@@ -102,7 +102,7 @@ class _Load:
             # A file's query string may be the signature of a pre-signed URL, which no PAL should be handed.
             url = document.url if contents.is_web_page else document.url.partition("?")[0]
             self._stage(chunks(contents.blocks, url))
-        return {}
+        return {"warnings": [contents.warning] if contents.warning else []}
 
     def _download(self) -> None:
         """It is kept, since the URL may have expired by the time that another attempt needs the file."""
@@ -116,10 +116,13 @@ class _Load:
             site = Crawler(
                 document.url, crawl, document.crawled_urls or [], reader, self._report_reading
             ).run()
+        if site.skipped and not site.pages:
+            raise Unreadable(CRAWL_FAILED, next(iter(site.skipped.values())))
         self._stage(chain.from_iterable(self._chunks_by_page(site)))
         return {
             "crawled_urls": list(site.pages),
             "skipped_urls": [{"url": url, "reason": reason} for url, reason in site.skipped.items()],
+            "warnings": site.warnings,
             "crawl_count": document.crawl_count + 1,
             "last_crawled_at": timezone.now(),
         }

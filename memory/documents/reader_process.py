@@ -26,6 +26,7 @@ MEMORY_BYTES = 1536 * 1024**2
 CPU_SECONDS = 300
 SILENCE_SECONDS = 900
 
+_PAGES_LISTED = 20
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TMPDIR", "HOME", "LD_LIBRARY_PATH", "MALLOC_ARENA_MAX")
 
 
@@ -40,6 +41,20 @@ class Contents:
     is_web_page: bool
     links: list[str]
     noindex: bool
+    # It is complete once the blocks have all been taken.
+    scanned_pages: list[int]
+
+    @property
+    def warning(self) -> str:
+        if not self.scanned_pages:
+            return ""
+        listed = ", ".join(map(str, self.scanned_pages[:_PAGES_LISTED]))
+        if (more := len(self.scanned_pages) - _PAGES_LISTED) > 0:
+            listed += f" and {more} more"
+        return (
+            f"These pages are pictures with little or no text: {listed}. "
+            "If they are scans, run the file through text recognition (OCR), and add it again."
+        )
 
 
 class Reader:
@@ -49,6 +64,7 @@ class Reader:
         """`on_progress` is told the share read, at least once a second. It may raise, to stop the reading."""
         self._on_progress = on_progress
         self._share = 0.0
+        self._scanned_pages: list[int] = []
         self._child: subprocess.Popen[bytes] | None = None
         self._is_reading = False
 
@@ -63,12 +79,12 @@ class Reader:
         if self._is_reading:
             self._stop()  # The last file's blocks were not all wanted.
         child = self._child or self._start()
-        self._share, self._is_reading = 0, True
+        self._share, self._scanned_pages, self._is_reading = 0, [], True
         file.flush()
         with suppress(ConnectionError):  # Waiting for its answer will show how it ended.
             send_handle(self._pipe, file.fileno(), child.pid)
             _send(self._pipe, name=name, media_type=media_type, url=url, seconds=CPU_SECONDS)
-        return Contents(self._blocks(), **self._receive())
+        return Contents(self._blocks(), **self._receive(), scanned_pages=self._scanned_pages)
 
     def _blocks(self) -> Iterator[Block]:
         while block := self._receive():
@@ -76,8 +92,11 @@ class Reader:
         self._is_reading = False
 
     def _receive(self) -> dict[str, Any]:
-        while "share" in (message := self._next_message()):
-            self._share = message["share"]
+        while (message := self._next_message()).keys() & {"share", "scanned"}:
+            if "share" in message:
+                self._share = message["share"]
+            else:
+                self._scanned_pages.append(message["scanned"])
         if "code" in message:
             self._stop()
             raise Unreadable(message["code"], message["advice"])
@@ -152,7 +171,13 @@ def _answer(pipe: Connection, file: IO[bytes], name: str, media_type: str, url: 
         blocks = iter(page.blocks)
     else:
         _send(pipe, is_web_page=False, links=[], noindex=False)
-        blocks = read_blocks(file, name, media_type, lambda share: _send(pipe, share=share))
+        blocks = read_blocks(
+            file,
+            name,
+            media_type,
+            lambda share: _send(pipe, share=share),
+            lambda page: _send(pipe, scanned=page),
+        )
     for block in blocks:
         _send(pipe, text=block.text, heading=block.heading, page=block.page)
     _send(pipe)

@@ -4,7 +4,7 @@ import hashlib
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from uuid import UUID
 
@@ -16,6 +16,7 @@ from memory.text.spans import Span
 # Three passages, with a line between them, fit in 3,000 characters.
 LONGEST_PASSAGE = 990
 FULL_ENOUGH = 600
+SHORTEST_PASSAGE = 80
 HEADING_SEPARATOR = " > "
 LONGEST_HEADING = 200
 # The default embedder reads 128 tokens, which in a manual is about 400 characters.
@@ -44,7 +45,31 @@ class Chunk:
 
 
 def chunks(blocks: Iterable[Block], url: str = "") -> Iterator[Chunk]:
-    """No passage runs over a heading or the end of a page, and a block that fits in one is never cut."""
+    """A block that fits in a passage is never cut. Only a sentence's last words run over a page's end."""
+    last = None
+    for chunk in _cut(blocks, url):
+        if last and _is_left_over(chunk, last):
+            if len(last.text) + 1 + len(chunk.text) <= LONGEST_PASSAGE:
+                last = replace(last, text=f"{last.text}\n{chunk.text}")
+                continue
+            # A table's row makes sense alone, and part of the row above would mislead.
+            if not _is_row(chunk.text):
+                *_, lead = pieces(last.text, Span(0, len(last.text)), LONGEST_SENTENCE)
+                chunk = replace(chunk, text=f"{lead.of(last.text)}\n{chunk.text}")
+        if last:
+            yield last
+        last = chunk
+    if last:
+        yield last
+
+
+def _is_left_over(chunk: Chunk, before: Chunk) -> bool:
+    """Too short to make sense without what comes before it."""
+    goes_on = chunk.page == before.page or chunk.text[0].islower()
+    return len(chunk.text) < SHORTEST_PASSAGE and chunk.heading == before.heading and goes_on
+
+
+def _cut(blocks: Iterable[Block], url: str) -> Iterator[Chunk]:
     for (headings, page), section in groupby(blocks, lambda block: (block.heading, block.page)):
         heading = HEADING_SEPARATOR.join(shorten(clean(each), LONGEST_HEADING) for each in headings)
         for text in _joined(part for block in section for part in _parts(clean(block.text).strip())):
@@ -70,8 +95,11 @@ def _joined(parts: Iterable[str]) -> Iterator[str]:
 def _parts(text: str) -> Iterator[str]:
     if len(text) <= LONGEST_PASSAGE:
         return filter(None, [text])
-    is_row = _LABEL.match(text) and _NEXT_CELL.search(text) and "\n" not in text
-    return _parts_of_row(_NEXT_CELL.split(text)) if is_row else _parts_of_prose(text, LONGEST_PASSAGE)
+    return _parts_of_row(_NEXT_CELL.split(text)) if _is_row(text) else _parts_of_prose(text, LONGEST_PASSAGE)
+
+
+def _is_row(text: str) -> bool:
+    return bool(_LABEL.match(text) and _NEXT_CELL.search(text)) and "\n" not in text
 
 
 def _parts_of_prose(text: str, longest: int) -> Iterator[str]:

@@ -4,6 +4,8 @@ import io
 import zipfile
 
 import pytest
+from PIL import Image
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from memory.knowledge.reading import Unreadable, read_blocks
@@ -63,6 +65,11 @@ class Pdf(Canvas):
 
     def bytes(self):
         return self.getpdfdata()
+
+
+def with_picture(pdf):
+    pdf.drawImage(ImageReader(Image.new("L", (20, 20), 200)), 0, 0, 595, 842)
+    return pdf
 
 
 def pdf_with_stream(stream, filters=b"/FlateDecode"):

@@ -12,6 +12,7 @@ from memory.knowledge.reading.blocks import (
     EMPTY,
     FAILED,
     Block,
+    OnScan,
     Page,
     Part,
     Progress,
@@ -42,14 +43,18 @@ _NO_CONTENT = (
 
 
 def read_blocks(
-    file: IO[bytes], name: str, media_type: str = "", progress: Progress = lambda share: None
+    file: IO[bytes],
+    name: str,
+    media_type: str = "",
+    progress: Progress = lambda share: None,
+    on_scan: OnScan = lambda page: None,
 ) -> Iterator[Block]:
     """The blocks of a seekable file: at least one, or else `Unreadable`, which may also come after some.
 
     `name` and `media_type` only help to tell the text formats apart.
     """
     found = detect_format(file, name, media_type)
-    blocks = under_headings(_parts(file, found, progress))
+    blocks = under_headings(_parts(file, found, progress, on_scan))
     if (first := next(blocks, None)) is None:
         raise Unreadable(EMPTY, _NO_CONTENT if found is Format.HTML else _NO_TEXT)
     yield first
@@ -64,13 +69,13 @@ def read_page(data: bytes, url: str, charset: str | None = None) -> Page:
     return read_html_page(data, url, charset)
 
 
-def _parts(file: IO[bytes], found: Format, progress: Progress) -> Iterator[Part]:
+def _parts(file: IO[bytes], found: Format, progress: Progress, on_scan: OnScan) -> Iterator[Part]:
     file.seek(0)
     match found:
         case Format.PDF:
             from memory.knowledge.reading.pdf import read_pdf
 
-            return read_pdf(file, progress)
+            return read_pdf(file, progress, on_scan)
         case Format.WORD:
             from memory.knowledge.reading.word import read_word
 

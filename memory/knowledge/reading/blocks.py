@@ -27,6 +27,8 @@ _PLAIN_FORMS = str.maketrans(
 
 Progress = Callable[[float], None]
 """Is told the share of the file that has been read, from 0 to 1."""
+OnScan = Callable[[int], None]
+"""Is told the number of each page that is a picture with next to no text."""
 
 
 @dataclass(frozen=True, slots=True)

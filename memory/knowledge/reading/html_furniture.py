@@ -39,6 +39,10 @@ _FRAME_NAME = re.compile(
 )
 _WRAPPER_NAME = re.compile(r"(?<![a-z])(?:has|with|no|layout|page|content)(?![a-z])")
 _NEVER_NAVIGATION = ("html", "body", "main", "article", "section", *HEADINGS)
+_PAGER_RELATIONS = {"next", "prev", "previous", "up"}
+_PAGER_LABEL = re.compile(r"\W*(?:next|prev|previous|up)\s*:\s*", re.IGNORECASE)
+_LONGEST_PAGER_LABEL = 12
+_MOST_PAGER_LINKS = 8
 _LONGEST_LINK = 120
 _FEWEST_LINKS = 3
 _MOST_UNLINKED = 150
@@ -133,6 +137,8 @@ class _Counts:
     letters: int = 0
     linked: int = 0
     links: int = 0
+    turns_page: bool = False
+    """One of the links says that it leads to the next page, the previous one, or up."""
     dropped: int = 0
     """The letters of the link lists inside, which are in none of the other counts."""
 
@@ -151,8 +157,10 @@ def drop_link_lists(tree: HtmlElement, *, within_page: bool = False) -> None:
             is_contact = target.startswith(("mailto:", "tel:"))
             if target.startswith("#") or not (within_page or is_contact):
                 counts.linked, counts.links = counts.letters, 1
+                counts.turns_page = not _PAGER_RELATIONS.isdisjoint(element.get("rel", "").lower().split())
         is_list = _is_link_list(element, counts)
-        if _is_named_navigation(element, counts) or (is_list and not _is_introduced(element)):
+        is_navigation = _is_named_navigation(element, counts) or _is_pager(element, counts)
+        if is_navigation or (is_list and not _is_introduced(element)):
             doomed.append(element)
             counts = _Counts(dropped=counts.dropped + counts.letters)
         elif is_list:
@@ -161,6 +169,7 @@ def drop_link_lists(tree: HtmlElement, *, within_page: bool = False) -> None:
         parent.letters += counts.letters + _letters(element.tail)
         parent.linked += counts.linked
         parent.links += counts.links
+        parent.turns_page |= counts.turns_page
         parent.dropped += counts.dropped
     titles = [element.getprevious() for element in doomed]
     _drop(title for title in titles if title is not None and _is_contents_title(title))
@@ -184,6 +193,18 @@ def _is_named_navigation(element: HtmlElement, counts: _Counts) -> bool:
         and unlinked < min(counts.linked + counts.dropped, _MOST_UNLINKED)
         and element.getparent().tag not in HEADINGS
         and not element.xpath(".//h1[not(.//a)] | .//main | .//article")
+    )
+
+
+def _is_pager(element: HtmlElement, counts: _Counts) -> bool:
+    """Such as "Next: Repairs, Up: Returns", in which the links have a label each and nothing more."""
+    if element.tag not in ("p", "div", "ul", "table") or not counts.links:
+        return False
+    return (
+        counts.letters - counts.linked <= _LONGEST_PAGER_LABEL * counts.links
+        and counts.links <= _MOST_PAGER_LINKS
+        and (counts.turns_page or bool(_PAGER_LABEL.fullmatch(next(filter(str.strip, element.itertext())))))
+        and next(element.iterdescendants("p", *HEADINGS), None) is None
     )
 
 

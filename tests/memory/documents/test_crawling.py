@@ -172,3 +172,10 @@ def test_a_page_that_is_down_during_a_recrawl_keeps_its_passages_and_those_behin
     again = recrawled(acme, document)
     assert (again["status"], served(document)) == ("ready", before)
     assert "kept" in skipped(shop, again)["/hours"]
+
+
+def test_a_site_that_forbids_keeping_its_pages_fails_with_that_reason(acme, site):
+    site.pages = {"/": page("Staff only.", head='<meta name="robots" content="noindex">')}
+    document = crawled(acme, site)
+    assert document["error_message"] == "website_processing_failed"
+    assert "noindex" in document["error_advice"]

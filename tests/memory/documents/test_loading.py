@@ -19,6 +19,9 @@ from memory.models import Document, DocumentPassage, Segment
 from memory.providers.embedder import EmbedderUnavailable, search_embedder
 from tests.support.api import ok
 from tests.support.documents import add, loaded, path_of, served, upload
+from tests.support.members import add_member, client_for
+from tests.support.reading import Pdf, with_picture
+from tests.support.site import page
 from tests.support.traces import in_database
 
 LONG = "\n\n".join(f"# Rule {number}\n\nThe quokka gets {number} leaves." for number in range(70))
@@ -198,3 +201,18 @@ def test_reembed_gives_documents_the_vectors_that_they_lack(acme, embedded):
         call_command("reembed", *options, stdout=StringIO())
     assert embedded.count("We open at nine.") == 2
     assert not ok(acme.post("/v2/documents/search", {"query": "opening hours"}))["keywords_only"]
+
+
+def test_the_scanned_pages_of_a_pdf_that_has_text_too_are_named_in_a_warning(acme, site):
+    pdf = Pdf().lines("Refunds take a week.").turn()
+    with_picture(pdf).lines("Scanned at the depot", y=20).turn().turn()
+    with_picture(pdf).drawString(72, 700, "Repairs take a month.", mode=3)
+    with_picture(pdf.turn())
+    site.pages = {"/": page("Welcome.", "/terms.pdf"), "/terms.pdf": pdf.bytes()}
+    uploaded = loaded(acme, ok(upload(acme, site.pages["/terms.pdf"], "terms.pdf")))
+    [warning] = uploaded["warnings"]
+    assert (uploaded["status"], ": 2, 5. " in warning, "OCR" in warning) == ("ready", True, True)
+    crawled = loaded(acme, add(acme, document_url=site.url, crawl={"depth": None}))
+    assert crawled["warnings"] == [f"{site.url}/terms.pdf: {warning}"]
+    console = client_for(add_member(acme.account, "developer"))
+    assert warning in console.get(f"/console/knowledge/{uploaded['document_id']}").text

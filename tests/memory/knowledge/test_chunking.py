@@ -54,3 +54,14 @@ def test_any_text_is_kept_in_passages_that_fit_and_can_be_embedded(runs):
     found = texts(Block(text))
     assert all(0 < len(each) < 1000 and texts_to_embed(each, "") for each in found)
     assert all("".join(found).count(letter) >= text.count(letter) for letter in "aéb")
+
+
+def test_a_few_words_left_over_join_the_passage_before_or_borrow_its_last_sentence():
+    over_the_page = [Block("Install the tools", ("A",), 1), Block("before building.", ("A",), 2)]
+    assert texts(*over_the_page) == ["Install the tools\nbefore building."]
+    full = "a" * 930 + ". The harbour is closed on Sundays and holidays."
+    assert texts(Block(full), Block("See above for more.")) == [
+        full,
+        "The harbour is closed on Sundays and holidays.\nSee above for more.",
+    ]
+    assert texts(Block(full), Block("Plan: Pro; Price: $20")) == [full, "Plan: Pro; Price: $20"]

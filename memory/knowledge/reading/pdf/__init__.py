@@ -22,6 +22,7 @@ from pypdfium2 import raw
 from memory import limits
 from memory.knowledge.reading.blocks import (
     EMPTY,
+    OnScan,
     Part,
     Progress,
     Unreadable,
@@ -43,11 +44,11 @@ _MOST_BOOKMARKS = 20_000
 _PAGE_LABEL = re.compile(r"(?:page|slide)? ?\d*", re.IGNORECASE)
 
 
-def read_pdf(file: IO[bytes], progress: Progress) -> Iterator[Part]:
+def read_pdf(file: IO[bytes], progress: Progress, on_scan: OnScan) -> Iterator[Part]:
     check_streams(file)
     has_text = False
     try:
-        for part in without_index(_read(file, progress)):
+        for part in without_index(_read(file, progress, on_scan)):
             has_text = has_text or any(map(str.isalpha, part.text))
             yield part
     except pdfium.PdfiumError as error:
@@ -60,7 +61,7 @@ def read_pdf(file: IO[bytes], progress: Progress) -> Iterator[Part]:
         )
 
 
-def _read(file: IO[bytes], progress: Progress) -> Iterator[Part]:
+def _read(file: IO[bytes], progress: Progress, on_scan: OnScan) -> Iterator[Part]:
     with closing(pdfium.PdfDocument(file)) as document:
         count = len(document)
         if count > limits.PDF_PAGES:
@@ -71,6 +72,8 @@ def _read(file: IO[bytes], progress: Progress) -> Iterator[Part]:
     flow = Flow(typography, bookmarks, count)
     for page in without_furniture(_pages(file, range(count)), typography, count):
         yield from flow.read(page)
+        if page.is_scan:
+            on_scan(page.number)
         progress(page.number / count)
     yield from flow.end()
 

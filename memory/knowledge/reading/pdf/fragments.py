@@ -32,6 +32,9 @@ _MOST_CHARACTERS = 200_000
 _SMALLEST_TYPE = 2
 _WIDEST_SPACE, _WIDEST_FIXED_SPACE = 0.5, 0.8
 _NEARLY_WHITE = 248
+# A scan may bear a page number, a running head or a scanner's stamp.
+_MOST_WORDS_ON_SCAN = 15
+_SCANNED_SHARE = 0.4
 
 Box = tuple[float, float, float, float]
 
@@ -61,6 +64,7 @@ class PageText:
     lines: list[Line]
     sideways: list[list[Line]]
     """Text that runs in other directions than most of the page's."""
+    is_scan: bool
 
 
 class Typography(NamedTuple):
@@ -87,15 +91,17 @@ def read_page_text(page: Any, number: int) -> PageText:
     text_page = page.get_textpage()
     try:
         by_turns: dict[int, list[Fragment]] = defaultdict(list)
-        for turns, word in _Words(page, text_page.raw).visible():
+        words = _Words(page, text_page.raw)
+        for turns, word in words.visible():
             by_turns[turns].append(word)
+        is_scan = sum(map(len, by_turns.values())) <= _MOST_WORDS_ON_SCAN and words.are_among_pictures()
     finally:
         text_page.close()
     directions = sorted(by_turns, key=lambda turns: -len(by_turns[turns])) or [0]
     upright, *sideways = (lines_of(_fragments(by_turns[turns])) for turns in directions)
     left, low, right, high = page.get_bbox()
     top, bottom = sorted(_turned(x, y, directions[0])[1] for x, y in ((left, low), (right, high)))
-    return PageText(number, top, bottom, upright, sideways)
+    return PageText(number, top, bottom, upright, sideways, is_scan)
 
 
 def _turned(x: float, y: float, turns: int) -> tuple[float, float]:
@@ -140,6 +146,12 @@ class _Words:
                     style.turns,
                     Fragment(spelling, *span, baseline, size, style.bold, style.monospaced, first),
                 )
+
+    def are_among_pictures(self) -> bool:
+        """Whether pictures fill much of the page, with no text laid over them by OCR."""
+        pictures, _colours = self._backgrounds
+        is_filled = sum(map(_area, pictures)) >= _SCANNED_SHARE * _area(self._page.get_bbox())
+        return is_filled and not any(style.invisible for style in self._styles.values())
 
     def _spelling(self, word: re.Match[str], style: _Style) -> str:
         """With a mark before raised digits: a price of 20 with footnote 1 is not 201."""
@@ -202,6 +214,11 @@ class _Words:
             ):
                 colours.append(_bounds_on_page(each))
         return pictures, colours
+
+
+def _area(box: Box) -> float:
+    left, low, right, high = box
+    return (right - left) * (high - low)
 
 
 def _bounds_on_page(page_object: Any) -> Box:

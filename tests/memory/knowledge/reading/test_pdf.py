@@ -2,10 +2,8 @@ import io
 import textwrap
 
 import pytest
-from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.styles import getSampleStyleSheet
-from reportlab.lib.utils import ImageReader
 from reportlab.platypus import (
     BalancedColumns,
     ListFlowable,
@@ -17,7 +15,7 @@ from reportlab.platypus import (
 )
 
 from memory.knowledge.reading import read_blocks
-from tests.support.reading import Pdf, blocks, outline, refusal, texts
+from tests.support.reading import Pdf, blocks, outline, refusal, texts, with_picture
 
 STYLES = getSampleStyleSheet()
 RETURNS = (
@@ -39,11 +37,6 @@ def typeset(*flowables, **options):
 
 def paragraph(text, style="BodyText"):
     return Paragraph(text, STYLES[style])
-
-
-def with_picture(pdf):
-    pdf.drawImage(ImageReader(Image.new("L", (20, 20), 200)), 0, 0, 595, 842)
-    return pdf
 
 
 def test_type_sizes_give_the_headings_and_lines_are_joined_into_paragraphs():
