@@ -49,6 +49,7 @@ class Site:
     # Why each of these was not read.
     skipped: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    starts_at_file: bool = False
 
 
 class Crawler:
@@ -132,6 +133,7 @@ class Crawler:
             if download.media_type.lower().startswith(_NOT_DOCUMENTS):
                 raise Unreadable(CRAWL_FAILED, "It is not a page or a document. Give the address of a page.")
             contents = self._reader.read(file, download.file_name, download.media_type, download.url.url)
+            self._site.starts_at_file |= depth == 0 and not contents.is_web_page
             if depth < self._limits.depth:
                 self._queue(contents.links, depth + 1)
             blocks = self._within_budget(contents.blocks)

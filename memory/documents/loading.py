@@ -99,8 +99,7 @@ class _Load:
         with TemporaryFile() as file, Reader(self._report_reading) as reader:
             file.writelines(_pieces_of(document))
             contents = reader.read(file, document.file_name, document.media_type, document.url)
-            # A file's query string may be the signature of a pre-signed URL, which no PAL should be handed.
-            url = document.url if contents.is_web_page else document.url.partition("?")[0]
+            url = document.url if contents.is_web_page else _unsigned(document.url)
             self._stage(chunks(contents.blocks, url))
         return {"warnings": [contents.warning] if contents.warning else []}
 
@@ -134,7 +133,7 @@ class _Load:
                 served = self._document.passages.served().filter(url=url)
                 yield [Chunk(*row) for row in served.values_list("text", "heading", "page", "url")]
             else:
-                yield chunks(blocks, url)
+                yield chunks(blocks, _unsigned(url) if site.starts_at_file else url)
 
     def _stage(self, passages: Iterable[Chunk]) -> None:
         batch = None
@@ -160,6 +159,11 @@ class _Load:
         if monotonic() - self._reported_at >= REPORT_SECONDS:
             loads.renew(self._lease, progress=self._percent)
             self._reported_at = monotonic()
+
+
+def _unsigned(url: str) -> str:
+    """A file's query string may be the signature of a pre-signed URL, which no PAL should be handed."""
+    return url.partition("?")[0]
 
 
 def _pieces_of(document: Document) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from memory.knowledge.reading.contents import CONTENTS_TITLE
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
-_NEVER_SHOWN = (
+NEVER_SHOWN = (
     *("title", "script", "style", "template", "noscript", "noframes", "svg", "canvas", "iframe", "audio"),
     *("video", "select", "datalist", "textarea", "dialog", "annotation", "rt", "rp", "del", "s", "strike"),
 )
@@ -69,7 +69,7 @@ def drop_hidden(tree: HtmlElement) -> None:
     names = _hidden_by_stylesheet(
         "".join(sheet.text or "" for sheet in tree.iter("style") if not sheet.get("media"))
     )
-    etree.strip_elements(tree, *_NEVER_SHOWN, with_tail=False)
+    etree.strip_elements(tree, *NEVER_SHOWN, with_tail=False)
     openable = {name for value in tree.xpath("//@aria-controls") for name in value.split()}
     _drop([element for element in tree.iter() if _is_hidden(element, names, openable)])
 

@@ -15,7 +15,7 @@ from memory.knowledge.reading.tables import Cell, Row, row_texts
 LIST_MARKER = re.compile(r"(?:[-–*+•◦▪▫■□●○‣⁃∙·➢➤►✓✔\uf000-\uf8ff]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)])\s")
 
 _RULE = re.compile(r"([=\-~^*#+_])\1{2,}")
-_SHORTEST_WRAPPED = 50
+SHORTEST_WRAPPED = 50
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*\n', re.IGNORECASE)
 _LAST_LINE = "\x00"
@@ -69,7 +69,7 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
         if LIST_MARKER.match(line) or (before.endswith((".", "?", "!")) and len(before) > 200):
             yield text
             text = line
-        elif len(before) >= _SHORTEST_WRAPPED and "\t" not in before and "   " not in before:
+        elif len(before) >= SHORTEST_WRAPPED and "\t" not in before and "   " not in before:
             text += ("" if before[-1] == "-" and before[-2].isalpha() else " ") + line
         else:
             text += "\n" + line

@@ -179,3 +179,9 @@ def test_a_site_that_forbids_keeping_its_pages_fails_with_that_reason(acme, site
     document = crawled(acme, site)
     assert document["error_message"] == "website_processing_failed"
     assert "noindex" in document["error_advice"]
+
+
+def test_a_crawl_of_a_presigned_file_cites_it_without_the_signature(acme, site):
+    site.pages = {"/terms.txt?signature=abc": b"Refunds take a week."}
+    crawled(acme, site, "/terms.txt?signature=abc")
+    assert DocumentPassage.objects.get().url == f"{site.url}/terms.txt"

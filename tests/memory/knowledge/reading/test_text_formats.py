@@ -111,3 +111,26 @@ def test_a_csv_may_have_a_title_no_header_or_one_column():
 
 def test_a_quote_that_would_swallow_the_rest_of_a_csv_is_refused_with_its_line():
     assert "line 3" in refusal('Dish,Price\nTea,2\n"Soup,3\nCake,4\n', "menu.csv").advice
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Use the <title> tag.",
+        "Use <textarea> or <select>.",
+        "Load it with <script src=app.js> first.",
+        "Post it to <address>.",
+        "<title> names a page.",
+    ],
+)
+def test_a_tag_that_markdown_only_mentions_is_text_and_hides_nothing(line):
+    assert texts(f"{line}\n\nRefunds take <b>five</b> <s>ten </s>days.", "a.md") == [
+        line,
+        "Refunds take five days.",
+    ]
+
+
+def test_markdown_keeps_the_breaks_of_short_lines_and_joins_wrapped_ones():
+    hours = "Monday 9 to 5\nTuesday 10 to 4"
+    wrapped = "Goods may be sent back within thirty days to our depot in\nLeeds, and we\npay."
+    assert texts(f"{hours}\n\n{wrapped}", "a.md") == [hours, wrapped.replace("\n", " ")]
