@@ -12,10 +12,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from typing import TextIO
 
 from django.conf import settings
 from django.db import Error, connection
+from django.utils import timezone
 
 from config.locks import try_lock
 from memory.actions.document_loads import LEASE, Lease, LeaseLost, claim_document, renew, waiting
@@ -27,13 +29,16 @@ logger = logging.getLogger(__name__)
 # For each of a machine's loaders, whether it fetches URLs. Slow sites can then never hold up an upload.
 FETCHES = (False, True, True)
 SMALL_BYTES = 20_000
+# How long a small document waits for the thread that is at work already, before a loader is started for it.
+SMALL_WAIT = timedelta(seconds=10)
 POLL_SECONDS = 0.25
 
 
 @task
 def start_loader() -> None:
     """Start one more, if there is a document for it and its place is free."""
-    small, left_to_thread = waiting(urls=False, most_bytes=SMALL_BYTES), waiting().none()
+    small = waiting(urls=False, most_bytes=SMALL_BYTES)
+    left_to_thread = small.filter(due_at__gt=timezone.now() - SMALL_WAIT)
     if small.exists() and (lock := try_lock(settings.DATA_DIR / "loader-small.lock")):
         threading.Thread(target=_load_small, args=[lock], daemon=True).start()
         left_to_thread = small
