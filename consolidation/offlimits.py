@@ -83,7 +83,8 @@ def check_store(run: ConsolidationRun, learner: Learner) -> None:
 def without_ruled_out(proposal: Proposal, snapshot: Snapshot) -> Proposal:
     """A learner's wording can touch a topic that the words it cites did not."""
     topics = [*snapshot.off_limits, *snapshot.role.never_keep]
-    for items in (proposal.facts, proposal.events, proposal.attempts, proposal.summary) if topics else ():
+    worded = (proposal.facts, proposal.events, proposal.attempts, proposal.readings, proposal.summary)
+    for items in worded if topics else ():
         hits = match_texts(topics, [item.text for item in items])
         for index in reversed([index for index, hit in enumerate(hits) if hit]):
             proposal.refuse(items.pop(index), "off_limits")

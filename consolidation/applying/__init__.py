@@ -6,6 +6,7 @@ from consolidation.applying.attempts import apply_attempts
 from consolidation.applying.events import apply_events
 from consolidation.applying.facts import apply_facts
 from consolidation.applying.groups import apply_to_group
+from consolidation.applying.readings import apply_readings
 from consolidation.applying.summary import apply_summary
 from consolidation.applying.writer import ItemWriter
 from consolidation.learners.interface import Proposal
@@ -26,6 +27,7 @@ def apply_proposal(rows: SnapshotRows, proposal: Proposal) -> dict[str, int]:
         apply_facts(writer, proposal)
         apply_events(writer, proposal)
         apply_attempts(writer, proposal.attempts)
+        apply_readings(writer, proposal)
     writer.drop_unconfirmed()
     index_items(list(writer.reworded.values()))
     apply_summary(writer, proposal.summary)

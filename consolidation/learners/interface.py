@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
+from memory.over_time.series import reading_text
 from memory.over_time.skills import attempt_text
 from memory.providers.chat import Usage
 from memory.roles import Role
@@ -168,6 +169,22 @@ class SummaryLine:
     salience: float = 0.5
 
 
+@dataclass(frozen=True)
+class NewReading:
+    """A number that the person gave about themselves, of a kind that can be followed over time."""
+
+    name: str
+    value: float
+    citations: Sequence[Citation]
+    unit: str = ""
+    on: date | None = None
+    """The day that it is of, if that is not the day on which it was said."""
+
+    @property
+    def text(self) -> str:
+        return reading_text(self.name, self.value, self.unit)
+
+
 class Refusal(NamedTuple):
     reason: str
     """A fixed code, such as "unknown_name"."""
@@ -181,6 +198,7 @@ class Proposal:
     retired: list[FactMention] = field(default_factory=list)
     events: list[NewEvent] = field(default_factory=list)
     follow_ups: list[FollowUpChange] = field(default_factory=list)
+    readings: list[NewReading] = field(default_factory=list)
     summary: list[SummaryLine] = field(default_factory=list)
     attempts: list[NewAttempt] = field(default_factory=list)
     dropped: int = 0

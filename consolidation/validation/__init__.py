@@ -5,6 +5,7 @@ from consolidation.validation.evidence import Ungrounded
 from consolidation.validation.exact import ExactChecks
 from consolidation.validation.groups import GroupGate
 from consolidation.validation.meaning import MeaningChecks
+from consolidation.validation.readings import checked_reading, without_repeats
 
 
 def validate(proposal: Proposal, snapshot: Snapshot, *, by_meaning: bool = True) -> Proposal:
@@ -21,4 +22,9 @@ def validate(proposal: Proposal, snapshot: Snapshot, *, by_meaning: bool = True)
                 getattr(valid, name).append(gate.passed(checked) if gate else checked)
             except Ungrounded as refusal:
                 valid.refuse(change, str(refusal))
-    return valid
+    for reading in () if gate else proposal.readings:
+        try:
+            valid.readings.append(checked_reading(reading, checks.transcript))
+        except Ungrounded as refusal:
+            valid.refuse(reading, str(refusal))
+    return without_repeats(valid)

@@ -38,6 +38,7 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
         "It went wrong": {"name": "Adding fractions", "outcome": "struggled"},
         "With what helped": {"name": "Adding fractions", "outcome": "helped", "helped_by": "a number line"},
     },
+    "NewReading": {"A weight": {"name": "weight", "value": 84.5, "unit": "kg"}},
     "ChosenCorrections": {"All that were offered": {"also": ["all"]}},
     "TopicToPreview": {"A category": {"topic": "money"}},
     "NewTopic": {"A category": {"topic": "money"}},

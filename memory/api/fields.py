@@ -1,6 +1,7 @@
 """Request fields that take just the JSON type they name, and say what was wrong."""
 
 import re
+import sys
 from datetime import date, datetime, time, tzinfo
 from typing import Any
 
@@ -94,6 +95,14 @@ class Count(serializers.IntegerField):
         if isinstance(data, bool | str):
             self.fail("invalid")
         return super().to_internal_value(data)
+
+
+class Finite(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        # Comparing, unlike converting, is safe for a whole number of any size, and is false for NaN.
+        if isinstance(data, bool) or not isinstance(data, int | float) or not abs(data) <= sys.float_info.max:
+            raise serializers.ValidationError("This must be a finite number.")
+        return float(data)
 
 
 @extend_schema_field(OpenApiTypes.DATETIME)

@@ -15,9 +15,10 @@ from memory.actions import corrections, items
 from memory.actions.correction_offers import MOST_OFFERED, offered_corrections
 from memory.actions.forgetting import forget_item
 from memory.actions.items import confirm_item, reject_observation
+from memory.actions.readings import correct_reading
 from memory.actions.skills import correct_attempt
 from memory.api.base import AtTime, Endpoint, Paging, Shape, documented, page_of, time_asked
-from memory.api.fields import Day, Flag, Refs, Text
+from memory.api.fields import Day, Finite, Flag, Refs, Text
 from memory.api.shapes import Event, Fact, events_of, facts_of, listed_once
 from memory.db.transactions import atomic
 from memory.errors import Missing
@@ -109,6 +110,8 @@ class EventCorrection(serializers.Serializer):
     outcome = serializers.ChoiceField(
         TimelineEvent.Outcome.values, required=False, help_text="For an attempt at a skill."
     )
+    value = Finite(required=False, help_text="For a reading: what it should have been.")
+    unit = Text(40, required=False, help_text="The unit of `value`. Default: that of the series.")
     follow_up = serializers.ChoiceField(
         ["resolved"], required=False, help_text="It is settled, and no longer coming up."
     )
@@ -119,7 +122,11 @@ class EventCorrection(serializers.Serializer):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if not attrs.keys() - {"reason", "also"}:
-            raise serializers.ValidationError("Give text, starts_on, ends_on, outcome, follow_up or ask.")
+            raise serializers.ValidationError(
+                "Give text, starts_on, ends_on, value, outcome, follow_up or ask."
+            )
+        if "unit" in attrs and "value" not in attrs:
+            raise serializers.ValidationError({"unit": "This goes with a new value."})
         if "also" in attrs and not attrs.keys() & {"text", "starts_on", "ends_on"}:
             raise serializers.ValidationError({"also": "This goes with a new text or date."})
         return attrs
@@ -231,6 +238,8 @@ class EventDetail(Endpoint):
             corrections.correct_related(event, given.get("also", ()), actor=actor)
         if "outcome" in given:
             event = correct_attempt(event, given["outcome"], actor=actor)
+        if "value" in given:
+            event = correct_reading(event, given["value"], unit=given.get("unit", ""), actor=actor)
         if "ask" in given:
             event = items.set_asking(event, given["ask"], actor=actor)
         if "follow_up" in given:

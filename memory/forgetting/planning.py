@@ -149,8 +149,11 @@ def _plan_point(plan: Plan, event: Item, keep: str = "") -> Plan:
     cited = [source for source in contents.sources_in(plan.cuts) if source.sentence_id is None]
     others = {item.id for item in contents.load_items(map(owner_of, cited)) if is_tracked(item)} - {event.id}
     plan.spare(source for source in cited if owner_of(source) in others)
+    # The PAL's question stays if another point answers it too.
+    shared = {source.turn_id for source in cited if owner_of(source) in others}
     for turn_id, cut in own.items():
-        plan.cuts[turn_id] += cut
+        if turn_id not in shared or contents.turns[turn_id].role == USER:
+            plan.cuts[turn_id] += cut
     return plan.complete()
 
 

@@ -7,12 +7,14 @@ order of upload makes no difference, and no name outlives the words that gave it
 from collections.abc import Callable, Iterable
 
 from memory.models import ProfileFact, Store, TimelineEvent
+from memory.over_time.readings import settle_readings
 from memory.over_time.skills import settle_skills
 
 Kind = TimelineEvent.Kind
 
 _SETTLERS: dict[str, Callable[[Store], None]] = {
     Kind.ATTEMPT: settle_skills,
+    Kind.READING: settle_readings,
 }
 
 

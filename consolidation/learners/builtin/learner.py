@@ -11,6 +11,7 @@ from consolidation.learners.builtin.findings import implied
 from consolidation.learners.builtin.groups import GroupProposalBuilder
 from consolidation.learners.builtin.labelling import STYLES, label_units
 from consolidation.learners.builtin.proposing import ProposalBuilder
+from consolidation.learners.builtin.readings.finding import find_readings
 from consolidation.learners.builtin.selecting import select
 from consolidation.learners.builtin.summary import summarise
 from consolidation.learners.builtin.units import read_units
@@ -43,6 +44,7 @@ class BuiltInLearner:
         findings.sort(key=lambda finding: finding.head.place)
         proposal = ProposalBuilder(snapshot, own, filing, vectors).proposal(findings, pal)
         proposal.attempts = find_attempts(snapshot, own, pal, vectors)
+        proposal.readings = find_readings(own, vectors)
         # A summary is kept for long, so it names nothing that passes or that the role leaves to others.
         left_out = {
             u for f in findings if f.kind == "passing" or not filing.is_its_business(f) for u in f.units

@@ -65,6 +65,7 @@ class MergedParts:
         for change in part.follow_ups:
             self._follow_up(change)
         self._rest.attempts += part.attempts
+        self._rest.readings += part.readings
         self._rest.summary += part.summary
         self._rest.dropped += part.dropped
         self._rest.refusals += part.refusals

@@ -17,6 +17,7 @@ from consolidation.learners.interface import (
     NewAttempt,
     NewEvent,
     NewFact,
+    NewReading,
     Outcome,
     Proposal,
     SummaryLine,
@@ -42,6 +43,7 @@ _LISTS: dict[str, TypeAdapter[Any]] = {
     "events": TypeAdapter(NewEvent),
     "follow_ups": TypeAdapter(FollowUpChange),
     "attempts": TypeAdapter(NewAttempt),
+    "readings": TypeAdapter(NewReading),
     "summary": TypeAdapter(SummaryLine),
 }
 _SPEAKERS = {"person": "user", "pal": "assistant"}
@@ -112,6 +114,7 @@ def learning_schema(role: Role, *, with_attempts: bool = False) -> Schema:
             starts_on=TEXT_OR_NULL,
             ends_on=TEXT_OR_NULL,
         ),
+        readings=_changes(name=TEXT, value=NUMBER, unit=TEXT, on=TEXT_OR_NULL),
         summary=_changes(text=TEXT, salience=NUMBER),
         **({"attempts": attempts} if with_attempts else {}),
     )

@@ -1,0 +1,1 @@
+"""Finding the readings that a person gives about themselves."""

@@ -1,0 +1,81 @@
+"""Whether a number is a reading of the speaker's own. training.txt has the sentences that it is fitted on."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from consolidation.learners.builtin.english import LISTS, is_past, tokens
+from consolidation.learners.builtin.readings.candidates import Candidate
+from consolidation.learners.builtin.readings.naming import Named
+from memory.language.wordlists import WordLists
+from memory.providers.embedder import Vectors
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+
+_CLASSES = {
+    name: words
+    for name, words in WordLists(__package__, "words.toml", base=LISTS).words.items()
+    if name in ("aim", "unreal", "change", "bound", "other", "own", "lately", "long_ago", "hedge", "copula")
+}
+
+
+def features_of(candidate: Candidate, named: Named) -> set[str]:
+    before, after = tokens(candidate.before)[-8:], tokens(candidate.after)[:5]
+    question = tokens(next((each.text for each in candidate.questions if each.asks), ""))
+    lead = tokens(candidate.clause[: candidate.piece.start])[-6:]
+    if candidate.earlier and candidate.earlier[0].sentence == candidate.unit.sentence:
+        lead = [*tokens(candidate.earlier[0].text)[-6:], *lead]
+    is_bare = len(before) + len(after) <= 3
+    unit = "/" if candidate.quantity.unit.startswith("/") else candidate.quantity.unit
+    padded, closed = ["^", "^", *before], [*after, "$", "$"]
+    found = {
+        f"how {named.how}",
+        f"how {named.how}, unit {bool(unit)}",
+        f"how {named.how}, first {candidate.is_first}, bare {is_bare}",
+        f"unit {unit}",
+        f"-1 {padded[-1]}",
+        f"-2 {padded[-2]} {padded[-1]}",
+        f"+1 {closed[0]}",
+        f"+2 {closed[0]} {closed[1]}",
+        *(f"before {word}" for word in before),
+        *(f"after {word}" for word in after),
+    }
+    places = {"-1": before[-1:], "before": before, "+1": after[:1], "after": after, "lead": lead}
+    places["asked"] = question if named.how in ("question", "asked", "implied") or is_bare else []
+    for place, said in places.items():
+        found |= {f"{place} <{name}>" for name, words in _CLASSES.items() if not words.isdisjoint(said)}
+    whose = [name for word in (*lead, *before) for name in ("own", "other") if word in _CLASSES[name]]
+    marks = {
+        f"whose {whose[-1] if whose else 'nobody'}": True,
+        "asks": candidate.unit.asks,
+        "past": any(map(is_past, before)),
+        "negated": any(word.endswith("n't") or word in ("not", "never") for word in before[-4:]),
+        "named person": any(
+            word[0].isupper() and word[1:2].islower() for word in candidate.before.split()[1:]
+        ),
+        "sum": any(sign in " ".join(q.text for q in candidate.questions[:1]) for sign in "+×=÷%"),
+        "the word one": candidate.quantity.span.of(candidate.clause).lower() == "one",
+    }
+    return found | set(filter(marks.get, marks))
+
+
+def wording_of(candidate: Candidate) -> str:
+    """What is embedded. A short answer needs its question."""
+    piece = candidate.piece.of(candidate.clause).strip(" ,")
+    question = next((each.text for each in candidate.questions if each.asks), "")
+    return f"{question} {piece}".strip() if len(piece.split()) <= 4 else piece
+
+
+def probability(features: set[str], vector: Vectors | None) -> float:
+    by_feature, by_dimension = _weights()
+    logit = by_feature[""] + sum(by_feature.get(feature, 0.0) for feature in sorted(features))
+    logit += 0.0 if vector is None else float(by_dimension @ vector)
+    return float(1 / (1 + np.exp(-logit)))
+
+
+@cache
+def _weights() -> tuple[dict[str, float], Vectors]:
+    stored = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return stored["features"], np.array(stored["vector"].split(), np.float32)

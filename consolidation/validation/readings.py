@@ -1,0 +1,83 @@
+"""Checking a reading against the turn that it cites, and keeping it from being a fact as well."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from consolidation.learners.interface import Citation, NewFact, NewReading, Proposal
+from consolidation.validation.evidence import Evidence, require
+from consolidation.validation.quotes import QuoteFinder
+from memory.language.dates import find_dates
+from memory.language.quantities import CLOCK, THOUSANDS, Quantity, find_quantities, unit_named, units_in
+from memory.language.quotations import own_words
+from memory.language.terms import content_terms
+from memory.over_time.catalogue import key_of, measure_named
+from memory.over_time.conversion import converted
+from memory.screening.secrets import mask_text
+from memory.text.cleaning import clean, one_line
+from memory.text.markers import find_markers, has_words
+
+# A fact for safety with more words than these beside the reading says something else as well.
+_FEW_WORDS = 4
+
+
+def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
+    name, unit = one_line(clean(reading.name)), unit_named(one_line(clean(reading.unit)))
+    require(has_words(name) and len(name) <= 100 and len(unit) <= 40, "malformed")
+    require(math.isfinite(reading.value) and not find_markers(f"{name} {unit}"), "malformed")
+    evidence = Evidence(reading.citations, transcript)
+    require(evidence.own, "wrong_speaker")
+    said = [quantity for cited in evidence.own for quantity in find_quantities(cited.quote)]
+    reading = replace(reading, name=name, unit=unit, citations=evidence.citations)
+    quantity = next((each for each in said if _states(each, reading)), None)
+    require(quantity, "unknown_number")
+    require(mask_text(reading.text) == reading.text, "secret")
+    if quantity and not quantity.unit and not _is_unit_known(reading, evidence):
+        # The series decides what a bare number is in. A guess could be wrong by a factor.
+        reading = replace(reading, unit="")
+    today = evidence.said_at.date()
+    require(not reading.on or reading.on <= today, "in_the_future")
+    dated = reading.on and any(map(find_dates, evidence.near))
+    return replace(reading, on=evidence.dates(reading.on, reading.on, ahead=False)[0] if dated else None)
+
+
+def _states(said: Quantity, reading: NewReading) -> bool:
+    ways = {
+        CLOCK: [(said.value, "minutes"), (said.value, "hours")],
+        THOUSANDS: [(said.value, "km"), (said.value * 1000, "")],
+    }.get(said.unit, [(said.value, said.unit)])
+    if said.under:
+        ways += [(said.under, said.unit), (said.value, f"/{said.under:g}")]
+    values = (converted(value, unit, reading.unit) if unit else value for value, unit in ways)
+    return any(value is not None and math.isclose(value, reading.value, rel_tol=0.002) for value in values)
+
+
+def _is_unit_known(reading: NewReading, evidence: Evidence) -> bool:
+    known = measure_named(reading.name) or measure_named(reading.name.split()[-1])
+    return bool(known and known.usual == reading.unit) or reading.unit in units_in("\n".join(evidence.near))
+
+
+def without_repeats(proposal: Proposal) -> Proposal:
+    """A reading that was said twice is kept once, and never as a fact too: that would soon be stale."""
+    readings: dict[object, NewReading] = {}
+    for new in proposal.readings:
+        first = readings.setdefault(key := (key_of(new.name), new.value, new.on), new)
+        readings[key] = replace(first, citations=tuple(dict.fromkeys([*first.citations, *new.citations])))
+    facts = [fact for fact in proposal.facts if not _only_repeats(fact, proposal.readings)]
+    return replace(proposal, readings=list(readings.values()), facts=facts)
+
+
+def _only_repeats(fact: NewFact, readings: Sequence[NewReading]) -> bool:
+    """One that replaces an older fact stays, or the older would."""
+    near = [r for r in readings if any(_overlap(a, b) for a in r.citations for b in fact.citations)]
+    if not near or fact.replaces or fact.contradicts_pin or fact.subject:
+        return False
+    text, named = own_words(fact.text), content_terms(" ".join(reading.text for reading in near))
+    amounts = [each for each in find_quantities(text) if each.unit != THOUSANDS]
+    repeats = amounts and all(any(_states(each, reading) for reading in near) for each in amounts)
+    return bool(repeats) and (not fact.essential or len(set(content_terms(text)) - set(named)) <= _FEW_WORDS)
+
+
+def _overlap(one: Citation, other: Citation) -> bool:
+    first, second = sorted((one, other), key=lambda cited: cited.start or 0)
+    return one.position == other.position and (second.start or 0) < (first.start or 0) + len(first.quote)

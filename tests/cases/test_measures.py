@@ -1,0 +1,138 @@
+"""Readings, from the person's words or a runtime's request to the series and the context."""
+
+import pytest
+
+from tests.support.api import ok
+
+MARCH, APRIL, MAY = (f"2025-{month:02}-06T10:00:00Z" for month in (3, 4, 5))
+
+
+def series(memory):
+    found = ok(memory.api.get(f"{memory.url}/measures"))["data"]
+    return {each["name"]: (each["unit"], [round(r["value"], 1) for r in each["readings"]]) for each in found}
+
+
+def readings(memory, name):
+    found = ok(memory.api.get(f"{memory.url}/measures"))["data"]
+    return next(each["readings"] for each in found if each["name"] == name)
+
+
+def post(memory, name, value, unit="", at=None):
+    return memory.api.post(f"{memory.url}/measures", {"name": name, "value": value, "unit": unit, "at": at})
+
+
+def asked(question, answer):
+    return f"P: {question}", answer
+
+
+def test_readings_form_one_series_across_wordings_and_units_in_any_order(anna):
+    anna.talk(*asked("What did the scales say?", "Twelve stone four."), at=MAY)
+    anna.talk("I weighed in at 84 kg this morning. My goal is 75 kg.", at=MARCH)
+    anna.talk("Last Tuesday my weight was 82. My brother weighs 95 kilos.", at=APRIL)
+
+    assert series(anna) == {"weight": ("kg", [84, 82, 78])}
+    assert readings(anna, "weight")[1]["at"].startswith("2025-04-01")
+    assert "weight: first 84 kg on 6 March, latest 78.02 kg on 6 May (down)" in anna.text(MAY)
+    assert "latest 82 kg on 1 April" in anna.text(APRIL)
+    assert anna.facts("84") == []
+
+
+def test_different_things_stay_apart(anna):
+    anna.talk("My knee is a six today, and my back pain is 3/10.", at=MARCH)
+    anna.talk("I ran the 5k in 28:30. My blood pressure was 130 over 85.", at=APRIL)
+    anna.talk("I finished the 10k in 61 minutes. I've lost two kilos. My tinnitus is a four today.", at=MAY)
+
+    assert series(anna) == {
+        "knee pain": ("/10", [6]),
+        "back pain": ("/10", [3]),
+        "5k time": ("minutes", [28.5]),
+        "10k time": ("minutes", [61]),
+        "systolic blood pressure": ("mmHg", [130]),
+        "diastolic blood pressure": ("mmHg", [85]),
+        "tinnitus": ("", [4]),
+    }
+
+
+def test_a_posted_reading_joins_its_series_and_a_retry_adds_nothing(anna):
+    for _ in range(2):
+        ok(post(anna, "body weight", 176, "lb", MAY))
+    ok(post(anna, "Weight", 84, "kg", MARCH))
+    ok(post(anna, "weight", 82, at=APRIL))
+
+    assert series(anna) == {"Weight": ("kg", [84, 82, 79.8])}
+
+
+@pytest.mark.parametrize("unit", ["minutes", "/10", "bananas", "9**9**9"])
+def test_a_unit_that_does_not_fit_is_refused(anna, unit):
+    ok(post(anna, "weight", 84, "kg"))
+
+    assert post(anna, "weight", 30, unit).status_code == 400
+    assert series(anna) == {"weight": ("kg", [84])}
+
+
+def test_a_value_that_is_no_finite_number_is_refused(anna):
+    for value in (True, "NaN", "84", None, [1], 10**400, 1e300):
+        assert post(anna, "weight", value).status_code == 400
+    assert series(anna) == {}
+
+
+def test_a_posted_reading_is_screened_and_is_its_owners_alone(anna, rival, traces):
+    anna.off_limits("health")
+    assert post(anna, "blood pressure", 140).status_code == 409
+    assert post(anna, "card 4242 4242 4242 4242", 1).status_code == 400
+    assert rival.get(f"{anna.url}/measures").status_code == 404
+    assert rival.post(f"{anna.url}/measures", {"name": "laps", "value": 1}).status_code == 404
+    anna.set(paused=True)
+    assert post(anna, "laps", 12).status_code == 409
+    assert traces.of("4242 4242") == traces.of("laps:") == []
+
+
+def test_forgetting_a_reading_takes_its_words_and_leaves_the_others(anna, traces):
+    anna.talk(
+        "I weighed 91.37 kg today, and I slept six hours.", *asked("91.37 kg, noted.", "Thanks."), at=MARCH
+    )
+    anna.talk("I weighed 180 pounds today.", at=APRIL)
+
+    ok(anna.api.delete(f"{anna.url}/timeline/{readings(anna, 'weight')[0]['event_id']}"))
+
+    assert series(anna) == {"weight": ("lb", [180]), "sleep": ("hours", [6])}
+    assert traces.of("91.37") == []
+
+
+def test_a_correction_outlasts_reprocessing(anna):
+    call = anna.talk("I weighed 94 kg today, and I slept six hours.", at=MARCH)
+    url, slept = f"{anna.url}/timeline/{readings(anna, 'weight')[0]['event_id']}", readings(anna, "sleep")
+
+    ok(anna.api.patch(url, {"value": 84}))
+    call.reprocess()
+
+    assert series(anna) == {"weight": ("kg", [84]), "sleep": ("hours", [6])}
+    assert readings(anna, "sleep") == slept
+    assert "94" not in anna.text(APRIL)
+
+
+def test_export_and_import_keep_the_series(anna, rival):
+    anna.talk("I weighed 84 kg today.", at=MARCH)
+    ok(post(anna, "weight", 176, "lb", MAY))
+
+    ok(rival.post("/v2/memory-stores/import", ok(anna.api.get(f"{anna.url}/export"))))
+
+    assert series(rival.person("anna")) == series(anna) == {"weight": ("kg", [84, 79.8])}
+
+
+def test_a_models_reading_must_be_in_the_persons_words(anna, model):
+    def reading(name, value, unit, turn, quote):
+        return {"evidence": [{"turn": turn, "quote": quote}], "name": name, "value": value, "unit": unit}
+
+    model.reply(
+        {
+            "readings": [
+                reading("weight", 172, "lb", 1, "I'm twelve stone four"),
+                reading("waist", 90, "cm", 1, "I'm twelve stone four"),
+                reading("pulse", 70, "bpm", 0, "A pulse of 70 is common."),
+            ]
+        }
+    )
+    anna.talk(*asked("A pulse of 70 is common.", "I'm twelve stone four now."), at=MARCH)
+
+    assert series(anna) == {"weight": ("lb", [172])}
