@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from consolidation.learners.interface import Citation, NewFact, NewReading, Proposal
+from consolidation.learners.interface import Citation, NewEvent, NewFact, NewReading, Proposal
 from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
@@ -17,7 +17,7 @@ from memory.screening.secrets import mask_text
 from memory.text.cleaning import clean, one_line
 from memory.text.markers import find_markers, has_words
 
-# A fact for safety with more words than these beside the reading says something else as well.
+# An event, or a fact for safety, with more words than these beside the reading says something else as well.
 _FEW_WORDS = 4
 
 
@@ -63,19 +63,25 @@ def without_repeats(proposal: Proposal) -> Proposal:
     for new in proposal.readings:
         first = readings.setdefault(key := (key_of(new.name), new.value, new.on), new)
         readings[key] = replace(first, citations=tuple(dict.fromkeys([*first.citations, *new.citations])))
-    facts = [fact for fact in proposal.facts if not _only_repeats(fact, proposal.readings)]
-    return replace(proposal, readings=list(readings.values()), facts=facts)
+    # A fact that replaces an older one stays, or the older would.
+    facts = [
+        fact
+        for fact in proposal.facts
+        if fact.replaces or fact.contradicts_pin or fact.subject or not _only_repeats(fact, proposal.readings)
+    ]
+    events = [e for e in proposal.events if e.kind != "moment" or not _only_repeats(e, proposal.readings)]
+    return replace(proposal, readings=list(readings.values()), facts=facts, events=events)
 
 
-def _only_repeats(fact: NewFact, readings: Sequence[NewReading]) -> bool:
-    """One that replaces an older fact stays, or the older would."""
-    near = [r for r in readings if any(_overlap(a, b) for a in r.citations for b in fact.citations)]
-    if not near or fact.replaces or fact.contradicts_pin or fact.subject:
+def _only_repeats(item: NewFact | NewEvent, readings: Sequence[NewReading]) -> bool:
+    near = [r for r in readings if any(_overlap(a, b) for a in r.citations for b in item.citations)]
+    if not near:
         return False
-    text, named = own_words(fact.text), content_terms(" ".join(reading.text for reading in near))
+    text, named = own_words(item.text), content_terms(" ".join(reading.text for reading in near))
     amounts = [each for each in find_quantities(text) if each.unit != THOUSANDS]
     repeats = amounts and all(any(_states(each, reading) for reading in near) for each in amounts)
-    return bool(repeats) and (not fact.essential or len(set(content_terms(text)) - set(named)) <= _FEW_WORDS)
+    is_plain = isinstance(item, NewFact) and not item.essential
+    return bool(repeats) and (is_plain or len(set(content_terms(text)) - set(named)) <= _FEW_WORDS)
 
 
 def _overlap(one: Citation, other: Citation) -> bool:

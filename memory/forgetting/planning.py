@@ -11,6 +11,7 @@ from memory.forgetting.key_words import key_words_of, take_key_word_mentions
 from memory.forgetting.lookalikes import incidental_names, leave_lookalikes
 from memory.forgetting.mentions import mentions, similar
 from memory.forgetting.plan import Plan
+from memory.language.numbers import numbers
 from memory.language.quotations import is_quotation, lead_of, own_words, unframed
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, Store, TimelineEvent
@@ -154,6 +155,11 @@ def _plan_point(plan: Plan, event: Item, keep: str = "") -> Plan:
     for turn_id, cut in own.items():
         if turn_id not in shared or contents.turns[turn_id].role == USER:
             plan.cuts[turn_id] += cut
+    # "Ran the 5k in 28:30" goes with that time, though most of its words are left.
+    figures = numbers(" ".join(words for _, words in plan.passages))
+    for item in contents.load_items(owner_of(source) for source in cited if plan.touches(source)):
+        if item.origin == Origin.LEARNED and not is_tracked(item) and figures & numbers(item.text):
+            plan.items[item.id] = item
     return plan.complete()
 
 

@@ -28,7 +28,7 @@ _PARTS = {
     "minutes": ("seconds", 60),
 }
 _FRACTIONS = {"a half": 0.5, "a quarter": 0.25, "3 quarters": 0.75}
-_FRACTION = "|".join(_FRACTIONS)
+_FRACTION = "|".join(map(re.escape, _FRACTIONS))
 _N = r"\d{1,9}(?:\.\d{1,6})?"
 _QUANTITY = re.compile(
     rf"""(?<![\w.:/])(?<!\w-)(?P<money>[£$€])?(?P<sign>(?<!\S)-|minus\ )?

@@ -53,10 +53,11 @@ class Series:
     def _likeliest(self, reading: Reading, near: Reading, expected: float) -> float:
         """A bare "188" is in the unit of the nearest reading, unless another fits far better."""
         usual = self.value_of(reading.value, near.unit) or 0.0
-        if abs(usual - expected) <= 0.3 * abs(expected) or unit_named(near.unit).startswith("/"):
+        if abs(usual - expected) <= 0.3 * abs(expected):
             return usual
         known = measure_named(self.name)
         units = [unit for unit in known.units if unit and known.admits(reading.value, unit)] if known else []
+        units += sorted({each.unit for each in self.readings if each.unit})
         others = (self.value_of(reading.value, unit) for unit in units)
         return min([usual, *filter(None, others)], key=lambda value: abs(value - expected))
 

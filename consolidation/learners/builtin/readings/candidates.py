@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from consolidation.learners.builtin.units import Unit
 from memory.language.dates import find_dates
-from memory.language.quantities import Quantity, find_quantities
+from memory.language.quantities import CLOCK, THOUSANDS, Quantity, find_quantities
 from memory.text.spans import Span
 
 _BREAK = re.compile(r"[,;]| (?:and|but|so|plus|then)\b", re.IGNORECASE)
@@ -38,9 +38,22 @@ class Candidate:
         return self.clause[self.quantity.span.end : self.piece.end]
 
     @property
+    def lead_and_phrase(self) -> tuple[str, str]:
+        """The sentence up to the number, parted at the last comma, "and" or "so" that has words after it."""
+        breaks = [gap.start() for gap in _BREAK.finditer(self.before) if self.before[gap.end() :].strip()]
+        at = self.piece.start + (breaks[-1] if breaks else 0)
+        same = [each.text for each in self.earlier[:1] if each.sentence == self.unit.sentence]
+        return " ".join([*same, self.clause[:at]]), self.clause[at : self.quantity.span.start]
+
+    @property
+    def tail(self) -> str:
+        """The words after the number, to the end of its phrase."""
+        return _BREAK.split(self.after)[0]
+
+    @property
     def questions(self) -> list[Unit]:
         """What the PAL last said, with its questions first."""
-        return sorted(reversed(self.unit.prompt[-3:]), key=lambda sentence: not sentence.asks)
+        return sorted(self.unit.prompt[:-4:-1], key=lambda sentence: not sentence.asks)
 
 
 def candidates_in(own: Sequence[Unit]) -> Iterator[Candidate]:
@@ -59,6 +72,9 @@ def candidates_in(own: Sequence[Unit]) -> Iterator[Candidate]:
 def _quantities(text: str) -> list[Quantity]:
     found = find_quantities(text)
     dates = [Span(p.start, p.end) for p in find_dates(text) if p.form != "slashed"] if found else []
+    if any(each.unit in (CLOCK, "minutes", "hours") for each in found):
+        # In "5k in 28:30", the distance only names the race.
+        found = [each for each in found if each.unit not in (THOUSANDS, "km") or each.value % 1]
     return [each for each in found if each.unit or not any(map(each.span.overlaps, dates))]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from consolidation.learners.builtin.english import LISTS, is_past, tokens
+from consolidation.learners.builtin.english import LISTS, is_past, parts_of_speech, tokens
 from consolidation.learners.builtin.readings.candidates import Candidate
 from consolidation.learners.builtin.readings.naming import Named
 from memory.language.wordlists import WordLists
@@ -14,6 +14,7 @@ from memory.providers.embedder import Vectors
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
+_SHORT = ("it's", "that's", "there's", "what's", "let's", "here's")
 _CLASSES = {
     name: words
     for name, words in WordLists(__package__, "words.toml", base=LISTS).words.items()
@@ -22,12 +23,11 @@ _CLASSES = {
 
 
 def features_of(candidate: Candidate, named: Named) -> set[str]:
-    before, after = tokens(candidate.before)[-8:], tokens(candidate.after)[:5]
+    lead, before = (tokens(words)[-7:] for words in candidate.lead_and_phrase)
+    after = tokens(candidate.tail)[:5]
     question = tokens(next((each.text for each in candidate.questions if each.asks), ""))
-    lead = tokens(candidate.clause[: candidate.piece.start])[-6:]
-    if candidate.earlier and candidate.earlier[0].sentence == candidate.unit.sentence:
-        lead = [*tokens(candidate.earlier[0].text)[-6:], *lead]
-    is_bare = len(before) + len(after) <= 3
+    is_bare = len(before) + len(after) <= 3 and len(tokens(candidate.clause[candidate.piece.end :])) < 3
+    is_open = named.how in ("counted", "stated", "my", "asked")
     unit = "/" if candidate.quantity.unit.startswith("/") else candidate.quantity.unit
     padded, closed = ["^", "^", *before], [*after, "$", "$"]
     found = {
@@ -35,20 +35,32 @@ def features_of(candidate: Candidate, named: Named) -> set[str]:
         f"how {named.how}, unit {bool(unit)}",
         f"how {named.how}, first {candidate.is_first}, bare {is_bare}",
         f"unit {unit}",
+        f"how open {is_open}, unit {bool(unit)}",
+        f"named {named.name.split()[-1]}",
         f"-1 {padded[-1]}",
         f"-2 {padded[-2]} {padded[-1]}",
         f"+1 {closed[0]}",
         f"+2 {closed[0]} {closed[1]}",
-        *(f"before {word}" for word in before),
-        *(f"after {word}" for word in after),
+        *(f"before {word}" for word in before[-4:]),
+        *(f"after {word}" for word in after[:3]),
     }
-    places = {"-1": before[-1:], "before": before, "+1": after[:1], "after": after, "lead": lead}
+    places = {
+        "-1": before[-1:],
+        "near": before[-3:],
+        "before": before,
+        "+1": after[:1],
+        "after": after,
+        "lead": lead,
+    }
     places["asked"] = question if named.how in ("question", "asked", "implied") or is_bare else []
     for place, said in places.items():
         found |= {f"{place} <{name}>" for name, words in _CLASSES.items() if not words.isdisjoint(said)}
     whose = [name for word in (*lead, *before) for name in ("own", "other") if word in _CLASSES[name]]
     marks = {
         f"whose {whose[-1] if whose else 'nobody'}": True,
+        "possessor": any(
+            w.endswith("'s") and not parts_of_speech(w[:-2]) and w not in _SHORT for w in before
+        ),
         "asks": candidate.unit.asks,
         "past": any(map(is_past, before)),
         "negated": any(word.endswith("n't") or word in ("not", "never") for word in before[-4:]),
@@ -63,7 +75,8 @@ def features_of(candidate: Candidate, named: Named) -> set[str]:
 
 def wording_of(candidate: Candidate) -> str:
     """What is embedded. A short answer needs its question."""
-    piece = candidate.piece.of(candidate.clause).strip(" ,")
+    said = candidate.quantity.span.of(candidate.clause)
+    piece = f"{candidate.lead_and_phrase[1]}{said}{candidate.tail}".strip(" ,")
     question = next((each.text for each in candidate.questions if each.asks), "")
     return f"{question} {piece}".strip() if len(piece.split()) <= 4 else piece
 

@@ -15,7 +15,7 @@ from memory.text.spans import Span
 
 _BAR = 0.5
 # With nothing in the catalogue to say that the value is a likely one, the classifier has to be surer.
-_BARS = {"counted": 0.8, "stated": 0.7, "asked": 0.6}
+_BARS = {"counted": 0.8, "stated": 0.8, "my": 0.55, "asked": 0.6}
 _MOST_WEIGHED = 300
 
 

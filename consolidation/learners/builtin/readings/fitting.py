@@ -18,9 +18,9 @@ from consolidation.learners.interface import SaidTurn
 from memory.providers.embedder import local_embedder
 
 _FILLS_A_FRAME = 3
-_VECTOR_SCALE = 2.0
-_DECAY = 0.6
-_STEPS = 12
+_VECTOR_SCALE = 1.5
+_DECAY = 1.5
+_STEPS = 9
 # The main classifier's sentences with these labels hold no reading, whatever numbers they have.
 _NO_READING = re.compile(
     r"(?:exercise|fiction|remark|request|people|plan|goal|commitment|possession|identity)~?: (.*)"
@@ -30,9 +30,13 @@ _NO_READING = re.compile(
 def read_lines() -> Iterator[str]:
     lines = WEIGHTS.with_name("training.txt").read_text(encoding="utf-8").splitlines()
     fills = cycle(line[2:].split(" | ") for line in lines if line.startswith("= "))
-    for line in (line for line in lines if line and line[0] not in "#="):
+    asides = cycle(line[2:] for line in lines if line.startswith("~ "))
+    for line in (line for line in lines if line and line[0] not in "#=~"):
         for _ in range(_FILLS_A_FRAME if "{" in line else 1):
-            yield line.format(**dict(zip(("name", "a", "b", "by"), next(fills), strict=True)))
+            filled = line.format(**dict(zip(("name", "a", "b", "by"), next(fills), strict=True)))
+            question, bar, said = filled.rpartition(" || ")
+            yield filled
+            yield question + bar + next(asides).replace("…", said)
     for path in sorted((WEIGHTS.parents[1] / "training").glob("*.txt")):
         said = _NO_READING.findall(path.read_text(encoding="utf-8"))
         yield from (line for line in said if "[" not in line and re.search(r"\d|ty\b|teen\b", line))

@@ -16,11 +16,12 @@ from memory.over_time.catalogue import KINDS, MEASURES, Measure
 
 _NAME = r"(?P<name>[a-z][a-z0-9-]+(?: [a-z][a-z-]+){0,2}?)"
 _IS = r"(?:'s| is| was| are| were| has been| came (?:back|in|out)| at| of|:)"
-_STATED = re.compile(rf"(?:^\W*(?:and |so )?(?:the )?|\bmy ){_NAME}{_IS}(?: \w+){{0,3}} ?$")
+_STATED = re.compile(rf"(?:^\W*(?:and |so )?(?:the |my )?|\bmy ){_NAME}{_IS}(?: \w+){{0,3}} ?$")
 _ASKED = re.compile(
     rf"\b(?:how many|(?:what|how|where)(?:'s| is| was| are| were| about| would you rate)? (?:your|the)|and (?:your|the)|rate (?:your|the)) {_NAME}"
     r"(?=[?,]| (?:did|do|have|are|were|been|today|now|this|at|on|out|from|in|like|last|so)\b)"
 )
+_VAGUE = {"score", "number", "reading", "level", "result", "time", "total", "average", "best"}
 _TIMES = WORDS["times"] | WORDS["units"] | {"now", "flat", "exactly", "total", "max", "tops", "dead", "right"}
 
 
@@ -36,21 +37,11 @@ class Named:
 
 
 def name_of(candidate: Candidate) -> Named | None:
-    counted = _counted(candidate)
-    for how, text, source in _scopes(candidate):
-        # "Two cats" is no answer to "How did you sleep?".
-        if counted and how not in ("unit", "piece"):
-            break
-        cued = [(at, measure) for measure in MEASURES if (at := _place(measure, text, how)) is not None]
-        for _, measure in sorted(cued, key=lambda each: (each[1].name == "rating", each[0])):
-            is_last_resort = measure.name == "rating"
-            if not is_last_resort and (named := _as(measure, candidate, how, source)):
-                return named
-        if how == "piece" and not counted and (named := _in_own_words(candidate, stated=True)):
-            if not any(
-                _place(m, words, "") is not None for _, words, _ in _scopes(candidate) for m in MEASURES[:-1]
-            ):
-                return named
+    counted, own = _counted(candidate), _in_own_words(candidate, stated=True)
+    cued = _cued(candidate, is_counted=bool(counted))
+    # "My tinnitus is a six" is not about whatever the PAL had asked.
+    if cued and not (own and own.how == "my" and cued.how in ("question", "turn") and own.name not in _VAGUE):
+        return cued
     if counted:
         return Named(counted, candidate.quantity.value, "", "counted")
     said = candidate.quantity.unit
@@ -61,7 +52,23 @@ def name_of(candidate: Candidate) -> Named | None:
     by_unit = next(filter(None, (_as(measure, candidate, "implied", None) for measure in implied)), None)
     if by_unit and by_unit.name != "rating":
         return by_unit
-    return _in_own_words(candidate, stated=True) or _in_own_words(candidate, stated=False) or by_unit
+    return own or _in_own_words(candidate, stated=False) or by_unit
+
+
+def _cued(candidate: Candidate, *, is_counted: bool) -> Named | None:
+    vague = None
+    for how, text, source in _scopes(candidate):
+        # "Two cats" is no answer to "How did you sleep?".
+        if (is_counted and how != "unit") or (vague and how == "turn"):
+            break
+        cued = [(at, each) for each in MEASURES[:-1] if (at := _place(each, text, how)) is not None]
+        for _, measure in sorted(cued, key=lambda each: each[0]):
+            if named := _as(measure, candidate, how, source):
+                # Hours "by the clock" may yet turn out to be hours of sleep.
+                if named.name != "time":
+                    return named
+                vague = vague or named
+    return vague
 
 
 def _scopes(candidate: Candidate) -> Iterator[tuple[str, str, Unit | None]]:
@@ -89,7 +96,9 @@ def _plain(text: str) -> str:
 def _place(measure: Measure, text: str, how: str) -> int | None:
     """How far its nearest cue is from the number."""
     text = _plain(text)
-    cues = " ".join([measure.cues, *KINDS.get(measure.kinds, {}).values()])
+    # A part of the body that is named in another sentence says nothing of pain.
+    kinds = {} if how == "turn" and measure.kinds == "body" else KINDS.get(measure.kinds, {})
+    cues = " ".join([measure.cues, *kinds.values()])
     at = max(text.find("¤"), 0) if how != "question" else len(text)
     return min(
         (min(abs(m.start() - at), abs(m.end() - at)) for m in _pattern(cues).finditer(text)), default=None
@@ -106,7 +115,7 @@ def _as(measure: Measure, candidate: Candidate, how: str, source: Unit | None) -
         value, unit = (value, "km") if "km" in measure.units else (value * 1000, "")
     elif unit == "lb" and "£" in measure.units:
         unit = "£"
-    if not measure.admits(value, unit) or (how == "piece" and _counted(candidate) and not unit):
+    if not measure.admits(value, unit):
         return None
     if unit in ("", "degrees"):
         unit = next((u for u in _units_near(candidate) if measure.admits(value, u)), measure.usual)
@@ -152,4 +161,7 @@ def _in_own_words(candidate: Candidate, *, stated: bool) -> Named | None:
     if not said or not all(map(english.is_topical, said[-1:])) or not STOP_WORDS.isdisjoint(said):
         return None
     unit = {CLOCK: "minutes", THOUSANDS: "km"}.get(unit, unit) or next(iter(_units_near(candidate)), "")
-    return Named(" ".join(said), value, unit, "stated" if stated else "asked", None if stated else question)
+    if stated:
+        is_mine = re.search(rf"(?i)\bmy {re.escape(said[0])}", candidate.before)
+        return Named(" ".join(said), value, unit, "my" if is_mine else "stated")
+    return Named(" ".join(said), value, unit, "asked", question)
