@@ -7,16 +7,16 @@ from typing import cast
 
 from consolidation.learners.builtin.attempts.statements import Statement, kind_of_name, read_statement
 from consolidation.learners.builtin.classifier import VectorCache
-from consolidation.learners.builtin.english import WORDS, says, topic_terms
+from consolidation.learners.builtin.english import WORDS, says
 from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import Basis, NewAttempt, Outcome, Snapshot
 from memory.language.negation import is_negated
-from memory.language.numbers import numbers
 from memory.language.skill_names import skill_key
+from memory.language.terms import content_terms
 from memory.screening.topics import match_texts
 from memory.screening.topics.lexicon import CATEGORIES
 
-_SURE = 0.55
+_SURE = 0.6
 _SURE_WITHOUT_A_NAME = 0.75
 _LEAST_SKILL = 0.15
 _MOST_OTHER = 0.4
@@ -24,7 +24,7 @@ _LONGEST_STATEMENT = 30
 # For so many turns after a skill last came up, "it" may stand for it.
 _TURNS_IN_PLAY = 16
 _AROUND_A_NAME = re.compile(
-    r"(?i)^(?:(?:with|on|at|about|all|the|my|your|these|those|this|that|some) )+"
+    r"(?i)^(?:(?:with|by|on|at|about|all|the|my|your|these|those|this|that|some) )+"
     r"|(?<!word) (?:problems|questions|exercises|homework|worksheet)$"
 )
 _PRONOUN = re.compile(r"(?i)(?<= )them$")
@@ -44,7 +44,7 @@ def find_attempts(
         return []
     lesson = _Lesson(snapshot.skills, vectors)
     for unit in sorted([*own, *pal], key=lambda unit: unit.place):
-        working = unit.score("exercise") > 0.5 and numbers(unit.bare)
+        working = unit.score("exercise") > 0.5 and any(map(str.isdecimal, unit.bare))
         if unit.score("fiction") < 1 and not working and len(unit.words) <= _LONGEST_STATEMENT:
             lesson.hear(unit)
     # The tutor's word makes an observation, and there are subjects on which none is kept.
@@ -65,7 +65,7 @@ class _Lesson:
         if self._in_play and position - self._in_play.position > _TURNS_IN_PLAY:
             self._in_play = None
         said = read_statement(unit.bare, self._vectors, by_pal=unit.by_pal)
-        named = said.skill if topic_terms(said.skill) else ""
+        named = said.skill if content_terms(said.skill) else ""
         name = self._skill_called(named) if named and said.label != "other" else ""
         if in_play := name or self._known_skill_in(unit):
             self._in_play = _InPlay(in_play, unit, position)
@@ -74,7 +74,7 @@ class _Lesson:
         ):
             self._take(said, name, [unit])
         elif unit.question and (answered := self._answer(unit.question, unit)):
-            name = self._skill_called(answered.skill) if topic_terms(answered.skill) else ""
+            name = self._skill_called(answered.skill) if content_terms(answered.skill) else ""
             self._take(answered, name, [unit.question, unit])
 
     def _answer(self, question: Unit, reply: Unit) -> Statement | None:
@@ -92,7 +92,7 @@ class _Lesson:
     def _take(self, said: Statement, name: str, units: Sequence[Unit]) -> None:
         if name and said.chance >= _SURE:
             self._add(name, said, units)
-        elif not topic_terms(said.skill) and self._in_play and said.chance >= _SURE_WITHOUT_A_NAME:
+        elif not content_terms(said.skill) and self._in_play and said.chance >= _SURE_WITHOUT_A_NAME:
             self._in_play.position = units[-1].citation.position
             self._add_unnamed(self._in_play, said, units)
 
@@ -113,7 +113,7 @@ class _Lesson:
         return self._known[max(found, key=len)] if found else ""
 
     def _aid(self, said: Statement) -> str:
-        if said.label != "helped" or not topic_terms(said.aid):
+        if said.label != "helped" or not content_terms(said.aid):
             return ""
         kinds = kind_of_name(said.aid, self._vectors)
         return said.aid if kinds and kinds["other"] < 0.5 else ""
@@ -137,7 +137,13 @@ class _Lesson:
         at, aid = self._latest(in_play.name), self._aid(said)
         outcome = cast(Outcome, "helped" if said.label == "understood" else said.label)
         so_far = None if at is None else self.attempts[at].outcome
-        if outcome == "helped" and not aid and (topic_terms(said.aid) or so_far != "struggled"):
+        # As in "I got them right, but I needed help".
+        qualifies = in_play.named_in.citation.position == in_play.position and said.label == "helped"
+        if (
+            outcome == "helped"
+            and not aid
+            and (content_terms(said.aid) or not (qualifies or so_far == "struggled"))
+        ):
             # "The nap helped" is not about the skill, and "that makes sense" may be only manners.
             return
         if at is None:

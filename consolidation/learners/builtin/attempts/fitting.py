@@ -14,6 +14,7 @@ from consolidation.learners.builtin.attempts import statements
 from consolidation.learners.builtin.attempts.spans import Run, fit_spans, span_features
 from consolidation.learners.builtin.attempts.statements import LABELS, MASKS, NAME_KINDS, WEIGHTS, Runs
 from consolidation.learners.builtin.fitting import read_examples
+from memory.language.terms import content_terms
 from memory.providers.embedder import Vectors, local_embedder
 from memory.providers.logistic import fit_softmax
 
@@ -35,7 +36,6 @@ _UNRELATED = (
 )
 _ONE_IN = 9
 _VECTOR_SCALE = 4.0
-_NAME_SCALE = 8.0
 _DECAY = 0.6
 _STEPS = 200
 
@@ -60,7 +60,7 @@ def fit_attempts() -> Path:
     labelled = {statements.masked(each.said, each.runs): each.label for each in examples}
     for label, said, _ in [*examples, *_unrelated()]:
         labelled.setdefault(statements.masked(said, statements.find_runs(said, stored)), label)
-    stored |= _fit_verdicts(labelled) | {"names": _fit_names(names)}
+    stored |= _fit_verdicts(labelled) | _fit_names(names)
     lines = (f"{json.dumps(name)}: {json.dumps(part, ensure_ascii=False)}" for name, part in stored.items())
     WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     return WEIGHTS
@@ -148,25 +148,22 @@ def _fit_verdicts(labelled: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _fit_names(names: dict[str, list[str]]) -> list[str]:
+def _fit_names(names: dict[str, list[str]]) -> dict[str, Any]:
     kinds = {name: kind for kind in NAME_KINDS for name in names[kind]} | dict.fromkeys(
         names["verb"], "skill"
     )
     vectors = local_embedder().embed(list(map(statements.without_article, kinds)))
-    bias = np.ones((len(kinds), 1), np.float32)
-    return _fit(bias, vectors, list(kinds.values()), NAME_KINDS, _NAME_SCALE)
+    present = [set(content_terms(name)) for name in kinds]
+    terms = sorted(set().union(*present))
+    words = np.array([[True, *(term in each for term in terms)] for each in present], np.float32)
+    fitted = _fit(words, vectors, list(kinds.values()), NAME_KINDS)
+    return {"name_terms": "|".join(terms), "names": fitted}
 
 
-def _fit(
-    words: Vectors,
-    vectors: Vectors,
-    given: Sequence[str],
-    labels: Sequence[str],
-    scale: float = _VECTOR_SCALE,
-) -> list[str]:
+def _fit(words: Vectors, vectors: Vectors, given: Sequence[str], labels: Sequence[str]) -> list[str]:
     wanted = np.array([[each == label for label in labels] for each in given], np.float32)
     emphasis = wanted @ wanted.sum(axis=0) ** -0.5
-    inputs = np.hstack([words, vectors * scale])
+    inputs = np.hstack([words, vectors * _VECTOR_SCALE])
     weights = fit_softmax(inputs, wanted, (emphasis / emphasis.mean())[:, None], _DECAY, _STEPS)
-    weights[words.shape[1] :] *= scale
+    weights[words.shape[1] :] *= _VECTOR_SCALE
     return [" ".join(map(str, row)) for row in np.rint(weights.T / statements.WEIGHT_UNIT).astype(int)]

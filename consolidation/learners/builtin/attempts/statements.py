@@ -15,6 +15,7 @@ from consolidation.learners.builtin import english
 from consolidation.learners.builtin.attempts.spans import WORD, Run, best_run, span_features
 from consolidation.learners.builtin.classifier import VectorCache, word_features
 from memory.language.negation import is_negated
+from memory.language.terms import content_terms
 from memory.providers.embedder import Vectors
 
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -64,7 +65,10 @@ def kind_of_name(name: str, vectors: VectorCache) -> dict[str, float] | None:
     if (vector := vectors.vector(without_article(name))) is None:
         return None
     weights = _matrix("names")
-    return dict(zip(NAME_KINDS, _softmax(weights[:, 0] + weights[:, 1:] @ vector).tolist(), strict=True))
+    columns = _columns("name_terms")
+    present = sorted({columns[term] for term in content_terms(name) if term in columns})
+    logits = weights[:, [0, *present]].sum(axis=1) + weights[:, -len(vector) :] @ vector
+    return dict(zip(NAME_KINDS, _softmax(logits).tolist(), strict=True))
 
 
 def without_article(name: str) -> str:
@@ -105,7 +109,7 @@ def sentence_features(sentence: str) -> set[str]:
 
 
 def _chances(sentence: str, vector: Vectors | None) -> Vectors:
-    weights, columns = _matrix("words" if vector is None else "words_and_vector"), _columns()
+    weights, columns = _matrix("words" if vector is None else "words_and_vector"), _columns("features")
     present = sorted(columns[feature] for feature in sentence_features(sentence) if feature in columns)
     logits = weights[:, [0, *present]].sum(axis=1)
     return _softmax(logits if vector is None else logits + weights[:, -len(vector) :] @ vector)
@@ -122,8 +126,8 @@ def _stored() -> dict[str, Any]:
 
 
 @cache
-def _columns() -> dict[str, int]:
-    return {feature: column for column, feature in enumerate(_stored()["features"].split("|"), 1)}
+def _columns(name: str) -> dict[str, int]:
+    return {feature: column for column, feature in enumerate(_stored()[name].split("|"), 1)}
 
 
 @cache
