@@ -17,6 +17,7 @@ from portal.center.beliefs import Belief, BeliefSection, add_words, load_beliefs
 from portal.center.gate import CenterRequest, center_view, done, show
 from portal.center.notes import notes_of
 from portal.center.timeline import agenda_of
+from portal.common.tracks import count_tracks
 
 AGENDA = 2
 LATEST = 5
@@ -40,6 +41,7 @@ def about(request: CenterRequest, store: Store) -> HttpResponse:
         "about",
         **profile,
         latest=latest,
+        tracks=count_tracks(store),
         has_notes=any(notes_of(store).values()),
         agenda=agenda[:AGENDA],
         more_agenda=len(agenda[AGENDA:]),

@@ -129,8 +129,11 @@ class BeliefSection:
         return self.listed[len(self.shown) :]
 
 
-def load_beliefs(store: Store) -> list[Belief]:
-    """All that is the person's, latest first, in two queries. Earlier values are under the latest."""
+def load_beliefs(store: Store, *, tracked: bool = False) -> list[Belief]:
+    """All that is the person's, latest first, in two queries. Earlier values are under the latest.
+
+    Readings, attempts and themes have a page of their own, and come only with `tracked`.
+    """
     at = timezone.now().astimezone(store.zone)
     # A note that waits for a group's staff is served to nobody. The person's own correction is still theirs.
     waiting = Q(awaits_approval=True) & ~Q(origin=Origin.CORRECTED)
@@ -141,7 +144,7 @@ def load_beliefs(store: Store) -> list[Belief]:
     )
     events = (
         own_events(store)
-        .exclude(kind__in=TimelineEvent.TRACKED_KINDS)
+        .exclude(kind__in=() if tracked else TimelineEvent.TRACKED_KINDS)
         .exclude(waiting)
         .annotate(group_tag=F("store__group_tag"), offered=followups.offer_count())
     )

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memory.access.actors import PERSON
@@ -17,7 +18,7 @@ from memory.actions.items import (
     set_asking,
 )
 from memory.actions.review import mark_wrong
-from memory.forgetting.contents import Item
+from memory.forgetting.contents import Item, is_tracked
 from memory.language.quotations import as_note
 from memory.models import Basis, ProfileFact, Store, TimelineEvent
 from memory.shares import SCANS
@@ -28,10 +29,13 @@ from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import bind
 from portal.common.http import render_dialog
 from portal.common.plans import forgotten_in_words
+from portal.common.point_corrections import POINT_KINDS, PointForm
 from portal.common.related import forget_dialog, forget_with_ticked
 
 
 def page_of(item: Item) -> str:
+    if is_tracked(item):
+        return "over_time"
     return "about" if isinstance(item, ProfileFact) or item.contributor_id else "timeline"
 
 
@@ -39,7 +43,9 @@ def page_of(item: Item) -> str:
 @SCANS.limit
 def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
-    if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.ROLLUP:
+    if isinstance(item, TimelineEvent) and item.kind in POINT_KINDS:
+        return _correct_point(request, item)
+    if isinstance(item, TimelineEvent) and item.kind in (TimelineEvent.Kind.ROLLUP, TimelineEvent.Kind.THEME):
         raise Gone
     form = _correction_form(request, item)
     form.fields["text"].label = _("What is right?") if reason == "wrong" else _("What is true now?")
@@ -140,6 +146,25 @@ def choose_asking(request: CenterRequest, store: Store, event_id: UUID, ask: boo
     set_asking(event, ask, actor=PERSON)
     message = _("You may be asked about it again.") if ask else _("%(pal)s is told not to ask about it.")
     return done(request, message % {"pal": store.pal.name}, page_of(event))
+
+
+def _correct_point(request: CenterRequest, event: TimelineEvent) -> HttpResponse:
+    form = bind(PointForm, request, event=event)
+    if form.is_valid():
+        with plain_refusals_on(form, invalid=_("That does not fit the rest of this chart. Check the number and its unit.")):
+            form.correct(PERSON)
+            return done(request, _("Corrected."), "over_time")
+        form.catch_up(event.version)
+    mark_url = reverse("center:event_mark_wrong", args=[request.store.id, event.id])
+    return render_dialog(
+        request,
+        "components/over_time/correct.html",
+        title=_("This is wrong"),
+        back=way_back(request, "over_time"),
+        form=form,
+        item=event,
+        mark_url="" if event.marked_wrong else mark_url,
+    )
 
 
 def _can_be_marked(item: Item) -> bool:

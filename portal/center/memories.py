@@ -5,6 +5,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from memory.forgetting.contents import is_tracked
 from memory.models import Store
 from portal.center.about import profile_of
 from portal.center.access import Gone, access_own_item
@@ -32,7 +33,8 @@ def section(request: CenterRequest, store: Store) -> HttpResponse:
 @center_view("GET")
 def belief(request: CenterRequest, store: Store, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
-    everything = (each for latest in load_beliefs(store) for each in (latest, *latest.earlier))
+    beliefs = load_beliefs(store, tracked=is_tracked(item))
+    everything = (each for latest in beliefs for each in (latest, *latest.earlier))
     found = next((each for each in everything if each.item.id == item.id), None)
     if found is None:
         raise Gone

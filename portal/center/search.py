@@ -54,7 +54,7 @@ def _results(request: CenterRequest, store: Store, words: str) -> dict[str, Any]
     near = _near(store, words)
     beliefs = {
         belief.item.id: belief
-        for belief in load_beliefs(store)
+        for belief in load_beliefs(store, tracked=True)
         if belief.kind == "fact" or belief.event.kind != TimelineEvent.Kind.ROLLUP
     }
     exact = [i for i, found in beliefs.items() if any(holds(b.item.text) for b in (found, *found.earlier))]

@@ -1,15 +1,15 @@
 """How what is remembered reads to the person whom it is about."""
 
-from memory.forgetting.contents import Item
+from memory.forgetting.contents import Item, is_tracked
 from memory.language.second_person import in_second_person
 from memory.models import Form, Turn
 
 
 def note_for_person(note: Item | str, pal: str, said: str = "") -> str:
-    """A quotation stays as it is. So does a group's note, whose unspoken subject is the group."""
+    """A quotation stays as it is. So do a group's note and a tracked event, which are not about "them"."""
     if isinstance(note, str):
         return in_second_person(note, pal=pal)
-    if note.form == Form.QUOTE or note.contributor_id:
+    if note.form == Form.QUOTE or note.contributor_id or is_tracked(note):
         return note.text
     by_pal = getattr(note, "by", "") == Turn.Role.ASSISTANT
     return in_second_person(note.text, pal=pal, by_pal=by_pal, said=said)

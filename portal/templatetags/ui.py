@@ -53,6 +53,12 @@ def when(moment: date | None, style: str = "") -> str:
 
 
 @register.filter
+def day_in_words(day: date) -> str:
+    """For SVG, which has no <time>."""
+    return describe_day(day)
+
+
+@register.filter
 def days(event: TimelineEvent, style: str = "") -> str:
     """The days that an event is about, no more exactly than they are known."""
     first, last = event.starts_on, event.ends_on

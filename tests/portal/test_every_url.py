@@ -32,7 +32,7 @@ SUPPORT_OPENS = {
     *("overview", "runs", "audit", "audit_export", "settings", "members", "security", "mfa_needed"),
     *("stores", "pals", "pal", "store", "store_reason", "store_audit", "store_search", "context"),
     *("people", "person", "person_reason"),
-    *("fact", "timeline", "event", "pins", "pal_pins", "deliveries", "approvals", "flag"),
+    *("fact", "timeline", "over_time", "event", "pins", "pal_pins", "deliveries", "approvals", "flag"),
     *("conversations", "conversation", "turn", "conversation_deliveries", "conversation_passages"),
     *("knowledge", "knowledge_progress", "knowledge_try", "document", "passage", "pal_knowledge"),
 }

@@ -29,7 +29,9 @@ from memory.shares import SCANS
 from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, explained, refusals_on
 from portal.common.http import render_dialog
+from portal.common.over_time import url_of_point
 from portal.common.plans import forgotten_in_words, say_what_went
+from portal.common.point_corrections import POINT_KINDS, PointForm
 from portal.common.related import forget_dialog, forget_with_ticked
 from portal.console.gate import ConsoleRequest
 from portal.console.store.gate import StoreVisit, page_behind, store_view
@@ -119,11 +121,13 @@ def fact(request: ConsoleRequest, visit: StoreVisit, fact_id: UUID) -> HttpRespo
 @store_view(get=Power.READ)
 def event(request: ConsoleRequest, visit: StoreVisit, event_id: UUID) -> HttpResponse:
     found = get_object_or_404(events_of(visit.store), id=access_event(visit.store, event_id).id)
+    chart_url = url_of_point(visit.url("over_time"), found, visit.now) if found.is_tracked else ""
     return visit.render(
         request,
         "event",
         title=_("Where this comes from"),
-        back=visit.url("timeline"),
+        back=chart_url or visit.url("timeline"),
+        chart_url=chart_url,
         item=found,
         standing=standing_of(found, visit.now),
         parts=found.made_from.order_by("-said_at"),
@@ -158,6 +162,8 @@ def add_event(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 @SCANS.limit
 def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
+    if isinstance(item, TimelineEvent) and item.kind in POINT_KINDS:
+        return _correct_point(request, visit, item, back)
     form = bind(StaffCorrectionForm, request, item=item)
     if form.is_valid():
         given = dict(form.cleaned_data)
@@ -233,10 +239,23 @@ def choose_asking(request: ConsoleRequest, visit: StoreVisit, event_id: UUID, as
     return redirect(page_behind(request, visit.url("timeline")))
 
 
+def _correct_point(request: ConsoleRequest, visit: StoreVisit, event: TimelineEvent, back: str) -> HttpResponse:
+    form = bind(PointForm, request, event=event)
+    if form.is_valid():
+        with refusals_on(form, unit="value"):
+            form.correct(visit.actor)
+            messages.success(request, _("Corrected."))
+            return redirect(back)
+        form.catch_up(event.version)
+    template = "components/over_time/correct.html"
+    return render_dialog(request, template, title=_("Correct this"), back=back, form=form, item=event)
+
+
 def _item(
     request: ConsoleRequest, visit: StoreVisit, fact_id: UUID | None = None, event_id: UUID | None = None
 ) -> tuple[Item, str]:
     """The item, and the page to go back to."""
     if fact_id:
         return access_fact(visit.store, fact_id), page_behind(request, visit.url())
-    return access_event(visit.store, event_id or ""), page_behind(request, visit.url("timeline"))
+    found = access_event(visit.store, event_id or "")
+    return found, page_behind(request, visit.url("over_time" if found.is_tracked else "timeline"))

@@ -14,7 +14,7 @@ from tests.support.members import add_member
 from tests.support.queries import statements
 
 MARKUP = '"><img src=x>'
-PAGES = ["", "/timeline", "/notes", "/conversations", "/controls", "/controls/history"]
+PAGES = ["", "/timeline", "/over-time", "/notes", "/conversations", "/controls", "/controls/history"]
 
 
 def live(memory, visitor, hobby, days_ago, mark=""):
@@ -27,6 +27,9 @@ def live(memory, visitor, hobby, days_ago, mark=""):
     change = {"text": f"Owns a cap {days_ago} {mark}", "reason": "changed"}
     ok(memory.api.patch(f"{memory.url}/profile/{fact['fact_id']}", change))
     ok(memory.api.post(f"{memory.url}/timeline", {"kind": "thread", "text": f"Find a {hobby} club {mark}"}))
+    ok(memory.api.post(f"{memory.url}/measures", {"name": f"{hobby} {mark}", "value": 3, "unit": mark}))
+    attempt = {"name": f"{hobby} {mark}", "outcome": "helped", "helped_by": mark}
+    ok(memory.api.post(f"{memory.url}/skills", attempt))
     memory.pin(f"Pinned {hobby} {mark}")
     memory.off_limits(f"zeppelin{days_ago} {mark.replace('img', 'hr').replace('src=x', '')}")
     visitor.send("/notes", text=f"Noted {hobby} {mark}")

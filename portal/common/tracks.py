@@ -1,0 +1,158 @@
+"""Measures, skills and themes as the center and the console show them: each a name, with points in time."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext_lazy
+
+from memory.language.amounts import amount
+from memory.models import Basis, Source, Store, TimelineEvent
+
+Kind, Outcome = TimelineEvent.Kind, TimelineEvent.Outcome
+
+# From the foot of a chart to its top.
+OUTCOMES: dict[str, Any] = {
+    Outcome.STRUGGLED: gettext_lazy("Struggled"),
+    Outcome.HELPED: gettext_lazy("Managed with help"),
+    Outcome.MANAGED: gettext_lazy("Managed"),
+}
+_COLUMNS = (
+    *("id", "kind", "name", "happened_at", "value", "unit", "outcome", "helped_by", "review_on"),
+    *("basis", "marked_wrong", "superseded"),
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    """A reading, an attempt, or a conversation in which a theme came up."""
+
+    event: Any
+    """A row with `_COLUMNS`."""
+    at: datetime
+    """In the person's time zone."""
+    conversation_id: UUID | None = None
+    """Only for a theme."""
+
+    @property
+    def anchor(self) -> str:
+        return f"point-{self.conversation_id or self.event.id}"
+
+    @property
+    def day(self) -> date:
+        return self.at.date()
+
+    @property
+    def counts(self) -> bool:
+        return not (self.event.marked_wrong or self.event.superseded)
+
+    @property
+    def is_observed(self) -> bool:
+        return bool(self.event.basis == Basis.OBSERVED)
+
+
+@dataclass(frozen=True)
+class Track:
+    store_id: UUID
+    kind: str
+    name: str
+    points: list[Point]
+    """Oldest first, with those that were marked as wrong."""
+    today: date
+
+    @cached_property
+    def key(self) -> str:
+        """Names it in a URL, where no remembered word may go. Unlike a point's id, it outlasts any point."""
+        named = f"{self.store_id} {self.kind} {self.name}"
+        return salted_hmac("portal.tracks", named, algorithm="sha256").hexdigest()[:16]
+
+    @cached_property
+    def counted(self) -> list[Point]:
+        return [point for point in self.points if point.counts]
+
+    @property
+    def latest(self) -> Point:
+        return (self.counted or self.points)[-1]
+
+    @property
+    def unit(self) -> str:
+        return str(self.latest.event.unit)
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether its minutes have seconds, as a race's do and a daily walk's do not."""
+        return self.unit == "minutes" and any(point.event.value % 1 for point in self.points)
+
+    @cached_property
+    def _so_far(self) -> list[Any]:
+        """An attempt that is dated in the future does not move the review yet."""
+        return [p.event for p in [p for p in self.counted if p.day <= self.today] or self.counted]
+
+    @property
+    def review_on(self) -> date | None:
+        return self._so_far[-1].review_on if self._so_far else None
+
+    @property
+    def is_due(self) -> bool:
+        return self.review_on is not None and self.review_on <= self.today
+
+    @property
+    def helped_by(self) -> str:
+        return next((event.helped_by for event in reversed(self._so_far) if event.helped_by), "")
+
+    def label(self, point: Point) -> str:
+        """Its value or outcome."""
+        if self.kind == Kind.READING:
+            return written(point.event.value, point.event.unit, timed=self.is_timed)
+        return str(OUTCOMES.get(point.event.outcome, ""))
+
+
+def written(value: float, unit: str, *, timed: bool) -> str:
+    """As `amount`. With `timed`, minutes are as a stopwatch has them: "28:30" or "1:52:05"."""
+    if not (timed and unit == "minutes" and value >= 0):
+        return amount(value, unit)
+    minutes, seconds = divmod(round(value * 60), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+def load_tracks(store: Store, now: datetime) -> list[Track]:
+    """Skills by their next review, then the rest by their latest point. It takes two queries at most."""
+    by_name = defaultdict(list)
+    for point in _points(store):
+        by_name[point.event.kind, point.event.name].append(point)
+    today = now.astimezone(store.zone).date()
+    tracks = [
+        Track(store.id, kind, name, sorted(points, key=lambda point: point.at), today)
+        for (kind, name), points in by_name.items()
+    ]
+    return sorted(tracks, key=lambda t: (t.review_on or date.max, -t.latest.at.timestamp(), t.name))
+
+
+def count_tracks(store: Store) -> dict[str, int]:
+    """By kind, for the kinds that the store has."""
+    tracked = store.events.filter(kind__in=TimelineEvent.TRACKED_KINDS)
+    return dict(tracked.values_list("kind").annotate(Count("name", distinct=True)))
+
+
+def _points(store: Store) -> Iterator[Point]:
+    events = store.events.filter(kind__in=TimelineEvent.TRACKED_KINDS)
+    rows = list(events.order_by("happened_at", "said_at", "id").values_list(*_COLUMNS, named=True))
+    mentions, zone = _mentions([row.id for row in rows if row.kind == Kind.THEME]), store.zone
+    for row in rows:
+        for conversation_id, at in (mentions.get(row.id) or {None: row.happened_at}).items():
+            yield Point(row, at.astimezone(zone), conversation_id)
+
+
+def _mentions(theme_ids: list[UUID]) -> dict[UUID, dict[Any, Any]]:
+    """For each theme, when it first came up in each conversation."""
+    found: dict[UUID, dict[Any, Any]] = defaultdict(dict)
+    sources = Source.objects.shown().filter(event__in=theme_ids).order_by("-turn__said_at")
+    for theme_id, conversation_id, at in sources.values_list("event", "turn__conversation", "turn__said_at"):
+        found[theme_id][conversation_id] = at
+    return found
