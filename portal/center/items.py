@@ -151,7 +151,9 @@ def choose_asking(request: CenterRequest, store: Store, event_id: UUID, ask: boo
 def _correct_point(request: CenterRequest, event: TimelineEvent) -> HttpResponse:
     form = bind(PointForm, request, event=event)
     if form.is_valid():
-        with plain_refusals_on(form, invalid=_("That does not fit the rest of this chart. Check the number and its unit.")):
+        with plain_refusals_on(
+            form, invalid=_("That does not fit the rest of this chart. Check the number and its unit.")
+        ):
             form.correct(PERSON)
             return done(request, _("Corrected."), "over_time")
         form.catch_up(event.version)

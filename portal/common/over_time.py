@@ -103,7 +103,9 @@ def over_time_page(request: HttpRequest, store: Store, now: datetime) -> dict[st
             listed = page.rows
         if listed:
             period = _period_of(listed) if kind == Kind.THEME else None
-            sections.append(Section(part, title, [Picture(t, request.path, period) for t in listed], len(own)))
+            sections.append(
+                Section(part, title, [Picture(t, request.path, period) for t in listed], len(own))
+            )
     return {"sections": sections, "shown": shown, "page": page}
 
 

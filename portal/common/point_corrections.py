@@ -5,13 +5,13 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from memory.actions.readings import correct_reading
+from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, unit_named
 
 from memory.access.actors import Actor
 from memory.actions.corrections import correct_event
-from memory.actions.readings import correct_reading
 from memory.actions.skills import correct_attempt
 from memory.db.transactions import atomic
-from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, unit_named
 from memory.models import TimelineEvent
 from portal.common.forms import DayField, VersionedForm
 from portal.common.tracks import OUTCOMES, Kind, written
@@ -51,7 +51,9 @@ class PointForm(VersionedForm):
                 if unit == CLOCK:
                     return value, "hours" if series_unit == "hours" else "minutes"
                 return value, unit
-        raise forms.ValidationError(_("Give one number, with or without its unit, as in “%s”.") % self.initial["value"])
+        raise forms.ValidationError(
+            _("Give one number, with or without its unit, as in “%s”.") % self.initial["value"]
+        )
 
     def clean(self) -> None:
         if not self.errors and not set(self.changed_data) - {"version"}:

@@ -60,7 +60,16 @@ def full_life(acme, anna):
 def test_every_page_is_accessible_and_fits_a_phone(enter, anna, full_life):
     page, home = enter(phone=True), f"/center/{anna.id}"
     latest = Visitor(anna).conversations()[0]
-    for path in ("", "/timeline", "/notes", "/conversations", latest, "/controls", "/controls/history"):
+    for path in (
+        "",
+        "/timeline",
+        "/over-time",
+        "/notes",
+        "/conversations",
+        latest,
+        "/controls",
+        "/controls/history",
+    ):
         page.goto(home + path)
         page.evaluate(UNFOLD)
         check_page(page)

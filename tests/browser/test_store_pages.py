@@ -43,7 +43,17 @@ def check(page):
 
 def test_every_tab_of_a_store(page, marked):
     talk = f"/conversations/{marked.call.id}"
-    for tab in ("", "/timeline", "/pins", "/conversations", talk, "/deliveries", "/context", "/audit"):
+    for tab in (
+        "",
+        "/timeline",
+        "/over-time",
+        "/pins",
+        "/conversations",
+        talk,
+        "/deliveries",
+        "/context",
+        "/audit",
+    ):
         page.goto(marked.page + tab)
         page.locator("details.fold").evaluate_all("folds => folds.forEach((fold) => fold.open = true)")
         expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)

@@ -239,7 +239,9 @@ def choose_asking(request: ConsoleRequest, visit: StoreVisit, event_id: UUID, as
     return redirect(page_behind(request, visit.url("timeline")))
 
 
-def _correct_point(request: ConsoleRequest, visit: StoreVisit, event: TimelineEvent, back: str) -> HttpResponse:
+def _correct_point(
+    request: ConsoleRequest, visit: StoreVisit, event: TimelineEvent, back: str
+) -> HttpResponse:
     form = bind(PointForm, request, event=event)
     if form.is_valid():
         with refusals_on(form, unit="value"):

@@ -79,6 +79,19 @@ def test_demo_data_is_labelled_wherever_it_is_listed(owner):
     assert "Demo" not in words_of(owner.get(f"/console/stores/{own.id}"))
 
 
+def test_the_demo_has_measures_skills_and_a_theme_that_were_learned(owner):
+    work()
+
+    def over_time(tag):
+        store = Participant.objects.get(tag=tag).stores.get()
+        return words_of(owner.get(f"/console/stores/{store.id}/over-time"))
+
+    runner, pupil = over_time("demo-barnaby"), over_time("demo-tansy")
+    assert "28:30" in runner and "The first was 31:40" in runner, runner
+    assert "Long division" in pupil and "Fractions" in pupil and "9/10" in pupil, pupil
+    assert "Themes" in runner, runner
+
+
 def test_removing_the_demo_takes_all_of_it_and_nothing_of_the_users(owner):
     ben = Api("Default").person("demo-ben", "coach")
     ben.talk("I play the oboe.")
