@@ -41,7 +41,8 @@ def test_a_point_leads_to_its_words_in_the_center_and_the_console(anna, visitor)
     for reader in (visitor, Staff(anna)):
         slower, faster = points(reader.get(PAGE))
         assert (slower[1], faster[1]) == ("1 March 2025: 31:05", "9 March 2025: 28:30")
-        assert slower[2] < faster[2] and slower[3] < faster[3]
+        assert slower[2] < faster[2]
+        assert slower[3] < faster[3]
         path, _, anchor = faster[0].partition("#")
         assert "5k" not in path.partition("?")[2]
         row = re.search(rf'(?s)<tr id="{anchor}".*?</tr>', reader.client.get(path).text)[0]
@@ -193,4 +194,5 @@ def test_support_reads_after_a_reason_and_is_offered_no_change(anna):
 
     page = support.client.get(url).text
     assert "/flag" in page
-    assert "/correct" not in page and "/forget" not in page
+    assert "/correct" not in page
+    assert "/forget" not in page
