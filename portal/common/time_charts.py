@@ -13,9 +13,9 @@ from memory.language.amounts import amount
 from portal.common.times import describe_day
 from portal.common.tracks import OUTCOMES, Kind, Point, Track, written
 
+# How far down the picture the highest level is, and the lowest.
 TOP = 12
-# The heights of the lowest and the highest level, from the top of the picture.
-FEET = {Kind.READING: 124, Kind.ATTEMPT: 68, Kind.THEME: TOP}
+FEET: dict[str, int] = {Kind.READING: 124, Kind.ATTEMPT: 68}
 AXIS_HEIGHT = 30
 CHARACTER_WIDTH = 7
 # With more points, dots would merge. The line still takes in all of them, and a sample of them are links.
@@ -73,12 +73,12 @@ def plot(
 ) -> Plot:
     """`points` are some of the track's, oldest first. `period` is for plots that share their time line."""
     start, end = period or (points[0].at, points[-1].at)
-    foot = FEET[Kind(track.kind)]
     values, scale = _scale(track, points)
     low, high = min(scale), max(scale)
+    foot = FEET[track.kind] if high > low else TOP
 
     def y_of(value: float) -> float:
-        return round(foot - (foot - TOP) * ((value - low) / (high - low) if high > low else 0.5), 1)
+        return round(foot - (foot - TOP) * ((value - low) / (high - low or 1)), 1)
 
     xs, ys = _across(points, start, end), [y_of(value) for value in values]
     count = min(len(points), MOST_MARKS)

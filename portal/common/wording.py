@@ -1,14 +1,22 @@
 """How what is remembered reads to the person whom it is about."""
 
+from django.utils.text import capfirst
+
 from memory.forgetting.contents import Item, is_tracked
 from memory.language.second_person import in_second_person
-from memory.models import Form, Turn
+from memory.models import Form, TimelineEvent, Turn
+from portal.common.tracks import Kind, written
 
 
 def note_for_person(note: Item | str, pal: str, said: str = "") -> str:
-    """A quotation stays as it is. So do a group's note and a tracked event, which are not about "them"."""
+    """A quotation stays as it is. So do a group's note and a tracked event, which are not about "them".
+
+    A reading is as its chart has it.
+    """
     if isinstance(note, str):
         return in_second_person(note, pal=pal)
+    if isinstance(note, TimelineEvent) and note.value is not None and note.kind == Kind.READING:
+        return f"{capfirst(note.name)}: {written(note.value, note.unit, timed=bool(note.value % 1))}"
     if note.form == Form.QUOTE or note.contributor_id or is_tracked(note):
         return note.text
     by_pal = getattr(note, "by", "") == Turn.Role.ASSISTANT
