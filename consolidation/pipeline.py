@@ -17,6 +17,7 @@ from consolidation.overtaking.linking import find_overtakings
 from consolidation.recitals import without_recitals
 from consolidation.rollups import roll_up
 from consolidation.runs import RunCheckpoint
+from consolidation.themes.renewing import may_have_themes
 from consolidation.throttle import CrowdedOut
 from consolidation.validation import validate
 from memory.access.actors import SYSTEM
@@ -148,5 +149,7 @@ def _finish(run: ConsolidationRun) -> None:
     if conversation is None or conversation.store is None:
         return
     record(run.store, Audit.CONVERSATION_CONSOLIDATED, actor=SYSTEM, target=conversation, **run.changes)
+    if may_have_themes(run.store):
+        queue_upkeep(run.store)
     if conversation.status == Conversation.Status.CONSOLIDATED and conversation.pal.role.transcript_days == 0:
         expire_turns(conversation.store, conversation.turns.filter(id__lte=conversation.learned_through))

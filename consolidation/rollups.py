@@ -1,7 +1,8 @@
 """Rolling older conversations up by week, month and year.
 
-A roll-up repeats the most telling sentences of the summaries under it, so it costs no model call and
-forgetting can take a sentence out of it. Ages count back from the store's latest conversation.
+A roll-up repeats the most telling sentences of the summaries under it. A month's or a year's first says what
+changed and what was settled (`stories.py`). So it costs no model call, and forgetting can take any sentence
+out of it. Ages count back from the store's latest conversation.
 """
 
 from collections import Counter, defaultdict
@@ -9,12 +10,17 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from uuid import UUID
 
+from django.db.models import Q
+
+from consolidation.stories import Retelling, Story, says_the_same
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.db.transactions import atomic, lock_store
+from memory.forgetting.contents import owner_of
 from memory.forgetting.summaries import rewrite_summaries
+from memory.language.summary_text import is_topic, topic_of
 from memory.language.terms import content_terms
-from memory.models import Audit, Sentence, Source, Store, TimelineEvent
+from memory.models import Audit, ProfileFact, Sentence, Source, Store, TimelineEvent
 
 Kind, Period = TimelineEvent.Kind, TimelineEvent.Period
 Bucket = tuple[str, date]
@@ -23,6 +29,8 @@ DETAILED = 3
 WEEKS = 6
 MONTHS = 6
 SENTENCES = {Period.WEEK.value: 4, Period.MONTH.value: 5, Period.YEAR.value: 8}
+TURNINGS = {Period.MONTH.value: 4, Period.YEAR.value: 6}
+LEAST_WENT_ON = 3
 
 
 def period_start(period: str, day: date) -> date:
@@ -42,8 +50,8 @@ def bucket_of(day: date, latest: date) -> Bucket:
 
 
 def most_informative(sentences: Sequence[Sentence], most: int) -> list[Sentence]:
-    """The salient ones and those on themes that came back, best first, with no theme twice."""
-    terms = {sentence.id: set(content_terms(sentence.text)) for sentence in sentences}
+    """The salient ones and those on subjects that came back, best first, with nothing said twice."""
+    terms = {sentence.id: set(content_terms(topic_of(sentence.text))) for sentence in sentences}
     uses = Counter(term for found in terms.values() for term in found)
 
     def worth(sentence: Sentence) -> tuple[float, int]:
@@ -53,8 +61,13 @@ def most_informative(sentences: Sequence[Sentence], most: int) -> list[Sentence]
 
     chosen: list[Sentence] = []
     for sentence in sorted(sentences, key=worth, reverse=True):
-        own = terms[sentence.id]
-        if not any(len(own & terms[other.id]) > 0.6 * len(own | terms[other.id]) for other in chosen):
+        own, about = terms[sentence.id], _about(sentence)
+        if not any(
+            len(own & terms[other.id]) > 0.6 * len(own | terms[other.id])
+            or (bool(own and terms[other.id]) and (own <= terms[other.id] or terms[other.id] <= own))
+            or (about is not None and about == _about(other))
+            for other in chosen
+        ):
             chosen.append(sentence)
         if len(chosen) == most:
             break
@@ -81,8 +94,9 @@ def roll_up(store: Store) -> None:
     store.events.filter(id__in=[s.id for s in summaries[:DETAILED] if s.rolled_into_id]).update(
         rolled_into=None
     )
+    story = Story(store) if any(period in TURNINGS for period, _ in buckets) else None
     renewed = sum(
-        _renew(store, bucket[0], existing.pop(bucket, None), members, sentences)
+        _renew(store, bucket[0], existing.pop(bucket, None), members, sentences, story)
         for bucket, members in buckets.items()
     )
     store.events.filter(id__in=[rollup.id for rollup in existing.values()]).delete()
@@ -96,14 +110,20 @@ def _renew(
     rollup: TimelineEvent | None,
     members: Sequence[TimelineEvent],
     sentences: dict[UUID, list[Sentence]],
+    story: Story | None,
 ) -> bool:
-    chosen = most_informative([s for member in members for s in sentences[member.id]], SENTENCES[period])
     days = sorted(map(_day, members))
+    told = story.of(days[0], days[-1], TURNINGS[period]) if story and period in TURNINGS else []
+    untold = [s for member in members for s in sentences[member.id] if not _is_told(s, told)]
+    went_on = most_informative(untold, max(SENTENCES[period] - len(told), LEAST_WENT_ON))
+    # Side by side, topics read as one sentence.
+    went_on.sort(key=lambda sentence: is_topic(sentence.text))
+    written = [*map(_retold, told), *map(_repeated, went_on)]
     if (
         rollup
         and all(member.rolled_into_id == rollup.id for member in members)
         and (rollup.starts_on, rollup.ends_on) == (days[0], days[-1])
-        and [s.rests_on_id for s in sentences[rollup.id]] == [s.id for s in chosen]
+        and list(map(_content, sentences[rollup.id])) == list(map(_content, written))
     ):
         return False
     rollup = rollup or TimelineEvent(store=store, kind=Kind.ROLLUP, period=period)
@@ -112,32 +132,58 @@ def _renew(
     rollup.save()
     store.events.filter(id__in=[member.id for member in members]).update(rolled_into=rollup)
     rollup.sentences.all().delete()
-    _copy_sentences(store, rollup, chosen)
+    for order, sentence in enumerate(written):
+        sentence.store, sentence.event, sentence.order = store, rollup, order
+    Sentence.objects.bulk_create(written)
+    _cite(rollup, written, members)
     rewrite_summaries([rollup.id])
     return True
 
 
-def _copy_sentences(store: Store, rollup: TimelineEvent, chosen: Sequence[Sentence]) -> None:
-    repeats = {
-        sentence.id: Sentence(
-            store=store,
-            event=rollup,
-            order=order,
-            text=sentence.text,
-            salience=sentence.salience,
-            rests_on=sentence,
-            about_fact_id=sentence.about_fact_id,
-            about_event_id=sentence.about_event_id,
-        )
-        for order, sentence in enumerate(chosen)
-    }
-    Sentence.objects.bulk_create(repeats.values())
-    spans = Source.objects.filter(sentence__in=repeats).values_list("sentence_id", "turn_id", "start", "end")
+def _about(sentence: Sentence) -> UUID | None:
+    return sentence.about_fact_id or sentence.about_event_id
+
+
+def _content(sentence: Sentence) -> tuple[object, ...]:
+    return sentence.text, sentence.rests_on_id, _about(sentence)
+
+
+def _is_told(sentence: Sentence, told: Sequence[Retelling]) -> bool:
+    return any(_about(sentence) == item.id or says_the_same(sentence.text, item.text) for _, item in told)
+
+
+def _retold(retelling: Retelling) -> Sentence:
+    item = retelling.item
+    about = {"about_fact" if isinstance(item, ProfileFact) else "about_event": item}
+    return Sentence(text=retelling.text, salience=item.salience, **about)
+
+
+def _repeated(sentence: Sentence) -> Sentence:
+    return Sentence(
+        text=sentence.text,
+        salience=sentence.salience,
+        rests_on=sentence,
+        about_fact_id=sentence.about_fact_id,
+        about_event_id=sentence.about_event_id,
+    )
+
+
+def _cite(rollup: TimelineEvent, written: Sequence[Sentence], members: Sequence[TimelineEvent]) -> None:
+    """Only words of its own conversations, since deleting a roll-up deletes the words that it cites."""
+    repeats = {each.rests_on_id: each for each in written if each.rests_on_id}
+    retold = {_about(each): each for each in written if not each.rests_on_id}
+    of_items = Q(fact__in=list(retold)) | Q(event__in=list(retold))
+    within = Q(turn__conversation__in=[member.conversation_id for member in members], withdrawn=False)
     Source.objects.bulk_create(
         Source(
-            store=store, turn_id=turn_id, start=start, end=end, event=rollup, sentence=repeats[sentence_id]
+            store=rollup.store,
+            turn_id=source.turn_id,
+            start=source.start,
+            end=source.end,
+            event=rollup,
+            sentence=repeats[source.sentence_id] if source.sentence_id else retold[owner_of(source)],
         )
-        for sentence_id, turn_id, start, end in spans
+        for source in Source.objects.filter(Q(sentence__in=list(repeats)) | of_items & within)
     )
 
 

@@ -13,6 +13,7 @@ from consolidation.dispatcher import Dispatcher
 from consolidation.group_corrections import release_corrections
 from consolidation.pipeline import process_run
 from consolidation.rollups import roll_up
+from consolidation.themes.renewing import renew_themes
 from consolidation.window.selecting import select_for_one_call
 from memory.access.actors import SYSTEM
 from memory.actions.conversations import time_out_conversation
@@ -76,7 +77,7 @@ def _take_runs_in_turn() -> None:
 
 @task
 def keep_up() -> None:
-    """Finish clearing stores of new topics, and renew the roll-ups and vectors of those that need it."""
+    """Finish clearing stores of new topics, and renew the roll-ups, vectors and themes that need it."""
     # One worker at a time, so that large stores cannot leave a live call's screening with none.
     if not (lock := try_lock(settings.DATA_DIR / "upkeep.lock")):
         return
@@ -131,4 +132,6 @@ def _upkeep() -> bool:
             left = lacking_vectors(search_embedder()).filter(store=store)
             if embed_missing(store.id, limit=VECTORS_AT_ONCE) and left.exists():
                 Store.objects.filter(id=store.id).update(needs_upkeep=True)
+            else:
+                renew_themes(store)
     return True

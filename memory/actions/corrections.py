@@ -27,7 +27,7 @@ from memory.forgetting.applying import remove_derived
 from memory.forgetting.contents import Item, is_tracked
 from memory.forgetting.guards import post_guard
 from memory.forgetting.planning import home_of, plan_correction, plan_point_correction
-from memory.forgetting.summaries import remove_sentences, rewrite_summaries
+from memory.forgetting.summaries import remove_retellings, remove_sentences, rewrite_summaries
 from memory.language.matters import differ_only_in_dates
 from memory.language.quotations import as_note, unframed
 from memory.language.swaps import edited, find_edits, find_swaps
@@ -298,6 +298,7 @@ def _correct_twins(old: T, new: T, actor: Actor) -> None:
 
 def _save_corrected(old: Item, item: T, actor: Actor) -> T:
     settle_by_correction(old, item, actor)
+    remove_retellings([old.id])
     # What a member writes reaches their group only once a worker's check, or staff, have passed it.
     item.awaits_approval |= bool(item.contributor_id) and actor.kind == "person"
     item.origin, item.received_at = Origin.CORRECTED, timezone.now()

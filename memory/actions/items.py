@@ -17,7 +17,7 @@ from memory.errors import Conflict, OverLimit, Refused
 from memory.forgetting.contents import Item
 from memory.forgetting.guards import rejection_digests
 from memory.forgetting.mentions import mentions
-from memory.forgetting.summaries import remove_sentences
+from memory.forgetting.summaries import remove_retellings, remove_sentences
 from memory.forgetting.term_signatures import signature_of
 from memory.language.conflicts import contradicts, is_about
 from memory.models import (
@@ -32,6 +32,7 @@ from memory.models import (
     TimelineEvent,
 )
 from memory.over_time.settling import settle_around
+from memory.over_time.themes import settle_themes
 from memory.screening.secrets import mask_text
 from memory.screening.topics import match_texts
 from memory.search.index import index_items
@@ -160,6 +161,9 @@ def set_asking(event: TimelineEvent, ask: bool, *, actor: Actor) -> TimelineEven
     event.ask = ask
     ids = [event.id, *(other.id for other in other_mentions(event, ask=not ask))]
     event.store.events.filter(id__in=ids).update(ask=ask)
+    remove_retellings(ids)
+    settle_themes(event.store)
+    queue_upkeep(event.store)
     bump_revision(event.store)
     action = Audit.FOLLOW_UP_RESTORED if ask else Audit.FOLLOW_UP_DISMISSED
     record(event.store, action, actor=actor, target=event)

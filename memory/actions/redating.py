@@ -9,7 +9,7 @@ from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import learn_from
 from memory.db.transactions import atomic, bump_revision, lock_conversation
-from memory.forgetting.guards import rejection_digests
+from memory.forgetting.guards import rejection_digests, theme_turn_digest
 from memory.models import Audit, Conversation, Origin, ProfileFact, Store, Turn
 from memory.over_time.settling import settle_around
 from memory.search.index import index_items, index_turns
@@ -48,15 +48,19 @@ def _reopen_displaced_facts(store: Store, conversation: Conversation, turns: Seq
     displaced.update(ended="", valid_until=None, replaced_by=None, version=F("version") + 1)
 
 
+def _digests_of(turn: Turn) -> list[str]:
+    return [*rejection_digests("", [turn]), theme_turn_digest(turn)]
+
+
 def _move_turns(store: Store, turns: Sequence[Turn], shift: timedelta) -> None:
     moved: dict[str, str] = {}
     for turn in turns:
-        before = rejection_digests("", [turn])
+        before = _digests_of(turn)
         turn.said_at += shift
-        moved.update(zip(before, rejection_digests("", [turn]), strict=True))
+        moved.update(zip(before, _digests_of(turn), strict=True))
     Turn.objects.bulk_update(turns, ["said_at"], batch_size=500)
     index_turns(turns)
-    # A rejected observation is recognised by the time of its words.
+    # A rejected observation or a dismissed theme is recognised by the time of its words.
     for rejection in store.rejections.all():
         rejection.digests = [moved.get(digest, digest) for digest in rejection.digests]
         rejection.save(update_fields=["digests"])

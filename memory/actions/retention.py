@@ -14,7 +14,7 @@ from memory.actions.related import PREVIEW_LIFE
 from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.forgetting.guards import GUARD_LIFE
-from memory.forgetting.summaries import remove_sentences
+from memory.forgetting.summaries import remove_retellings, remove_sentences
 from memory.models import (
     Audit,
     Conversation,
@@ -31,6 +31,7 @@ from memory.models import (
     WindowLine,
 )
 from memory.over_time.settling import settle
+from memory.over_time.themes import settle_themes
 from memory.roles import Role
 
 ANONYMOUS_LIFE = timedelta(days=1)
@@ -121,12 +122,14 @@ def expire_metadata(pal: Pal, cutoff: datetime) -> int:
 @atomic
 def expire_memory(store: Store, cutoff: datetime) -> None:
     lock_store(store)
+    settle_themes(store, losing=Q(turn__received_at__lt=cutoff))
     events = store.events.filter(received_at__lt=cutoff).exclude(kind=TimelineEvent.Kind.ROLLUP)
     facts = store.facts.filter(received_at__lt=cutoff)
     counts = {"facts": facts.count(), "events": events.count()}
     if not any(counts.values()):
         return
     remove_sentences(Sentence.objects.filter(event__in=events).values_list("id", flat=True))
+    remove_retellings([*facts.values_list("id", flat=True), *events.values_list("id", flat=True)])
     events.delete()
     facts.delete()
     settle(store)

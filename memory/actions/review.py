@@ -16,6 +16,7 @@ from memory.language.quotations import as_note
 from memory.models import Audit, Flag, ProfileFact, TimelineEvent
 from memory.models.learned import TELLS_OF_WRONG
 from memory.over_time.settling import settle_around
+from memory.over_time.themes import settle_themes
 from memory.screening.secrets import mask_text
 from memory.screening.topics import match_texts
 from memory.text.cleaning import clean, one_line
@@ -59,6 +60,7 @@ def mark_wrong(item: Item) -> None:
     item.flags.get_or_create(by=Flag.By.PERSON, account_id=item.store.account_id, store=item.store)
     _link_sentences(item)
     settle_around([item])
+    settle_themes(item.store)
     bump_revision(item.store)
     _record(item, Audit.FACT_MARKED_WRONG, Audit.EVENT_MARKED_WRONG, PERSON)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memory.context import measure_lines, skill_lines
+from memory.context import measure_lines, skill_lines, theme_lines
 from memory.context.budget import ContextBuilder
 from memory.context.lines import ContextLine
 from memory.models import Store
@@ -29,6 +29,7 @@ class Part(NamedTuple):
 PARTS = [
     Part("attempt", "skills", skill_lines.IDS, skill_lines.skill_lines, 0.3),
     Part("reading", "measures", measure_lines.IDS, measure_lines.measure_lines, 0.25),
+    Part("theme", "themes", theme_lines.IDS, theme_lines.theme_lines, 0.15),
 ]
 
 

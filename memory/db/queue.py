@@ -85,6 +85,6 @@ def _queue_once(store: Store, job: str, about: datetime | None = None) -> None:
 
 
 def queue_upkeep(store: Store) -> None:
-    """Have a worker renew the store's roll-ups and embed what lacks a vector."""
+    """Have a worker renew the store's roll-ups and themes, and embed what lacks a vector."""
     Store.objects.filter(id=store.id).update(needs_upkeep=True)
     wake_for_upkeep()

@@ -10,7 +10,7 @@ from memory.forgetting.contents import Cuts, Item, owner_of
 from memory.forgetting.flag_reasons import screen_reasons
 from memory.forgetting.plan import Plan
 from memory.forgetting.side_effects import note_dependents
-from memory.forgetting.summaries import remove_sentences
+from memory.forgetting.summaries import remove_retellings, remove_sentences
 from memory.language.quotations import LONGEST, quotation
 from memory.language.terms import content_terms
 from memory.models import (
@@ -26,6 +26,7 @@ from memory.models import (
     WindowLine,
 )
 from memory.over_time.settling import settle_around
+from memory.over_time.themes import settle_themes
 from memory.search.index import index_items, index_turns
 from memory.text import markers, spans
 from memory.text.cleaning import shorten
@@ -49,11 +50,21 @@ def remove_derived(plan: Plan) -> None:
     groups = Store.objects.filter(id__in={item.store_id for item in plan.items.values()} - {plan.store.id})
     bump_revision(plan.store, *groups)
     screen_reasons(plan)
+    remove_retellings([*plan.items, *map(owner_of, plan.lost_sources)])
     note_dependents(plan)
     ProfileFact.objects.filter(id__in=[fact.id for fact in plan.facts]).delete()
     TimelineEvent.objects.filter(id__in=[event.id for event in plan.events]).delete()
     remove_sentences(plan.sentences)
+    _trim_themes(plan)
     queue_upkeep(plan.store)
+
+
+def _trim_themes(plan: Plan) -> None:
+    losing = Q(turn__in=list(plan.cuts))
+    if plan.conversation:
+        losing |= Q(turn__conversation=plan.conversation)
+    gone = [*plan.statements, *plan.names, *(item.text for item in plan.items.values())]
+    settle_themes(plan.store, losing=losing, gone=gone)
 
 
 def cut_turns(turns: Mapping[int, Turn], cuts: Cuts, marker: str) -> None:

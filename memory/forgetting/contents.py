@@ -64,8 +64,9 @@ class StoreContents:
 
     @property
     def events(self) -> QuerySet[TimelineEvent]:
-        """Without the summaries."""
-        return TimelineEvent.objects.without_summaries().filter(self._within).order_by("said_at", "id")
+        """Without the summaries, or the themes: those follow their sources when a plan is applied."""
+        events = TimelineEvent.objects.without_summaries().exclude(kind=TimelineEvent.Kind.THEME)
+        return events.filter(self._within).order_by("said_at", "id")
 
     @cached_property
     def turn_words(self) -> WordIndex[int]:
@@ -133,7 +134,7 @@ class StoreContents:
         ids = list(turn_ids)
         if missing := set(ids) - self._sources_in.keys():
             self._sources_in |= {id: [] for id in missing}
-            for source in Source.objects.filter(turn__in=missing):
+            for source in Source.objects.without_themes().filter(turn__in=missing):
                 self._sources_in[source.turn_id].append(source)
         return [source for id in ids for source in self._sources_in[id]]
 

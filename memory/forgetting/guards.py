@@ -10,6 +10,7 @@ from django.db.models import Q
 from memory.forgetting.mentions import find_echoes, find_mentions
 from memory.forgetting.term_signatures import Signature
 from memory.language.terms import content_terms
+from memory.language.vocabulary import is_specific_term
 from memory.models import Account, Conversation, ForgetGuard, Store, Turn
 from memory.models.conversations import LONGEST_CALL
 from memory.text.spans import Span, merge
@@ -106,3 +107,15 @@ def rejection_digests(text: str, cited: Iterable[Turn]) -> list[str]:
     wording = " ".join(sorted(set(content_terms(text)))) or text
     places = {f"{turn.said_at.timestamp()} {turn.position}" for turn in cited if turn.role == Turn.Role.USER}
     return [sha256(each.encode()).hexdigest()[:32] for each in (wording, *sorted(places))]
+
+
+def theme_turn_digest(turn: Turn) -> str:
+    """Marks a turn of a dismissed theme. It is made from the turn's time and position, and not its words."""
+    return sha256(f"theme {turn.said_at.timestamp()} {turn.position}".encode()).hexdigest()[:32]
+
+
+def theme_name_digests(account: Account, name: str) -> list[str]:
+    """Of the whole name, and of each of its telling words. They are keyed, as a word is easily guessed."""
+    terms = sorted(set(content_terms(name)))
+    wordings = {" ".join(terms), *filter(is_specific_term, terms)} - {""}
+    return [account.keyed_hash("theme", wording) for wording in sorted(wordings)]

@@ -31,6 +31,8 @@ def plan_item(item: Item, contents: StoreContents | None = None) -> Plan:
     contents = plan.contents
     if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.SUMMARY_KINDS:
         return _plan_summary(plan, item)
+    if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.THEME:
+        return _plan_theme(plan, item)
     item = next(iter(contents.load_items([item.id])), item)
     if isinstance(item, TimelineEvent) and item.kind in _POINTS:
         return _plan_point(plan, item)
@@ -160,6 +162,17 @@ def _plan_point(plan: Plan, event: Item, keep: str = "") -> Plan:
     for item in contents.load_items(owner_of(source) for source in cited if plan.touches(source)):
         if item.origin == Origin.LEARNED and not is_tracked(item) and figures & numbers(item.text):
             plan.items[item.id] = item
+    return plan.complete()
+
+
+def _plan_theme(plan: Plan, theme: TimelineEvent) -> Plan:
+    """The words that it cites, and what rests on them. Its name may be a word that much else has too."""
+    plan.items[theme.id] = theme
+    for source in plan.contents.sources_of(theme):
+        plan.cuts[source.turn_id].append(source.span)
+    plan.statements = [theme.text]
+    plan.signatures = [plan.signature(item) for item in plan.complete().items.values() if item != theme]
+    plan.cut_mentions([*plan.signatures, plan.signature(theme)], lambda turn: turn.role != USER)
     return plan.complete()
 
 

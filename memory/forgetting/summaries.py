@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Q
+
 from memory.language.summary_text import join_sentences
 from memory.models import Sentence, TimelineEvent
 from memory.search.index import index_items
@@ -15,6 +17,15 @@ def remove_sentences(sentence_ids: Iterable[int]) -> None:
     event_ids = set(going.values_list("event_id", flat=True))
     going.delete()
     rewrite_summaries(event_ids)
+
+
+def remove_retellings(item_ids: Iterable[UUID]) -> None:
+    """Take out of the roll-ups what they tell of these facts and events. Call it before those go."""
+    if ids := list(item_ids):
+        about = Q(about_fact__in=ids) | Q(about_event__in=ids)
+        told = Sentence.objects.filter(about, event__kind=TimelineEvent.Kind.ROLLUP, rests_on=None)
+        if going := list(told.values_list("id", flat=True)):
+            remove_sentences(going)
 
 
 def rewrite_summaries(event_ids: Iterable[UUID]) -> None:

@@ -24,6 +24,7 @@ from memory.language.quotations import unframed
 from memory.language.references import refers_back
 from memory.language.terms import content_terms, stem, terms, words
 from memory.models import ProfileFact, Store, Turn
+from memory.over_time.themes import THEME
 from memory.screening.dialogue import USER
 from memory.screening.topics import find_topics, match_texts
 from memory.screening.topics.lexicon import CATEGORIES, KeywordMatch, known_as
@@ -99,6 +100,7 @@ def plan_spoken(
         take_key_word_mentions(plan, named, earlier, known_before)
     else:
         plan.items = {i.id: i for i in contents.load_items(contents.item_words.ids) if known_before(i)}
+        plan.items |= {theme.id: theme for theme in store.events.filter(kind=THEME, said_at__lte=said_at)}
         for turn in filter(earlier, contents.load_turns(contents.turn_words.ids)):
             plan.cuts[turn.id].append(Span(0, len(turn.text)))
         for source in contents.sources_in(plan.cuts):

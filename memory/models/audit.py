@@ -119,6 +119,8 @@ class Audit(models.TextChoices):
     TOPIC_CLEARING = "topic.clearing"
     TOPIC_REMOVED = "topic.removed"
     TOPIC_SCREENED = "topic.screened"
+    THEME_DISMISSED = "theme.dismissed"
+    THEMES_RENEWED = "themes.renewed"
     TIMELINE_ROLLED_UP = "timeline.rolled_up"
     TRANSCRIPT_EXPIRED = "transcript.expired"
     MEMORY_EXPIRED = "memory.expired"

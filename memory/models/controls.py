@@ -101,7 +101,7 @@ class ForgetGuard(models.Model):
 
 
 class RejectedObservation(models.Model):
-    """Hashes by which to refuse an observation that was called wrong, if it is proposed again."""
+    """Hashes by which to refuse an observation that was called wrong, or a theme that was dismissed."""
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="rejections")
     digests = ArrayField(models.CharField(max_length=32))

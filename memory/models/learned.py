@@ -387,6 +387,10 @@ class SourceQuerySet(models.QuerySet["Source"]):
         """Without those that a correction withdrew."""
         return self.filter(withdrawn=False)
 
+    def without_themes(self) -> "SourceQuerySet":
+        """A theme cites words without stating what they state."""
+        return self.exclude(event__kind=TimelineEvent.Kind.THEME)
+
 
 class Source(models.Model):
     """A span of a turn. The quote is read from the turn, so the words are stored once."""

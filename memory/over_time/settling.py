@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterable
 from memory.models import ProfileFact, Store, TimelineEvent
 from memory.over_time.readings import settle_readings
 from memory.over_time.skills import settle_skills
+from memory.over_time.themes import settle_themes
 
 Kind = TimelineEvent.Kind
 
 _SETTLERS: dict[str, Callable[[Store], None]] = {
     Kind.ATTEMPT: settle_skills,
     Kind.READING: settle_readings,
+    Kind.THEME: settle_themes,
 }
 
 

@@ -136,7 +136,7 @@ class _Successors:
         return replace(hit, text=excerpt(hit.turn, span)), span
 
     def _same_words(self, hit: Hit, span: Span | None) -> list[Hit]:
-        sources = self._store.sources.filter(sentence=None)
+        sources = self._store.sources.without_themes().filter(sentence=None)
         if hit.turn and span:
             cited = sources.filter(turn=hit.turn.id, start__lt=span.end, end__gt=span.start)
             ids = [fact or event for fact, event in cited.values_list("fact", "event")]

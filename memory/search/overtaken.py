@@ -48,7 +48,7 @@ TURN_MARKS = f"""(SELECT json_agg(mark) FROM (
         LEFT JOIN memory_profilefact fact ON fact.id = source.fact_id
         LEFT JOIN memory_timelineevent event ON event.id = source.event_id
         WHERE source.turn_id = found.id AND source.store_id = found.store_id
-            AND source.sentence_id IS NULL AND NOT source.withdrawn
+            AND source.sentence_id IS NULL AND NOT source.withdrawn AND event.kind IS DISTINCT FROM 'theme'
     ) learned WHERE reason IS NOT NULL
     UNION ALL
     SELECT link.reason, ARRAY[link.start, link."end"], NULL,

@@ -218,7 +218,7 @@ class Links:
 
 
 def _read_links(hits: Sequence[Hit]) -> Links:
-    sources = Source.objects.filter(
+    sources = Source.objects.without_themes().filter(
         Q(turn__in=[hit.id for hit in hits if hit.turn])
         | Q(fact__in=[hit.id for hit in hits if hit.fact])
         | Q(event__in=[hit.id for hit in hits if hit.event]),

@@ -55,6 +55,7 @@ ACTION_WORDING = {
     Audit.EVENT_OBSERVATION_DISMISSED: gettext_lazy("Checked part of the timeline, and left it as it is"),
     Audit.SHARED_CORRECTED: gettext_lazy("Corrected something that you shared with a group"),
     Audit.SHARED_FORGOTTEN: gettext_lazy("Had something that you shared with a group forgotten"),
+    Audit.THEME_DISMISSED: gettext_lazy("Dismissed a theme"),
     Audit.FOLLOW_UP_DISMISSED: gettext_lazy("Called off a question"),
     Audit.FOLLOW_UP_RESTORED: gettext_lazy("Allowed a question again"),
     Audit.NAME_WITHHELD: gettext_lazy("Stopped your name from being used"),
@@ -81,6 +82,7 @@ ROUTINE = Q(
         Audit.CONVERSATION_CONSOLIDATED,
         Audit.RUN_FAILED,
         Audit.TOPIC_SCREENED,
+        Audit.THEMES_RENEWED,
         Audit.TIMELINE_ROLLED_UP,
         Audit.CENTER_LINK_ISSUED,
     ]

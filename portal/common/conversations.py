@@ -29,7 +29,7 @@ class MarkedTurn:
 
 def mark_turns(turns: Sequence[Turn], *, for_person: bool = False) -> list[MarkedTurn]:
     """Only the person sees the words of a turn that is waiting for its off-limits check."""
-    sources = Source.objects.shown().filter(turn__in=turns, sentence=None)
+    sources = Source.objects.shown().without_themes().filter(turn__in=turns, sentence=None)
     citing: dict[int, list[Source]] = defaultdict(list)
     for source in sources.select_related("fact", "event"):
         citing[source.turn_id].append(source)

@@ -69,7 +69,7 @@ def _scores(told: Sequence[Unit], pal: Sequence[Unit], spread: Counter[str]) -> 
     for unit in told:
         # Words that were worth keeping are about something, even where no noun can be made out.
         fallback = unit.words[-1:] if unit.worth > 0.8 and len(told) < 3 else []
-        for phrase in list(_noun_phrases(unit.bare)) or fallback:
+        for phrase in list(noun_phrases(unit.bare)) or fallback:
             last = phrase.split()[-1]
             # Alone, "watch" is as likely a verb, and a word that no list has is as likely a slip.
             doubtful = last.islower() and ((phrase == last == verb_of(last)) or not commonness(last))
@@ -82,7 +82,7 @@ def _scores(told: Sequence[Unit], pal: Sequence[Unit], spread: Counter[str]) -> 
     return scores
 
 
-def _noun_phrases(text: str) -> Iterator[str]:
+def noun_phrases(text: str) -> Iterator[str]:
     run: list[str] = []
     before = previous = ""
     for word in [*_WORD.findall(text), "."]:

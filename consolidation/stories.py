@@ -1,0 +1,102 @@
+"""What changed and what was settled in a month or a year, for its roll-up.
+
+Each sentence retells one item and is linked to it, so that `remove_retellings` can take it away.
+"""
+
+from collections import defaultdict
+from datetime import date, datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Q
+
+from memory.forgetting.contents import Item
+from memory.language.quotations import unframed
+from memory.language.terms import content_terms
+from memory.models import Basis, Store, TimelineEvent
+
+Kind = TimelineEvent.Kind
+
+# Each label is one word, so that a context which has the item already sees the sentence as a repeat.
+_LABELS = {Kind.CHANGE: "Changed", Kind.MILESTONE: "Milestone", Kind.DECISION: "Decided"}
+_ORDER = ("Changed", "Ended", "Milestone", "Decided", "Settled")
+_SAME = 0.75
+_LONGEST = 240
+
+
+class Retelling(NamedTuple):
+    label: str
+    item: Item
+
+    @property
+    def text(self) -> str:
+        text = self.item.text
+        return f"{self.label}: {text}" if text[-1] in '.!?…。！？"”' else f"{self.label}: {text}."
+
+
+class Turning(NamedTuple):
+    """One change, or one matter that was settled."""
+
+    at: datetime
+    parts: tuple[Retelling, ...]
+
+    @property
+    def salience(self) -> float:
+        return max(part.item.salience for part in self.parts)
+
+
+def says_the_same(one: str, other: str) -> bool:
+    """Whether either adds little to the other."""
+    first, second = set(content_terms(unframed(one))), set(content_terms(unframed(other)))
+    least = min(len(first), len(second))
+    return len(first & second) >= _SAME * (least if least > 2 else len(first | second))
+
+
+class Story:
+    """All of a store's turnings, read once."""
+
+    def __init__(self, store: Store) -> None:
+        self._zone = store.zone
+        self._by_day: dict[date, list[Turning]] = defaultdict(list)
+        tellable = Q(marked_wrong=False, awaits_approval=False) & ~Q(basis=Basis.OBSERVED)
+        ended = store.facts.filter(tellable).exclude(ended="").select_related("replaced_by")
+        for fact in ended.order_by("valid_until", "text"):
+            new, at = fact.replaced_by, fact.valid_until or fact.confirmed_at
+            if fact.ended == fact.Ended.RETIRED:
+                self._add(at, Retelling("Ended", fact))
+            elif new and not new.marked_wrong and new.basis != Basis.OBSERVED:
+                self._add(at, Retelling("Changed", new), Retelling("Previously", fact))
+        told = Q(kind__in=list(_LABELS), follow_up="") | Q(follow_up=TimelineEvent.FollowUp.RESOLVED)
+        events = store.events.filter(tellable, told, ask=True, superseded=False, by="user")
+        for event in events.order_by("said_at", "text"):
+            if event.follow_up:
+                self._add(event.confirmed_at, Retelling("Settled", event))
+            else:
+                self._add(event.said_at, Retelling(_LABELS[Kind(event.kind)], event))
+
+    def _add(self, at: datetime, *parts: Retelling) -> None:
+        if all(len(part.item.text) <= _LONGEST for part in parts):
+            self._by_day[at.astimezone(self._zone).date()].append(Turning(at, parts))
+
+    def of(self, first: date, last: date, most: int) -> list[Retelling]:
+        """The most salient turnings between those days, once each: changes first, then what was settled."""
+        within = [each for day, found in self._by_day.items() if first <= day <= last for each in found]
+        replaced = {part.item.id for each in within for part in each.parts[1:]}
+        # Of Leeds, then York, then Hull, the story is Hull, and previously Leeds.
+        before = {each.parts[0].item.id: each.parts[1] for each in within if each.parts[1:]}
+        chosen: list[Turning] = []
+        for turning in sorted(within, key=lambda each: (-len(each.parts), -each.salience, each.at)):
+            head = turning.parts[0].item
+            is_told = any(says_the_same(head.text, other.parts[0].item.text) for other in chosen)
+            if head.id not in replaced and not is_told and len(chosen) < most:
+                chosen.append(_from_the_start(turning, before))
+        chosen.sort(key=lambda each: (_ORDER.index(each.parts[0].label), each.at))
+        return [part for turning in chosen for part in turning.parts]
+
+
+def _from_the_start(turning: Turning, before: dict[UUID, Retelling]) -> Turning:
+    head, *earlier = turning.parts
+    left = dict(before) if earlier else {}
+    while earlier and (step := left.pop(earlier[0].item.id, None)):
+        earlier = [step]
+    return Turning(turning.at, (head, *earlier))

@@ -1,0 +1,103 @@
+"""Bringing a store's themes in line with its latest conversations, less what the person has ruled out."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from consolidation.themes.grouping import Group, Stretch, find_groups, nearness_needed, stretches_of
+from consolidation.themes.naming import name_of
+from consolidation.themes.recent_talk import RecentTalk, read_talk, with_vectors
+from consolidation.themes.space import shipped, unit
+from memory.actions.themes import FoundTheme, save_themes
+from memory.db.transactions import reload, snapshot
+from memory.forgetting.guards import theme_name_digests, theme_turn_digest
+from memory.language.quotations import unframed
+from memory.models import ConsolidationRun, Store
+from memory.over_time.themes import LEAST_CONVERSATIONS, NotToRaise
+from memory.providers.embedder import EmbedderUnavailable, local_embedder
+from memory.screening.topics import match_texts
+from memory.screening.topics.matching import TopicMatcher
+
+logger = logging.getLogger(__name__)
+
+# Of a theme's centre and the words of something that is not to be asked about.
+_SAME_MATTER = 0.4
+_MOST_COMPARED = 20
+_MOST_SCREENED = 12
+
+
+def may_have_themes(store: Store) -> bool:
+    learns = not store.is_group and store.serves_learned and store.learning != Store.Learning.OFF
+    return learns and store.conversations.all()[:LEAST_CONVERSATIONS].count() == LEAST_CONVERSATIONS
+
+
+def renew_themes(store: Store) -> None:
+    """Call it outside any transaction, once the store's turns have their vectors."""
+    with snapshot():
+        # The last of a store's runs asks for upkeep, so an import is gone over once and not at each call.
+        waiting = store.runs.unfinished().filter(job=ConsolidationRun.Job.LEARN)
+        if not may_have_themes(reload(store, "memory store")) or waiting.exists():
+            return
+        revision, talk, not_to_raise = store.revision, read_talk(store), NotToRaise(store)
+        dismissals = {each.id: set(each.digests) for each in store.rejections.all()}
+        topics = [subject for topic in store.topics.all() for subject in topic.subjects]
+    matcher = TopicMatcher(ruled_out) if (ruled_out := [*topics, *store.pal.role.never_keep]) else None
+    space, found = shipped(), []
+    try:
+        stretches = stretches_of(with_vectors(talk.sentences), space)
+        for group in find_groups(stretches, space):
+            name = name_of(group, space, local_embedder().embed)
+            if (
+                name
+                and not _is_not_to_be_raised(group, name, not_to_raise)
+                and not _is_on(matcher, group, name)
+            ):
+                dismissal = _dismissal_of(group, name, dismissals, stretches, talk, store)
+                found.append(FoundTheme(name, [(each.turn, each.span) for each in group.cited], dismissal))
+    except EmbedderUnavailable as error:
+        logger.warning("%s Themes are left as they are.", error)
+        return
+    save_themes(store, found, read=talk.turns, revision=revision)
+
+
+def _is_on(topics: TopicMatcher | None, group: Group, name: str) -> bool:
+    """Sentences that each slipped past a topic can add up to it, and so can those that the person kept."""
+    if topics is None:
+        return False
+    said = [" ".join(each.text for each in stretch.cited) for stretch in group.stretches[-_MOST_SCREENED:]]
+    named, *hits = match_texts(topics, [name, *said])
+    return named or 3 * sum(hits) >= len(hits)
+
+
+def _is_not_to_be_raised(group: Group, name: str, matters: NotToRaise) -> bool:
+    if matters.covers(name, {turn for stretch in group.stretches for turn in stretch.turns}):
+        return True
+    if not matters.texts:
+        return False
+    places = shipped().place(local_embedder().embed(list(map(unframed, matters.texts[:_MOST_COMPARED]))))
+    return bool((places @ unit(group.places.mean(axis=0))).max() >= _SAME_MATTER)
+
+
+def _dismissal_of(
+    group: Group,
+    name: str,
+    dismissals: dict[int, set[str]],
+    stretches: Sequence[Stretch],
+    talk: RecentTalk,
+    store: Store,
+) -> int | None:
+    """That of a theme which had this one's name, or many of its turns, or turns that meant the same."""
+    if not dismissals:
+        return None
+    digests = {each: {theme_turn_digest(talk.turns[turn]) for turn in each.turns} for each in stretches}
+    named = theme_name_digests(store.account, name)
+    for id, dismissal in dismissals.items():
+        if not dismissal.isdisjoint(named):
+            return id
+        if theirs := [each for each in stretches if not dismissal.isdisjoint(digests[each])]:
+            shared = len(set(theirs).intersection(group.stretches))
+            nearness = group.places @ shipped().place(np.array([each.vector for each in theirs])).T
+            if 2 * shared >= len(group.stretches) or nearness.mean() >= nearness_needed(stretches):
+                return id
+    return None
