@@ -86,9 +86,11 @@ class Story:
         before = {each.parts[0].item.id: each.parts[1] for each in within if each.parts[1:]}
         chosen: list[Turning] = []
         for turning in sorted(within, key=lambda each: (-len(each.parts), -each.salience, each.at)):
+            if len(chosen) == most:
+                break
             head = turning.parts[0].item
             is_told = any(says_the_same(head.text, other.parts[0].item.text) for other in chosen)
-            if head.id not in replaced and not is_told and len(chosen) < most:
+            if head.id not in replaced and not is_told:
                 chosen.append(_from_the_start(turning, before))
         chosen.sort(key=lambda each: (_ORDER.index(each.parts[0].label), each.at))
         return [part for turning in chosen for part in turning.parts]

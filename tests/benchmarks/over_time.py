@@ -1,6 +1,6 @@
 """How much of what shows over time is found in invented histories of six months.
 
-python -m tests.benchmarks.over_time [--set tuning] [--show]
+python -m tests.benchmarks.over_time [--set tuning] [--show] [--only-themes]
 
 Each file in histories/ has one person's conversations, every reading that they give and every theme, by the
 conversation's place in the list. They are model-written and model-labelled.
@@ -15,6 +15,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import django
+
+from tests.benchmarks.planted_themes import report_themes
 
 HISTORIES = Path(__file__).with_name("histories")
 ROLES = {"U": "user", "A": "assistant"}
@@ -87,10 +89,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--set", choices=["held_out", "tuning"], default="held_out")
     parser.add_argument("--show", action="store_true", help="print each mistake")
+    parser.add_argument("--only-themes", action="store_true")
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     django.setup()
     histories = load_histories(options.set)
+    report_themes(histories, snapshots_of, show=options.show)
+    if options.only_themes:
+        return
     counts = sum((score_readings(history, show=options.show) for history in histories), Counter())
     labelled, kept = counts["labelled"], counts["kept"]
     print(f"{len(histories)} histories, {labelled} readings labelled, {kept} kept")

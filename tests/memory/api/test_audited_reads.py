@@ -23,7 +23,7 @@ def test_every_way_of_reading_memory_is_recorded_under_its_key(acme, anna, call)
     fact, event = anna.fact("Quillon")["fact_id"], anna.event("Tromsdal")["event_id"]
     of_store = ["", "/learned", "/profile", "/timeline", "/pinned", "/off-limits", "/approvals", "/context"]
     of_store += [f"/profile/{fact}/preview-delete", f"/timeline/{event}/preview-delete"]
-    of_store += [f"/profile/{fact}/related-corrections", "/skills", "/measures"]
+    of_store += [f"/profile/{fact}/related-corrections", "/skills", "/measures", "/themes"]
     reads = [("GET", anna.url + path, None) for path in of_store]
     reads += [("GET", call.url + path, None) for path in ("/messages", "/window", "/preview-delete")]
     reads += [
