@@ -1,6 +1,7 @@
 """Checking a reading against the turn that it cites, and keeping it from being a fact as well."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from memory.text.markers import find_markers, has_words
 
 # An event, or a fact for safety, with more words than these beside the reading says something else as well.
 _FEW_WORDS = 4
+# "Smokes twenty a day" is a habit as well as a reading, and a later amount revises it like any other fact.
+_HABIT = re.compile(r"\b(?:a|per|every|each) (?:day|night|week|month)\b")
 
 
 def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
@@ -75,7 +78,7 @@ def without_repeats(proposal: Proposal) -> Proposal:
 
 def _only_repeats(item: NewFact | NewEvent, readings: Sequence[NewReading]) -> bool:
     near = [r for r in readings if any(_overlap(a, b) for a in r.citations for b in item.citations)]
-    if not near:
+    if not near or _HABIT.search(item.text):
         return False
     text, named = own_words(item.text), content_terms(" ".join(reading.text for reading in near))
     amounts = [each for each in find_quantities(text) if each.unit != THOUSANDS]
