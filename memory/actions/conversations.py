@@ -147,7 +147,8 @@ def report_outcome(conversation: Conversation, *, actor: Actor, **outcome: bool 
 
 def keep_topic(conversation: Conversation, topic: str) -> None:
     """For a context that is yet to be made. The caller holds the conversation's lock."""
-    if conversation.ended_at is None:
+    is_off = conversation.sealed_because == "memory_off"
+    if conversation.ended_at is None and not is_off:
         conversation.topic = mask_text(topic)
         conversation.save(update_fields=["topic"])
 

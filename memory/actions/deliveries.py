@@ -1,7 +1,8 @@
 """Recording what went out to a PAL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -13,10 +14,10 @@ from memory.actions.audit import RECORD_READ
 from memory.actions.stores import groups_of
 from memory.context.building import DEFAULT_TOKENS, Context, build_anonymous_context, build_context
 from memory.db.prepared import fetch
-from memory.db.transactions import atomic, store_id_after_merge
+from memory.db.transactions import atomic, lock_conversation, store_id_after_merge
 from memory.errors import Missing
 from memory.models import Conversation, Delivery, Store
-from memory.search.query import Hit
+from memory.search.query import Hit, embed_query
 
 # The foreign keys would take these locks anyway, but at commit, in any order, and waiting for them: that
 # deadlocks with an erasure. Only an erasure, or the end of a merge, makes these locks be skipped.
@@ -117,29 +118,58 @@ def record_context(context: Context, *, conversation: Conversation | None, actor
             )
 
 
-def deliver_context(
-    conversation: Conversation, *, max_tokens: int = DEFAULT_TOKENS, topic: str = "", actor: Actor
-) -> Context:
-    """The context that a conversation starts with. This is what uses up an offer of a follow-up.
-
-    With a topic, call it outside any transaction: the topic is embedded, perhaps by a provider.
-    """
-    store = conversation.store
-    if store is None:
-        return build_anonymous_context(conversation)
-    context = build_context(
-        store,
-        conversation.started_at,
-        max_tokens=max_tokens,
-        conversation=conversation,
-        groups=groups_of(conversation),
-        topic=topic,
+@atomic
+def deliver_context(conversation: Conversation, *, max_tokens: int = DEFAULT_TOKENS, actor: Actor) -> Context:
+    """The context that a conversation starts with. This is what uses up an offer of a follow-up."""
+    context = _build(
+        conversation, groups_of(conversation) if conversation.store else [], max_tokens=max_tokens
     )
     _record_start(conversation, context, actor)
     return context
 
 
+def deliver_context_on_topic(
+    conversation: Conversation, topic: str, *, max_tokens: int = DEFAULT_TOKENS, actor: Actor
+) -> Context:
+    """The same with a topic. Call it outside any transaction, since a provider may take seconds to embed one.
+
+    Raises Missing if the conversation is erased meanwhile.
+    """
+    build = partial(_build, conversation, max_tokens=max_tokens, topic=topic, embed=cache(embed_query))
+    groups = groups_of(conversation)
+    built_from = _versions(conversation, groups)
+    return _record_unless_stale(conversation, build(groups), built_from, build, actor)
+
+
 @atomic
+def _record_unless_stale(
+    conversation: Conversation,
+    context: Context,
+    built_from: object,
+    build: Callable[[Sequence[Store]], Context],
+    actor: Actor,
+) -> Context:
+    """If something was forgotten or paused meanwhile, or the call was moved, the context is built again."""
+    groups = groups_of(lock_conversation(conversation))
+    if _versions(conversation, groups) != built_from:
+        context = build(groups)
+    _record_start(conversation, context, actor)
+    return context
+
+
+def _versions(conversation: Conversation, groups: Sequence[Store]) -> object:
+    stores = [conversation.store, *groups]
+    return [(store.id, store.revision, store.serves_learned) for store in stores if store]
+
+
+def _build(conversation: Conversation, groups: Sequence[Store], **options: Any) -> Context:
+    if conversation.store is None:
+        return build_anonymous_context(conversation)
+    return build_context(
+        conversation.store, conversation.started_at, conversation=conversation, groups=groups, **options
+    )
+
+
 def _record_start(conversation: Conversation, context: Context, actor: Actor) -> None:
     record_context(context, conversation=conversation, actor=actor)
     if context.follow_up_ids and conversation.ended_at is None:

@@ -11,7 +11,8 @@ from memory.forgetting.applying import cut_turns
 from memory.forgetting.contents import lines_of
 from memory.forgetting.mentions import find_mentions
 from memory.forgetting.new_turns import ruled_out_spans
-from memory.forgetting.term_signatures import signature_of
+from memory.forgetting.term_signatures import Signature, echo_signatures_of, signature_of
+from memory.language.clauses import sentences
 from memory.models import Audit, Conversation, InboundCall, Store, Turn
 from memory.screening.saving_rules import may_keep_metadata, reason_to_seal
 from memory.search.index import index_turns
@@ -73,9 +74,16 @@ def _cut_echoes(conversation: Conversation, first: Store) -> None:
     events = first.events.filter(id__in=[i for delivery in deliveries for i in delivery.event_ids])
     pins = first.pins.filter(id__in=[i for delivery in deliveries for i in delivery.pin_ids])
     signatures = [signature_of(item.text) for item in (*facts, *events, *pins)]
+    quoted = first.turns.filter(id__in=[i for delivery in deliveries for i in delivery.turn_ids])
+    for turn in quoted.exclude(conversation=conversation):
+        signatures += _signatures_of_words(turn.learnable_text)
     turns = list(conversation.turns.all())
     found = find_mentions(signatures, lines_of(turns)) if signatures else {}
     _cut(turns, {index: cut for index, cut in found.items() if turns[index].role == "assistant"})
+
+
+def _signatures_of_words(text: str) -> list[Signature]:
+    return [*(signature_of(span.of(text)) for span in sentences(text)), *echo_signatures_of([text])]
 
 
 def _cut(turns: list[Turn], found: dict[int, list[Span]]) -> None:

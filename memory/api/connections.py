@@ -57,14 +57,14 @@ class PlatformConnection(serializers.Serializer):
     inbound_url = serializers.CharField(help_text="For the platform's inbound webhook. `url` works too.")
     inbound_headers = serializers.DictField(
         child=serializers.CharField(),
-        help_text="What ElevenLabs must send there. Shown to an admin key only.",
+        help_text="What ElevenLabs must send there. Shown only to an admin key for every PAL.",
     )
     assistant_id = serializers.CharField(allow_blank=True)
     variables = serializers.DictField(child=serializers.CharField(allow_blank=True))
 
 
 def _shown(request: Request, caller: Caller, pal: Pal) -> dict[str, dict[str, Any]]:
-    shown = {}
+    shown, sees_headers = {}, caller.power >= Power.ADMIN and caller.pal_ids is None
     for each in connection_statuses(pal):
         connection = each.connection or Connection()
         shown[each.platform.value] = {
@@ -74,7 +74,7 @@ def _shown(request: Request, caller: Caller, pal: Pal) -> dict[str, dict[str, An
             "secret_set_at": each.set_at,
             "inbound": connection.inbound,
             "inbound_url": public_url(request, each.inbound_path),
-            "inbound_headers": inbound_headers(connection) if caller.power >= Power.ADMIN else {},
+            "inbound_headers": inbound_headers(connection) if sees_headers else {},
             "assistant_id": connection.assistant_id,
             "variables": connection.variables,
         }
@@ -100,11 +100,16 @@ class PlatformDetail(Endpoint):
     def put(self, request: Request, pal_id: str, platform: str) -> Response:
         pal = access_pal(self.caller, pal_id, Power.ADMIN)
         given, named = self.body(PlatformSecret), platform_named(platform)
+        opens_it = "secret" in given or given.get("inbound")
         if "secret" in given:
             connect_platform(pal, named, given.pop("secret"), actor=self.caller.actor)
         if given:
             set_up_inbound(pal, named, **given, actor=self.caller.actor)
-        return Response(_shown(request, self.caller, pal)[platform])
+        shown = _shown(request, self.caller, pal)[platform]
+        if shown["inbound"] and opens_it:
+            # Whoever can sign an inbound call can look up any number in the account. This undoes the change.
+            self.caller.require_every_pal()
+        return Response(shown)
 
     @documented("Stop taking a platform's calls", answers={204: None})
     def delete(self, request: Request, pal_id: str, platform: str) -> Response:

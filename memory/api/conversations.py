@@ -12,7 +12,7 @@ from memory import limits
 from memory.access.gates import Power, access_conversation, groups_tagged
 from memory.actions import conversations
 from memory.actions.conversations import StartRequest, report_outcome
-from memory.actions.deliveries import deliver_context
+from memory.actions.deliveries import deliver_context, deliver_context_on_topic
 from memory.actions.erasure import erase_conversation
 from memory.actions.identifying import identify_conversation
 from memory.actions.pals import pal_to_write
@@ -258,26 +258,41 @@ class ConversationList(ConversationEndpoint):
         self.caller.require(Power.RUN)
         given = self.body(NewConversation)
         try:
-            # A topic is searched for once the store's lock has been let go.
-            return self._start(given) if given.get("topic") else atomic(self._start)(given)
+            return (
+                self._start_on_topic(given)
+                if given.get("topic") and not given.get("ended")
+                else self._start(given)
+            )
         except conversations.Erased:
             return _deleted(given["conversation_id"], 200)
 
+    @atomic
     def _start(self, given: dict[str, Any]) -> Response:
-        (conversation, created, warnings), text = self._open(given), ""
+        (conversation, status, warnings), text = self._open(given), ""
         if not given.get("ended"):
-            wanted = {"max_tokens": given["max_tokens"], "topic": given.get("topic") or ""}
-            text = deliver_context(conversation, **wanted, actor=self.caller.actor).text
-        return self.started(conversation, text, 201 if created else 200, **warnings)
+            text = deliver_context(conversation, max_tokens=given["max_tokens"], actor=self.caller.actor).text
+        return self.started(conversation, text, status, **warnings)
+
+    def _start_on_topic(self, given: dict[str, Any]) -> Response:
+        """The topic is searched for once the store's lock has been let go."""
+        conversation, status, warnings = self._open(given)
+
+        def answer() -> Response:
+            context = deliver_context_on_topic(
+                conversation, given["topic"], max_tokens=given["max_tokens"], actor=self.caller.actor
+            )
+            return self.started(conversation, context.text, status, **warnings)
+
+        return self.or_deleted(conversation.public_id, Power.RUN, answer)
 
     @atomic
-    def _open(self, given: dict[str, Any]) -> tuple[ConversationRow, bool, dict[str, Any]]:
+    def _open(self, given: dict[str, Any]) -> tuple[ConversationRow, int, dict[str, Any]]:
         actor, ended = self.caller.actor, given.get("ended", False)
         pal = pal_to_write(self.caller, given["pal_id"])
         conversation, created = conversations.open_conversation(
             pal, start_request_of(given, pal), given.get("messages"), ended=ended, actor=actor
         )
-        return conversation, created, attach_given(conversation, given, self.caller)
+        return conversation, 201 if created else 200, attach_given(conversation, given, self.caller)
 
 
 class ConversationDetail(ConversationEndpoint):
@@ -317,7 +332,7 @@ class ConversationIdentify(ConversationEndpoint):
     def post(self, request: Request, conversation_id: str) -> Response:
         def answer() -> Response:
             conversation, topic = self._identify(conversation_id)
-            context = deliver_context(conversation, topic=topic, actor=self.caller.actor)
+            context = deliver_context_on_topic(conversation, topic, actor=self.caller.actor)
             return self.started(conversation, context.text, 200)
 
         return self.or_deleted(conversation_id, Power.RUN, answer)

@@ -11,7 +11,9 @@ from memory.context.budget import ContextBuilder
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, quoted
 from memory.context.topic_budget import Loaded, spend_on_topic
+from memory.context.topic_search import Topic, read_topic
 from memory.models import Conversation, Pal, PinnedMemory, Store, Turn
+from memory.search.query import Embed, embed_query
 from memory.text.token_count import count_tokens
 
 DEFAULT_TOKENS = 1200
@@ -37,11 +39,14 @@ def build_context(
     conversation: Conversation | None = None,
     groups: Sequence[Store] = (),
     topic: str = "",
+    embed: Embed = embed_query,
 ) -> Context:
     """With a `topic`, what bears on it comes before all but essential facts and follow-ups."""
     if store.withheld_because == "memory_off" or (conversation and conversation.memory == "off"):
         return Context()
     at = at.astimezone(conversation.zone if conversation and conversation.timezone else store.zone)
+    # First, so that it is embedded during the queries below.
+    about = read_topic(topic, embed) if topic and store.serves_learned else None
     pins = loading.load_pins(store.pal_id, [store, *groups], at)
     if store.withheld_because:
         pins = [pin for pin in pins if pin.author == PinnedMemory.Author.DEVELOPER]
@@ -63,7 +68,7 @@ def build_context(
     elif store.clearing:
         opening = WORDS["opening"]["clearing"]
     else:
-        follow_ups = _fill(builder, store, at, own_pins, unprocessed, conversation, groups, topic)
+        follow_ups = _fill(builder, store, at, own_pins, unprocessed, conversation, groups, about)
         is_new = not own_pins and all(line.kind in ("rule", "pin") for line in builder.lines.values())
         if is_new and not held and max_tokens >= _BRIEF_BELOW:
             opening = WORDS["opening"]["empty"]
@@ -107,7 +112,7 @@ def _fill(
     unprocessed: Sequence[Turn],
     conversation: Conversation | None,
     groups: Sequence[Store],
-    topic: str,
+    topic: Topic | None,
 ) -> list[ContextLine]:
     """Fill the token budget, most important lines first. Returns the follow-ups that fitted."""
     # More rows than can fit: facts average over ten tokens, and share the budget with the timeline.

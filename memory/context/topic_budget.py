@@ -8,15 +8,14 @@ from typing import Any
 from memory.context import lines
 from memory.context.budget import ContextBuilder
 from memory.context.topic_lines import TopicLines, is_mere_quotation
-from memory.context.topic_search import Findings, find_on_topic, read_topic
+from memory.context.topic_search import IN_BRIEF, Findings, Topic, find_on_topic
 from memory.language.conflicts import contradicts
 from memory.models import Conversation, Form, PinnedMemory, Store, Turn
 from memory.models.learned import bears_on_safety
 from memory.search.pals_words import is_by_pal
 
-# In characters: the most of a turn that is quoted among the best hits, and further down.
+# In characters: the most of a turn that is quoted among the best hits. Further down, it is `IN_BRIEF`.
 IN_FULL = 600
-IN_BRIEF = 160
 # What the PAL said is longer, and is quoted only when the topic asks for it.
 PALS_IN_FULL = 1500
 # Each of what is then left of the budget.
@@ -43,7 +42,7 @@ class Loaded:
 
 def spend_on_topic(
     builder: ContextBuilder,
-    text: str,
+    topic: Topic,
     store: Store,
     groups: Sequence[Store],
     at: datetime,
@@ -51,7 +50,7 @@ def spend_on_topic(
     conversation: Conversation | None,
 ) -> bool:
     """Add what bears on the topic, and say whether that has used up the budget."""
-    if builder.left < SPENT or (topic := read_topic(text)) is None:
+    if builder.left < SPENT:
         return False
     most = min(max(builder.left // TOKENS_A_TURN, 4), MOST_TURNS)
     found, *shared = (

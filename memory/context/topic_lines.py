@@ -47,6 +47,7 @@ class TopicLines:
         """`not_to_raise` are the events that the person is not to be asked about."""
         self.store, self.topic, self.found, self.at = store, topic, found, at
         self.quoted: dict[ContextLine, list[Span]] = {}
+        self._rated: dict[int, list[tuple[float, Span]]] = {}
         unasked = {each.text for each in not_to_raise}
         unasked |= {hit.text for hit in found.items if hit.event and not hit.event.ask}
         self._sore = {stem(thing) for text in unasked for thing in Matter(text).things}
@@ -74,7 +75,7 @@ class TopicLines:
                 yield lines.event_line(self.store, hit.event, self.at, *marks)
             else:
                 (line,) = lines.fact_lines(self.store, [hit.fact], self.at)
-                yield replace(line, text=marked(line.text, *marks))
+                yield replace(line, text=marked(line.text, *marks, self._not_to_raise(hit.text)))
 
     def repeats(self, items: Iterable[Any], shown: Iterable[ContextLine]) -> set[Id]:
         """Those of the facts and events that would only quote again what a turn's line does."""
@@ -87,11 +88,17 @@ class TopicLines:
             if turn_id in parts and not spans.without([span], parts[turn_id])
         }
 
+    def _not_to_raise(self, text: str) -> str:
+        return _MARKS["not_to_raise"] if self._sore and not self._sore.isdisjoint(keywords(text)) else ""
+
     def _parts(self, turn: Turn, characters: int) -> list[Span]:
         if len(turn.text) <= characters:
             return [Span(0, len(turn.text))]
         chosen: list[Span] = []
-        rated = sorted(((self._worth(turn, each), each.span) for each in self._sentences(turn)), reverse=True)
+        if turn.id not in self._rated:
+            worths = ((self._worth(turn, each), each.span) for each in self._sentences(turn))
+            self._rated[turn.id] = sorted(worths, reverse=True)
+        rated = self._rated[turn.id]
         # Much of a long turn is about something else. The PAL's has no vectors by which to tell.
         is_choosy = len(turn.text) > 2 * characters and turn.role == Turn.Role.USER
         for worth, span in rated:
@@ -122,12 +129,13 @@ class TopicLines:
         said, question = quoted(words), _question_before(hit)
         if question:
             said = _MARKS["when_asked"].format(question=quoted(question), words=said)
-        is_sore = self._sore and not self._sore.isdisjoint(keywords(f"{question} {words}"))
+        # "I am scared of the result" names nothing, and is about what the turn before it names.
+        before = hit.before.served_text[-2 * LONGEST_QUESTION :] if hit.before else ""
         text = marked(
             said,
             _MARKS["you_said"] if turn.role == Turn.Role.ASSISTANT else "",
             _overtaken_parts(hit, turn, parts),
-            _MARKS["not_to_raise"] if is_sore else "",
+            self._not_to_raise(f"{before} {hit.text} {words}"),
         )
         day = phrasing.day(turn.said_at.astimezone(self.at.tzinfo).date(), self.at.date())
         # The turns of a transcript that came with no times all have its start's.

@@ -1,17 +1,16 @@
 """Finding what a store holds on the topic of a call: facts, events, and turns with their sentences."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db.models import BigIntegerField, QuerySet
 from numpy.typing import NDArray
 
-from memory.db.prepared import STORE, Prepared, among
-from memory.models import Conversation, Passage, Source, Store
+from memory.models import Conversation, Passage, Store, Turn
 from memory.providers.embedder import Vectors, local_embedder, search_embedder
 from memory.search.answers import with_answers
 from memory.search.corpus import HEADER, conversation_number, fetch_with_vectors, half_vector
@@ -20,11 +19,12 @@ from memory.search.keywords import keywords
 from memory.search.latest import latest_first
 from memory.search.overtaken import Words, reason_of
 from memory.search.pals_words import is_by_pal
-from memory.search.query import Query, embed_query, rank_store
+from memory.search.query import Embed, Query, rank_store
 from memory.search.questions import has_cue, subjects, without_framing
 from memory.search.ranking import Ranking, Rows
 from memory.text.cleaning import clean, one_line
 from memory.text.spans import Span
+from memory.threads import in_background
 
 # In MiniLM's cosines. Words in common make up for some distance.
 WORDS_WEIGHT = 0.45
@@ -35,12 +35,20 @@ NEAR = 0.28
 # Until then, only those that come this close to the best.
 MARGIN = 0.12
 MOST_OF_THE_PALS = 2
+# In characters. A turn that is no longer is quoted whole, so its sentences are not read.
+IN_BRIEF = 160
 
-_SENTENCES = """
+# The sentences of the long turns, and then what was learned from all the turns, which has no header.
+_SENTENCES_AND_SOURCES = """
 SELECT turn_id, start, "end", header,
     CASE WHEN embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
-    THEN -(embedding <#> %(vector)s::halfvec) ELSE 0 END
-FROM memory_passage WHERE turn_id = ANY(%(turns)s::bigint[])
+    THEN -(embedding <#> %(vector)s::halfvec) ELSE 0 END, NULL::uuid, NULL::boolean
+FROM memory_passage WHERE turn_id = ANY(%(long_turns)s::bigint[])
+UNION ALL
+SELECT turn_id, start, "end", NULL, NULL, coalesce(fact_id, event_id),
+    (SELECT ask FROM memory_timelineevent WHERE id = event_id)
+FROM memory_source
+WHERE turn_id = ANY(%(turns)s::bigint[]) AND store_id = %(store)s AND sentence_id IS NULL AND NOT withdrawn
 """
 
 
@@ -49,7 +57,7 @@ class Topic:
     """What a call is about, ready to be searched for. It is embedded once for all of the call's stores."""
 
     text: str
-    vector: Vectors | None
+    vector: Future[Vectors | None]
     words: frozenset[str]
     asks_for_pals_words: bool
 
@@ -68,19 +76,19 @@ class Findings:
     turns: list[Hit] = field(default_factory=list)
     items: list[Hit] = field(default_factory=list)
     sentences: dict[Id, list[Sentence]] = field(default_factory=dict)
-    """Those of each turn, as the index has them."""
+    """Those of each of the person's long turns, as the index has them."""
     sources: dict[Id, list[Words]] = field(default_factory=dict)
     """For a fact or an event, the words of these turns that it rests on."""
 
 
-def read_topic(text: str) -> Topic | None:
-    """None for one that names no subject, such as "hello"."""
+def read_topic(text: str, embed: Embed) -> Topic | None:
+    """None for one that names no subject, such as "hello". It is embedded while the caller goes on."""
     text = one_line(clean(text))
     if not subjects(text):
         return None
     of_pal = has_cue("pals_words", text) or has_cue("reminding", text)
     text = without_framing(text)
-    return Topic(text, embed_query(text), frozenset(keywords(text)), of_pal)
+    return Topic(text, in_background(embed, text), frozenset(keywords(text)), of_pal)
 
 
 def find_on_topic(
@@ -163,37 +171,35 @@ def _may_be_handed(hit: Hit, conversation: Conversation | None) -> bool:
 
 
 def _with_sentences(store: Store, topic: Topic, hits: Sequence[Hit]) -> Findings:
-    found = Findings(items=[hit for hit in hits if hit.turn is None], sources=defaultdict(list))
-    ids = [hit.turn.id for hit in hits if hit.turn]
+    """Less the turns behind an event that the person is not to be asked about."""
+    items = [hit for hit in hits if hit.turn is None]
+    found = Findings(items=items, sentences=defaultdict(list), sources=defaultdict(list))
     not_to_raise = set()
-    for source in _sources(store=store.id, turns=ids) if ids else ():
-        words = Words(source.turn_id, Span(source.start, source.end))
-        found.sources[source.fact_id or source.event_id].append(words)
-        if source.event__ask is False:
-            not_to_raise.add(source.turn_id)
+    rows = _read_turns(store, topic, [hit.turn for hit in hits if hit.turn])
+    for turn_id, start, end, header, similarity, item_id, may_ask in rows:
+        if header:
+            details = int(np.frombuffer(header, HEADER)["details"][0])
+            found.sentences[turn_id].append(Sentence(Span(start, end), similarity, details))
+        else:
+            found.sources[item_id].append(Words(turn_id, Span(start, end)))
+        if may_ask is False:
+            not_to_raise.add(turn_id)
     found.turns = [hit for hit in hits if hit.turn and hit.id not in not_to_raise]
-    found.sentences = _read_sentences(ids, topic.vector) if ids else {}
     return found
 
 
-@Prepared
-def _sources() -> QuerySet[Any, Any]:
-    sources = Source.objects.shown().filter(
-        among("turn", "turns", BigIntegerField), store=STORE, sentence=None
-    )
-    return sources.order_by().values_list("turn_id", "start", "end", "fact_id", "event_id", "event__ask")
-
-
-def _read_sentences(turn_ids: Collection[int], vector: Vectors | None) -> dict[Id, list[Sentence]]:
+def _read_turns(store: Store, topic: Topic, turns: Sequence[Turn]) -> list[Any]:
+    if not turns:
+        return []
+    vector = topic.vector.result()
     parameters = {
-        "turns": list(turn_ids),
+        "store": store.id,
+        "turns": [turn.id for turn in turns],
+        "long_turns": [
+            turn.id for turn in turns if turn.role == Turn.Role.USER and len(turn.text) > IN_BRIEF
+        ],
         "embedder": search_embedder().name,
         "dimensions": 0 if vector is None else len(vector),
         "vector": None if vector is None else half_vector(vector),
     }
-    rows = sorted(fetch_with_vectors(_SENTENCES, parameters))
-    details = np.frombuffer(b"".join(row[3] for row in rows), HEADER)["details"].tolist()
-    sentences = defaultdict(list)
-    for (turn_id, start, end, _, similarity), count in zip(rows, details, strict=True):
-        sentences[turn_id].append(Sentence(Span(start, end), similarity, count))
-    return sentences
+    return fetch_with_vectors(_SENTENCES_AND_SOURCES, parameters)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from memory.access.actors import Actor
 from memory.actions.audit import record
 from memory.actions.conversations import StartRequest, append_messages, keep_topic, open_conversation
-from memory.actions.deliveries import deliver_context, record_hits
+from memory.actions.deliveries import deliver_context_on_topic, record_hits
 from memory.actions.document_deliveries import recall_passages
 from memory.actions.stores import create_practice_store
 from memory.db.transactions import atomic, lock_store, reload
@@ -48,7 +48,7 @@ def ensure_playground(pal: Pal, user: User, *, actor: Actor) -> Playground:
 
 def start_call(playground: Playground, *, topic: str = "", actor: Actor) -> None:
     if call := _open_call(playground, topic, actor):
-        deliver_context(call, topic=call.topic, actor=actor)
+        deliver_context_on_topic(call, call.topic, actor=actor)
 
 
 @atomic

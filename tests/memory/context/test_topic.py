@@ -1,10 +1,13 @@
 """A context that is told what the call is about."""
 
+from threading import Event
+
 import pytest
 from django.db import connection
 
-from memory.context import topic_search
-from memory.models import Delivery, ProfileFact
+from memory.actions import deliveries
+from memory.context import loading
+from memory.models import Delivery, Offer, ProfileFact, Turn
 from memory.search.index import embed_missing, index_items
 from memory.text.token_count import count_tokens
 from tests.memory.context.test_context import add_facts, chatter
@@ -148,6 +151,17 @@ def test_what_is_not_to_be_asked_about_is_never_handed_over_unmarked(anna):
     assert all("do not bring this up" in line for line in said)
 
 
+def test_a_reply_about_what_is_not_to_be_asked_about_is_marked_though_it_names_nothing(anna):
+    scared = "Honestly I lie awake worrying that they will turn me down, " + "again and " * 8 + "again."
+    anna.talk(
+        "I have a job interview on Thursday.", "P: How do you feel about the interview?", scared, at=MONDAY
+    )
+    ok(anna.api.patch(f"{anna.url}/timeline/{anna.event('job interview')['event_id']}", {"ask": False}))
+    (line,) = under(WORDS, anna.text(LATER, topic="lying awake, worrying")).splitlines()[1:]
+    assert "lie awake" in line
+    assert "do not bring this up" in line
+
+
 def test_a_topic_opens_nothing_that_is_withheld(acme, anna):
     anna.talk(STARTER, at=MONDAY)
     assert anna.start(topic=BAKING, memory="off").context == ""
@@ -200,6 +214,7 @@ def test_an_anonymous_callers_topic_waits_until_they_are_identified(acme, anna, 
     assert STARTER in identify(first)["conversational_context"]
     assert STARTER not in identify(second, topic="renewing a passport")["conversational_context"]
     never.end()
+    anna.start(**unknown, memory="off", topic="Quokka")
     assert traces.of("Quokka") == []
 
 
@@ -212,14 +227,93 @@ def test_forgotten_words_are_not_found_by_their_topic(anna, traces):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_topic_is_embedded_outside_any_transaction_and_words_do_without_a_vector(anna, monkeypatch):
+def test_the_topic_is_embedded_during_the_usual_queries_and_outside_any_transaction(anna, monkeypatch):
     anna.talk(STARTER, at=MONDAY)
-    in_transaction = []
-    monkeypatch.setattr(
-        topic_search, "embed_query", lambda _: in_transaction.append(connection.in_atomic_block)
+    begun, seen, load_pins = Event(), [], loading.load_pins
+
+    def first_query(*arguments):
+        seen.append((begun.wait(10), connection.in_atomic_block))
+        return load_pins(*arguments)
+
+    monkeypatch.setattr(deliveries, "embed_query", lambda _: begun.set())
+    monkeypatch.setattr(loading, "load_pins", first_query)
+    assert STARTER in anna.start(topic="sourdough starter").context, "words do without a vector"
+    assert seen == [(True, False)]
+
+
+def test_a_paused_persons_topic_is_not_sent_to_the_embedder(anna, monkeypatch):
+    sent = []
+    monkeypatch.setattr(deliveries, "embed_query", sent.append)
+    anna.set(paused=True)
+    anna.start(topic=BAKING)
+    assert sent == []
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """Does something once, after a context has been built and before it is recorded."""
+
+    def arrange(action):
+        build_context, actions = deliveries.build_context, [action]
+
+        def slowly(*arguments, **options):
+            context = build_context(*arguments, **options)
+            while actions:
+                actions.pop()()
+            return context
+
+        monkeypatch.setattr(deliveries, "build_context", slowly)
+
+    return arrange
+
+
+@pytest.mark.parametrize("change", ["forgotten", "paused", "off limits", "moved", "erased", "store erased"])
+def test_a_start_does_not_hand_over_what_went_while_its_topic_was_searched_for(acme, anna, meanwhile, change):
+    anna.talk("I collect teapots.", "I have a board meeting on Thursday.", at=MONDAY)
+    url = "/v2/conversations/slow"
+    changes = {
+        "forgotten": lambda: anna.forget("teapots"),
+        "paused": lambda: anna.set(paused=True),
+        "off limits": lambda: ok(
+            acme.post(f"{anna.url}/off-limits", {"topic": "teapots", "label": "a hobby"})
+        ),
+        "moved": lambda: ok(acme.post(f"{url}/identify", {"participant_tag": "ben"})),
+        "erased": lambda: ok(acme.delete(url)),
+        "store erased": lambda: ok(acme.delete(anna.url)),
+    }
+    meanwhile(changes[change])
+    call = anna.start(conversation_id="slow", at="2026-03-06T16:00:00Z", topic="collecting teapots")
+    assert "teapots" not in call.context
+    assert (call.started["status"] == "deleted") == change.endswith("erased")
+    assert Offer.objects.count() == ("Board meeting" in call.context)
+
+
+def test_a_repeated_start_uses_up_one_offer(anna):
+    anna.talk(STARTER, "I have a board meeting on Thursday.", at=MONDAY)
+    for _ in range(4):
+        call = anna.start(conversation_id="again", at="2026-03-06T16:00:00Z", topic=BAKING)
+    assert "board meeting" in under("Follow up", call.context)
+    assert Offer.objects.count() == 1
+
+
+def test_words_that_wait_for_screening_are_not_quoted_even_as_a_question(anna):
+    anna.talk(STARTER, "P: Which sourdough did Quokka like?", "The sourdough with seeds.", at=MONDAY)
+    assert "Quokka" in anna.text(LATER, topic=BAKING)
+    Turn.objects.exclude(text__contains="seeds").update(held=True)
+    quoted = under(WORDS, anna.text(LATER, topic=BAKING))
+    assert "seeds" in quoted
+    assert not any(word in quoted for word in ("quokka", "frozen"))
+
+
+def test_the_pals_repeats_of_quoted_words_do_not_move_to_another_person(acme, anna):
+    anna.talk(STARTER, at=MONDAY)
+    call = anna.start(at=LATER, topic=BAKING)
+    call.say(
+        "P: You asked about freezing a sourdough starter.", "That was my sister.", "P: Sorry about that."
     )
-    assert STARTER in anna.start(topic="sourdough starter").context
-    assert in_transaction == [False]
+    ok(acme.post(f"{call.url}/identify", {"participant_tag": "ben"}))
+    assert "sourdough" not in call.words[0]
+    assert call.words[1:] == ["That was my sister.", "Sorry about that."]
 
 
 def test_the_queries_do_not_grow_with_what_is_found(anna):
@@ -230,7 +324,7 @@ def test_the_queries_do_not_grow_with_what_is_found(anna):
         with statements() as queries:
             anna.text(LATER, topic=BAKING)
         counts.append(len(queries))
-    assert counts[1] <= counts[0] + 1 <= 16
+    assert counts[1] <= counts[0] + 1 <= 15
 
 
 def test_a_topic_that_is_too_long_or_not_text_is_refused(anna):

@@ -262,6 +262,31 @@ def test_a_calls_id_does_not_open_someone_elses_conversation(acme, anna):
         assert line.ring(again=VapiCall(taken, caller)).variables["memory"] == ""
 
 
+def test_a_call_gets_nothing_that_another_pal_remembers(acme):
+    acme.pal("coach")
+    elsewhere = acme.person("anna", "coach")
+    elsewhere.talk("I live in Leeds.")
+    give_number(acme, "anna")
+    acme.pal("guide")
+    line = Line(acme, VapiCall)
+    for call in (line.ring(), line.ring(again=VapiCall(elsewhere.start().id))):
+        assert "Leeds" not in call.variables["memory"]
+        line.post(call.report("I keep bees on the roof.", int(time.time())))
+    work()
+    assert (elsewhere.facts("bees"), len(acme.person("anna").facts("bees"))) == ([], 1)
+
+
+def test_a_key_for_some_pals_cannot_get_the_means_to_look_up_every_number(acme, anna):
+    limited, route = acme.with_key("admin", ["guide"]), "/v2/pals/guide/platforms/elevenlabs"
+    assert limited.put(route, {"secret": SECRET, "inbound": True}).status_code == 403
+    assert ok(limited.put(route, {"secret": SECRET}))["inbound"] is False
+    line = Line(acme, ElevenLabsCall)
+    assert limited.put(route, {"secret": SECRET * 2}).status_code == 403
+    assert ok(limited.put(route, {"variables": {"shop": ""}}))["inbound_headers"] == {}
+    assert line.ring().variables["participant_tag"] == "anna"
+    ok(limited.put(route, {"inbound": False}))
+
+
 @each_kind
 def test_a_request_that_is_not_the_platforms_is_refused(acme, anna, kind):
     line = Line(acme, kind)
