@@ -39,6 +39,8 @@ of_a_store = [
     *actions_on("event"),
     path("events/<uuid:event_id>/do-not-ask", items.choose_asking, {"ask": False}, name="do_not_ask"),
     path("events/<uuid:event_id>/ask", items.choose_asking, {"ask": True}, name="do_ask"),
+    path("events/<uuid:event_id>/dismiss-theme", over_time.dismiss, name="theme_dismiss"),
+    path("events/<uuid:event_id>/forget-mention", over_time.forget_words, name="mention_forget"),
     path("name/withhold", about.do_not_use_name, name="name_withhold"),
     path("forget-too", related.review, name="related"),
     path("memories", memories.section, name="section"),

@@ -45,6 +45,11 @@ class Point:
         return f"point-{self.conversation_id or self.event.id}"
 
     @property
+    def query(self) -> str:
+        """Tells a theme's dialog which of its points is meant."""
+        return f"?in={self.conversation_id}"
+
+    @property
     def day(self) -> date:
         return self.at.date()
 
@@ -69,7 +74,7 @@ class Track:
     @cached_property
     def key(self) -> str:
         """Names it in a URL, where no remembered word may go. Unlike a point's id, it outlasts any point."""
-        named = f"{self.store_id} {self.kind} {self.name}"
+        named = f"{self.store_id} {self.kind} {_identity(self.latest.event)}"
         return salted_hmac("portal.tracks", named, algorithm="sha256").hexdigest()[:16]
 
     @cached_property
@@ -125,11 +130,11 @@ def load_tracks(store: Store, now: datetime) -> list[Track]:
     """Skills by their next review, then the rest by their latest point. It takes two queries at most."""
     by_name = defaultdict(list)
     for point in _points(store):
-        by_name[point.event.kind, point.event.name].append(point)
+        by_name[point.event.kind, _identity(point.event)].append(point)
     today = now.astimezone(store.zone).date()
     tracks = [
-        Track(store.id, kind, name, sorted(points, key=lambda point: point.at), today)
-        for (kind, name), points in by_name.items()
+        Track(store.id, kind, points[0].event.name, sorted(points, key=lambda point: point.at), today)
+        for (kind, _), points in by_name.items()
     ]
     return sorted(tracks, key=lambda t: (t.review_on or date.max, -t.latest.at.timestamp(), t.name))
 
@@ -138,6 +143,11 @@ def count_tracks(store: Store) -> dict[str, int]:
     """By kind, for the kinds that the store has."""
     tracked = store.events.filter(kind__in=TimelineEvent.TRACKED_KINDS)
     return dict(tracked.values_list("kind").annotate(Count("name", distinct=True)))
+
+
+def _identity(event: Any) -> object:
+    """A theme is one event, whose name may change or be another theme's too."""
+    return event.id if event.kind == Kind.THEME else event.name
 
 
 def _points(store: Store) -> Iterator[Point]:

@@ -52,6 +52,8 @@ urlpatterns = [
     path(f"{EVENT}/forget", items.forget, name="event_forget"),
     path(f"{EVENT}/dismiss", items.choose_asking, {"ask": False}, name="event_dismiss"),
     path(f"{EVENT}/ask", items.choose_asking, {"ask": True}, name="event_ask"),
+    path(f"{EVENT}/dismiss-theme", over_time.dismiss, name="theme_dismiss"),
+    path(f"{EVENT}/forget-mention", over_time.forget_words, name="mention_forget"),
     path(f"{ITEM}/flag", review.flag, name="flag"),
     *(
         path(f"{ITEM}/dismiss-{name}", review.dismiss, {"listed_in": name}, name=f"dismiss_{name}")

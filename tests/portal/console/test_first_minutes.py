@@ -87,7 +87,7 @@ def test_the_demo_has_measures_skills_and_a_theme_that_were_learned(owner):
         return words_of(owner.get(f"/console/stores/{store.id}/over-time"))
 
     runner, pupil = over_time("demo-barnaby"), over_time("demo-tansy")
-    assert not [words for words in ("28:30", "The first was 31:40") if words not in runner], runner
+    assert not [words for words in ("28:30", "The first was 31:40", "Themes") if words not in runner], runner
     assert not [words for words in ("Long division", "Fractions", "9/10") if words not in pupil], pupil
 
 
