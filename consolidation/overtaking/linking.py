@@ -22,13 +22,13 @@ from consolidation.overtaking.pairs import (
 from memory.language.clauses import sentences
 from memory.language.references import asks
 from memory.language.vocabulary import is_specific_term
+from memory.language.warning_signs import tells_of_an_allergy
 from memory.models import Conversation, Overtaking, Passage, Source, Store, TimelineEvent, Turn
 from memory.providers.embedder import Vectors, local_embedder, search_embedder
 from memory.search import passages
 from memory.search.index import text_to_embed
 from memory.search.query import embed_query
 from memory.search.questions import subjects
-from memory.search.safety.notes import tells_of_an_allergy
 from memory.text.cleaning import one_line
 from memory.text.spans import Span
 
@@ -39,6 +39,8 @@ MOST_NEWS = 10
 MOST_OPEN = 4
 MOST_LATER_CONVERSATIONS = 3
 _LONGEST_TURN = 1500
+# In characters, of a turn beside one of its sentences.
+_MUCH_ELSE = 120
 
 
 class Said(NamedTuple):
@@ -104,8 +106,10 @@ def _statements(turns: Sequence[Turn], vectors: VectorCache) -> Iterator[Said]:
             for span in passages.statements(text, Span(0, len(text))):
                 words = one_line(span.of(text))
                 leans = english.points_back(words) or (last.endswith("?") and len(subjects(words)) <= 3)
-                if not asks(words):
-                    yield Said(turn, span, Statement(words, vectors, last if leans else ""))
+                if not asks(words) and (leans or any(map(str.isalpha, words))):
+                    in_passing = len(text) - len(words) > _MUCH_ELSE
+                    lead = last if leans else ""
+                    yield Said(turn, span, Statement(words, vectors, lead, is_in_passing=in_passing))
                 last = words if subjects(words) else last
 
 
@@ -157,7 +161,7 @@ def _overtaken_by(new: Said, candidates: Sequence[Said], known: Sequence[Overtak
     rival = max((pair[0] for pair in likely if pair not in same), default=0)
     if most < new.statement.bar or (most < BAR and most < 2 * rival):
         return []
-    return [old for chance, old in same if chance >= min(most, BAR)]
+    return [old for chance, old in same if chance >= min(most, max(BAR, new.statement.bar))]
 
 
 def _link(store: Store, old: Said, new: Said) -> Overtaking:

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,9 @@ from consolidation.learners.builtin.revising import ends
 from memory.language.changes import CHANGE_CUES
 from memory.language.conflicts import contradicts
 from memory.language.negation import is_negated
-from memory.language.numbers import numbers
+from memory.language.numbers import numbers, with_digits
 from memory.language.references import asks
-from memory.language.terms import words
+from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
 from memory.language.wordlists import ENGLISH
 from memory.providers.logistic import chance
@@ -35,6 +36,7 @@ Weights = dict[str, dict[str, float]]
 
 _BY_CHANCE = 0.08
 _BAR_IF_IT_SAYS_LITTLE = 0.17
+_BAR_IN_PASSING = 0.55
 _NEWS = 0.2
 _OPEN_FROM = 0.3
 _OPEN = ("problem", "plan", "commitment", "passing")
@@ -48,7 +50,10 @@ _DIGITS = re.compile(r"\d+")
 class Statement:
     """One of the person's sentences. `lead` is what it follows on from, if it makes no sense alone."""
 
-    def __init__(self, text: str, vectors: VectorCache, lead: str = "") -> None:
+    def __init__(
+        self, text: str, vectors: VectorCache, lead: str = "", *, is_in_passing: bool = False
+    ) -> None:
+        self.is_in_passing = is_in_passing
         self.text, self.lead, self._vectors = text.replace("’", "'"), lead, vectors
         self.whole = f"{lead} {self.text}".strip()
         self.cues = {name: float(bool(pattern.search(self.text))) for name, pattern in CHANGE_CUES.items()}
@@ -67,9 +72,15 @@ class Statement:
     @cached_property
     def models(self) -> set[str]:
         """The X200 and the X300 are both an "x0"."""
-        return {
-            _DIGITS.sub("0", word) for word in words(self.text) if word[0].isalpha() and not word.isalpha()
-        }
+        numbered = (word for word in words(self.text) if word[0].isalpha() and _DIGITS.search(word))
+        return {_DIGITS.sub("0", word) for word in numbered}
+
+    @cached_property
+    def counted(self) -> set[str]:
+        """What its numbers are numbers of. One that no word follows, as in "down to 80", gives ""."""
+        said = words(with_digits(dateless(self.text)).replace("-", " "))
+        following = (after for word, after in pairwise([*said, ""]) if word != "1" and word[0].isdigit())
+        return {"" if word in STOP_WORDS else stem(word) for word in following if not word.isdigit()}
 
     @cached_property
     def names(self) -> set[str]:
@@ -124,7 +135,10 @@ class Statement:
         """The probability from which it is taken to overtake the likeliest of the earlier statements.
 
         "They turned me down" and "I upgraded to Premium" make no sense unless they are about one of them.
+        A sentence of a long turn is most often about the rest of that turn, and so needs more.
         """
+        if self.is_in_passing:
+            return _BAR_IN_PASSING
         says_little = self.names_nothing or (self.cues["change"] and len(self.terms) <= 3)
         return _BAR_IF_IT_SAYS_LITTLE if says_little and self.news > 0.8 else BAR
 
@@ -136,6 +150,15 @@ def background(new: Statement, earlier: Sequence[Statement]) -> float:
     """How near to it things are by chance. The more has been said, the nearer some of it is bound to be."""
     nearest = sorted(map(new.likeness, earlier), reverse=True)[MOST_NEAREST - 1 :]
     return max(nearest[0], _BY_CHANCE) if nearest else _BY_CHANCE
+
+
+def _count_alike(old: Statement, new: Statement) -> bool:
+    """Five days and six weeks are not two values of one thing."""
+    return (
+        not (old.counted and new.counted)
+        or "" in old.counted | new.counted
+        or bool(old.counted & new.counted)
+    )
 
 
 def signs(old: Statement, new: Statement, by_chance: float) -> dict[str, dict[str, float]]:
@@ -152,7 +175,8 @@ def signs(old: Statement, new: Statement, by_chance: float) -> dict[str, dict[st
         "another name": rival * is_marked,
         "bias": 1,
         "another model": bool(old.models & new.models) and before != after,
-        "another number": bool(before and after and not before & after) * (1 - old.score(*_OVER)),
+        "another number": bool(before and after and not before & after and _count_alike(old, new))
+        * (1 - old.score(*_OVER)),
         "contradicts": contradicts(old.text, new.text),
         "settles": settles,
         "changes": changes,
@@ -204,6 +228,9 @@ def _can_overtake(old: Statement, new: Statement, found: dict[str, float]) -> bo
     """Any news may settle an open matter, unless it says that it goes on. A state takes words of change."""
     if new.cues["goes_on"] or asks(old.text) or new.score("request") > 0.5:
         return False
+    # "I've been using a strap" tells of something that goes on, and ends nothing unless it says so.
+    if new.cues["under_way"] and not (new.cues["change"] or new.cues["now"] or new.cues["at_last"]):
+        return bool(found["another number"] and old.counted & new.counted and len(old.terms & new.terms) > 1)
     marks = ("cue: change", "cue: now", "another model", "another number", "contradicts")
     is_new_one = new.cues["new"] and bool(new.names - old.names)
     return (

@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils.timezone import now
 
 from memory.language.timezones import zone_named
+from memory.language.warning_signs import WARNING_SIGNS
 from memory.models.stores import Store
 from memory.models.tenancy import Account, Pal, WithDocuments
 from memory.text import markers, spans
@@ -19,6 +20,7 @@ from memory.text.spans import Span
 
 # How long a call may still be going on when nothing says that it has ended.
 LONGEST_CALL = timedelta(hours=2)
+MAY_WARN = Q(role="user", text__iregex="|".join(WARNING_SIGNS))
 
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
@@ -156,6 +158,7 @@ class Turn(models.Model):
         indexes = [
             models.Index(fields=["received_at"], condition=Q(expired=False), name="turns_by_age"),
             models.Index(fields=["conversation", "order"], name="turns_in_order"),
+            models.Index(fields=["store", "-said_at"], condition=MAY_WARN, name="turns_that_may_warn"),
         ]
 
     @property

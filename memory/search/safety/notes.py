@@ -1,10 +1,8 @@
 """Finding the safety facts, and the turns that state one, that a message makes it worth raising."""
 
-import tomllib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from difflib import SequenceMatcher
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,9 @@ from memory.language.clauses import sentences
 from memory.language.references import asks
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
+from memory.language.warning_signs import WARNING_SIGNS, has_any, tells_of_an_allergy
 from memory.models import Conversation, ProfileFact, Source, Store, Turn
+from memory.models.conversations import MAY_WARN
 from memory.providers.embedder import EmbedderUnavailable, Vectors, local_embedder, search_embedder
 from memory.providers.logistic import Numbers
 from memory.search.hits import Hit, Id, load_hits
@@ -30,6 +30,8 @@ WARNS_FROM = 0.35
 BOTH_FROM = 0.22
 MOST_FACTS = 20
 MOST_TURNS = 8
+# An index has the turns with a warning sign. Others are read only in this many of the latest conversations.
+MOST_CONVERSATIONS = 30
 
 # Zipf frequencies. A word below the first may name a drug or a food. Below the second, it is looked for
 # in the transcripts too, by its opening, which the name of a drug keeps from one language to the next.
@@ -37,20 +39,7 @@ _SPECIFIC, _RARE = 4.5, 3.3
 _OPENING = 7
 _ALIKE = 0.8
 
-_STEMS = {
-    name: [piece.replace("_", " ") for piece in listed.split()]
-    for name, listed in tomllib.loads((files(__package__) / "stems.toml").read_text(encoding="utf-8")).items()
-}
-_ALL_STEMS = [piece for pieces in _STEMS.values() for piece in pieces]
 _SWALLOWED = np.array([hazard != "exertion" for hazard in HAZARDS])
-
-
-def tells_of_an_allergy(text: str) -> bool:
-    return _has_any(text, _STEMS["allergy"])
-
-
-def _has_any(text: str, pieces: Iterable[str]) -> bool:
-    return any(map(text.lower().__contains__, pieces))
 
 
 class SafetyNotes:
@@ -69,11 +58,14 @@ class SafetyNotes:
         self._hazards = self._chances >= RAISES_FROM
         self._names = _names_in(message)
         rare = [word for word in self._names if commonness(word) < _RARE and len(word) >= _OPENING]
-        self._pieces = [word[:_OPENING] for word in sorted(rare)[:20]]
-        self._pieces += _ALL_STEMS if self._hazards.any() else []
-        shared = {"store": store.id, "patterns": [f"%{piece}%" for piece in self._pieces]}
+        openings = [word[:_OPENING] for word in sorted(rare)[:20]]
+        self._pieces = openings + (WARNING_SIGNS if self._hazards.any() else [])
+        shared: dict[str, Any] = {"store": store.id, "patterns": _patterns(self._pieces)}
         self._facts = _facts(**shared, at=at, limit=MOST_FACTS) if self._pieces or self._names else []
-        self._turns = _turns(**shared, conversation=conversation.id, limit=MOST_TURNS) if self._pieces else []
+        shared |= {"conversation": conversation.id, "limit": MOST_TURNS}
+        self._turns = _turns_with_a_sign(**shared) if self._pieces else []
+        if openings:
+            self._turns += _latest_turns(**shared | {"patterns": _patterns(openings)})
 
     @property
     def may_matter(self) -> bool:
@@ -106,12 +98,10 @@ class SafetyNotes:
 
     def _statements(self) -> Iterator[tuple[Id, str]]:
         yield from self._facts
-        for row in self._turns:
+        for row in {row.id: row for row in self._turns}.values():
             text = Turn(text=row.text, struck=row.struck).learnable_text
             said = (span.of(text) for span in sentences(text))
-            yield from [(row.id, each) for each in said if _has_any(each, self._pieces) and not asks(each)][
-                :2
-            ]
+            yield from [(row.id, each) for each in said if has_any(each, self._pieces) and not asks(each)][:2]
 
     def _is_named(self, statement: str) -> bool:
         return any(_are_alike(one, other) for one in _names_in(statement) for other in self._names)
@@ -160,6 +150,10 @@ def _embed(texts: list[str]) -> Vectors | None:
         return None
 
 
+def _patterns(pieces: list[str]) -> list[str]:
+    return [f"%{piece}%" for piece in pieces]
+
+
 def _has_a_pattern(field: str) -> Func:
     """With this many pieces, LIKE takes a fraction of the time of one regular expression."""
     patterns = slot("patterns", ArrayField(TextField()))
@@ -175,9 +169,19 @@ def _facts() -> QuerySet[Any, Any]:
 
 
 @Prepared
-def _turns() -> QuerySet[Any, Any]:
+def _turns_with_a_sign() -> QuerySet[Any, Any]:
+    return _unlearned(Turn.objects.filter(MAY_WARN, store=STORE))
+
+
+@Prepared
+def _latest_turns() -> QuerySet[Any, Any]:
+    latest = Conversation.objects.filter(store=STORE, turn_count__gt=0).order_by("-started_at")
+    return _unlearned(Turn.objects.filter(conversation__in=latest[:MOST_CONVERSATIONS], role="user"))
+
+
+def _unlearned(turns: QuerySet[Turn]) -> QuerySet[Any, Any]:
     """Of earlier conversations, where no fact stands for the words."""
     learned = Source.objects.filter(_has_a_pattern("fact__text"), turn=OuterRef("id"), store=STORE)
-    turns = Turn.objects.filter(store=STORE, role="user", held=False).filter(_has_a_pattern("text"))
+    turns = turns.filter(_has_a_pattern("text"), held=False)
     turns = turns.filter(~Exists(learned)).exclude(conversation=slot("conversation", UUIDField))
     return turns.order_by("-said_at", "-order").values_list("id", "text", "struck")

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from django.db import connection, transaction
 
+from memory.models import Turn
+from memory.models.conversations import MAY_WARN
 from memory.providers.embedder import local_embedder
-from memory.search.safety import hazards
+from memory.search.safety import hazards, notes
 from tests.support.model_server import fact, learned
 from tests.support.recall import ASIDE, bare_call, holding, recall, recall_in, search, told
 
@@ -75,3 +78,14 @@ def test_the_shipped_weights_fit_their_sentences(kind):
     texts, labels = hazards.read_examples(kind)
     found = hazards.hazards_of(kind, local_embedder().embed(texts[::6])) >= 0.5
     assert np.mean(found == labels[::6]) > 0.93
+
+
+def test_an_old_warning_is_found_by_an_index_and_not_by_reading_the_history(anna):
+    told(anna, "Soy ALÉRGICA al ibuprofeno.")
+    for _ in range(notes.MOST_CONVERSATIONS):
+        anna.start("Hello again.", at="2026-10-20T10:00:00Z", max_tokens=0)
+    assert "ibuprofeno" in recall(anna, "should i just take some painkillers")[0]["text"]
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off")
+        plan = Turn.objects.filter(MAY_WARN, store=anna.id).order_by("-said_at").explain()
+    assert "turns_that_may_warn" in plan
