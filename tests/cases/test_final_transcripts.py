@@ -185,3 +185,23 @@ def test_a_model_at_work_on_the_live_wording_starts_again(anna, model, traces, m
     call.end()
     assert call.status == "consolidated"
     assert traces.of("Pickle") == []
+
+
+@pytest.mark.parametrize("cut", ["My PIN is 4921.", "I collect teapots from Denmark, and I like to swim."])
+def test_a_new_turn_beside_one_that_was_cut_in_part_is_kept(anna, traces, cut):
+    call = anna.start("P: Any news?", cut, "P: I see.")
+    if "teapots" in cut:
+        call.end()
+        anna.forget("teapots")
+    call.end("P: Any news?", f"Um, {cut}", "I play the oboe.", "P: I see.")
+    assert "I play the oboe." in call.words
+    assert traces.of("teapots") == []
+    assert "4921" not in " ".join(call.words)
+
+
+def test_a_turn_that_was_left_out_with_forgotten_words_can_be_appended(anna):
+    call = anna.talk("P: Any news?", "I collect teapots from Denmark.", "P: I see.")
+    anna.forget("teapots")
+    call.end("P: Any news?", "I collect tea pods from Denmark.", "I play the oboe.", "P: I see.")
+    call.say("I play the oboe.")
+    assert call.words[-1] == "I play the oboe."
