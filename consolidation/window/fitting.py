@@ -31,7 +31,7 @@ _JOINTS = (", ", " and ", " but ", ", so ", " and then ")
 _ONE_IN = 3
 _OWN_EMPHASIS = 3
 _MOST_FEATURES = 2200
-_VECTOR_SCALE = 5.0
+_VECTOR_SCALE = 7.0
 _DECAY = 10.0
 _STEPS = 120
 

@@ -75,7 +75,8 @@ def build_window(conversation: Conversation, max_tokens: int, before: int | None
         latest, edge = [], (conversation.turn_count if before is None else turns.order_at(before), 0)
 
     unread = _Unread(conversation, edge)
-    lines = [*_saved_lines(conversation, edge, max_tokens), *unread.lines]
+    best = sorted(unread.lines, key=lambda line: (line.salience, line.words))[-_MOST_LINES:]
+    lines = [*_saved_lines(conversation, edge, max_tokens), *best]
     room = max_tokens - sum(_price(message["content"]) for message in latest)
     summary = Summary(lines, room, missing_turns=unread.missing)
     text = summary.text(before=edge[0] + 1)

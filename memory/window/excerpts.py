@@ -37,6 +37,7 @@ _LEAST_TO_EMBED = 0.06
 _MOST_EMBEDDED = 500
 _NEIGHBOURS = 12
 _LIKELY = 0.4
+_MAY_BE = 0.25
 _SPECIFICITY_COUNTS = 0.6
 _WORKING_COUNTS_LESS = 0.8
 # With one of these, a few words are a statement of their own.
@@ -74,6 +75,8 @@ class Excerpt:
     """What the words need in front of them: the question that they answer, or the sentence before."""
     question: Piece | None
     """The one that was waiting for an answer, whether or not the words need it."""
+    previous: Piece | None
+    """The sentence before it in the same turn."""
     salience: float = 0.0
 
     @property
@@ -102,16 +105,20 @@ def select_excerpts(
         exact = _SPECIFICITY_COUNTS * specificity(excerpt.words.words) * (1 - kinds[index]["sums"])
         excerpt.salience = 1 - (1 - salience(kinds[index])) * (1 - exact)
         excerpt.salience *= 1 - _WORKING_COUNTS_LESS * _in_an_exercise(index, found, kinds)
-        # "I'll have to find out" leaves a question open, and does not say which.
-        if (
-            not (excerpt.lead or excerpt.words.asks)
-            and kinds[index]["open"] + kinds[index]["promised"] > _LIKELY
-        ):
-            excerpt.lead = excerpt.question
+        excerpt.lead = excerpt.lead or _matter_of(excerpt, kinds[index])
     _pass_on_salience(found)
     for excerpt in found:
         excerpt.salience = round(excerpt.salience, 2)
     return [each for each in found if each.words.turn >= context and each.salience >= LEAST_SALIENCE]
+
+
+def _matter_of(excerpt: Excerpt, kinds: dict[str, float]) -> Piece | None:
+    """ "I'll have to find out" does not say what is open, nor "I've made up my mind" what is decided."""
+    words = excerpt.words
+    if excerpt.question and not words.asks and kinds["open"] + kinds["promised"] > _MAY_BE:
+        return excerpt.question
+    says_little = len(words.words) <= _ANSWER_WORDS or refers_back(words.text)
+    return excerpt.previous if says_little and kinds["open"] + kinds["decision"] > _MAY_BE else None
 
 
 def _in_an_exercise(index: int, found: Sequence[Excerpt], kinds: Sequence[dict[str, float]]) -> float:
@@ -163,7 +170,9 @@ def _excerpts(lines: Sequence[DialogueLine]) -> Iterator[Excerpt]:
             prompt = _prompt(previous)
         before = previous[-1] if same_speaker and previous else None
         for piece in pieces:
-            yield Excerpt(piece, _lead(piece, prompt, before), prompt if prompt and prompt.asks else None)
+            question = prompt if prompt and prompt.asks else None
+            in_turn = before if before and before.turn == index else None
+            yield Excerpt(piece, _lead(piece, prompt, before), question, in_turn)
             # After "Let me look", the answer is still to come.
             is_answer = piece.values or len(piece.words) > _ANSWER_WORDS
             if prompt and (is_answer or not prompt.asks or index - prompt.turn >= LOOK_BACK):

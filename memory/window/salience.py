@@ -34,6 +34,9 @@ KINDS = {
 }
 """How much each kind of sentence matters. consolidation/window/fitting.py says what they are."""
 
+# These have no name or number to count for them, so the odds of each are raised.
+_FAVOUR = np.array([2 if kind in ("decision", "open") else 1 for kind in KINDS])
+
 ClassedWords = list[tuple[str, str]]
 
 _TOKEN = re.compile(r"[$£€¥]?\w+(?:['.,:@/-]\w+)*%?|[=+*×÷]")
@@ -73,21 +76,23 @@ _SPECIFICITY = {
     **dict.fromkeys(("NAME", "YEAR", "ORDINALS", "WEEKDAYS", "NUMBER", "NUMBER_WORDS"), 0.2),
     "RARE": 0.1,
 }
+_ASKING = frozenset({"how", "what", "what's", "whats", "which", "who", "who's", "when", "where"})
 _LONGEST_WORD = 24
 _SPELLED = frozenset({"NUMBER", "NUMBER_WORDS", "LARGE", "CODE", "LETTER", "one"}) | LISTS.words["in_a_code"]
 
 
 def classed_words(text: str) -> ClassedWords:
     """Each word in lower case, with its class. A very common word is a class of its own."""
-    found = []
-    for match in _TOKEN.finditer(text := _NOT_SAID.sub("", text).replace("’", "'")):
+    found, text = [], _NOT_SAID.sub("", text).replace("’", "'")
+    has_capitals = not text.islower()
+    for match in _TOKEN.finditer(text):
         opens = text[max(0, match.start() - 3) : match.start()].rstrip(' "“(')[-1:] in ("", ".", "!", "?")
         if (word := match[0].lower()) not in LISTS.words["fillers"]:
-            found.append((word, _class_of(match[0], opens=opens)))
+            found.append((word, _class_of(match[0], opens=opens, has_capitals=has_capitals)))
     return found
 
 
-def _class_of(written: str, *, opens: bool) -> str:
+def _class_of(written: str, *, opens: bool, has_capitals: bool) -> str:
     word = written.lower()
     if listed := _CLASS_OF.get(word.partition("-")[0]):
         return listed
@@ -104,7 +109,8 @@ def _class_of(written: str, *, opens: bool) -> str:
         return "CODE"
     zipf = min(map(commonness, word.removesuffix("'s").split("-")))
     if not zipf and len(word) > 3 and not _is_misspelled(word):
-        return "UNLISTED"
+        # Someone who writes capitals would give a name one, so this is jargon or a slip.
+        return "RARE" if has_capitals and written.islower() else "UNLISTED"
     if zipf < 5.2 and written[0].isupper() and not opens:
         return "NAME"
     return "RARE" if zipf < 4 else "WORD" if zipf < 5.5 else word.replace("'", "")
@@ -154,12 +160,19 @@ def features(text: str, own: ClassedWords, before: ClassedWords) -> set[str]:
         "<number>": _NUMBERS.intersection(values),
         "<bare value>": before and 3 * len(values) >= len(own) > 0,
         "<many numbers>": sum(name in ("NUMBER", "LARGE", "MONEY") for _, name in own) > 3,
+        "<picks an option>": _picks_an_option(own, before),
+        "<gives what was asked>": values and not _ASKING.isdisjoint(word for word, _ in before[:3]),
         "<repair>": LISTS.patterns["repair"].search(text),
     }
     # A number means one thing in a short sentence and another in a long one, or beside other numbers.
     found |= {f"<{name} among {min(len(values), 4)}>" for name in values}
     found |= {f"<{name} in {min(len(own) // 8, 3)}>" for name in values}
     return found | set(filter(marks.get, marks))
+
+
+def _picks_an_option(own: ClassedWords, before: ClassedWords) -> bool:
+    offered = {word for word, _ in before}
+    return "or" in offered and any(word in offered for word, _ in own if word not in _COMMON)
 
 
 @cache
@@ -176,7 +189,7 @@ def classify(present: set[str], vector: Vectors | None = None) -> dict[str, floa
     logits = weights[[0, *sorted(rows[feature] for feature in present if feature in rows)]].sum(axis=0)
     if vector is not None:
         logits += vector @ weights[-len(vector) :]
-    odds = np.exp(logits - logits.max())
+    odds = np.exp(logits - logits.max()) * _FAVOUR
     return dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True))
 
 

@@ -93,6 +93,7 @@ class Summary:
         self._closing = (
             [f"(Turns that these notes do not cover yet: {missing_turns}.)"] if missing_turns else []
         )
+        self._changes: dict[Line, Line | None] = {}
         self._chosen: list[Line] = []
         self._corrected: dict[Saying, Line] = {}
         self._room = tokens - count_tokens("\n".join([OPENING, *self._closing, ""]))
@@ -117,8 +118,11 @@ class Summary:
         return "\n".join([OPENING, *rows, *self._closing])
 
     def _add(self, line: Line) -> None:
-        together, corrected = [line], {}
+        together, corrected, least = [line], {}, 0
         for each in together:
+            # A value may have been changed hundreds of times.
+            if (least := least + each.words.tokens * (each.words not in self._said)) > self._room:
+                return
             later = self._change_to(each)
             if later and later not in together:
                 together.append(later)
@@ -149,8 +153,10 @@ class Summary:
         """The next excerpt that seems to give the line's detail another value."""
         if not line.values:
             return None
-        following = self._lines[self._lines.index(line) + 1 :]
-        return next((later for later in following if _changes(later, line, following)), None)
+        if line not in self._changes:
+            following = self._lines[self._lines.index(line) + 1 :]
+            self._changes[line] = next((each for each in following if _changes(each, line, following)), None)
+        return self._changes[line]
 
 
 def _best_first(lines: Sequence[Line]) -> list[Line]:

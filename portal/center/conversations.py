@@ -71,6 +71,7 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
         expired=conversation.turns.filter(expired=True).exists(),
         at_start=at_start,
         later=later,
+        running_notes=conversation.window_lines.written().filter(covered=False).order_by("turn__order", "id"),
     )
 
 

@@ -1,16 +1,18 @@
 """A call's window: the latest turns word for word, and a running summary of the rest."""
 
 from datetime import timedelta
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 
 import pytest
 from django.utils import timezone
 
 from consolidation.window import selecting, writing
 from memory.actions.retention import apply_retention
-from memory.models import ConsolidationRun, WindowLine
+from memory.models import ConsolidationRun, Conversation, WindowLine
 from memory.text.token_count import count_tokens
+from memory.window import summary as fitting
 from tests.support.api import Call, ok, work
+from tests.support.center import Visitor
 from tests.support.model_server import failure, line, minimal
 from tests.support.queries import statements
 
@@ -271,6 +273,25 @@ def test_a_line_that_is_not_borne_out_is_refused_and_the_words_stand_in(anna, mo
     call = kept_up(anna.start(ORDER, "The invoice number is 3391.", *chat(80)))
     assert summary(call).splitlines()[1:3] == [f"They: “{ORDER}”", "- The invoice number is 3391."]
     assert "zeppelin" not in summary(call)
+
+
+def test_the_person_can_read_the_models_lines_while_the_pal_can(anna, model):
+    script(model, [line("Their order number is ZQ-88412.", ORDER)])
+    call, visitor = kept_up(anna.start(ORDER, *chat(80))), Visitor(anna)
+    page = f"/conversations/{Conversation.objects.get().id}"
+    assert "Their order number is ZQ-88412." in visitor.read(page)
+    ok(anna.api.post(f"{call.url}/end"))
+    assert "Their order number" not in visitor.read(page)
+
+
+def test_a_value_that_changes_a_thousand_times_costs_bounded_work(anna, monkeypatch):
+    said = [
+        " ".join(f"Sorry, I meant invoice {7001 + 5 * turn + n}." for n in range(5)) for turn in range(200)
+    ]
+    compared, changes = count(), fitting._changes
+    monkeypatch.setattr(fitting, "_changes", lambda *lines: next(compared) >= 0 and changes(*lines))
+    assert "8000" in summary(anna.start(*said, *chat(20)))
+    assert next(compared) < 20_000
 
 
 def test_a_failing_model_shows_as_a_run_and_costs_no_detail(anna, model):
