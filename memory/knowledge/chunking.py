@@ -65,8 +65,11 @@ def chunks(blocks: Iterable[Block], url: str = "") -> Iterator[Chunk]:
 
 def _is_left_over(chunk: Chunk, before: Chunk) -> bool:
     """Too short to make sense without what comes before it."""
-    goes_on = chunk.page == before.page or chunk.text[0].islower()
-    return len(chunk.text) < SHORTEST_PASSAGE and chunk.heading == before.heading and goes_on
+    if len(chunk.text) >= SHORTEST_PASSAGE or chunk.heading != before.heading:
+        return False
+    is_unfinished = len(before.text) >= SHORTEST_PASSAGE and not before.text.endswith((".", "?", "!"))
+    ends_it = is_unfinished and chunk.text[0].islower() and chunk.page == (before.page or 0) + 1
+    return chunk.page == before.page or ends_it
 
 
 def _cut(blocks: Iterable[Block], url: str) -> Iterator[Chunk]:

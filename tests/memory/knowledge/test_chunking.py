@@ -57,8 +57,9 @@ def test_any_text_is_kept_in_passages_that_fit_and_can_be_embedded(runs):
 
 
 def test_a_few_words_left_over_join_the_passage_before_or_borrow_its_last_sentence():
-    over_the_page = [Block("Install the tools", ("A",), 1), Block("before building.", ("A",), 2)]
-    assert texts(*over_the_page) == ["Install the tools\nbefore building."]
+    start = f"{SENTENCES[0]} Install all of the tools"
+    assert texts(Block(start, page=1), Block("before building.", page=2)) == [f"{start}\nbefore building."]
+    assert texts(Block("red", page=1), Block("green", page=2)) == ["red", "green"]
     full = "a" * 930 + ". The harbour is closed on Sundays and holidays."
     assert texts(Block(full), Block("See above for more.")) == [
         full,
