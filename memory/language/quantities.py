@@ -34,7 +34,8 @@ _QUANTITY = re.compile(
     rf"""(?<![\w.:/])(?<!\w-)(?P<money>[£$€])?(?P<sign>(?<!\S)-|minus\ )?
     (?:(?P<clock>\d\d?(?::[0-5]\d){{1,2}})
       |(?P<number>{_N})(?:\ ?½(?P<half>)|\ and\ (?P<fraction>{_FRACTION}))?
-       (?:(?:\ ?/\ ?|\ out\ of\ (?:a\ possible\ )?|\ outta\ |\ of\ )(?P<scale>\d{{1,4}})|\ over\ (?P<under>\d{{2,3}}))?)
+       (?:(?:\ ?/\ ?|\ out\ of\ (?:a\ possible\ )?|\ outta\ |\ of\ )(?P<scale>\d{{1,4}})
+         |\ over\ (?P<under>\d{{2,3}}))?)
     (?:\ ?(?P<thousands>k)\b
       |[ -]?(?P<unit>{_UNIT})(?![a-z/'’])
        (?:\ and\ (?P<late_fraction>{_FRACTION})

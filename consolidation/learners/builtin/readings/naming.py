@@ -10,7 +10,7 @@ from consolidation.learners.builtin.english import WORDS, tokens
 from consolidation.learners.builtin.readings.candidates import Candidate
 from consolidation.learners.builtin.units import Unit
 from memory.language.numbers import with_digits
-from memory.language.quantities import CLOCK, THOUSANDS, units_in
+from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, units_in
 from memory.language.terms import STOP_WORDS
 from memory.over_time.catalogue import KINDS, MEASURES, Measure
 
@@ -18,7 +18,8 @@ _NAME = r"(?P<name>[a-z][a-z0-9-]+(?: [a-z][a-z-]+){0,2}?)"
 _IS = r"(?:'s| is| was| are| were| has been| came (?:back|in|out)| at| of|:)"
 _STATED = re.compile(rf"(?:^\W*(?:and |so )?(?:the |my )?|\bmy ){_NAME}{_IS}(?: \w+){{0,3}} ?$")
 _ASKED = re.compile(
-    rf"\b(?:how many|(?:what|how|where)(?:'s| is| was| are| were| about| would you rate)? (?:your|the)|and (?:your|the)|rate (?:your|the)) {_NAME}"
+    rf"\b(?:how many|(?:what|how|where)(?:'s| is| was| are| were| about| would you rate)? (?:your|the)"
+    rf"|and (?:your|the)|rate (?:your|the)) {_NAME}"
     r"(?=[?,]| (?:did|do|have|are|were|been|today|now|this|at|on|out|from|in|like|last|so)\b)"
 )
 _VAGUE = {"score", "number", "reading", "level", "result", "time", "total", "average", "best"}
@@ -133,7 +134,7 @@ def _kind(measure: Measure, candidate: Candidate) -> tuple[str, Unit | None]:
 
 def _units_near(candidate: Candidate) -> list[str]:
     """Those that are named with no number of their own."""
-    near = [*candidate.questions[:2], *candidate.earlier[:1]]
+    near = [*candidate.questions[:2], *(e for e in candidate.earlier[:1] if not find_quantities(e.text))]
     return [unit for each in near for unit in units_in(each.text) if unit != "degrees"]
 
 
