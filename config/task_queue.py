@@ -35,6 +35,7 @@ EVERY_MINUTES = {
     "memory.imports.uploads.start_importer": 1,
     "memory.documents.worker.start_loader": 1,
     "memory.integrations.document_callbacks.start_sender": 1,
+    "memory.integrations.outreach.announce_due": 1,
     "memory.webhooks.sending.send_due": 1,
     "memory.webhooks.sending.prune_log": 24 * 60,
 }

@@ -145,6 +145,8 @@ MODEL_CALLS = Share(8, 8, 5, "Too many requests are waiting for the language mod
 SCANS = Share(4, 32, 30, "The service is busy with other changes to memory, so nothing was done.", each=2)
 EXPORTS = Share(2, 16, 20, "Too many downloads are being prepared.", retry_after=10)
 IMPORTS = Share(2, 8, 20, "Too many imports are under way, so this one was not started.", retry_after=10)
+# Each reads all that is due in an account.
+DUE_LISTS = Share(2, 16, 20, "Too many lists of follow-ups are being made.")
 # Writes that found their store locked, or hold a spoken request. `atomic` sends them here.
 LOCK_WAITS = Share(6, 32, 30, "This memory is busy with a long change.", retry_after=2)
 # A caller is listening to the ringing tone. A call that finds no place goes through with no context.

@@ -70,6 +70,8 @@ def _add_or_update(writer: ItemWriter, new: NewEvent, evidence: CitedWords) -> N
     outcome = writer.known(new.settled_by, TimelineEvent) or writer.known(new.settled_by, ProfileFact)
     if event.follow_up and outcome and outcome.confirmed_at > evidence.last_said:
         event.follow_up = FollowUp.RESOLVED
+    if event.follow_up:
+        writer.inherit_announcement(event, evidence)
     writer.add(event, evidence)
     writer.counts["events_added"] += 1
 

@@ -70,6 +70,7 @@ class ItemWriter:
             if isinstance(item, ProfileFact | TimelineEvent)
         }
         self._unconfirmed = {item.id: item for item in rows.earlier}
+        self._announcements_inherited: set[UUID] = set()
         # As they were before this run added to them.
         self.earlier_sources = {
             item_id: [source for source in held if not source.withdrawn]
@@ -137,6 +138,13 @@ class ItemWriter:
         self.items[item.id] = self.reworded[item.id] = item
         self.cite(item, evidence)
 
+    def inherit_announcement(self, event: TimelineEvent, evidence: CitedWords) -> None:
+        """If these words were announced as due under another wording, they are not announced again."""
+        for older in self.resting_on(evidence):
+            if isinstance(older, TimelineEvent) and older.announced_on:
+                event.announced_on = max(older.announced_on, event.announced_on or older.announced_on)
+                self._announcements_inherited.add(older.id)
+
     def cite(self, item: Item, evidence: CitedWords, *, afresh: bool = False) -> bool:
         """Add the evidence to the item's sources, and say whether any of it was new."""
         held = self.sources(item)
@@ -181,6 +189,9 @@ class ItemWriter:
         for item in self._unconfirmed.values():
             # Keep an ended item, or a later run would find it in the transcript and learn it as current.
             if item.is_over or not self.rests_here_alone(item):
+                continue
+            # Likewise one that was announced as due, or a later run would have it announced again.
+            if getattr(item, "announced_on", None) and item.id not in self._announcements_inherited:
                 continue
             if heir := self._quotation_of(item):
                 item.replaces.exclude(id=heir.id).update(replaced_by=heir)

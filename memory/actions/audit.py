@@ -1,6 +1,6 @@
 """Writing the audit log. Actions call `record`; the others here are for reads that must be on record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -33,18 +33,19 @@ def watching_changes() -> Iterator[set[int]]:
 
 # One entry stands for a key's reads of a store during the next hour. Two first reads at the same instant may
 # both be recorded, which is better than one waiting for the other. Nothing waits for an erasure either.
-RECORD_READ = f"""
+_RECORD_READS = f"""
 INSERT INTO memory_auditentry (account_id, store_id, target_id, action, actor_kind, actor_id, counts, at)
 SELECT account_id, id, '', '{Audit.STORE_READ}', 'key', %(key)s::uuid::text, jsonb_build_object(), %(now)s
 FROM memory_store
-WHERE id = %(store)s AND %(key)s::uuid IS NOT NULL AND NOT EXISTS (
+WHERE id = {{stores}} AND %(key)s::uuid IS NOT NULL AND NOT EXISTS (
     SELECT FROM memory_auditentry
-    WHERE action = '{Audit.STORE_READ}' AND store_id = %(store)s AND actor_id = %(key)s::uuid::text
+    WHERE action = '{Audit.STORE_READ}' AND store_id = {{store}} AND actor_id = %(key)s::uuid::text
         AND at > %(now)s - interval '1 hour'
 )
 FOR KEY SHARE SKIP LOCKED
 RETURNING id
 """
+RECORD_READ = _RECORD_READS.format(stores="%(store)s", store="%(store)s")
 
 
 def record(
@@ -88,6 +89,11 @@ def record_views(stores: list[Store], *, actor: Actor) -> None:
 def record_read(store: Store, *, actor: Actor) -> None:
     """An API key read the store's content. Contexts and searches record that with their delivery."""
     fetch(RECORD_READ, {"store": store.id, "key": UUID(actor.id), "now": timezone.now()})
+
+
+def record_reads(store_ids: Iterable[UUID], *, actor: Actor) -> None:
+    values = {"stores": list(store_ids), "key": UUID(actor.id), "now": timezone.now()}
+    fetch(_RECORD_READS.format(stores="ANY(%(stores)s::uuid[])", store="memory_store.id"), values)
 
 
 def changed_fields(row: Model, values: Mapping[str, Any]) -> dict[str, int]:

@@ -109,6 +109,8 @@ def _restore_controls(store: Store, head: export_format.StoreRecord, actor: Acto
     if store.is_group and store.learning == Store.Learning.ON:
         store.learning = head.learning
     store.name_withheld |= head.name_withheld
+    store.outreach_declined |= head.outreach_declined
+    store.outreach = (store.outreach or head.outreach) and not (store.outreach_declined or store.is_group)
     store.save()
     for digests in head.rejected_observations:
         store.rejections.get_or_create(digests=digests)

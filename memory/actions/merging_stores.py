@@ -188,6 +188,7 @@ def _folded(repeat: Any, kept: Any) -> dict[str, Any]:
     return values | {
         "said_at": first.said_at,
         "ask": kept.ask and repeat.ask,
+        "announced_on": max(filter(None, (kept.announced_on, repeat.announced_on)), default=None),
         "follow_up": max(kept.follow_up, repeat.follow_up, key=["", *FollowUp.values].index),
         "corrected_from": sorted({*kept.corrected_from, *repeat.corrected_from}),
     }
@@ -262,6 +263,8 @@ def _combine_controls(source: Store, target: Store, actor: Actor) -> None:
         record(target, Audit.STORE_PAUSED, actor=actor)
     if target.consented_at and not source.consented_at:
         record(target, Audit.CONSENT_WITHDRAWN, actor=actor)
+    if target.outreach and not source.outreach:
+        record(target, Audit.OUTREACH_TURNED_OFF, actor=actor)
     # In the comparison of the hold-out group with the rest, a person must count on one side only.
     percent = target.pal.holdout_percent
     if len({store.lot is not None and store.lot < percent for store in (source, target)}) > 1:

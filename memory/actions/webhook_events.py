@@ -29,6 +29,7 @@ _EVENTS: dict[str, str] = {
     Audit.STORE_RESET: Event.ERASED,
     Audit.STORE_ERASED: Event.ERASED,
     Audit.STORE_MERGED: Event.MERGED,
+    Audit.FOLLOW_UP_ANNOUNCED: Event.FOLLOW_UP_DUE,
 }
 
 
@@ -41,6 +42,8 @@ def announce(entry: AuditEntry, target: Model | None) -> None:
     kind = entry.action.partition(".")[0]
     if kind in ("fact", "event"):
         data[f"{kind}_id"] = entry.target_id
+    if event == Event.FOLLOW_UP_DUE:
+        data["event_id"] = entry.target_id
     if event == Event.MERGED:
         data["from_memory_store_id"] = entry.target_id
     conversation = target if isinstance(target, Conversation) else None

@@ -24,7 +24,11 @@ EXAMPLES: dict[str, dict[str, dict[str, Any]]] = {
         "For a person": {"pal_id": "assistant", "participant_tag": "bo"},
         "For a group": {"pal_id": "assistant", "group_tag": "book-club"},
     },
-    "StoreChange": {"Pause": {"paused": True}, "Resume": {"paused": False}},
+    "StoreChange": {
+        "Pause": {"paused": True},
+        "Resume": {"paused": False},
+        "Allow outreach": {"outreach": True},
+    },
     "SearchQuery": {"A few words": {"query": "job interview"}},
     "DocumentQuery": {"In every document": {"query": "How long do I have to return an order?"}},
     "Question": {"A question": {"question": "What does she eat?"}},

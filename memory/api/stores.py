@@ -13,6 +13,7 @@ from memory.actions.approvals import set_learning
 from memory.actions.center_links import issue_center_link
 from memory.actions.deliveries import record_context
 from memory.actions.erasure import erase_store, reset_store
+from memory.actions.outreach import set_outreach
 from memory.actions.pals import pal_to_write
 from memory.actions.stores import create_store, pause_store, resume_store, set_consent
 from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, public_url, time_asked
@@ -54,6 +55,11 @@ class StoreChange(serializers.Serializer):
     )
     consent = Flag(required=False)
     consent_given_by = Text(required=False, allow_blank=True, help_text='Such as "the person" or "parent".')
+    outreach = Flag(
+        required=False,
+        help_text="Whether the person lets the PAL get in touch first. If they have turned it off in the "
+        "memory center, `true` gets a 409.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("consent_given_by") and not attrs.get("consent"):
@@ -71,6 +77,8 @@ class StoreSummary(serializers.Serializer):
     consent = serializers.SerializerMethodField()
     consent_given_by = serializers.CharField(allow_blank=True)
     consented_at = serializers.DateTimeField(allow_null=True)
+    outreach = serializers.BooleanField()
+    outreach_declined = serializers.BooleanField(help_text="The person turned it off in the memory center.")
     last_conversation_at = serializers.DateTimeField(allow_null=True)
     created_at = serializers.DateTimeField()
 
@@ -170,7 +178,7 @@ class StoreLearned(Endpoint):
 
 class StoreDetail(StoreLearned):
     @documented(
-        "Pause a store, record consent, or set what a group learns",
+        "Pause a store, record consent or outreach, or set what a group learns",
         body=StoreChange,
         answers={200: StoreSummary},
     )
@@ -180,6 +188,8 @@ class StoreDetail(StoreLearned):
         given = self.body(StoreChange)
         if "consent" in given:
             set_consent(store, given["consent"], given_by=given.get("consent_given_by", ""), actor=actor)
+        if "outreach" in given:
+            set_outreach(store, given["outreach"], actor=actor)
         if "learning" in given:
             set_learning(store, given["learning"], actor=actor)
         if "paused" in given:

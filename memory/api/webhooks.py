@@ -18,7 +18,7 @@ class NewWebhook(serializers.Serializer):
         child=serializers.ChoiceField(WebhookRow.Event.values),
         max_length=10,
         required=False,
-        help_text="Default: all but `merged`.",
+        help_text="Default: all but `merged` and `follow_up_due`.",
     )
 
 

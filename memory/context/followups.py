@@ -1,17 +1,15 @@
 """Where a follow-up stands at a given time. No timer sets this: it follows from the time asked for."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Protocol
 
 from django.db.models import Count, IntegerField, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
 from memory.models import Conversation, Offer
+from memory.models.due_window import GOAL_LIFE, PLAN_LIFE, THREAD_LIFE
 
 MOST_OFFERS = 3
-PLAN_LIFE = timedelta(days=30)
-THREAD_LIFE = timedelta(days=60)
-GOAL_LIFE = timedelta(days=120)
 
 
 class Followed(Protocol):
@@ -21,6 +19,8 @@ class Followed(Protocol):
     def ask(self) -> bool: ...
     @property
     def ends_on(self) -> date | None: ...
+    @property
+    def said_at(self) -> datetime: ...
     @property
     def confirmed_at(self) -> datetime: ...
     @property
@@ -47,6 +47,14 @@ def is_due(event: Followed, at: datetime, offers: int = 0) -> bool:
     if not event.ask or state(event, at, offers) != "waiting":
         return False
     return bool(event.recurs_days) or event.ends_on is None or at.date() > event.ends_on
+
+
+def due_on(event: Followed, zone: tzinfo) -> date:
+    """The day on which one that is due came due."""
+    if event.recurs_days:
+        rest = timedelta(days=event.recurs_days if event.follow_up == "asked" else 0)
+        return (event.confirmed_at + rest).astimezone(zone).date()
+    return event.ends_on + timedelta(days=1) if event.ends_on else event.said_at.astimezone(zone).date()
 
 
 def offer_count(apart_from: Conversation | None = None) -> Coalesce:

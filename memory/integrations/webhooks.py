@@ -12,6 +12,7 @@ from memory.access.addresses import WEBHOOKS
 from memory.actions.webhook_events import SENDER
 from memory.db.queue import task
 from memory.integrations.outgoing import WAITS, as_secret, post_signed
+from memory.integrations.outreach import time_to_send
 from memory.models import Webhook, WebhookDelivery
 
 State = WebhookDelivery.State
@@ -24,6 +25,7 @@ CAUSES = {
     "unreachable": "No answer: the name, the connection or its certificate failed, or it took too long.",
     "redirect": "It answered with a redirect, and those are not followed.",
     "refused": "It answered with an error.",
+    "withdrawn": "It was not sent: the follow-up is no longer due, or the person is not to be contacted.",
 }
 
 
@@ -35,7 +37,8 @@ def signing_secret(webhook: Webhook) -> str:
 def send_due() -> None:
     until = time.monotonic() + SHIFT_SECONDS
     while delivery := _claim():
-        _attempt(delivery)
+        if not _hold_back(delivery):
+            _attempt(delivery)
         if time.monotonic() > until:
             wake(SENDER)
             return
@@ -57,6 +60,17 @@ def _claim() -> WebhookDelivery | None:
         delivery.attempts += 1
         delivery.save(update_fields=["due_at", "attempts"])
     return delivery
+
+
+def _hold_back(delivery: WebhookDelivery) -> bool:
+    """A `follow_up_due` waits through the person's night, and is given up once it is not wanted."""
+    now = timezone.now()
+    if delivery.event != Webhook.Event.FOLLOW_UP_DUE or (due_at := time_to_send(delivery, now)) == now:
+        return False
+    given_up = {"state": State.FAILED, "status_code": None, "error_code": "withdrawn"}
+    changes = {"due_at": due_at} if due_at else given_up
+    WebhookDelivery.objects.filter(id=delivery.id).update(attempts=delivery.attempts - 1, **changes)
+    return True
 
 
 def _attempt(delivery: WebhookDelivery) -> None:

@@ -25,6 +25,8 @@ def merged_controls(source: Store, target: Store) -> dict[str, Any]:
         "paused": source.paused or target.paused,
         "consented_at": consented_at,
         "consent_given_by": given_by,
+        "outreach": source.outreach and target.outreach,
+        "outreach_declined": source.outreach_declined or target.outreach_declined,
         "name_withheld": source.name_withheld or target.name_withheld,
         "reset_at": _latest(source.reset_at, target.reset_at),
         "last_conversation_at": last_conversation_at,

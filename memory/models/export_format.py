@@ -100,6 +100,8 @@ class StoreRecord(BaseModel):
     pauses: list[PauseRecord] = []
     consented_at: Moment | None = None
     consent_given_by: Name = ""
+    outreach: bool = False
+    outreach_declined: bool = False
     off_limits: Annotated[list[Name], Field(max_length=limits.TOPICS)] = []
     off_limits_details: dict[Name, TopicRecord] = {}
     """By topic."""
@@ -252,6 +254,7 @@ class EventRecord(ItemRecord):
     ends_on: Day | None = None
     follow_up: Literal["", "waiting", "asked", "resolved"] = ""
     ask: bool = True
+    announced_on: Day | None = None
     corrected_from: list[Day] = []
     recurs_days: Annotated[int, Field(ge=1, le=3650)] | None = None
     superseded: bool = False

@@ -93,6 +93,7 @@ class Webhook(models.Model):
         PAUSED = "paused"
         ERASED = "erased"
         MERGED = "merged"
+        FOLLOW_UP_DUE = "follow_up_due", "Follow-up due"
 
     # For a webhook that names none. Its receiver may not expect any other.
     DEFAULT_EVENTS = ("consolidated", "failed", "corrected", "forgotten", "paused", "erased")

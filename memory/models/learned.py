@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GistIndex
 from django.db import models
 from django.db.models import F, Q
 from django.utils.timezone import now
 
 from memory.models.conversations import Conversation, Turn
+from memory.models.due_window import DUE_WINDOW, MAY_COME_DUE
 from memory.models.stores import PinnedMemory, Store
 from memory.text.spans import Span
 
@@ -272,6 +274,8 @@ class TimelineEvent(Item):
     follow_up = models.CharField(max_length=10, choices=FollowUp, blank=True)
     # False for "Don't ask". Apart from `follow_up`, which learning goes on moving, so that it can be undone.
     ask = models.BooleanField(default=True, db_default=True)
+    # The person's day on which the `follow_up_due` webhook was last queued for it.
+    announced_on = models.DateField(null=True, blank=True)
     # The values of `starts_on` that corrections took it away from. Its words may still give one of them.
     corrected_from = ArrayField(models.DateField(), default=list, db_default=[], blank=True)
     # For an ongoing goal: it comes due again this long after it was last talked about.
@@ -329,6 +333,7 @@ class TimelineEvent(Item):
             models.Index(fields=["store", "kind", "name", "happened_at"], condition=_TRACKED, name="tracked"),
             # So that a context does not read through a long series to find the other events.
             models.Index(fields=["store", "-said_at"], condition=~_TRACKED, name="untracked"),
+            GistIndex(DUE_WINDOW, condition=MAY_COME_DUE, name="follow_ups_by_due_window"),
         ]
 
     @property

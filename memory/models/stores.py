@@ -43,6 +43,10 @@ class Store(models.Model):
     learning = models.CharField(max_length=10, choices=Learning, default=Learning.ON, db_default=Learning.ON)
     consented_at = models.DateTimeField(null=True, blank=True)
     consent_given_by = models.CharField(max_length=200, blank=True)
+    # The PAL may get in touch first.
+    outreach = models.BooleanField(default=False, db_default=False)
+    # The person turned that off themselves, so only they can turn it on.
+    outreach_declined = models.BooleanField(default=False, db_default=False)
     reset_at = models.DateTimeField(null=True, blank=True)
     # The person had their name forgotten, so the PAL is not told the one on their participant record.
     name_withheld = models.BooleanField(default=False, db_default=False)
@@ -68,6 +72,10 @@ class Store(models.Model):
             ),
             models.CheckConstraint(
                 condition=Q(participant__isnull=True) ^ Q(group_tag=""), name="store_is_person_or_group"
+            ),
+            models.CheckConstraint(
+                condition=Q(outreach=False) | Q(outreach_declined=False, group_tag=""),
+                name="outreach_only_where_allowed",
             ),
         ]
         indexes = [

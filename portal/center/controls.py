@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 from memory.access.actors import PERSON
 from memory.actions.audit import record_download
 from memory.actions.erasure import count_contents, reset_store
+from memory.actions.outreach import set_outreach
 from memory.actions.stores import pause_store, resume_store, set_consent
 from memory.db.transactions import atomic
 from memory.exports.exporting import export_store
@@ -66,6 +67,13 @@ def opt_in(request: CenterRequest, store: Store) -> HttpResponse:
 def opt_out(request: CenterRequest, store: Store) -> HttpResponse:
     set_consent(store, False, actor=PERSON)
     return done(request, _("You have taken your permission back."), "controls")
+
+
+@center_view("POST")
+def choose_outreach(request: CenterRequest, store: Store, on: bool) -> HttpResponse:
+    set_outreach(store, on, actor=PERSON)
+    said = _("%s may now get in touch first.") if on else _("%s may no longer get in touch first.")
+    return done(request, said % store.pal.name, "controls")
 
 
 @center_view("GET", "POST")

@@ -21,6 +21,7 @@ from portal.actions.demo import has_demo
 from portal.common.charts import Chart, Series, whole_number
 from portal.common.http import origin_of
 from portal.common.times import describe_day
+from portal.console.follow_ups import due_summary
 from portal.console.gate import console_view
 from portal.console.quick_start import quick_start
 
@@ -47,6 +48,7 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
         "days": days,
         "periods": PERIODS.values(),
         "charts": activity_charts(account, days),
+        "due": due_summary(caller),
         "failures": [(count, cause_of(code)) for code, count in causes],
         "queue": waiting.aggregate(length=Count("*"), oldest=Min("created_at")),
         "has_demo": has_demo(account),

@@ -47,7 +47,7 @@ def test_every_account_page_is_accessible_and_shows_markup_as_text(open_page, bu
     key = busy_owner.account.keys.get(name=MARKUP)
     settings = ["keys", "keys/new", f"keys/{key.id}/revoke", "members", f"members/{busy_owner.id}/role"]
     settings += [f"members/{busy_owner.id}/remove", "branding", "security", "account", "account/delete"]
-    for path in ["", "/runs", "/audit", *(f"/settings/{each}" for each in settings)]:
+    for path in ["", "/follow-ups", "/runs", "/audit", *(f"/settings/{each}" for each in settings)]:
         assert page.goto(f"/console{path}").ok
         assert not page.locator(".injected").count(), path
         check_page(page)

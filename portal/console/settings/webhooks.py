@@ -30,6 +30,10 @@ def event_choices() -> list[tuple[str, str]]:
         (Event.PAUSED, explained(_("Paused"), _("A store was paused, or consent withdrawn."))),
         (Event.ERASED, explained(_("Erased"), _("A conversation or a store was erased or reset."))),
         (Event.MERGED, explained(_("Merged"), _("A store's tag was merged into another."))),
+        (
+            Event.FOLLOW_UP_DUE,
+            explained(_("Follow-up due"), _("It is time to ask someone who has turned outreach on.")),
+        ),
     ]
 
 
@@ -49,7 +53,7 @@ class WebhookForm(forms.Form):
 
 @console_view(get=Power.ADMIN)
 def webhooks(request: HttpRequest, caller: Caller) -> HttpResponse:
-    failing = Count("deliveries", filter=~Q(deliveries__error_code=""))
+    failing = Count("deliveries", filter=~Q(deliveries__error_code__in=["", "withdrawn"]))
     rows = webhooks_visible_to(caller).annotate(failing=failing).order_by("created_at")
     return render(request, "console/settings/webhooks.html", {"webhooks": rows})
 

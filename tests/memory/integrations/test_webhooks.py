@@ -1,52 +1,19 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-import standardwebhooks
 from django.utils import timezone
 
 from memory.integrations.webhooks import send_due
 from memory.models import WebhookDelivery
 from tests.support.api import ok
 from tests.support.model_server import failure
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.received.append((body, dict(self.headers)))
-        self.send_response(self.server.status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
+from tests.support.receiver import heard, log_of, receiving
 
 
 @pytest.fixture
 def receiver(acme, settings):
-    settings.WEBHOOKS_ALLOW_PRIVATE = True
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.received, server.status = [], 204
-        server.webhook = ok(acme.post("/v2/webhooks", {"url": f"http://127.0.0.1:{server.server_port}/hook"}))
-        server.url = f"/v2/webhooks/{server.webhook['webhook_id']}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with receiving(acme, settings) as server:
         yield server
-        server.shutdown()
-
-
-def heard(receiver):
-    send_due()
-    verifier = standardwebhooks.Webhook(receiver.webhook["secret"])
-    return [verifier.verify(body, headers) for body, headers in receiver.received]
-
-
-def log_of(api, receiver):
-    return [
-        (d["state"], d["attempts"], d["error_code"])
-        for d in ok(api.get(f"{receiver.url}/deliveries"))["data"]
-    ]
 
 
 def test_each_change_arrives_signed_and_holds_ids_only(anna, rival, receiver):

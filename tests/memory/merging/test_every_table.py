@@ -33,6 +33,7 @@ TO_A_REPEAT = {
 PLAIN_IDS = {"looked up through Store.former_ids": "AuditEntry.store_id ImportRecord.store_id"}
 OWN_COLUMNS = {
     "the stricter, or the later": """Store.paused Store.consented_at Store.consent_given_by
+        Store.outreach Store.outreach_declined
         Store.name_withheld Store.reset_at Store.last_conversation_at Store.timezone""",
     "worked out anew": """Store.revision Store.clearing Store.needs_upkeep Store.former_ids
         Participant.search_text""",
