@@ -10,6 +10,7 @@ from memory.language.dates import find_dates
 from memory.language.quantities import CLOCK, THOUSANDS, Quantity, find_quantities
 from memory.text.spans import Span
 
+_TIME_OF_DAY = re.compile(r"\b(?:(?<!\bin )at|by|until|till|before|after|since) $", re.IGNORECASE)
 _BREAK = re.compile(r"[,;]| (?:and|but|so|plus|then)\b", re.IGNORECASE)
 
 
@@ -70,7 +71,11 @@ def candidates_in(own: Sequence[Unit]) -> Iterator[Candidate]:
 
 
 def _quantities(text: str) -> list[Quantity]:
-    found = find_quantities(text)
+    found = [
+        each
+        for each in find_quantities(text)
+        if each.unit != CLOCK or not _TIME_OF_DAY.search(text[: each.span.start])
+    ]
     dates = [Span(p.start, p.end) for p in find_dates(text) if p.form != "slashed"] if found else []
     if any(each.unit in (CLOCK, "minutes", "hours") for each in found):
         # In "5k in 28:30", the distance only names the race.

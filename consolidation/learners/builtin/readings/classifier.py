@@ -1,19 +1,26 @@
 """Whether a number is a reading of the speaker's own. training.txt has the sentences that it is fitted on."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from consolidation.learners.builtin.english import LISTS, is_past, parts_of_speech, tokens
+from consolidation.learners.builtin.english import LISTS, is_past, parts_of_speech, tokens, verb_of
 from consolidation.learners.builtin.readings.candidates import Candidate
 from consolidation.learners.builtin.readings.naming import Named
+from memory.language.terms import STOP_WORDS
 from memory.language.wordlists import WordLists
 from memory.providers.embedder import Vectors
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
+_DOUBTS = {
+    *("whose other", "named person", "asks", "negated", "sum", "the word one"),
+    *("before <aim>", "before <unreal>", "after <unreal>", "after <aim>", "asked <aim>", "asked <other>"),
+    *("near <change>", "after <change>", "-1 <bound>", "before <long_ago>"),
+}
 _SHORT = ("it's", "that's", "there's", "what's", "let's", "here's")
 _CLASSES = {
     name: words
@@ -64,13 +71,26 @@ def features_of(candidate: Candidate, named: Named) -> set[str]:
         "asks": candidate.unit.asks,
         "past": any(map(is_past, before)),
         "negated": any(word.endswith("n't") or word in ("not", "never") for word in before[-4:]),
-        "named person": any(
-            word[0].isupper() and word[1:2].islower() for word in candidate.before.split()[1:]
-        ),
+        "named person": _names_someone(candidate.lead_and_phrase[1]),
         "sum": any(sign in " ".join(q.text for q in candidate.questions[:1]) for sign in "+×=÷%"),
         "the word one": candidate.quantity.span.of(candidate.clause).lower() == "one",
     }
-    return found | set(filter(marks.get, marks))
+    found |= set(filter(marks.get, marks))
+    # A linear model cannot see for itself that none of the signs of doubt is there.
+    if found.isdisjoint(_DOUBTS):
+        found |= {f"how sure, open {is_open}", f"how sure, {named.how}, bare {is_bare}"}
+    return found
+
+
+def _names_someone(phrase: str) -> bool:
+    """Whether it has a capitalised word that the dictionary lacks, followed by a verb or with an "'s"."""
+    return any(
+        not parts_of_speech(word := name.lower())
+        and word not in STOP_WORDS
+        and word not in _CLASSES["lately"]
+        and (owns or verb_of(following) or following in ("is", "was"))
+        for name, owns, following in re.findall(r"\b([A-Z][a-z]{2,})(['’]s)?(?= (\w*))", phrase)
+    )
 
 
 def wording_of(candidate: Candidate) -> str:
