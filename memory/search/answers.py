@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memory.language.references import changes_subject
+from memory.models import Turn
 from memory.search.hits import Hit
-from memory.search.questions import is_an_answer, only_asks
+from memory.search.questions import is_an_answer, only_asks, subjects
 
 
 def answer_to(question: Hit) -> Hit | None:
@@ -22,9 +23,18 @@ def answer_to(question: Hit) -> Hit | None:
 
 def with_answers(hits: Iterable[Hit]) -> Iterator[Hit]:
     """Each of the PAL's questions gives way to its answer, which has the question `before` it."""
-    seen = set()
+    seen, hesitations = set(), []
     for found in hits:
         hit = answer_to(found) or found
-        if hit.id not in seen:
+        if _only_hesitates(hit):
+            hesitations.append(hit)
+        elif hit.id not in seen:
             seen.add(hit.id)
             yield hit
+    yield from hesitations
+
+
+def _only_hesitates(hit: Hit) -> bool:
+    """An "um" before the answer matches by the question that it follows, and has nothing to tell."""
+    goes_on = hit.turn and hit.after and hit.turn.role == hit.after.role == Turn.Role.USER
+    return bool(goes_on) and not (subjects(hit.text) or is_an_answer(hit.text))

@@ -30,6 +30,11 @@ def test_an_answer_is_found_by_its_question_and_carries_it(either_learner, anna,
     assert asked in recall(anna, question)[0]["line"]
 
 
+def test_a_hesitation_does_not_come_before_the_answer(anna):
+    told(anna, ["P: And what did the mechanic say was wrong?", "um", "the alternator apparently"], ASIDE)
+    assert "alternator" in search(anna, "remind me what the mechanic found")[0]["text"]
+
+
 def test_a_change_of_subject_is_no_answer_and_the_pals_turns_can_still_be_searched(anna):
     told(anna, ["P: What did the physio recommend?", "Anyway, my tortoise woke up."])
     assert recall(anna, "what did the physio tell me to do") == []
