@@ -1,6 +1,6 @@
 """How many of a long call's details its window holds.
 
-    python -m tests.benchmarks.window PATH [--details tuning|held_out] [--show N]
+    python -m tests.benchmarks.window PATH [--details tuning|studied|held_out] [--show N]
 
 PATH is the real talk of tests.benchmarks.real_talk. Each call is 200 turns of it, with five details planted
 at random in the first 60. The window is read twice: before any worker has run, and after. It fails if the
@@ -58,7 +58,7 @@ def holds(window, detail):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("path", type=Path)
-    parser.add_argument("--details", choices=["tuning", "held_out"], default="held_out")
+    parser.add_argument("--details", choices=["tuning", "studied", "held_out"], default="held_out")
     parser.add_argument("--calls", type=int, default=20)
     parser.add_argument("--max-tokens", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
