@@ -36,6 +36,8 @@ PALS_CANDIDATES = 3
 # In MiniLM's cosines. Words in common make up for some distance.
 NEAR_ENOUGH = 0.55
 NEAR_ENOUGH_IF_ASKED = 0.38
+# Whatever has a remark's only word has all of its words, which says little: "You're kidding" and "the kids".
+NEAR_ENOUGH_FOR_ONE_WORD = 0.75
 WORDS_WEIGHT = 0.45
 # With no vector to go by, the share of the message's words that an item must hold.
 ENOUGH_WORDS = 0.5
@@ -82,6 +84,8 @@ class _Message:
         # Someone who asks about their own affairs is better served by a near miss than by silence.
         is_personal = any(has_cue(name, text) for name in ("own_affairs", "reminding", "pals_words"))
         self.near_enough = NEAR_ENOUGH_IF_ASKED if self.asks and is_personal else NEAR_ENOUGH
+        if not self.asks and len(subjects(text)) == 1:
+            self.near_enough = NEAR_ENOUGH_FOR_ONE_WORD
 
     def is_of_the_past(self, store: Store) -> bool:
         today = self.at.astimezone(store.zone).date()

@@ -90,7 +90,7 @@ def report(results):
 def main():
     parser = bench.arguments(__doc__)
     parser.add_argument(
-        "--no-learning", action="store_true", help="skip the learner, which turns' ranks do not depend on"
+        "--no-learning", action="store_true", help="skip the learner, which changes turns' ranks little"
     )
     given = parser.parse_args()
     bench.set_up()
