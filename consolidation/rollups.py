@@ -149,7 +149,13 @@ def _content(sentence: Sentence) -> tuple[object, ...]:
 
 
 def _is_told(sentence: Sentence, told: Sequence[Retelling]) -> bool:
-    return any(_about(sentence) == item.id or says_the_same(sentence.text, item.text) for _, item in told)
+    terms = set(content_terms(topic_of(sentence.text))) if told else set()
+    return any(
+        _about(sentence) == item.id
+        or terms.issubset(content_terms(item.text))
+        or says_the_same(sentence.text, item.text)
+        for _, item in told
+    )
 
 
 def _retold(retelling: Retelling) -> Sentence:

@@ -34,7 +34,8 @@ _NEAR = 0.15
 # Among many stretches, some are near by chance, so the bar rises with their number.
 _FEW = 6
 _RISE = 0.1
-_NEAREST = 0.45
+_COHESION, _COHESION_RISE = 0.1, 0.2
+_NEAREST = 0.4
 
 
 class Sentence(NamedTuple):
@@ -90,6 +91,12 @@ class Group(NamedTuple):
     def conversations(self) -> set[int]:
         return {stretch.conversation for stretch in self.stretches}
 
+    @property
+    def cohesion(self) -> float:
+        """How near two of its stretches are, on average."""
+        count, total = len(self.places), self.places.sum(axis=0)
+        return float(total @ total - count) / (count * (count - 1))
+
 
 def stretches_of(sentences: Sequence[Sentence], space: Space) -> list[Stretch]:
     """Those that are not routine, from sentences in the order in which they were said."""
@@ -109,10 +116,11 @@ def _cut(said: Sequence[tuple[Sentence, float]]) -> list[Stretch]:
     found: list[Stretch] = []
     for _, turn in groupby(said, lambda pair: pair[0].turn):
         pairs = list(turn)
-        first, chance = pairs[0]
+        first, _ = pairs[0]
         if not first.by_person:
             if found:
-                found[-1].replies.append(_REPLY * chance * first.vector)
+                reply = unit(np.sum([sentence.vector for sentence, _ in pairs], axis=0))
+                found[-1].replies.append(_REPLY * max(chance for _, chance in pairs) * reply)
             continue
         weighed = [(sentence, chance * _fullness(sentence)) for sentence, chance in pairs]
         for start in range(0, len(weighed), _MOST_SENTENCES):
@@ -142,6 +150,12 @@ def nearness_needed(stretches: Sequence[Stretch]) -> float:
     return min(_NEAR + _RISE * log(max(weighty / _FEW, 1)), _NEAREST)
 
 
+def _cohesion_needed(stretches: Sequence[Stretch]) -> float:
+    """Someone who tells of ten weighty things once each has three that are somewhat alike."""
+    weighty = sum(stretch.weight >= _USUAL for stretch in stretches)
+    return min(_COHESION + _COHESION_RISE * log(max(weighty / _FEW, 1)), _NEAREST)
+
+
 def find_groups(stretches: Sequence[Stretch], space: Space) -> list[Group]:
     """Those that reach over enough conversations, the widest first."""
     if len(stretches) < LEAST_CONVERSATIONS:
@@ -159,6 +173,7 @@ def find_groups(stretches: Sequence[Stretch], space: Space) -> list[Group]:
         for group in groups
         if len(group.conversations) >= LEAST_CONVERSATIONS
         and np.mean([stretch.weight for stretch in group.stretches]) >= _LEAST_MEAN_WEIGHT
+        and group.cohesion >= _cohesion_needed(stretches)
     ]
     return sorted(themes, key=lambda group: -len(group.conversations))[:MOST_THEMES]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from consolidation.learners.builtin.english import is_past, topic_terms
+from consolidation.learners.builtin.english import is_past, parts_of_speech, topic_terms
 from consolidation.learners.builtin.summary import noun_phrases
 from consolidation.themes.grouping import Group
 from consolidation.themes.space import Space, unit
@@ -57,9 +57,10 @@ def _phrases(group: Group) -> list[str]:
         for phrase in noun_phrases(sentence.text):
             first, _, rest = phrase.partition(" ")
             bare = rest if rest and first in _ARTICLES else phrase
-            # "I texted Ana" gives "texted Ana".
+            # The verb of "texted Ana" and the praise of "lovely old cottage" are no part of a name.
             first, _, rest = bare.partition(" ")
-            bare = rest if rest.istitle() and is_past(first) else bare
+            is_verb = rest and is_past(first) and not parts_of_speech(rest)
+            bare = rest if is_verb or (" " in rest and "ADJ" in parts_of_speech(first)) else bare
             if len(bare) <= _LONGEST_PHRASE and not in_word_list(bare.split()[-1].lower(), "times"):
                 found.setdefault(bare.lower(), bare)
     return list(found.values())

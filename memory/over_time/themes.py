@@ -10,9 +10,10 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from memory.language.matters import Matter
+from memory.language.note_words import GENERIC_FROM
 from memory.language.quotations import unframed
 from memory.language.terms import content_terms, stem
-from memory.language.vocabulary import commonness, is_specific_term
+from memory.language.vocabulary import commonness
 from memory.models import Origin, Source, Store, TimelineEvent, Turn
 from memory.screening.topics import match_texts
 from memory.text import markers
@@ -37,7 +38,7 @@ class NotToRaise:
         self._terms = {term for text in self.texts for term in content_terms(unframed(text))}
 
     def covers(self, name: str, turn_ids: Collection[int]) -> bool:
-        named = filter(is_specific_term, content_terms(name))
+        named = (term for term in content_terms(name) if commonness(term) < GENERIC_FROM)
         return not (self._turns.isdisjoint(turn_ids) and self._terms.isdisjoint(named))
 
 

@@ -19,7 +19,7 @@ def sentences_in(snapshots):
         points = [(each.position, Span(each.start, each.start + len(each.quote))) for each in citations]
         for place, turn in enumerate(snapshot.turns):
             text, whole, by_person = turn.text, Span(0, len(turn.text)), turn.role == "user"
-            spans = passages.statements(text, whole) if by_person else [passages.opening(text, whole)]
+            spans = passages.statements(text, whole) if by_person else passages.pals_cuts(text, whole)
             for span in spans if is_english(text) else ():
                 is_reading = any(at == place and span.overlaps(cited) for at, cited in points)
                 vector = local_embedder().embed([span.of(text)])[0]

@@ -73,7 +73,7 @@ def test_the_third_conversation_makes_a_theme_in_the_persons_words(anna):
         "2026-03-20",
     )
     said = " ".join(GARDEN)
-    assert all(word in said.lower() for word in theme["name"].lower().split())
+    assert all(word in said.lower() for word in theme["name"].lower().split(" and "))
     assert all(source["quote"] in said for source in anna.event("", kind="theme")["sources"])
     assert theme["name"] in anna.text(SOON)
     assert ON_THEIR_MIND not in anna.text("2026-09-01T10:00:00Z")
