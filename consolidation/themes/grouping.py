@@ -28,13 +28,14 @@ _LEAST_WEIGHT = 0.4
 _LEAST_CHANCE = 0.3
 _LEAST_MEAN_WEIGHT = 1.2
 _LEAST_CITED = 0.3
+# Weights of stretches, and what each unit of weight adds to their nearness.
 _HEAVY, _USUAL = 2.5, 1.8
 _FOR_WEIGHT = 0.08
 _NEAR = 0.15
 # Among many stretches, some are near by chance, so the bar rises with their number.
 _FEW = 6
 _RISE = 0.1
-_COHESION, _COHESION_RISE = 0.1, 0.2
+_COHESION, _COHESION_RISE = 0.12, 0.45
 _NEAREST = 0.4
 
 
