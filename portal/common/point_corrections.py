@@ -5,13 +5,13 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from memory.actions.readings import correct_reading
-from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, unit_named
 
 from memory.access.actors import Actor
 from memory.actions.corrections import correct_event
+from memory.actions.readings import correct_reading
 from memory.actions.skills import correct_attempt
 from memory.db.transactions import atomic
+from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, unit_named
 from memory.models import TimelineEvent
 from portal.common.forms import DayField, VersionedForm
 from portal.common.tracks import OUTCOMES, Kind, written
@@ -31,7 +31,8 @@ class PointForm(VersionedForm):
     def __init__(self, *data: Any, event: TimelineEvent) -> None:
         assert event.happened_at
         day = event.happened_at.astimezone(event.store.zone).date()
-        super().__init__(*data, initial={"version": event.version, "outcome": event.outcome, "day": day})
+        super().__init__(*data)
+        self.initial = {"version": event.version, "outcome": event.outcome, "day": day}
         self.event = event
         del self.fields["value" if event.value is None else "outcome"]
         if event.value is not None:
