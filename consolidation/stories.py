@@ -81,6 +81,7 @@ class Story:
     def of(self, first: date, last: date, most: int) -> list[Retelling]:
         """The most salient turnings between those days, once each: changes first, then what was settled."""
         within = [each for day, found in self._by_day.items() if first <= day <= last for each in found]
+        within = _with_outcomes(within)
         replaced = {part.item.id for each in within for part in each.parts[1:]}
         # Of Leeds, then York, then Hull, the story is Hull, and previously Leeds.
         before = {each.parts[0].item.id: each.parts[1] for each in within if each.parts[1:]}
@@ -94,6 +95,18 @@ class Story:
                 chosen.append(_from_the_start(turning, before))
         chosen.sort(key=lambda each: (_ORDER.index(each.parts[0].label), each.at))
         return [part for turning in chosen for part in turning.parts]
+
+
+def _with_outcomes(turnings: list[Turning]) -> list[Turning]:
+    """News that names a settled matter in full is told in its place, since it also says how it ended."""
+    terms = {each: set(content_terms(unframed(each.parts[0].item.text))) for each in turnings}
+    news = [each for each in turnings if each.parts[0].label in ("Milestone", "Decided")]
+    found = {each: each for each in turnings}
+    for matter in (each for each in turnings if each.parts[0].label == "Settled" and terms[each]):
+        if outcome := next((each for each in news if terms[matter] <= terms[each]), None):
+            found[outcome] = Turning(outcome.at, (Retelling("Settled", outcome.parts[0].item),))
+            del found[matter]
+    return list(found.values())
 
 
 def _from_the_start(turning: Turning, before: dict[UUID, Retelling]) -> Turning:
