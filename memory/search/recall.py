@@ -37,7 +37,7 @@ PALS_CANDIDATES = 3
 NEAR_ENOUGH = 0.55
 NEAR_ENOUGH_IF_ASKED = 0.38
 # Whatever has a remark's only word has all of its words, which says little: "You're kidding" and "the kids".
-NEAR_ENOUGH_FOR_ONE_WORD = 0.75
+MOST_COVERED_BY_ONE_WORD = 0.55
 WORDS_WEIGHT = 0.45
 # With no vector to go by, the share of the message's words that an item must hold.
 ENOUGH_WORDS = 0.5
@@ -84,8 +84,7 @@ class _Message:
         # Someone who asks about their own affairs is better served by a near miss than by silence.
         is_personal = any(has_cue(name, text) for name in ("own_affairs", "reminding", "pals_words"))
         self.near_enough = NEAR_ENOUGH_IF_ASKED if self.asks and is_personal else NEAR_ENOUGH
-        if not self.asks and len(subjects(text)) == 1:
-            self.near_enough = NEAR_ENOUGH_FOR_ONE_WORD
+        self.most_covered = MOST_COVERED_BY_ONE_WORD if not self.asks and len(subjects(text)) == 1 else 1
 
     def is_of_the_past(self, store: Store) -> bool:
         today = self.at.astimezone(store.zone).date()
@@ -146,7 +145,7 @@ def _candidates(store: Store, conversation: Conversation, heard: _Message) -> li
     earlier = ranking.headers["conversation"] != conversation_number(conversation.id)
     calibrated = search_embedder() is local_embedder()
     if calibrated:
-        earlier &= _is_near(ranking.similarity, ranking.coverage, heard.near_enough)
+        earlier &= _is_near(ranking.similarity, ranking.coverage, heard)
     rows = np.flatnonzero(earlier)
     if not len(rows):
         return []
@@ -167,8 +166,8 @@ def _candidates(store: Store, conversation: Conversation, heard: _Message) -> li
     return latest_first(store, found, heard.text, heard.at, is_earlier)
 
 
-def _is_near(similarity: np.ndarray, coverage: np.ndarray, least: float) -> np.ndarray:
-    near = similarity + WORDS_WEIGHT * np.minimum(coverage, 1) >= least
+def _is_near(similarity: np.ndarray, coverage: np.ndarray, heard: _Message) -> np.ndarray:
+    near = similarity + WORDS_WEIGHT * np.minimum(coverage, heard.most_covered) >= heard.near_enough
     return np.where(np.isnan(similarity), coverage >= ENOUGH_WORDS, near)
 
 
@@ -181,7 +180,7 @@ def _confirmed(hits: Sequence[Hit], heard: _Message) -> list[Hit]:
         similarity = np.array([(local_embedder().embed(_sentences(hit.text)) @ asked).max() for hit in hits])
     except EmbedderUnavailable:
         similarity = np.full(len(hits), np.nan)
-    near = _is_near(similarity, coverage, heard.near_enough)
+    near = _is_near(similarity, coverage, heard)
     return [hit for hit, is_near in zip(hits, near, strict=True) if is_near]
 
 
