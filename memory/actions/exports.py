@@ -237,7 +237,7 @@ def _restore_overtakings(
         links = []
         for turn_id, saved in batch:
             later_id, store_id = turn_at.get((saved.conversation_id, saved.position), (turn_id, None))
-            if later_id == turn_id:
+            if later_id == turn_id or store_id is None:
                 raise Refused("A turn is overtaken by words that are not in the export.", field="turns")
             links.append(
                 Overtaking(

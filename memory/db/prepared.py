@@ -23,7 +23,7 @@ def fetch(sql: str, parameters: Mapping[str, Any], *, named: bool = False) -> li
     database.ensure_connection()
     # Only this kind of cursor heeds the connection's `prepare_threshold`. Django's queries stay unprepared.
     with database.wrap_database_errors:
-        cursor = psycopg.Cursor(database.connection, row_factory=namedtuple_row if named else tuple_row)
+        cursor: Any = psycopg.Cursor(database.connection, row_factory=namedtuple_row if named else tuple_row)
     cursor.format = Format.BINARY
     # Inside Django's wrapper, so that errors are translated and the query is counted like any other.
     with (database.make_debug_cursor if database.queries_logged else database.make_cursor)(cursor) as wrapper:

@@ -99,8 +99,8 @@ def rank(
     need = np.minimum(_STANDS_ALONE / (layout.lengths + 1), 1)
 
     counted = wanted[block_of]
-    sums = np.bincount(block_of, nearness * counted), np.bincount(block_of, counted)
-    whole = _mean(*(np.bincount(layout.conversation, each) for each in sums))[layout.conversation]
+    sums = _sum(nearness * counted, block_of), _sum(counted, block_of)
+    whole = _mean(*(_sum(each, layout.conversation) for each in sums))[layout.conversation]
     stretch = np.where(is_turn, _mean(*map(talk.sum_nearby, sums)), whole)
 
     parts = {
@@ -134,14 +134,14 @@ def match_keywords(layout: Layout) -> tuple[Scores, Scores]:
     found = saturate(times, lengths)
 
     counted, conversations = wanted[holders], layout.conversation[-1] + 1
-    among_blocks = rarity(np.bincount(words[counted], minlength=distinct), np.count_nonzero(wanted))
+    among_blocks = rarity(np.bincount(words[counted], minlength=distinct), int(wanted.sum()))
     # A word that one conversation is full of is still rare, and a name that opens every one is not.
     held = np.zeros((distinct, conversations), np.bool_)
     held[words[counted], layout.conversation[holders[counted]]] = True
     among_conversations = rarity(np.count_nonzero(held, axis=1), conversations)
 
     coverage, score = (
-        np.bincount(holders, found * weights[words], len(wanted))
+        _sum(found * weights[words], holders, len(wanted))
         for weights in (among_blocks / (among_blocks.sum() or 1), among_conversations + 0.1 * among_blocks)
     )
     return coverage, np.minimum(score / (score[wanted].max() or np.inf), 1)
@@ -184,7 +184,7 @@ class _Talk:
         return self._of_blocks(np.maximum(last, further * last_but_one))
 
     def sum_nearby(self, values: Scores) -> Scores:
-        of_turns = np.bincount(self._turn, values * self._is_turn, self._size)
+        of_turns = _sum(values * self._is_turn, self._turn, self._size)
         return np.convolve(of_turns, _NEARER_COUNTS_MORE)[REACH:][self._turn]
 
     def _best_of_turns(self, scores: Scores) -> Scores:
@@ -243,6 +243,10 @@ def _scaled(similarity: Scores, of_blocks: Scores) -> Scores:
 def _mean(nearness: Scores, sentences: Scores) -> Scores:
     """How far some talk as a whole is about the query. A very short stretch counts for less."""
     return nearness / (sentences + 2)
+
+
+def _sum(values: Scores | Flags, groups: Rows, size: int = 0) -> Scores:
+    return np.bincount(groups, values, size).astype(float, copy=False)
 
 
 def _best(scores: Scores, block_of: Rows, blocks: int) -> Scores:

@@ -11,6 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.language.clauses import sentences
+from memory.language.vocabulary import is_specific_term
 from memory.models import Conversation, Delivery, Passage, Source, Store
 from memory.providers.embedder import EmbedderUnavailable, local_embedder, search_embedder
 from memory.search import passages
@@ -36,7 +37,7 @@ PALS_CANDIDATES = 3
 # In MiniLM's cosines. Words in common make up for some distance.
 NEAR_ENOUGH = 0.55
 NEAR_ENOUGH_IF_ASKED = 0.38
-# Whatever has a remark's only word has all of its words, which says little: "You're kidding" and "the kids".
+# To share a remark's only word says little if it is a common one: "You're kidding" and "the kids".
 MOST_COVERED_BY_ONE_WORD = 0.55
 WORDS_WEIGHT = 0.45
 # With no vector to go by, the share of the message's words that an item must hold.
@@ -84,7 +85,8 @@ class _Message:
         # Someone who asks about their own affairs is better served by a near miss than by silence.
         is_personal = any(has_cue(name, text) for name in ("own_affairs", "reminding", "pals_words"))
         self.near_enough = NEAR_ENOUGH_IF_ASKED if self.asks and is_personal else NEAR_ENOUGH
-        self.most_covered = MOST_COVERED_BY_ONE_WORD if not self.asks and len(subjects(text)) == 1 else 1
+        word, *others = subjects(text)
+        self.most_covered = 1 if self.asks or others or is_specific_term(word) else MOST_COVERED_BY_ONE_WORD
 
     def is_of_the_past(self, store: Store) -> bool:
         today = self.at.astimezone(store.zone).date()

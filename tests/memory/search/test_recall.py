@@ -40,10 +40,10 @@ def test_small_talk_and_new_subjects_get_nothing_even_if_said_before(anna, messa
     assert recalled(bare_call(anna), message) == []
 
 
-def test_a_remark_of_one_word_needs_more_than_that_word_in_common(anna):
+def test_a_remark_of_one_common_word_needs_more_than_that_word_in_common(anna):
     anna.talk("The ferry to Bilbao was delayed by a day, so the kids missed school.")
     assert recalled(bare_call(anna), "You're kidding.") == []
-    assert "Bilbao" in recalled(bare_call(anna), "Oh, the ferry.")[0]
+    assert "Bilbao" in recalled(bare_call(anna), "The ferry!")[0]
 
 
 def test_what_was_in_the_context_does_not_come_again_as_the_turn_behind_it(anna):
