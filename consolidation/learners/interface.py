@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
+from memory.over_time.attempt_text import attempt_text
 from memory.over_time.series import reading_text
-from memory.over_time.skills import attempt_text
 from memory.providers.chat import Usage
 from memory.roles import Role
 

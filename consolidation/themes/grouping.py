@@ -164,7 +164,7 @@ def find_groups(stretches: Sequence[Stretch], space: Space) -> list[Group]:
     places = space.place(np.array([stretch.vector for stretch in stretches]))
     # What they dwelt on is more often taken up again than what they said in passing.
     lift = _FOR_WEIGHT * (np.minimum([stretch.weight for stretch in stretches], _HEAVY) - _USUAL)
-    nearness = places @ places.T + lift + lift[:, None]
+    nearness = (places @ places.T + lift + lift[:, None]).astype(np.float32)
     groups = [
         Group([stretches[index] for index in members], places[members])
         for members in _average_linkage(nearness, nearness_needed(stretches))

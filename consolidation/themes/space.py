@@ -37,7 +37,7 @@ class Space:
 
         A third of each is the vector itself, which serves for subjects that are like none that was taught.
         """
-        scores = unit((vectors - self.centre) @ self.subjects.T)
+        scores = unit(((vectors - self.centre) @ self.subjects.T).astype(np.float32))
         peaks = np.exp(scores * np.sqrt(len(self.subjects)) / 2)
         parts = (vectors - _COMMON * self.centre, scores, peaks - peaks.mean(axis=1, keepdims=True))
         return unit(np.hstack([unit(part) for part in parts])).astype(np.float32)

@@ -94,7 +94,7 @@ def _renew(theme: TimelineEvent, new: FoundTheme, old: Sequence[Source]) -> bool
 
 def _carry_on(store: Store, new: FoundTheme, turns: Iterable[Turn]) -> None:
     """A dismissal takes in later talk of its subject, so that it outlasts the words that it was made on."""
-    for dismissal in store.rejections.filter(id=new.dismissal):
+    for dismissal in store.rejections.filter(id=new.dismissal) if new.dismissal else ():
         if more := _digests(store, "", turns).difference(dismissal.digests):
             dismissal.digests += sorted(more)
             dismissal.save(update_fields=["digests"])

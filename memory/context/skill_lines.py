@@ -9,7 +9,8 @@ from memory.context import tracked_sql
 from memory.context.lines import HEADINGS, ContextLine
 from memory.context.phrasing import WORDS, inert, marked, quoted, short_day, source_mark
 from memory.models import Store
-from memory.over_time.skills import HELP_REACH, OUTCOME_WORDS
+from memory.over_time.attempt_text import OUTCOME_WORDS
+from memory.over_time.skills import HELP_REACH
 
 MOST_SKILLS = 3
 # A skill that nobody has taken up for this long after its date makes way for those of today's lessons.

@@ -17,11 +17,6 @@ NAME_CHARACTERS = 120
 HELP_CHARACTERS = 200
 # What helped more attempts ago than this is no longer "last time".
 HELP_REACH = 20
-OUTCOME_WORDS: dict[str, str] = {
-    Outcome.STRUGGLED: "struggled",
-    Outcome.HELPED: "managed with help",
-    Outcome.MANAGED: "managed",
-}
 
 _IN_ORDER = ("happened_at", "said_at", "id")
 # A tutor meets a learner days apart, so there are no steps of minutes as there are for flash cards.
@@ -54,10 +49,6 @@ def skills_of(store: Store, at: datetime, *, name: str | None = None) -> list[Sk
     attempts = (attempts.filter(name=name) if name else attempts).order_by("name", *_IN_ORDER)
     skills = [Skill(name, list(own)) for name, own in groupby(attempts, lambda attempt: attempt.name)]
     return sorted(skills, key=lambda skill: (skill.review_on, skill.name))
-
-
-def attempt_text(name: str, outcome: str, helped_by: str = "") -> str:
-    return f"{name}: {OUTCOME_WORDS[outcome]}" + (f". What helped: {helped_by}" if helped_by else "")
 
 
 def settle_skills(store: Store) -> None:
