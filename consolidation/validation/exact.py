@@ -18,7 +18,7 @@ from memory.language.numbers import numbers
 from memory.language.quotations import own_words, unframed
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.vocabulary import commonness
-from memory.over_time.skills import HELP_CHARACTERS, NAME_CHARACTERS
+from memory.over_time.attempt_text import HELP_CHARACTERS, NAME_CHARACTERS
 from memory.text.cleaning import clean, shorten
 from memory.text.markers import find_markers, has_words
 

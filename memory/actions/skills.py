@@ -10,8 +10,7 @@ from memory.actions.items import keepable_text, save_item, writable
 from memory.db.transactions import atomic
 from memory.errors import Conflict, OverLimit, Refused
 from memory.models import Audit, Origin, Store, TimelineEvent
-from memory.over_time.attempt_text import attempt_text
-from memory.over_time.skills import HELP_CHARACTERS, NAME_CHARACTERS
+from memory.over_time.attempt_text import HELP_CHARACTERS, NAME_CHARACTERS, attempt_text
 
 Kind = TimelineEvent.Kind
 

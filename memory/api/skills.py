@@ -11,6 +11,7 @@ from memory.api.base import AtTime, Endpoint, Paging, documented, page_of, time_
 from memory.api.fields import Moment, Text, in_zone
 from memory.models import Basis, Origin, TimelineEvent
 from memory.over_time import skills
+from memory.over_time.attempt_text import HELP_CHARACTERS, NAME_CHARACTERS
 from memory.shares import SCANS
 
 _OUTCOMES = TimelineEvent.Outcome.values
@@ -22,9 +23,9 @@ class SkillQuery(Paging, AtTime):
 
 
 class NewAttempt(serializers.Serializer):
-    name = Text(skills.NAME_CHARACTERS, help_text="The skill. Another wording of a known one joins that.")
+    name = Text(NAME_CHARACTERS, help_text="The skill. Another wording of a known one joins that.")
     outcome = serializers.ChoiceField(_OUTCOMES, help_text="`helped`: they managed it with help.")
-    helped_by = Text(skills.HELP_CHARACTERS, required=False, allow_blank=True, allow_null=True)
+    helped_by = Text(HELP_CHARACTERS, required=False, allow_blank=True, allow_null=True)
     at = Moment(required=False, allow_null=True, help_text="When they tried. Default: now.")
 
 

@@ -18,7 +18,8 @@ MAY_COME_DUE = Q(ask=True, superseded=False, marked_wrong=False) & (
 
 
 def _sum(*terms: Func | str | int) -> Func:
-    return Func(*terms, template="(%(expressions)s)", arg_joiner=" + ", output_field=DateField())
+    # In alphabetical order, as a migration writes them, or Django would see a different index.
+    return Func(*terms, arg_joiner=" + ", template="(%(expressions)s)", output_field=DateField())
 
 
 def _days(first: Func | str | None, last: Func) -> Func:

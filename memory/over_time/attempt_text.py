@@ -1,5 +1,7 @@
 """How an attempt at a skill is worded. Learners use it too, so it knows nothing of the tables."""
 
+NAME_CHARACTERS = 120
+HELP_CHARACTERS = 200
 OUTCOME_WORDS = {"struggled": "struggled", "helped": "managed with help", "managed": "managed"}
 
 

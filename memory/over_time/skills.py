@@ -13,8 +13,6 @@ from memory.models import Store, TimelineEvent
 
 Outcome = TimelineEvent.Outcome
 
-NAME_CHARACTERS = 120
-HELP_CHARACTERS = 200
 # What helped more attempts ago than this is no longer "last time".
 HELP_REACH = 20
 

@@ -99,7 +99,8 @@ class _Lesson:
     def _skill_called(self, words: str) -> str:
         """Empty for what is no skill, as in "I don't get my sister"."""
         if self._in_play:
-            words = _PRONOUN.sub(lambda _: self._in_play.name.split()[-1].lower(), words)
+            head = self._in_play.name.split()[-1].lower()
+            words = _PRONOUN.sub(lambda _: head, words)
         name = _AROUND_A_NAME.sub("", words)
         if skill_key(name) not in self._known:
             kinds = kind_of_name(words, self._vectors)
