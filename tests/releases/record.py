@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from tests.support.service import CHECKOUT, Service, eventually
 
 FRIDAY = "2026-03-06T09:00:00Z"
+ANNA = {"name": "Anna", "timezone": "Europe/Oslo"}
 TALKS = {
     "2025-01-06": "I work at the bakery. I'm allergic to walnuts. I play the viola.",
     "2025-06-02": "I left the bakery, I work at the library now. I collect teapots.",
@@ -36,7 +37,8 @@ def ask(service, method, path, body=None):
 def settle(service):
     busy = (
         "SELECT 1 FROM memory_conversation WHERE status = 'pending' "
-        "UNION ALL SELECT 1 FROM memory_store WHERE needs_upkeep"
+        "UNION ALL SELECT 1 FROM memory_store WHERE needs_upkeep "
+        "UNION ALL SELECT 1 FROM memory_document WHERE status NOT IN ('ready', 'error')"
     )
     eventually(lambda: not service.sql(busy), 120, "the workers to finish")
 
@@ -45,6 +47,7 @@ def hand_over(service, day):
     said = [{"role": "user", "content": TALKS[day]}, {"role": "assistant", "content": "I see."}]
     call = {"pal_id": "guide", "participant_tag": "anna", "group_tags": ["book-club"], "ended": True}
     call |= {"conversation_id": day, "started_at": f"{day}T16:00:00Z", "messages": said}
+    call |= {"metadata": {"channel": "phone"}}
     return ask(service, "POST", "/v2/conversations", call)
 
 
@@ -98,8 +101,17 @@ def fill(service):
     ask(service, "POST", "/v2/pals/guide/pinned", {"memory": "Closed on Sundays.", "hidden": True})
     ask(service, "POST", "/v2/memory-stores", {"pal_id": "guide", "participant_tag": "guest-7"})
     ask(service, "POST", "/v2/participants/merge", {"from_tag": "guest-7", "into_tag": "anna"})
-    ask(service, "PUT", "/v2/participants?participant_tag=anna", {"name": "Anna", "timezone": "Europe/Oslo"})
+    ask(service, "PUT", "/v2/participants?participant_tag=anna", ANNA)
     ask(service, "POST", "/v2/memory-stores", {"pal_id": "guide", "participant_tag": "ben"})
+    ask(service, "PUT", "/v2/participants?participant_tag=anna", ANNA | {"phone": "+447700900123"})
+    ask(service, "PATCH", store, {"outreach": True})
+    for day, weight, outcome in (("2026-01-05", 71.5, "struggled"), ("2026-02-02", 70, "managed")):
+        at = f"{day}T09:00:00Z"
+        ask(service, "POST", f"{store}/measures", {"name": "Weight", "value": weight, "unit": "kg", "at": at})
+        ask(service, "POST", f"{store}/skills", {"name": "Long division", "outcome": outcome, "at": at})
+    hours = {"document_name": "Opening hours", "text": "The reading room closes at six.", "tags": ["library"]}
+    ask(service, "POST", "/v2/documents", hours)
+    ask(service, "PATCH", "/v2/pals/guide", {"document_tags": ["library"]})
     settle(service)
     return store
 
@@ -111,9 +123,10 @@ def main():
     with TemporaryDirectory() as scratch, Service(scratch) as service:
         store = fill(service)
         routes = ["profile?history=true", f"timeline?at={FRIDAY}", "pinned", "off-limits", "audit"]
+        routes += ["measures", f"skills?at={FRIDAY}"]
         paths = [
             *("/v2/pals", "/v2/memory-stores", "/v2/participants?participant_tag=anna"),
-            *("/v2/pals/guide/pinned", "/v2/participants?participant_tag=guest-7"),
+            *("/v2/pals/guide/pinned", "/v2/participants?participant_tag=guest-7", "/v2/documents"),
             *(f"{store}/{route}" for route in routes),
             *(f"/v2/conversations/{day}" for day in TALKS),
             *(f"/v2/conversations/{day}/messages" for day in TALKS if day != "2026-01-12"),

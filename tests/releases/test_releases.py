@@ -41,6 +41,9 @@ def test_its_database_gives_the_same_answers_and_goes_on_working(release, tmp_pa
             assert as_far_as(answer, ask(service, "GET", path)) == answer, path
         assert "Porto" in ask(service, "POST", f"{store}/search", {"query": "sibling"})["data"][0]["text"]
         assert "board meeting" in ask(service, "GET", f"{store}/context?at={FRIDAY}")["text"].lower()
+        if "/v2/documents" in recorded["answers"]:
+            found = ask(service, "POST", "/v2/documents/search", {"query": "When does it shut?"})
+            assert "closes at six" in found["data"][0]["text"]
 
     service.arguments = ()
     with service:
@@ -83,6 +86,7 @@ def test_its_export_is_imported_whole(release, acme):
     def content(answer, shape):
         items = answer.get("data") or answer["pinned_memories"]
         kept = ("text", "memory", "topic", "content", "current", "starts_on", "follow_up", "said_at")
+        kept += ("name", "unit", "attempts", "last_outcome", "review_on")
         kept += tuple(name for name in ("basis", "form", "confirmed") if f"'{name}':" in str(shape))
         return sorted(
             str([[item.get(name) for name in kept], [source["quote"] for source in item.get("sources", ())]])
