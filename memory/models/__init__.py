@@ -25,14 +25,13 @@ from memory.models.learned import (
     Form,
     Offer,
     Origin,
-    Overtaking,
     ProfileFact,
     Sentence,
-    Source,
     TimelineEvent,
 )
 from memory.models.review import Flag
 from memory.models.runs import ActivityTotal, ConsolidationRun
+from memory.models.sources import Overtaking, Source
 from memory.models.stores import CenterLink, PinnedMemory, PinOwner, Store
 from memory.models.tenancy import Account, ApiKey, KeyUsage, Membership, Pal, Participant, Strategy
 from memory.models.window import WindowLine
