@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Max, Q
 
+from consolidation.known_series import series_beside
 from consolidation.learners.interface import (
     Basis,
     KnownEvent,
@@ -86,6 +87,7 @@ def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
         off_limits=[subject for topic in topics for subject in topic.subjects],
         group=store.group_tag or None,
         skills=_skills(store) if store.pal.role.teaches else (),
+        series=() if store.is_group else series_beside(store, conversation),
     )
     return SnapshotRows(
         store, conversation, snapshot, revisions_of(run), turns, facts | events | pins, earlier, sources

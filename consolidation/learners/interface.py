@@ -63,6 +63,16 @@ class KnownPin:
 
 
 @dataclass(frozen=True)
+class KnownSeries:
+    name: str
+    unit: str
+    values: Sequence[float]
+    """Those of the few readings that are nearest in time to the conversation."""
+    given_units: Sequence[str] = ()
+    """The units that its readings were given in."""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     role: Role
     turns: Sequence[SaidTurn]
@@ -74,6 +84,8 @@ class Snapshot:
     """The group's tag when learning for a group store, which takes only what concerns the whole group."""
     skills: Sequence[str] = ()
     """The names of the skills that the person has tried, the latest first."""
+    series: Sequence[KnownSeries] = ()
+    """What is measured already, in other conversations or by the runtime."""
 
     @property
     def keeps_attempts(self) -> bool:

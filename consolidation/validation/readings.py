@@ -9,10 +9,10 @@ from consolidation.learners.interface import Citation, NewEvent, NewFact, NewRea
 from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
-from memory.language.quantities import CLOCK, THOUSANDS, Quantity, find_quantities, unit_named, units_in
+from memory.language.quantities import THOUSANDS, Quantity, find_quantities, unit_named, units_in
 from memory.language.quotations import own_words
 from memory.language.terms import content_terms
-from memory.over_time.catalogue import key_of, measure_named
+from memory.over_time.catalogue import key_of, measure_like
 from memory.over_time.conversion import converted
 from memory.screening.secrets import mask_text
 from memory.text.cleaning import clean, one_line
@@ -35,7 +35,7 @@ def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
     quantity = next((each for each in said if _states(each, reading)), None)
     require(quantity, "unknown_number")
     require(mask_text(reading.text) == reading.text, "secret")
-    if quantity and not quantity.unit and not _is_unit_known(reading, evidence):
+    if quantity and not quantity.unit and quantity.value == reading.value and not _is_unit_known(reading, evidence):
         # The series decides what a bare number is in. A guess could be wrong by a factor.
         reading = replace(reading, unit="")
     today = evidence.said_at.date()
@@ -45,10 +45,7 @@ def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
 
 
 def _states(said: Quantity, reading: NewReading) -> bool:
-    ways = {
-        CLOCK: [(said.value, "minutes"), (said.value, "hours")],
-        THOUSANDS: [(said.value, "km"), (said.value * 1000, "")],
-    }.get(said.unit, [(said.value, said.unit)])
+    ways = said.ways()
     if said.under:
         ways += [(said.under, said.unit), (said.value, f"/{said.under:g}")]
     values = (converted(value, unit, reading.unit) if unit else value for value, unit in ways)
@@ -56,7 +53,7 @@ def _states(said: Quantity, reading: NewReading) -> bool:
 
 
 def _is_unit_known(reading: NewReading, evidence: Evidence) -> bool:
-    known = measure_named(reading.name) or measure_named(reading.name.split()[-1])
+    known = measure_like(reading.name)
     return bool(known and known.usual == reading.unit) or reading.unit in units_in("\n".join(evidence.near))
 
 

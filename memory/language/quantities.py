@@ -34,7 +34,8 @@ _QUANTITY = re.compile(
     rf"""(?<![\w.:/])(?<!\w-)(?P<money>[£$€])?(?P<sign>(?<!\S)-|minus\ )?
     (?:(?P<clock>\d\d?(?::[0-5]\d){{1,2}})
       |(?P<number>{_N})(?:\ ?½(?P<half>)|\ and\ (?P<fraction>{_FRACTION}))?
-       (?:(?:\ ?/\ ?|\ out\ of\ (?:a\ possible\ )?|\ outta\ |\ of\ )(?P<scale>\d{{1,4}})
+       (?:(?:\ ?/\ ?|(?:\ (?:correct|right|marks|points))?\ out\ of\ (?:a\ possible\ )?|\ outta\ |\ of\ |\ from\ (?=\d+[05]\b))
+           (?P<scale>\d{{1,4}})
          |\ over\ (?P<under>\d{{2,3}}))?)
     (?:\ ?(?P<thousands>k)\b
       |[ -]?(?P<unit>{_UNIT})(?![a-z/'’])
@@ -45,13 +46,16 @@ _QUANTITY = re.compile(
 )
 _DIGIT = "|".join(word for word, value in CARDINALS.items() if value < 10)
 _TENS = "|".join(word for word, value in CARDINALS.items() if value >= 10)
-_TWO_DIGITS = rf"(?:(?:{_TENS})(?:[ -](?:{_DIGIT}))?|oh[ -](?:{_DIGIT}))"
+_TWO_DIGITS = rf"(?:(?:{_TENS})(?:(?<=ty)[ -](?:{_DIGIT}))?|oh[ -](?:{_DIGIT}))"
 # Numbers that are read out in pieces, which `with_digits` would take for several.
 _SPOKEN = re.compile(
     rf"""\b(?:(?P<hundreds>{_DIGIT})[ -](?P<rest>{_TWO_DIGITS}|(?:{_DIGIT})[ -](?:{_DIGIT}))
-      |(?P<minutes>(?>{_TWO_DIGITS}))\ (?P<seconds>{_TWO_DIGITS}))\b(?!\ (?:hundred|thousand))
+      |(?<!\ of\ )(?P<minutes>(?>{_TWO_DIGITS}))\ (?P<seconds>{_TWO_DIGITS}|{_DIGIT}))\b(?!\ (?:hundred|thousand))
       |(?P<point>(?<=\w)\ point(?:\ (?:{_DIGIT}|\d))+)\b
-      |\b(?P<half_hour>half\ an\ hour)\b|\b(?P<hour>an\ hour(?=\ and|\ \w+ty|\ \d))""",
+      |\b(?P<half_hour>half\ an\ hour)\b
+      |\b(?<!\d\ )(?<!miles\ )(?<!\ of\ )(?P<hour>an\ hour|a\ (?:full|whole|solid|good)\ hour)\b
+      |\b(?P<minute>a\ minute(?=\ and\ (?:a\ half|\d|{_TENS}|{_DIGIT})|\ (?:{_TENS})))
+      |(?P<comma>(?<=\d),(?=\d\b(?!,\d)))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NOT_CARDINAL = re.compile(rf"(?:\d(?:st|nd|rd|th)|{'|'.join(ENGLISH.listed('ordinals'))})$", re.IGNORECASE)
@@ -64,6 +68,21 @@ class Quantity(NamedTuple):
     """A key of `UNITS`, a scale such as "/10", `CLOCK`, `THOUSANDS` or nothing."""
     under: float | None = None
     """The 85 of "130 over 85"."""
+    in_pieces: bool = False
+    """Read out as "eight forty", which is 840 or 8:40."""
+
+    def ways(self) -> list[tuple[float, str]]:
+        """Each value and unit that it could stand for, the likeliest first."""
+        if self.unit == THOUSANDS:
+            return [(self.value, "km"), (self.value * 1000, "")]
+        if self.unit == CLOCK:
+            ways, (whole, part) = [], divmod(round(self.value * 60), 60)
+        elif self.in_pieces:
+            ways, (whole, part) = [(self.value, "")], divmod(round(self.value), 100)
+        else:
+            return [(self.value, self.unit)]
+        fitting = (unit for unit in ("minutes", "hours", "stone") if part < _PARTS[unit][1])
+        return [*ways, *((round(whole + part / _PARTS[unit][1], 4), unit) for unit in fitting)]
 
 
 def unit_named(words: str) -> str:
@@ -85,7 +104,9 @@ def find_quantities(text: str) -> list[Quantity]:
     found, at = [], 0
     while match := _QUANTITY.search(plain, at):
         value, unit, under, at = _read(match)
-        found.append(Quantity(Span(starts[match.start()], ends[at - 1]), round(value, 4), unit, under))
+        span = Span(starts[match.start()], ends[at - 1])
+        spoken = None if unit else _SPOKEN.fullmatch(span.of(text))
+        found.append(Quantity(span, round(value, 4), unit, under, bool(spoken and spoken["hundreds"])))
     return found
 
 
@@ -141,5 +162,5 @@ def _spoken(match: re.Match[str]) -> str:
     if match["hundreds"]:
         return digits(match["hundreds"]) + digits(match["rest"])
     if match["minutes"]:
-        return f"{digits(match['minutes'])}:{digits(match['seconds'])}"
-    return "30 minutes" if match["half_hour"] else "1 hour"
+        return f"{digits(match['minutes'])}:{digits(match['seconds']):0>2}"
+    return {"half_hour": "30 minutes", "hour": "1 hour", "minute": "1 minute"}.get(match.lastgroup or "", ".")

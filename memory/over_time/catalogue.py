@@ -69,6 +69,11 @@ def measure_named(name: str) -> Measure | None:
     return _BY_KEY.get(_terms(name))
 
 
+def measure_like(name: str) -> Measure | None:
+    """The same, or the one that it is a kind of: pain for "knee pain"."""
+    return measure_named(name) or measure_named(name.rpartition(" ")[2])
+
+
 def key_of(name: str) -> Key:
     """The same for "Knee pain" and "pain in my knee", and for "pulse" and "resting heart rate"."""
     known = measure_named(name)

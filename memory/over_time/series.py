@@ -9,7 +9,7 @@ from typing import Any
 
 from memory.language.amounts import amount
 from memory.language.quantities import unit_named
-from memory.over_time.catalogue import Key, key_of, measure_named
+from memory.over_time.catalogue import Key, key_of, measure_like, measure_named
 from memory.over_time.conversion import converted
 
 
@@ -55,7 +55,7 @@ class Series:
         usual = self.value_of(reading.value, near.unit) or 0.0
         if abs(usual - expected) <= 0.3 * abs(expected):
             return usual
-        known = measure_named(self.name)
+        known = measure_like(self.name)
         units = [unit for unit in known.units if unit and known.admits(reading.value, unit)] if known else []
         units += sorted({each.unit for each in self.readings if each.unit})
         others = (self.value_of(reading.value, unit) for unit in units)

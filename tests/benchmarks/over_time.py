@@ -11,6 +11,7 @@ import json
 import math
 import os
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -40,6 +41,7 @@ def snapshots_of(history):
 
 def series_in(history):
     """By the code that a worker runs, short of the database. A reading's id is its conversation and place."""
+    from consolidation.known_series import Point, known_series
     from consolidation.learners.builtin import BuiltInLearner
     from consolidation.pipeline import checked_proposal
     from memory.over_time.series import Reading, sort_into_series
@@ -47,6 +49,12 @@ def series_in(history):
     readings = []
     for number, snapshot in enumerate(snapshots_of(history)):
         at = snapshot.turns[0].said_at
+        points = [
+            Point(series.name, series.unit, series.values()[each.id], each.unit, each.at)
+            for series in sort_into_series(readings)
+            for each in series.readings
+        ]
+        snapshot = replace(snapshot, series=known_series(points, at))
         for place, new in enumerate(checked_proposal(BuiltInLearner(), snapshot).readings):
             ago = at.date() - new.on if new.on else timedelta()
             readings.append(Reading((number, place), at - ago, new.name, new.value, new.unit))

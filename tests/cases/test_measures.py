@@ -53,6 +53,22 @@ def test_different_things_stay_apart(anna):
     }
 
 
+def test_an_uncommon_measure_is_named_from_the_talk_and_later_numbers_find_its_series(anna):
+    anna.talk("My bilirubin came back at 46. The parking cost £4.", at=MARCH)
+    anna.talk(*asked("Did you get the new result?", "Yes, 39."), at=APRIL)
+    anna.talk("Bilirubin is 31 now. My brother is 35 on Sunday.", at=MAY)
+
+    assert series(anna) == {"bilirubin": ("", [46, 39, 31])}
+
+
+def test_a_spoken_number_joins_a_series_that_the_runtime_began(anna):
+    ok(post(anna, "Rope climb time", 48, "seconds", MARCH))
+
+    anna.talk("I got up the rope in 41 seconds today.", at=APRIL)
+
+    assert series(anna) == {"Rope climb time": ("seconds", [48, 41])}
+
+
 def test_a_posted_reading_joins_its_series_and_a_retry_adds_nothing(anna):
     for _ in range(2):
         ok(post(anna, "body weight", 176, "lb", MAY))

@@ -17,6 +17,9 @@ from memory.language.quantities import find_quantities
         ("twenty-eight thirty", 28.5, "clock"),
         ("7/10", 7, "/10"),
         ("seventeen out of twenty", 17, "/20"),
+        ("a minute and thirty", 1.5, "minutes"),
+        ("72,5 kg", 72.5, "kg"),
+        ("nine correct out of twelve", 9, "/12"),
         ("one fifty eight", 158, ""),
         ("one oh five", 105, ""),
         ("a hundred and four kilos", 104, "kg"),
@@ -36,6 +39,16 @@ def test_a_quantity_is_read_with_its_unit_and_its_place(words, value, unit):
 @pytest.mark.parametrize("words", ["130/85", "130 over 85", "one thirty over eighty-five"])
 def test_a_blood_pressure_has_two_numbers(words):
     assert [(each.value, each.under) for each in find_quantities(words)] == [(130, 85)]
+
+
+@pytest.mark.parametrize(
+    ("words", "way"),
+    [("thirteen seven", (13.5, "stone")), ("eight thirty", (8.5, "minutes")), ("8k", (8000, ""))],
+)
+def test_what_is_measured_decides_between_the_ways_to_read_a_number(words, way):
+    (found,) = find_quantities(words)
+
+    assert way in found.ways()[1:]
 
 
 def test_ordinals_and_codes_are_no_quantities():

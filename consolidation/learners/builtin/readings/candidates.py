@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
+from consolidation.learners.builtin.english import WORDS, tokens
 from consolidation.learners.builtin.units import Unit
 from memory.language.dates import find_dates
-from memory.language.quantities import CLOCK, THOUSANDS, Quantity, find_quantities
+from memory.language.quantities import CLOCK, THOUSANDS, Quantity, find_quantities, units_in
+from memory.language.terms import STOP_WORDS
 from memory.text.spans import Span
 
 _TIME_OF_DAY = re.compile(r"\b(?:(?<!\bin )at|by|until|till|before|after|since) $", re.IGNORECASE)
+_PAST_THE_HOUR = re.compile(r"\b(?:at half|(?:half|quarter) (?:past|to)) $", re.IGNORECASE)
 _BREAK = re.compile(r"[,;]| (?:and|but|so|plus|then)\b", re.IGNORECASE)
+_NOT_COUNTED = {*STOP_WORDS, *WORDS["times"], *WORDS["units"], *WORDS["auxiliaries"], "tops"}
 
 
 @dataclass(eq=False)
@@ -56,6 +61,55 @@ class Candidate:
         """What the PAL last said, with its questions first."""
         return sorted(self.unit.prompt[:-4:-1], key=lambda sentence: not sentence.asks)
 
+    @property
+    def question(self) -> Unit | None:
+        return next((each for each in self.questions if each.asks), None)
+
+    @cached_property
+    def is_bare(self) -> bool:
+        around = tokens(f"{self.lead_and_phrase[1]} {self.tail}")
+        return len(around) <= 3 and len(tokens(self.clause[self.piece.end :])) < 3
+
+    @property
+    def is_answer(self) -> bool:
+        return self.is_bare and self.is_first and self.question is not None
+
+    @cached_property
+    def counted(self) -> str:
+        """The "sit-ups" of "40 sit-ups"."""
+        if self.quantity.unit not in ("", THOUSANDS) or not re.match(r" [a-z]", self.after.lower()):
+            return ""
+        said = tokens(re.split(r"[,.;!?]", self.after)[0])[:2]
+        for at, word in enumerate(said):
+            if (word in _NOT_COUNTED and not (at and word == "days")) or not word[0].isalpha():
+                break
+            if word.endswith("s") and not word.endswith(("ss", "'s")):
+                return " ".join(said[: at + 1])
+        return ""
+
+    def scopes(self) -> Iterator[tuple[str, str, Unit | None]]:
+        """Where a name may be, its words with "¤" for the number, and their clause if it is another."""
+        sentence, span = self.unit.sentence, self.quantity.span
+        yield "unit", " ".join(tokens(self.after)[:3]) if self.counted else "", None
+        yield "piece", f"{self.before} ¤ {self.after}", None
+        yield "clause", f"{self.clause[: span.start]} ¤ {self.clause[span.end :]}", None
+        near = [*self.earlier, *self.later]
+        yield from (("sentence", other.text, other) for other in near if other.sentence == sentence)
+        yield from (("question", question.text, question) for question in self.questions)
+        yield from (("turn", other.text, other) for other in near if other.sentence != sentence)
+
+    def units_near(self) -> list[str]:
+        """Those that are named with no number of their own."""
+        near = [*self.questions[:2], *(e for e in self.earlier[:1] if not find_quantities(e.text))]
+        return [unit for each in near for unit in units_in(each.text) if unit != "degrees"]
+
+    def amount(self) -> tuple[float, str]:
+        """Its value and unit, when nothing is known of what it measures."""
+        if self.counted:
+            return self.quantity.ways()[-1 if self.quantity.unit else 0]
+        value, unit = self.quantity.ways()[0]
+        return value, unit or next(iter(self.units_near()), "")
+
 
 def candidates_in(own: Sequence[Unit]) -> Iterator[Candidate]:
     replies: dict[int, list[Unit]] = {}
@@ -74,7 +128,7 @@ def _quantities(text: str) -> list[Quantity]:
     found = [
         each
         for each in find_quantities(text)
-        if each.unit != CLOCK or not _TIME_OF_DAY.search(text[: each.span.start])
+        if not (_TIME_OF_DAY if each.unit == CLOCK else _PAST_THE_HOUR).search(text[: each.span.start])
     ]
     dates = [Span(p.start, p.end) for p in find_dates(text) if p.form != "slashed"] if found else []
     if any(each.unit in (CLOCK, "minutes", "hours") for each in found):

@@ -1,15 +1,18 @@
-"""Whether a number is a reading of the speaker's own. training.txt has the sentences that it is fitted on."""
+"""Which of its options a number is a reading of, if any. training/ has what it is fitted on."""
 
 import json
+import math
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from consolidation.learners.builtin.english import LISTS, is_past, parts_of_speech, tokens, verb_of
+from consolidation.learners.builtin.classifier import VectorCache
+from consolidation.learners.builtin.english import LISTS, is_past, is_topical, parts_of_speech, tokens, verb_of
 from consolidation.learners.builtin.readings.candidates import Candidate
-from consolidation.learners.builtin.readings.naming import Named
+from consolidation.learners.builtin.readings.options import Option
 from memory.language.terms import STOP_WORDS
 from memory.language.wordlists import WordLists
 from memory.providers.embedder import Vectors
@@ -29,21 +32,23 @@ _CLASSES = {
 }
 
 
-def features_of(candidate: Candidate, named: Named) -> set[str]:
+def features_of(candidate: Candidate) -> set[str]:
+    """What tells whether it is a reading at all."""
     lead, before = (tokens(words)[-7:] for words in candidate.lead_and_phrase)
     after = tokens(candidate.tail)[:5]
-    question = tokens(next((each.text for each in candidate.questions if each.asks), ""))
-    is_bare = len(before) + len(after) <= 3 and len(tokens(candidate.clause[candidate.piece.end :])) < 3
-    is_open = named.how in ("counted", "stated", "my", "asked")
+    question = tokens(candidate.question.text) if candidate.question and candidate.is_first else []
     unit = "/" if candidate.quantity.unit.startswith("/") else candidate.quantity.unit
     padded, closed = ["^", "^", *before], [*after, "$", "$"]
     found = {
-        f"how {named.how}",
-        f"how {named.how}, unit {bool(unit)}",
-        f"how {named.how}, first {candidate.is_first}, bare {is_bare}",
+        f"how first {candidate.is_first}, bare {candidate.is_bare}, asked {bool(question)}",
+        f"how whole {candidate.quantity.value % 1 == 0}",
+        f"how counted {bool(candidate.counted)}",
         f"unit {unit}",
-        f"how open {is_open}, unit {bool(unit)}",
-        f"named {named.name.split()[-1]}",
+        *(f"how it reads as {label}" for label, score in candidate.unit.scores.items() if score > 0.3),
+        f"how far in {min(len(candidate.earlier), 2)}",
+        f"how written {candidate.quantity.span.of(candidate.clause)[0].isalpha()}",
+        f"+1 is {'/'.join(sorted(parts_of_speech(closed[0])))}, topical {bool(after) and is_topical(after[0])}",
+        f"question {' '.join(question[:2]) if candidate.is_bare else ''}",
         f"-1 {padded[-1]}",
         f"-2 {padded[-2]} {padded[-1]}",
         f"+1 {closed[0]}",
@@ -59,7 +64,8 @@ def features_of(candidate: Candidate, named: Named) -> set[str]:
         "after": after,
         "lead": lead,
     }
-    places["asked"] = question if named.how in ("question", "asked", "implied") or is_bare else []
+    places["asked"] = question if candidate.is_bare else []
+    places["later"] = tokens(candidate.after)[len(after) :]
     for place, said in places.items():
         found |= {f"{place} <{name}>" for name, words in _CLASSES.items() if not words.isdisjoint(said)}
     whose = [name for word in (*lead, *before) for name in ("own", "other") if word in _CLASSES[name]]
@@ -75,11 +81,23 @@ def features_of(candidate: Candidate, named: Named) -> set[str]:
         "sum": any(sign in " ".join(q.text for q in candidate.questions[:1]) for sign in "+×=÷%"),
         "the word one": candidate.quantity.span.of(candidate.clause).lower() == "one",
     }
-    found |= set(filter(marks.get, marks))
+    return found | set(filter(marks.get, marks))
+
+
+def signs_of(candidate: Candidate, features: set[str], option: Option) -> dict[str, float]:
+    """What tells one option from another."""
     # A linear model cannot see for itself that none of the signs of doubt is there.
-    if found.isdisjoint(_DOUBTS):
-        found |= {f"how sure, open {is_open}", f"how sure, {named.how}, bare {is_bare}"}
-    return found
+    is_sure, unit = features.isdisjoint(_DOUBTS), candidate.quantity.unit
+    signs = [
+        f"how {option.origin}",
+        f"how {option.how}",
+        f"how {option.origin}, sure {is_sure}",
+        f"how {option.origin}, unit {'/' if unit.startswith('/') else bool(unit)}",
+        f"how {option.how}, unit {bool(unit)}",
+        f"how {option.how}, first {candidate.is_first}, bare {candidate.is_bare}",
+    ]
+    signs += [f"{sign}, sure {is_sure}" for sign in option.signs if sign.startswith("how fit")]
+    return option.signs | dict.fromkeys(signs, 1.0)
 
 
 def _names_someone(phrase: str) -> bool:
@@ -97,18 +115,33 @@ def wording_of(candidate: Candidate) -> str:
     """What is embedded. A short answer needs its question."""
     said = candidate.quantity.span.of(candidate.clause)
     piece = f"{candidate.lead_and_phrase[1]}{said}{candidate.tail}".strip(" ,")
-    question = next((each.text for each in candidate.questions if each.asks), "")
+    question = candidate.question.text if candidate.question else ""
     return f"{question} {piece}".strip() if len(piece.split()) <= 4 else piece
 
 
-def probability(features: set[str], vector: Vectors | None) -> float:
-    by_feature, by_dimension = _weights()
-    logit = by_feature[""] + sum(by_feature.get(feature, 0.0) for feature in sorted(features))
-    logit += 0.0 if vector is None else float(by_dimension @ vector)
-    return float(1 / (1 + np.exp(-logit)))
+def probabilities(candidate: Candidate, options: Sequence[Option], vectors: VectorCache) -> list[float]:
+    """Of each option. What is left of 1 is the probability that the number is no reading."""
+    by_feature, by_wording, by_phrase = _weights()
+
+    def meaning(weights: Vectors, text: str) -> float:
+        return 0.0 if (vector := vectors.vector(text)) is None else float(weights @ vector)
+
+    features = features_of(candidate)
+    shared = sum(by_feature.get(feature, 0.0) for feature in sorted(features))
+    shared += meaning(by_wording, wording_of(candidate))
+    odds = [
+        math.exp(
+            shared
+            + sum(by_feature.get(s, 0.0) * size for s, size in signs_of(candidate, features, option).items())
+            + (meaning(by_phrase, option.name) if option.origin == "phrase" else 0.0)
+        )
+        for option in options
+    ]
+    return [each / (1 + sum(odds)) for each in odds]
 
 
 @cache
-def _weights() -> tuple[dict[str, float], Vectors]:
+def _weights() -> tuple[dict[str, float], Vectors, Vectors]:
     stored = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    return stored["features"], np.array(stored["vector"].split(), np.float32)
+    by_wording, by_phrase = (np.array(stored[part].split(), np.float32) for part in ("wording", "phrase"))
+    return stored["features"], by_wording, by_phrase

@@ -1,41 +1,71 @@
-"""The readings in a conversation: each number that has a name, and that the classifier takes for one."""
+"""The readings in a conversation: each number that the classifier takes for one, with its likeliest name."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice
+from typing import NamedTuple
 
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.readings.candidates import Candidate, candidates_in
-from consolidation.learners.builtin.readings.classifier import features_of, probability, wording_of
-from consolidation.learners.builtin.readings.naming import Named, name_of
+from consolidation.learners.builtin.readings.classifier import probabilities
+from consolidation.learners.builtin.readings.naming import options_for
+from consolidation.learners.builtin.readings.options import Option
 from consolidation.learners.builtin.units import Unit
-from consolidation.learners.interface import Citation, NewReading
+from consolidation.learners.interface import Citation, KnownSeries, NewReading
 from memory.language.dates import find_dates
+from memory.over_time.catalogue import key_of
 from memory.text.spans import Span
 
-_BAR = 0.5
-# With nothing in the catalogue to say that the value is a likely one, the classifier has to be surer.
-_BARS = {"counted": 0.8, "stated": 0.8, "my": 0.55, "asked": 0.6}
-_MOST_WEIGHED = 300
+_BAR = 0.7
+# A first reading that is missed costs the terse ones after it too.
+_BAR_FOR_NEW = 0.65
+_BAR_FOR_SECOND = 0.93
+_MOST_WEIGHED = 100
 
 
-def find_readings(own: Sequence[Unit], vectors: VectorCache) -> list[NewReading]:
-    named = [(each, name) for each in candidates_in(own) if (name := name_of(each))][:_MOST_WEIGHED]
-    kept = [
-        (candidate, name)
-        for candidate, name in named
-        if probability(features_of(candidate, name), vectors.vector(wording_of(candidate)))
-        > _BARS.get(name.how, _BAR)
-    ]
-    in_clause = Counter(candidate.unit for candidate, _ in kept)
+class Choice(NamedTuple):
+    candidate: Candidate
+    option: Option
+    probability: float
+
+
+def find_readings(own: Sequence[Unit], known: Sequence[KnownSeries], vectors: VectorCache) -> list[NewReading]:
+    weighed = islice(candidates_in(own), _MOST_WEIGHED)
+    kept = _without_rivals([choice for each in weighed if (choice := _choice(each, known, vectors))])
+    in_clause = Counter(choice.candidate.unit for choice in kept)
     return [
         reading
-        for candidate, name in kept
-        for reading in _readings(candidate, name, shares_clause=in_clause[candidate.unit] > 1)
+        for candidate, option, _ in kept
+        for reading in _readings(candidate, option, shares_clause=in_clause[candidate.unit] > 1)
     ]
 
 
-def _readings(candidate: Candidate, named: Named, *, shares_clause: bool) -> Iterator[NewReading]:
+def _choice(candidate: Candidate, known: Sequence[KnownSeries], vectors: VectorCache) -> Choice | None:
+    options = options_for(candidate, known, vectors)
+    if not options:
+        return None
+    likely = dict(zip(options, probabilities(candidate, options, vectors), strict=True))
+    best = max(options, key=likely.__getitem__)
+    # Doubt about what to call it is no doubt that it is a reading, but doubt between two series counts.
+    probability = sum(likely[each] for each in options if each is best or each.origin != "known")
+    bar = _BAR if best.origin == "known" else _BAR_FOR_NEW
+    return Choice(candidate, best, probability) if probability > bar else None
+
+
+def _without_rivals(choices: Sequence[Choice]) -> list[Choice]:
+    """A series seldom has two values for one day, so any but the likeliest has to be very sure."""
+    likeliest: dict[object, Choice] = {}
+    dropped = []
+    for choice in sorted(choices, key=lambda each: -each.probability):
+        day = _day(choice.candidate, choice.candidate.piece.of(choice.candidate.clause))
+        first = likeliest.setdefault((key_of(choice.option.name), day), choice)
+        if choice.option.value != first.option.value and choice.probability < _BAR_FOR_SECOND:
+            dropped.append(choice)
+    return [choice for choice in choices if choice not in dropped]
+
+
+def _readings(candidate: Candidate, named: Option, *, shares_clause: bool) -> Iterator[NewReading]:
     cited = candidate.unit.citation
     if shares_clause:
         # So that forgetting one leaves the other.
