@@ -35,7 +35,12 @@ def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
     quantity = next((each for each in said if _states(each, reading)), None)
     require(quantity, "unknown_number")
     require(mask_text(reading.text) == reading.text, "secret")
-    if quantity and not quantity.unit and quantity.value == reading.value and not _is_unit_known(reading, evidence):
+    if (
+        quantity
+        and not quantity.unit
+        and quantity.value == reading.value
+        and not _is_unit_known(reading, evidence)
+    ):
         # The series decides what a bare number is in. A guess could be wrong by a factor.
         reading = replace(reading, unit="")
     today = evidence.said_at.date()

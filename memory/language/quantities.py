@@ -34,8 +34,8 @@ _QUANTITY = re.compile(
     rf"""(?<![\w.:/])(?<!\w-)(?P<money>[£$€])?(?P<sign>(?<!\S)-|minus\ )?
     (?:(?P<clock>\d\d?(?::[0-5]\d){{1,2}})
       |(?P<number>{_N})(?:\ ?½(?P<half>)|\ and\ (?P<fraction>{_FRACTION}))?
-       (?:(?:\ ?/\ ?|(?:\ (?:correct|right|marks|points))?\ out\ of\ (?:a\ possible\ )?|\ outta\ |\ of\ |\ from\ (?=\d+[05]\b))
-           (?P<scale>\d{{1,4}})
+       (?:(?:\ ?/\ ?|(?:\ (?:correct|right|marks|points))?\ out\ of\ (?:a\ possible\ )?
+             |\ outta\ |\ of\ |\ from\ (?=\d+[05]\b))(?P<scale>\d{{1,4}})
          |\ over\ (?P<under>\d{{2,3}}))?)
     (?:\ ?(?P<thousands>k)\b
       |[ -]?(?P<unit>{_UNIT})(?![a-z/'’])
@@ -50,7 +50,8 @@ _TWO_DIGITS = rf"(?:(?:{_TENS})(?:(?<=ty)[ -](?:{_DIGIT}))?|oh[ -](?:{_DIGIT}))"
 # Numbers that are read out in pieces, which `with_digits` would take for several.
 _SPOKEN = re.compile(
     rf"""\b(?:(?P<hundreds>{_DIGIT})[ -](?P<rest>{_TWO_DIGITS}|(?:{_DIGIT})[ -](?:{_DIGIT}))
-      |(?<!\ of\ )(?P<minutes>(?>{_TWO_DIGITS}))\ (?P<seconds>{_TWO_DIGITS}|{_DIGIT}))\b(?!\ (?:hundred|thousand))
+      |(?<!\ of\ )(?P<minutes>(?>{_TWO_DIGITS}))\ (?P<seconds>{_TWO_DIGITS}|{_DIGIT}))
+       \b(?!\ (?:hundred|thousand))
       |(?P<point>(?<=\w)\ point(?:\ (?:{_DIGIT}|\d))+)\b
       |\b(?P<half_hour>half\ an\ hour)\b
       |\b(?<!\d\ )(?<!miles\ )(?<!\ of\ )(?P<hour>an\ hour|a\ (?:full|whole|solid|good)\ hour)\b

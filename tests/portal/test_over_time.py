@@ -107,7 +107,7 @@ def test_a_value_is_corrected_as_people_write_it(anna, visitor, unit, typed, kep
     assert values(anna) == [5, kept]
 
 
-@pytest.mark.parametrize("typed", ["", "lots", "nan", "1e999", "82,5", "80 or 81", "3 minutes", "84 kg"])
+@pytest.mark.parametrize("typed", ["", "lots", "nan", "1e999", "82, 5", "80 or 81", "3 minutes", "84 kg"])
 def test_a_value_that_cannot_be_used_is_refused_and_stays_in_the_form(anna, visitor, typed):
     wrong = post_reading(anna, "weight", 84, "kg", day=1)
     post_reading(anna, "weight", 83, "kg", day=2)

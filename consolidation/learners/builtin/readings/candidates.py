@@ -15,6 +15,8 @@ from memory.text.spans import Span
 
 _TIME_OF_DAY = re.compile(r"\b(?:(?<!\bin )at|by|until|till|before|after|since) $", re.IGNORECASE)
 _PAST_THE_HOUR = re.compile(r"\b(?:at half|(?:half|quarter) (?:past|to)) $", re.IGNORECASE)
+# A time of day, a stretch of the calendar, or the start of a range such as "20-30".
+_NO_AMOUNT = re.compile(r" ?[ap]\.?m\b|[ -](?:week|month|year)s?\b|-day\b| days ago\b|[-–]\d", re.IGNORECASE)
 _BREAK = re.compile(r"[,;]| (?:and|but|so|plus|then)\b", re.IGNORECASE)
 _NOT_COUNTED = {*STOP_WORDS, *WORDS["times"], *WORDS["units"], *WORDS["auxiliaries"], "tops"}
 
@@ -129,6 +131,7 @@ def _quantities(text: str) -> list[Quantity]:
         each
         for each in find_quantities(text)
         if not (_TIME_OF_DAY if each.unit == CLOCK else _PAST_THE_HOUR).search(text[: each.span.start])
+        and not _NO_AMOUNT.match(text, each.span.end)
     ]
     dates = [Span(p.start, p.end) for p in find_dates(text) if p.form != "slashed"] if found else []
     if any(each.unit in (CLOCK, "minutes", "hours") for each in found):

@@ -10,7 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from consolidation.learners.builtin.classifier import VectorCache
-from consolidation.learners.builtin.english import LISTS, is_past, is_topical, parts_of_speech, tokens, verb_of
+from consolidation.learners.builtin.english import (
+    LISTS,
+    is_past,
+    is_topical,
+    parts_of_speech,
+    tokens,
+    verb_of,
+)
 from consolidation.learners.builtin.readings.candidates import Candidate
 from consolidation.learners.builtin.readings.options import Option
 from memory.language.terms import STOP_WORDS
@@ -44,10 +51,11 @@ def features_of(candidate: Candidate) -> set[str]:
         f"how whole {candidate.quantity.value % 1 == 0}",
         f"how counted {bool(candidate.counted)}",
         f"unit {unit}",
+        f"how wordy {min(len(candidate.unit.words) // 8, 3)}",
         *(f"how it reads as {label}" for label, score in candidate.unit.scores.items() if score > 0.3),
         f"how far in {min(len(candidate.earlier), 2)}",
         f"how written {candidate.quantity.span.of(candidate.clause)[0].isalpha()}",
-        f"+1 is {'/'.join(sorted(parts_of_speech(closed[0])))}, topical {bool(after) and is_topical(after[0])}",
+        f"+1 is {'/'.join(sorted(parts_of_speech(closed[0])))}, topic {any(map(is_topical, after[:1]))}",
         f"question {' '.join(question[:2]) if candidate.is_bare else ''}",
         f"-1 {padded[-1]}",
         f"-2 {padded[-2]} {padded[-1]}",

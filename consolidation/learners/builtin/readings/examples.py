@@ -51,8 +51,10 @@ def sentence_examples(vectors: VectorCache) -> Iterator[Example]:
     """Each is said to a store that has other series, and a frame also to one that has its own."""
     lines = (TRAINING / "sentences.txt").read_text(encoding="utf-8").splitlines()
     fills = [line[2:].split(" | ") for line in lines if line.startswith("= ")]
-    series = [KnownSeries(name, unit, [value]) for name, a, *_ in fills for value, unit in [_amount(a, vectors)]]
-    turns, random = cycle(zip(fills, series, strict=True)), Random(0)  # noqa: S311
+    series = [
+        KnownSeries(name, unit, [value]) for name, a, *_ in fills for value, unit in [_amount(a, vectors)]
+    ]
+    turns, random = cycle(zip(fills, series, strict=True)), Random(0)
     asides = cycle(line[2:] for line in lines if line.startswith("~ "))
     for line in (line for line in lines if line and line[0] not in "#=~"):
         for _ in range(_FILLS_A_FRAME if "{" in line else 1):
@@ -80,7 +82,9 @@ def sentence_examples(vectors: VectorCache) -> Iterator[Example]:
 
 def person_examples(person: str, vectors: VectorCache) -> Iterator[Example]:
     """Each reading is said once as the first of its series, and once with the series known."""
-    said = [each for line in person.splitlines() if line and line[0] != "#" for each in _marked(line, vectors)]
+    said = [
+        each for line in person.splitlines() if line and line[0] != "#" for each in _marked(line, vectors)
+    ]
     firsts: dict[str, Option] = {}
     for candidate, label in said:
         if label and label not in firsts:

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from consolidation.learners.builtin.classifier import VectorCache
+from consolidation.learners.builtin.labelling import answers_at_length
 from consolidation.learners.builtin.readings.candidates import Candidate, candidates_in
 from consolidation.learners.builtin.readings.classifier import probabilities
 from consolidation.learners.builtin.readings.naming import options_for
 from consolidation.learners.builtin.readings.options import Option
 from consolidation.learners.builtin.units import Unit
-from consolidation.learners.interface import Citation, KnownSeries, NewReading
+from consolidation.learners.interface import Citation, KnownSeries, NewReading, Snapshot
 from memory.language.dates import find_dates
 from memory.over_time.catalogue import key_of
 from memory.text.spans import Span
@@ -20,6 +21,8 @@ from memory.text.spans import Span
 _BAR = 0.7
 # A first reading that is missed costs the terse ones after it too.
 _BAR_FOR_NEW = 0.65
+# Someone who consults a PAL gives many numbers that they do not follow.
+_BAR_FOR_NEW_IN_PASSING = 0.9
 _BAR_FOR_SECOND = 0.93
 _MOST_WEIGHED = 100
 
@@ -30,9 +33,15 @@ class Choice(NamedTuple):
     probability: float
 
 
-def find_readings(own: Sequence[Unit], known: Sequence[KnownSeries], vectors: VectorCache) -> list[NewReading]:
-    weighed = islice(candidates_in(own), _MOST_WEIGHED)
-    kept = _without_rivals([choice for each in weighed if (choice := _choice(each, known, vectors))])
+def find_readings(snapshot: Snapshot, own: Sequence[Unit], vectors: VectorCache) -> list[NewReading]:
+    real = (
+        each for each in candidates_in(own) if each.is_answer or each.unit.score("exercise", "fiction") < 1
+    )
+    choices = (_choice(each, snapshot.series, vectors) for each in islice(real, _MOST_WEIGHED))
+    for_new = _BAR_FOR_NEW_IN_PASSING if answers_at_length(snapshot) else _BAR_FOR_NEW
+    kept = _without_rivals(
+        [c for c in choices if c and c.probability > (_BAR if c.option.origin == "known" else for_new)]
+    )
     in_clause = Counter(choice.candidate.unit for choice in kept)
     return [
         reading
@@ -49,8 +58,7 @@ def _choice(candidate: Candidate, known: Sequence[KnownSeries], vectors: VectorC
     best = max(options, key=likely.__getitem__)
     # Doubt about what to call it is no doubt that it is a reading, but doubt between two series counts.
     probability = sum(likely[each] for each in options if each is best or each.origin != "known")
-    bar = _BAR if best.origin == "known" else _BAR_FOR_NEW
-    return Choice(candidate, best, probability) if probability > bar else None
+    return Choice(candidate, best, probability)
 
 
 def _without_rivals(choices: Sequence[Choice]) -> list[Choice]:

@@ -31,12 +31,19 @@ def fitted(examples: Sequence[Example], vectors: VectorCache) -> dict[str, Any]:
     options = [(at, option) for at, example in enumerate(examples) for option in example.options]
     of = np.array([at for at, _ in options])
     shared = [features_of(example.candidate) for example in examples]
-    rows = [dict.fromkeys(sorted(shared[at]), 1.0) | signs_of(examples[at].candidate, shared[at], o) for at, o in options]
-    counts = Counter(name for name, _ in {(name, at) for at, row in zip(of, rows, strict=True) for name in row})
+    rows = [
+        dict.fromkeys(sorted(shared[at]), 1.0) | signs_of(examples[at].candidate, shared[at], o)
+        for at, o in options
+    ]
+    counts = Counter(
+        name for name, _ in {(name, at) for at, row in zip(of, rows, strict=True) for name in row}
+    )
     names = sorted(name for name, count in counts.items() if count >= _RAREST)
     column = {name: at for at, name in enumerate(names)}
     # A class of words counts for more than any one word, so that it takes what they have in common.
-    scales = np.array([1.6 if "<" in one or one.startswith(("how", "whose")) else _WORD_SCALE for one in names])
+    scales = np.array(
+        [1.6 if "<" in one or one.startswith(("how", "whose")) else _WORD_SCALE for one in names]
+    )
     cells = [(at, column[n], size) for at, row in enumerate(rows) for n, size in row.items() if n in column]
     in_row, in_column, sizes = map(np.array, zip(*cells, strict=True))
     sizes = sizes * scales[in_column]

@@ -1,4 +1,4 @@
-"""How well a number fits each series that the store has: by its unit, its size, its words and their meaning."""
+"""How well a number fits a series that the store has: by its unit, its size, its words and their meaning."""
 
 import math
 from bisect import bisect

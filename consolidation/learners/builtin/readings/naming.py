@@ -1,4 +1,4 @@
-"""All that a number might measure: a series of the store's, a common measure, or a thing that is named near it."""
+"""All that a number might measure: a series of the store's, a common measure, or a thing named near it."""
 
 from collections.abc import Sequence
 

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from consolidation.learners.builtin.english import WORDS, is_past, is_topical, parts_of_speech, tokens, verb_of
+from consolidation.learners.builtin.english import (
+    WORDS,
+    is_past,
+    is_topical,
+    parts_of_speech,
+    tokens,
+    verb_of,
+)
 from consolidation.learners.builtin.readings.candidates import Candidate
 from consolidation.learners.builtin.readings.options import Option
 from consolidation.learners.builtin.units import Unit
@@ -46,7 +53,9 @@ def phrase_options(candidate: Candidate) -> Iterator[Option]:
             f"how {how}, plural {head.endswith('s')}",
         )
         if gap is not None:
-            option.note(f"how {how}, gap {min(len(gap), 4)}", f"how {how}, across {any(map(is_topical, gap))}")
+            option.note(
+                f"how {how}, gap {min(len(gap), 4)}", f"how {how}, across {any(map(is_topical, gap))}"
+            )
             option.note(*(f"{how} gap has {word}" for word in gap[:4]))
         if measure := measure_like(shown):
             option.note(f"how phrase, admitted {measure.admits(value, unit)}")
@@ -97,7 +106,10 @@ def _phrases(text: str) -> list[Phrase]:
 
 def _awaits_verb(before: list[str]) -> bool:
     """As "What did the" does, so that the "show" of "test show" is no part of a name."""
-    return re.search(r"(?:^|\b(?:what|how|where)\b.* )(?:do|does|did) (?:the|your|my)\b", " ".join(before)) is not None
+    return (
+        re.search(r"(?:^|\b(?:what|how|where)\b.* )(?:do|does|did) (?:the|your|my)\b", " ".join(before))
+        is not None
+    )
 
 
 def _may_name(word: str) -> bool:
