@@ -22,6 +22,8 @@ from memory.text.markers import find_markers, has_words
 _FEW_WORDS = 4
 # "Smokes twenty a day" is a habit as well as a reading, and a later amount revises it like any other fact.
 _HABIT = re.compile(r"\b(?:a|per|every|each) (?:day|night|week|month)\b")
+# So is what someone owes or has saved.
+_MONEY = ("£", "$", "€")
 
 
 def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
@@ -80,7 +82,7 @@ def without_repeats(proposal: Proposal) -> Proposal:
 
 def _only_repeats(item: NewFact | NewEvent, readings: Sequence[NewReading]) -> bool:
     near = [r for r in readings if any(_overlap(a, b) for a in r.citations for b in item.citations)]
-    if not near or _HABIT.search(item.text):
+    if not near or _HABIT.search(item.text) or any(reading.unit in _MONEY for reading in near):
         return False
     text, named = own_words(item.text), content_terms(" ".join(reading.text for reading in near))
     amounts = [each for each in find_quantities(text) if each.unit != THOUSANDS]

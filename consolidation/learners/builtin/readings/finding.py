@@ -18,8 +18,8 @@ from memory.language.dates import find_dates
 from memory.over_time.catalogue import key_of
 from memory.text.spans import Span
 
-_BAR = 0.7
-# A first reading that is missed costs the terse ones after it too.
+_BAR = 0.6
+# A wrong series is worse than a wrong point, and draws more wrong points to it.
 _BAR_FOR_NEW = 0.65
 # Someone who consults a PAL gives many numbers that they do not follow.
 _BAR_FOR_NEW_IN_PASSING = 0.9
