@@ -23,7 +23,7 @@ def options_for(candidate: Candidate, known: Sequence[KnownSeries], vectors: Vec
         if (first := new.setdefault(key_of(name), option)) is not option:
             first.note(f"how {first.origin}, again {option.how.split()[0]}")
     offered = list(new.values())
-    joined = [option for series in known if (option := known_option(candidate, series, offered, vectors))]
+    joined = [fit for series in known if (fit := known_option(candidate, series, offered, vectors))]
     taken = {key_of(option.name) for option in joined}
     return [*joined, *(option for key, option in new.items() if key not in taken)]
 
