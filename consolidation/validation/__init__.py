@@ -27,4 +27,4 @@ def validate(proposal: Proposal, snapshot: Snapshot, *, by_meaning: bool = True)
             valid.readings.append(checked_reading(reading, checks.transcript))
         except Ungrounded as refusal:
             valid.refuse(reading, str(refusal))
-    return without_repeats(valid)
+    return without_repeats(valid, snapshot.series)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from consolidation.learners.interface import Citation, NewEvent, NewFact, NewReading, Proposal
+from consolidation.learners.interface import Citation, KnownSeries, NewEvent, NewFact, NewReading, Proposal
 from consolidation.validation.evidence import Evidence, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
@@ -64,8 +64,15 @@ def _is_unit_known(reading: NewReading, evidence: Evidence) -> bool:
     return bool(known and known.usual == reading.unit) or reading.unit in units_in("\n".join(evidence.near))
 
 
-def without_repeats(proposal: Proposal) -> Proposal:
-    """A reading that was said twice is kept once, and never as a fact too: that would soon be stale."""
+def without_repeats(proposal: Proposal, series: Sequence[KnownSeries]) -> Proposal:
+    """A reading that was said twice is kept once, and what only repeats a reading is left out.
+
+    The first of a series may be no reading, or the only one. So its moment stays, and so does its fact,
+    unless it is of a common measure, where a fact would soon be stale.
+    """
+    known = {key_of(each.name) for each in series}
+    continued = [new for new in proposal.readings if key_of(new.name) in known]
+    sure = [new for new in proposal.readings if key_of(new.name) in known or measure_like(new.name)]
     readings: dict[object, NewReading] = {}
     for new in proposal.readings:
         first = readings.setdefault(key := (key_of(new.name), new.value, new.on), new)
@@ -74,9 +81,9 @@ def without_repeats(proposal: Proposal) -> Proposal:
     facts = [
         fact
         for fact in proposal.facts
-        if fact.replaces or fact.contradicts_pin or fact.subject or not _only_repeats(fact, proposal.readings)
+        if fact.replaces or fact.contradicts_pin or fact.subject or not _only_repeats(fact, sure)
     ]
-    events = [e for e in proposal.events if e.kind != "moment" or not _only_repeats(e, proposal.readings)]
+    events = [e for e in proposal.events if e.kind != "moment" or not _only_repeats(e, continued)]
     return replace(proposal, readings=list(readings.values()), facts=facts, events=events)
 
 

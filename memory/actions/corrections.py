@@ -49,6 +49,7 @@ from memory.text import spans
 
 Dates = tuple[date | None, date | None]
 Kind = TimelineEvent.Kind
+_WORDS_AROUND_A_READING = 4
 T = TypeVar("T", ProfileFact, TimelineEvent)
 
 
@@ -240,11 +241,12 @@ def _withdraw(item: Item, new_text: str) -> None:
     """Strike the words that stated the wrong thing, and take it out of the summaries."""
     plan = plan_point_correction(item, new_text) if is_tracked(item) else plan_correction(item, new_text)
     swaps, stated = find_swaps(as_note(item.text), new_text), set(content_terms(unframed(item.text)))
+    # A reading's text is only a name and a number, so even "Weighed in at 94 kg" has words of its own.
+    spare = _WORDS_AROUND_A_READING if getattr(item, "kind", "") == Kind.READING else 0
     for other in list(plan.items.values()):
         # It says more than a copy would, so it is offered the correction and is not deleted.
-        if edits_in(other.text, swaps, new_text) and not stated.issuperset(
-            content_terms(unframed(other.text))
-        ):
+        says_more = len(set(content_terms(unframed(other.text))) - stated) > spare
+        if says_more and edits_in(other.text, swaps, new_text):
             del plan.items[other.id]
     remove_derived(plan)
     turns = list(Turn.objects.filter(id__in=list(plan.cuts)))

@@ -37,6 +37,18 @@ def test_readings_form_one_series_across_wordings_and_units_in_any_order(anna):
     assert anna.facts("84") == []
 
 
+def test_only_the_first_reading_of_a_series_is_a_moment_too_and_it_goes_with_its_reading(anna, traces):
+    anna.talk("I got seventeen out of twenty on my division quiz yesterday!", at=MARCH)
+    anna.talk("I got nineteen out of twenty on my division quiz yesterday!", at=APRIL)
+
+    [(name, (_, values))] = series(anna).items()
+    assert values == [17, 19]
+    moments = ok(anna.api.get(f"{anna.url}/timeline?kind=moment"))["data"]
+    assert [each["text"] for each in moments] == ["Got seventeen out of twenty on their division quiz"]
+    ok(anna.api.delete(f"{anna.url}/timeline/{readings(anna, name)[0]['event_id']}"))
+    assert traces.of("seventeen") == []
+
+
 def test_different_things_stay_apart(anna):
     anna.talk("My knee is a six today, and my back pain is 3/10.", at=MARCH)
     anna.talk("I ran the 5k in 28:30. My blood pressure was 130 over 85.", at=APRIL)
