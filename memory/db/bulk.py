@@ -25,7 +25,7 @@ def insert_all(rows: Sequence[Model]) -> None:
     fields = [
         field
         for field in meta.concrete_fields
-        if not isinstance(getattr(rows[0], field.attname), DatabaseDefault)
+        if not (field.generated or isinstance(getattr(rows[0], field.attname), DatabaseDefault))
     ]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     with connection.cursor() as cursor, connection.wrap_database_errors:

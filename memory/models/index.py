@@ -1,7 +1,7 @@
 """The search index."""
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Func, Q
 from pgvector.django import HalfVectorField
 
 from memory.models.conversations import Turn
@@ -35,6 +35,11 @@ class Passage(models.Model):
     wants_vector = models.BooleanField(default=True)
     embedder = models.CharField(max_length=200, blank=True)
     embedding = HalfVectorField(null=True)
+    signs = models.GeneratedField(
+        expression=Func("embedding", template="varbit_send(binary_quantize(%(expressions)s))"),
+        output_field=models.BinaryField(null=True),
+        db_persist=True,
+    )
 
     class Meta:
         constraints = [

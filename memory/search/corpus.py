@@ -1,6 +1,7 @@
 """One store's passages as arrays. Nothing is kept between searches.
 
-The words and the vectors are read apart, so that the query can be embedded during the first scan.
+The words and the vectors are read apart, so that the query can be embedded during the first scan. In a large
+store, the vectors' signs choose the few that are read whole.
 """
 
 import struct
@@ -20,7 +21,12 @@ from memory.db.prepared import fetch
 from memory.models import Passage
 from memory.providers.embedder import Vectors
 from memory.search.keywords import ENTRY
+from memory.search.signs import estimate_cosines
 from memory.text.spans import Span
+
+EXACT_UP_TO = 3000
+NEAREST = 400
+"""In a store of more passages than `EXACT_UP_TO`, this many get their exact cosine."""
 
 HEADER = np.dtype(
     [
@@ -40,11 +46,14 @@ HEADER = np.dtype(
     ]
 )
 
-# Within a table, each aggregate sees the rows in the same order.
-_WORDS = """
+# Within a table, each aggregate sees the rows in the same order. Constants are quicker than boolsend.
+_WORDS = r"""
 SELECT * FROM (
-    SELECT string_agg(int8send(id), ''), string_agg(header, ''), string_agg(boolsend(asks), ''),
-        string_agg(terms, '')
+    SELECT string_agg(int8send(id), ''), string_agg(header, ''), string_agg(terms, ''),
+        string_agg(CASE WHEN embedder = %(embedder)s
+            THEN CASE WHEN asks THEN '\x0101' ELSE '\x0001'::bytea END
+            ELSE CASE WHEN asks THEN '\x0100' ELSE '\x0000'::bytea END END, ''),
+        string_agg(signs, '') FILTER (WHERE embedder = %(embedder)s)
     FROM memory_passage WHERE store_id = %(store)s AND kind >= %(least_kind)s
 ) passages, (
     SELECT string_agg(uuid_send(coalesce(fact_id, event_id)), ''), string_agg(int8send(turn_id), ''),
@@ -55,9 +64,10 @@ SELECT * FROM (
 # A vector of another model counts as missing.
 _VECTORS = """
 SELECT string_agg(int8send(id), ''), string_agg(float8send(embedding <#> %(vector)s::halfvec), '')
-FROM memory_passage
-WHERE store_id = %(store)s AND embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
+FROM memory_passage WHERE {which} AND embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
 """
+_ALL_VECTORS = _VECTORS.format(which="store_id = %(store)s")
+_SOME_VECTORS = _VECTORS.format(which="id = ANY(%(ids)s::text::bigint[])")
 
 
 class Citations(NamedTuple):
@@ -79,6 +89,9 @@ class Corpus:
     entries: NDArray[np.uint32]
     """Every passage's keywords, end to end."""
     citations: Citations
+    has_vector: NDArray[np.bool_]
+    signs: bytes
+    """Of those that have one, end to end."""
 
 
 def pack_header(
@@ -108,17 +121,20 @@ def owner_id(header: np.void) -> UUID | int:
     return UUID(int=owner << 64 | rest) if rest else int(owner)
 
 
-def read_corpus(store_id: UUID, *, turns: bool) -> Corpus:
+def read_corpus(store_id: UUID, embedder: str, *, turns: bool) -> Corpus:
     least_kind = Passage.Kind.USER if turns else Passage.Kind.FACT
-    row = fetch(_WORDS, {"store": store_id, "least_kind": least_kind.value})[0]
-    ids, headers, asks, terms, items, turn_ids, starts = (column or b"" for column in row)
+    row = fetch(_WORDS, {"store": store_id, "least_kind": least_kind.value, "embedder": embedder})[0]
+    ids, headers, terms, flags, signs, items, turn_ids, starts = (column or b"" for column in row)
+    asks, has_vector = np.frombuffer(flags, np.bool_).reshape(-1, 2).T.copy()
     cited = np.frombuffer(items, ">u8")[::2], np.frombuffer(turn_ids, ">u8"), np.frombuffer(starts, ">u4")
     return Corpus(
         np.frombuffer(ids, ">i8").astype(np.int64),
         np.frombuffer(headers, HEADER),
-        np.frombuffer(asks, np.bool_),
+        asks,
         np.frombuffer(terms, ENTRY),
         Citations(*(column.astype(np.uint64) for column in cited)),
+        has_vector,
+        signs,
     )
 
 
@@ -126,18 +142,32 @@ def read_similarity(
     store_id: UUID, corpus: Corpus, embedder: str, vector: Vectors | None
 ) -> NDArray[np.float64]:
     """Each passage's cosine with the vector, or NaN where there is none to compare."""
-    unknown = np.full(len(corpus.ids), np.nan)
+    cosines = np.full(len(corpus.ids), np.nan)
     if vector is None:
-        return unknown
+        return cosines
     given = {"embedder": embedder, "dimensions": len(vector), "vector": half_vector(vector)}
-    packed_ids, distances = fetch_with_vectors(_VECTORS, {"store": store_id, **given})[0]
+    rows = np.flatnonzero(corpus.has_vector)
+    estimates = estimate_cosines(corpus.signs, len(rows), vector) if len(rows) > EXACT_UP_TO else None
+    if estimates is None:
+        rows, found = np.arange(len(cosines)), fetch_with_vectors(_ALL_VECTORS, {"store": store_id, **given})
+    else:
+        cosines[rows] = estimates
+        rows = rows[np.argpartition(estimates, -NEAREST)[-NEAREST:]]
+        # As text, since psycopg takes longer to send a list than PostgreSQL does to answer.
+        listed = "{" + ",".join(map(str, corpus.ids[rows].tolist())) + "}"
+        found = fetch_with_vectors(_SOME_VECTORS, {"ids": listed, **given})
+    cosines[rows] = _cosines_of(corpus.ids[rows], *found[0])
+    return cosines
+
+
+def _cosines_of(wanted: NDArray[np.int64], packed_ids: bytes | None, distances: bytes) -> NDArray[np.float64]:
+    """Matched by id, as passages may have come or gone since the corpus was read."""
     if not packed_ids:
-        return unknown
-    # Matched by id, as passages may have come or gone since the corpus was read.
+        return np.full(len(wanted), np.nan)
     ids = np.frombuffer(packed_ids, ">i8").astype(np.int64)
     order = np.argsort(ids, kind="stable")
-    found = order.take(np.searchsorted(ids[order], corpus.ids), mode="clip")
-    return np.where(ids[found] == corpus.ids, -np.frombuffer(distances, ">f8")[found], unknown)
+    found = order.take(np.searchsorted(ids[order], wanted), mode="clip")
+    return np.where(ids[found] == wanted, -np.frombuffer(distances, ">f8")[found], np.nan)
 
 
 class HalfVector(bytes):

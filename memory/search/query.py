@@ -131,13 +131,14 @@ def rank_store(store: Store, query: Query, vector: Vectors | Future[Vectors | No
     """None if the store holds nothing of the kinds asked for."""
     names = {*query.kinds, *(query.roles if "turn" in query.kinds else ())}
     kinds = [kind for kind in Passage.Kind if kind.name.lower() in names]
-    corpus = read_corpus(store.id, turns="turn" in query.kinds)
+    embedder = search_embedder().name
+    corpus = read_corpus(store.id, embedder, turns="turn" in query.kinds)
     if not len(corpus.ids):
         return None
     text, local = clean(query.text), query.at.astimezone(store.zone)
     arrange = partial(lay_out, corpus, keywords(text), kinds, gap=REACH)
     laid_out = in_background(arrange) if len(corpus.ids) > _MANY_PASSAGES else arrange()
-    cosines = read_similarity(store.id, corpus, search_embedder().name, awaited(vector))
+    cosines = read_similarity(store.id, corpus, embedder, awaited(vector))
     if not (layout := awaited(laid_out)).wanted.any():
         return None
     offset = (local.utcoffset() or timedelta()).total_seconds()

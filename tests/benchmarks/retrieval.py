@@ -92,8 +92,13 @@ def main():
     parser.add_argument(
         "--no-learning", action="store_true", help="skip the learner, which changes turns' ranks little"
     )
+    parser.add_argument("--nearest", type=int, help="read only this many vectors whole, as in a large store")
     given = parser.parse_args()
     bench.set_up()
+    if given.nearest:
+        from memory.search import corpus
+
+        corpus.EXACT_UP_TO = corpus.NEAREST = given.nearest
     api = bench.client(fresh=given.fresh)
     histories = [history for history in spread(read_histories(given.path)) if not history.id.endswith("_abs")]
     results = defaultdict(lambda: defaultdict(list))

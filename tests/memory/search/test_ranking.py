@@ -68,7 +68,7 @@ def test_a_turn_is_found_by_the_fact_that_was_learned_from_it(anna):
 def test_passages_that_come_or_go_between_the_two_scans_shift_no_others_cosine(anna):
     anna.talk(*FILLER)
     embedder = search_embedder()
-    corpus, vector = read_corpus(anna.id, turns=True), embedder.embed(["garden fence"])[0]
+    corpus, vector = read_corpus(anna.id, embedder.name, turns=True), embedder.embed(["garden fence"])[0]
     expected = read_similarity(anna.id, corpus, embedder.name, vector)
     Passage.objects.filter(id=corpus.ids[1]).delete()
     anna.talk("Our puppy chewed the sofa.")
