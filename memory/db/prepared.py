@@ -1,5 +1,6 @@
 """Queries for the hot paths, where the ORM takes several times as long to build one as to run it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, reduce
 from typing import Any, Generic, TypeVar
@@ -16,14 +17,29 @@ from psycopg.sql import quote
 M = TypeVar("M", bound=Model)
 
 
+class _LongStatementCursor(psycopg.RawCursor[Any]):
+    """The usual cursor looks for the placeholders in a statement of over 4 kB anew each time."""
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Any:
+        numbered, names = _numbered(query)
+        return super().execute(numbered, [params[name] for name in names], **options)
+
+
+@lru_cache(maxsize=128)
+def _numbered(sql: str) -> tuple[Any, list[str]]:
+    names = list(dict.fromkeys(re.findall(r"%\((\w+)\)s", sql.replace("%%", ""))))
+    return sql % {name: f"${number}" for number, name in enumerate(names, 1)}, names
+
+
 def fetch(sql: str, parameters: Mapping[str, Any], *, named: bool = False) -> list[Any]:
     """Run it as a prepared statement, in PostgreSQL's binary format. Django's own cursor can do neither."""
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     database.ensure_connection()
     # Only this kind of cursor heeds the connection's `prepare_threshold`. Django's queries stay unprepared.
+    kind = _LongStatementCursor if len(sql) > 4096 else psycopg.Cursor
     with database.wrap_database_errors:
-        cursor: Any = psycopg.Cursor(database.connection, row_factory=namedtuple_row if named else tuple_row)
+        cursor: Any = kind(database.connection, row_factory=namedtuple_row if named else tuple_row)
     cursor.format = Format.BINARY
     # Inside Django's wrapper, so that errors are translated and the query is counted like any other.
     with (database.make_debug_cursor if database.queries_logged else database.make_cursor)(cursor) as wrapper:
