@@ -10,6 +10,7 @@ from memory.actions.audit import record_reads
 from memory.api.base import Endpoint, Paging, documented, one_page, page_of
 from memory.api.fields import Moment, PublicId
 from memory.context.due import due_among, due_in
+from memory.models import Basis, Form, TimelineEvent
 from memory.shares import DUE_LISTS
 
 
@@ -28,7 +29,16 @@ class DueFollowUp(serializers.Serializer):
     pal_id = serializers.CharField(source="store.pal.public_id")
     participant_tag = serializers.CharField(source="store.participant.tag")
     event_id = serializers.UUIDField(source="event.id")
+    kind = serializers.ChoiceField(TimelineEvent.Kind.values, source="event.kind")
     text = serializers.CharField(source="event.text")
+    by = serializers.CharField(
+        source="event.by", help_text="`assistant` for the PAL's own commitment, else `user`."
+    )
+    basis = serializers.ChoiceField(Basis.values, source="event.basis")
+    form = serializers.ChoiceField(Form.values, source="event.form")
+    said_at = serializers.DateTimeField(
+        source="event.said_at", help_text='What the "tomorrow" of a `quote` is counted from.'
+    )
     due_on = serializers.DateField(help_text="The day on which it came due, in the person's time zone.")
     may_reach_out = serializers.BooleanField(source="store.outreach", help_text="The store's `outreach`.")
 

@@ -29,6 +29,7 @@ class MergedStore(serializers.Serializer):
     effects = serializers.DictField(child=serializers.IntegerField(), help_text="How many changes have each.")
     paused = serializers.BooleanField()
     consent = serializers.BooleanField()
+    outreach = serializers.BooleanField(help_text="On only if both had it on.")
     withheld_because = serializers.CharField(
         allow_blank=True, help_text="paused, no_consent, held_out or memory_off. Empty while memory is on."
     )

@@ -63,7 +63,7 @@ def _claim() -> WebhookDelivery | None:
 
 
 def _hold_back(delivery: WebhookDelivery) -> bool:
-    """A `follow_up_due` waits through the person's night, and is given up once it is not wanted."""
+    """A `follow_up_due` waits for daytime and for learning, and is given up once it is not wanted."""
     now = timezone.now()
     if delivery.event != Webhook.Event.FOLLOW_UP_DUE or (due_at := time_to_send(delivery, now)) == now:
         return False

@@ -55,6 +55,7 @@ class StoreSummary:
     """What the source's store holds before the merge."""
     paused: bool
     consent: bool
+    outreach: bool
     withheld_because: str
     off_limits_topics: int
     changes: list[Change]
@@ -135,6 +136,7 @@ def _of_store(source: Store, merged: Store, topics: int, changes: list[Change]) 
         moved=moved,
         paused=merged.paused,
         consent=merged.consented_at is not None,
+        outreach=merged.outreach,
         withheld_because=merged.withheld_because,
         off_limits_topics=topics,
         changes=changes,

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory.access.actors import SYSTEM
 from memory.actions.outreach import announce_follow_ups
 from memory.context import followups
-from memory.context.due import due_in
+from memory.context.due import due_in, next_daytime
 from memory.integrations.outreach import announce_due
 from memory.models import AuditEntry, Pal, Store, TimelineEvent, WebhookDelivery
 from tests.support.api import MONDAY, ok, work
@@ -81,7 +81,7 @@ def test_a_plan_is_listed_once_its_day_is_over_where_the_person_lives(acme, anna
             "pal_id": "guide",
             "participant_tag": "anna",
             "event_id": hers["event_id"],
-            "text": hers["text"],
+            **{name: hers[name] for name in ("kind", "text", "by", "basis", "form", "said_at")},
             "due_on": "2026-03-06",
             "may_reach_out": False,
         }
@@ -112,11 +112,23 @@ def test_the_index_leaves_out_nothing_that_the_contexts_rule_finds_due(anna, zon
         )
         for state, day, recurs, hour in shapes
     ]
-    for day, hour in product([-1, 3, 4, 6, 7, 8, 33, 34, 60, 61, 127, 128], [1, 11, 22]):
+    for day, hour in product([2, 3, 4, 6, 7, 8, 33, 34, 60, 61, 127, 128], [1, 11, 22]):
         at = (start + timedelta(days=day, hours=hour)).astimezone(store.zone)
         expected = {event.id for event in events if followups.is_due(event, at)}
         assert {each.event.id for each in due_in(store, at)} == expected, at
         assert {each.event.id for each in due_in(store, at.replace(tzinfo=None))} == expected, at
+
+
+def test_an_open_matter_is_not_listed_for_a_day_before_it_came_up(acme, anna):
+    ok(acme.post(f"{anna.url}/timeline", {"kind": "thread", "text": "Looking for a flat"}))
+    assert (len(due(acme)), due(acme, at=f"{days_ago(2)}T12:00:00Z")) == (1, [])
+
+
+def test_the_pals_own_promise_and_an_observation_are_marked_as_such(acme, anna):
+    plan(anna)
+    TimelineEvent.objects.update(by="assistant", basis="observed")
+    assert [(each["by"], each["basis"]) for each in due(acme)] == [("assistant", "observed")]
+    assert "The PAL's promise Observed" in words_of(client_for(add_member(acme.account)).get("/console"))
 
 
 def test_the_list_is_paged_within_the_keys_reach_and_its_reads_are_on_record(acme, rival, anna):
@@ -219,6 +231,68 @@ def test_an_open_matter_waits_a_day_and_a_goal_is_announced_each_time_round(acme
     assert len(announced(receiver)) == len(announced(receiver)) == 2
 
 
+def test_a_plan_that_was_learned_twice_is_announced_once_and_another_of_that_day_too(
+    acme, anna, receiver, learner
+):
+    willing(anna)
+    for text in ("Has a job interview", "Has an interview at the museum", "Sees the dentist"):
+        learner.proposes(note(text, text, kind="plan", starts_on=days_ago(3), follow_up=True))
+        anna.talk(f"{text}.", at=f"{days_ago(6)}T12:00:00Z")
+    texts = {each["event_id"]: each["text"] for each in due(acme)}
+    assert len(texts) == 3
+    for _ in range(2):
+        assert sorted("interview" in texts[event] for event in announced(receiver)) == [False, True]
+
+
+def test_an_open_matter_that_is_updated_is_not_announced_again(acme, anna, receiver):
+    body = {"kind": "thread", "text": "Looking for a flat"}
+    event = ok(acme.post(f"{willing(anna).url}/timeline", body))["event_id"]
+    TimelineEvent.objects.update(confirmed_at=timezone.now() - timedelta(days=8))
+    assert announced(receiver) == [event]
+    ok(acme.patch(f"{anna.url}/timeline/{event}", {"text": "Looking for a house", "reason": "changed"}))
+    TimelineEvent.objects.update(confirmed_at=timezone.now() - timedelta(days=3), announced_on=days_ago(5))
+    assert (len(due(acme)), announced(receiver)) == (1, [event])
+
+
+def test_a_goal_is_not_announced_again_because_the_person_has_travelled_east(anna, receiver):
+    plan(willing(anna))
+    last_came_up = datetime(2026, 3, 2, 15, tzinfo=UTC)
+    TimelineEvent.objects.update(recurs_days=7, follow_up="asked", confirmed_at=last_came_up)
+    for zone, days in (("Europe/London", 7), ("Pacific/Auckland", 7.4), ("Pacific/Auckland", 8.4)):
+        move_to(anna, zone)
+        announce_follow_ups(Store.objects.get(), last_came_up + timedelta(days=days), actor=SYSTEM)
+        assert WebhookDelivery.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("zone", "night", "morning"),
+    [
+        ("America/New_York", "2026-03-08T12:59:00Z", "2026-03-08T13:00:00Z"),
+        ("America/New_York", "2026-11-01T13:59:00Z", "2026-11-01T14:00:00Z"),
+        ("Asia/Kathmandu", "2026-06-01T14:15:00Z", "2026-06-02T03:15:00Z"),
+    ],
+)
+def test_the_day_starts_by_the_persons_clock_also_when_that_has_just_changed(
+    anna, receiver, zone, night, morning
+):
+    night, morning = map(datetime.fromisoformat, (night, morning))
+    plan(willing(anna), on=night.date() - timedelta(days=2))
+    move_to(anna, zone)
+    assert next_daytime(Store.objects.get(), night) == morning
+    for now, sent in ((night, 0), (morning, 1), (morning + timedelta(days=1), 1)):
+        announce_follow_ups(Store.objects.get(), now, actor=SYSTEM)
+        assert WebhookDelivery.objects.count() == sent
+
+
+def test_a_plan_that_is_moved_to_a_later_day_is_announced_after_that_day(acme, anna, receiver):
+    event = plan(willing(anna))
+    assert announced(receiver) == [event]
+    ok(acme.patch(f"{anna.url}/timeline/{event}", {"starts_on": str(days_ago(-3))}))
+    for days, sent in ((1, 1), (5, 2), (6, 2)):
+        announce_follow_ups(Store.objects.get(), timezone.now() + timedelta(days=days), actor=SYSTEM)
+        assert WebhookDelivery.objects.count() == sent
+
+
 def test_a_reprocess_does_not_announce_it_again_however_it_is_worded(anna, receiver, learner):
     def learns(text):
         learner.proposes(note(text, "My viva", kind="plan", starts_on=days_ago(3), follow_up=True))
@@ -238,6 +312,20 @@ def test_it_waits_for_a_conversation_that_is_still_to_be_learned_from(anna, rece
     assert announced(receiver) == []
     work()
     assert announced(receiver) == [event]
+
+
+def test_neither_the_first_attempt_nor_a_retry_is_made_while_the_person_is_talking(anna, receiver):
+    event, receiver.status = plan(willing(anna)), 500
+    call = anna.start("I keep bees.")
+    assert announced(receiver) == []
+    call.end()
+    assert announced(receiver) == [event]
+    call = anna.start("I keep hens too.")
+    WebhookDelivery.objects.update(due_at=timezone.now())
+    assert announced(receiver) == [event]
+    call.end()
+    WebhookDelivery.objects.update(due_at=timezone.now())
+    assert announced(receiver) == [event, event]
 
 
 @pytest.mark.django_db(transaction=True)
@@ -290,8 +378,17 @@ def test_a_merge_keeps_outreach_only_if_both_had_it(acme, anna, guests, merged):
     anna.set(outreach=True)
     if guests:
         Visitor(guest).send(f"/controls/outreach-{guests}")
-    merge(acme)
-    assert choice(anna) == merged
+    (store,) = merge(acme)["stores"]
+    assert (choice(anna), store["outreach"]) == (merged, merged[0])
+
+
+def test_the_overview_stops_counting_and_the_list_has_all(acme, anna, monkeypatch):
+    monkeypatch.setattr("portal.console.follow_ups.MOST_COUNTED", 2)
+    for days in (3, 4, 5):
+        plan(anna, on=days_ago(days))
+    owner = client_for(add_member(acme.account))
+    assert "Follow-ups due 2+" in words_of(owner.get("/console"))
+    assert owner.get("/console/follow-ups").text.count("Oboe") == 3
 
 
 def test_the_console_lists_what_is_due_and_support_gets_only_the_count(acme, rival, anna):
