@@ -61,6 +61,7 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
     page = paginate(request, turns, size=TURNS_A_PAGE)
     transcript = mark_turns(page.rows, for_person=True)
     at_start, later = _delivered_in(store, conversation)
+    notes = conversation.window_lines.written().filter(covered=False, turn__in=page.rows)
     return show(
         request,
         "conversation",
@@ -71,7 +72,7 @@ def read(request: CenterRequest, store: Store, conversation_id: UUID) -> HttpRes
         expired=conversation.turns.filter(expired=True).exists(),
         at_start=at_start,
         later=later,
-        running_notes=conversation.window_lines.written().filter(covered=False).order_by("turn__order", "id"),
+        running_notes=notes.order_by("turn__order", "id"),
     )
 
 

@@ -1,5 +1,6 @@
 """A call's window: the latest turns word for word, and a running summary of the rest."""
 
+import re
 from datetime import timedelta
 from itertools import count, cycle, islice
 
@@ -279,7 +280,7 @@ def test_the_person_can_read_the_models_lines_while_the_pal_can(anna, model):
     script(model, [line("Their order number is ZQ-88412.", ORDER)])
     call, visitor = kept_up(anna.start(ORDER, *chat(80))), Visitor(anna)
     page = f"/conversations/{Conversation.objects.get().id}"
-    assert "Their order number is ZQ-88412." in visitor.read(page)
+    assert re.search(r"“they” means you.* Their order number is ZQ-88412\.", visitor.read(page))
     ok(anna.api.post(f"{call.url}/end"))
     assert "Their order number" not in visitor.read(page)
 
