@@ -33,7 +33,7 @@ def readable_copy(request: CenterRequest, store: Store) -> HttpResponse:
             (belief for belief in events if belief.event.is_tracked),
             key=lambda belief: (belief.event.kind, belief.event.name),
         ),
-        skills=[track for track in load_tracks(store, timezone.now()) if track.review_on],
+        skills=[track for track in load_tracks(store, timezone.now(), [Kind.ATTEMPT]) if track.review_on],
         summaries=[belief for belief in events if belief.event.kind == Kind.CONVERSATION],
         rollups=[belief for belief in events if belief.event.kind == Kind.ROLLUP],
         topics=store.topics.all(),

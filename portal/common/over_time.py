@@ -111,7 +111,7 @@ def over_time_page(request: HttpRequest, store: Store, now: datetime) -> dict[st
 
 def url_of_point(path: str, event: TimelineEvent, now: datetime) -> str:
     """The row of a reading or an attempt, or a theme's latest, on the Over time page at `path`."""
-    for track in load_tracks(event.store, now):
+    for track in load_tracks(event.store, now, [event.kind]):
         if own := [point for point in track.points if point.event.id == event.id]:
             return Picture(track, path).url_of(own[-1])
     return path

@@ -1,5 +1,6 @@
 """The form on which the center and the console correct a reading or an attempt."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -42,11 +43,15 @@ class PointForm(VersionedForm):
         """With its unit, which is empty for the series' own."""
         if "value" not in self.changed_data:
             return None
-        text, series_unit = self.cleaned_data["value"], self.event.unit
+        text, series_unit = self.cleaned_data["value"], unit_named(self.event.unit)
+        # A runtime's series may be in any unit and of any size, which the reader of speech does not know.
+        bare = text.removeprefix(self.event.unit).removesuffix(self.event.unit).strip()
+        if re.fullmatch(r"-?\d+(\.\d+)?", bare):
+            return float(bare), ""
         found = find_quantities(text)
         if len(found) == 1 and found[0].under is None and not text[: found[0].span.start]:
             value, unit, rest = found[0].value, found[0].unit, text[found[0].span.end :].strip()
-            if not rest or unit_named(rest).casefold() == unit_named(series_unit).casefold():
+            if not rest or unit_named(rest).casefold() == series_unit.casefold():
                 if unit == THOUSANDS:
                     return (value, "km") if series_unit in ("km", "miles", "m") else (value * 1000, "")
                 if unit == CLOCK:

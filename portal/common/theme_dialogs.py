@@ -27,6 +27,7 @@ def mention_dialog(
 ) -> HttpResponse:
     with snapshot():
         preview = preview_of(plan_mention(theme, conversation_id), theme.store, for_person=for_person)
+    others = theme.sources.exclude(turn__conversation=conversation_id)
     return render_dialog(
         request,
         "components/over_time/forget_mention.html",
@@ -35,6 +36,8 @@ def mention_dialog(
         preview=preview,
         theme=theme,
         ends_theme=(theme.value or 0) <= LEAST_CONVERSATIONS,
+        # Its name may have come from the words that go, and only other words can give it a new one.
+        rest_expired=not others.filter(turn__expired=False).exists(),
     )
 
 

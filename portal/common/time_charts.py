@@ -18,6 +18,8 @@ TOP = 12
 FEET: dict[str, int] = {Kind.READING: 124, Kind.ATTEMPT: 68}
 AXIS_HEIGHT = 30
 CHARACTER_WIDTH = 7
+# A longer one would leave a phone no room for the line, and is written with an exponent.
+LONGEST_LABEL = 13
 # With more points, dots would merge. The line still takes in all of them, and a sample of them are links.
 MOST_MARKS = 40
 # With more, the keyboard passes over the picture, and reaches the points through the table.
@@ -117,8 +119,10 @@ def _scale(track: Track, points: Sequence[Point]) -> tuple[list[float], dict[flo
         labels = [written(end, track.unit, timed=True).replace("stone", "st") for end in ends]
     else:
         labels = [amount(end, "") for end in ends]
+    if max(map(len, labels)) > LONGEST_LABEL:
+        labels = [f"{end:.7g}" for end in ends]
     # Values that differ by less than is written are level.
-    if labels[0] == labels[1] or not ends[1] - ends[0] > 1e-9:
+    if labels[0] == labels[1]:
         return [ends[0]] * len(values), {ends[0]: labels[0]}
     return values, dict(zip(ends, labels, strict=True))
 

@@ -1,19 +1,22 @@
 """Measures, skills and themes as the center and the console show them: each a name, with points in time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy
 
 from memory.language.amounts import amount
-from memory.models import Basis, Source, Store, TimelineEvent
+from memory.language.skill_names import skill_key
+from memory.models import Basis, Origin, Source, Store, TimelineEvent
+from memory.over_time.series import Reading, sort_into_series
+from memory.over_time.themes import as_name
 
 Kind, Outcome = TimelineEvent.Kind, TimelineEvent.Outcome
 
@@ -25,7 +28,7 @@ OUTCOMES: dict[str, Any] = {
 }
 _COLUMNS = (
     *("id", "kind", "name", "happened_at", "value", "unit", "outcome", "helped_by", "review_on"),
-    *("basis", "marked_wrong", "superseded"),
+    *("given_name", "origin", "basis", "marked_wrong", "superseded"),
 )
 
 
@@ -66,7 +69,6 @@ class Point:
 class Track:
     store_id: UUID
     kind: str
-    name: str
     points: list[Point]
     """Oldest first, with those that were marked as wrong."""
     today: date
@@ -76,6 +78,14 @@ class Track:
         """Names it in a URL, where no remembered word may go. Unlike a point's id, it outlasts any point."""
         named = f"{self.store_id} {self.kind} {_identity(self.latest.event)}"
         return salted_hmac("portal.tracks", named, algorithm="sha256").hexdigest()[:16]
+
+    @property
+    def name(self) -> str:
+        return str(self.latest.event.name)
+
+    @property
+    def title(self) -> str:
+        return as_name(self.name)
 
     @cached_property
     def counted(self) -> list[Point]:
@@ -126,23 +136,25 @@ def written(value: float, unit: str, *, timed: bool) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
-def load_tracks(store: Store, now: datetime) -> list[Track]:
+def load_tracks(
+    store: Store, now: datetime, kinds: Sequence[str] = TimelineEvent.TRACKED_KINDS
+) -> list[Track]:
     """Skills by their next review, then the rest by their latest point. It takes two queries at most."""
-    by_name = defaultdict(list)
-    for point in _points(store):
-        by_name[point.event.kind, _identity(point.event)].append(point)
+    # By the instant: times in one zone compare by the clock, which goes back an hour each autumn.
+    points = sorted(_points(store, kinds), key=lambda point: point.at.timestamp())
+    homes, by_name = _homes_of_wrong(points), defaultdict(list)
+    for point in points:
+        by_name[point.event.kind, homes.get(point.event.id) or _identity(point.event)].append(point)
     today = now.astimezone(store.zone).date()
-    tracks = [
-        Track(store.id, kind, points[0].event.name, sorted(points, key=lambda point: point.at), today)
-        for (kind, _), points in by_name.items()
-    ]
+    tracks = [Track(store.id, kind, own, today) for (kind, _), own in by_name.items()]
     return sorted(tracks, key=lambda t: (t.review_on or date.max, -t.latest.at.timestamp(), t.name))
 
 
 def count_tracks(store: Store) -> dict[str, int]:
-    """By kind, for the kinds that the store has."""
+    """By kind, for the kinds that the store has. One that is all marked as wrong counts for nothing."""
     tracked = store.events.filter(kind__in=TimelineEvent.TRACKED_KINDS)
-    return dict(tracked.values_list("kind").annotate(Count("name", distinct=True)))
+    names = Count("name", distinct=True, filter=Q(marked_wrong=False))
+    return dict(tracked.values_list("kind").annotate(count=names))
 
 
 def _identity(event: Any) -> object:
@@ -150,8 +162,32 @@ def _identity(event: Any) -> object:
     return event.id if event.kind == Kind.THEME else event.name
 
 
-def _points(store: Store) -> Iterator[Point]:
-    events = store.events.filter(kind__in=TimelineEvent.TRACKED_KINDS)
+def _homes_of_wrong(points: Sequence[Point]) -> dict[UUID, str]:
+    """The name of the track that each point left when it was marked as wrong, and got its own name back."""
+    homes = {}
+    for kind in {point.event.kind for point in points if not point.counts} - {Kind.THEME}:
+        for alike in _alike([point for point in points if point.event.kind == kind]):
+            name = next((point for point in alike if point.counts), alike[0]).event.name
+            homes |= {point.event.id: name for point in alike if not point.counts}
+    return homes
+
+
+def _alike(points: Sequence[Point]) -> Iterable[list[Point]]:
+    """Readings in their series, or attempts in their skills, as they would be if all of them counted."""
+    if points[0].event.kind == Kind.READING:
+        found = sort_into_series(
+            Reading(p, p.at, p.event.given_name, p.event.value, p.event.unit, p.event.origin == Origin.STATED)
+            for p in points
+        )
+        return ([reading.id for reading in series.readings] for series in found)
+    key, by_skill = cache(skill_key), defaultdict(list)
+    for point in points:
+        by_skill[key(point.event.given_name)].append(point)
+    return by_skill.values()
+
+
+def _points(store: Store, kinds: Sequence[str]) -> Iterator[Point]:
+    events = store.events.filter(kind__in=kinds)
     rows = list(events.order_by("happened_at", "said_at", "id").values_list(*_COLUMNS, named=True))
     mentions, zone = _mentions([row.id for row in rows if row.kind == Kind.THEME]), store.zone
     for row in rows:

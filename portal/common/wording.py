@@ -1,10 +1,9 @@
 """How what is remembered reads to the person whom it is about."""
 
-from django.utils.text import capfirst
-
 from memory.forgetting.contents import Item, is_tracked
 from memory.language.second_person import in_second_person
 from memory.models import Form, TimelineEvent, Turn
+from memory.over_time.themes import as_name
 from portal.common.tracks import Kind, written
 
 
@@ -16,7 +15,7 @@ def note_for_person(note: Item | str, pal: str, said: str = "") -> str:
     if isinstance(note, str):
         return in_second_person(note, pal=pal)
     if isinstance(note, TimelineEvent) and note.value is not None and note.kind == Kind.READING:
-        return f"{capfirst(note.name)}: {written(note.value, note.unit, timed=bool(note.value % 1))}"
+        return f"{as_name(note.name)}: {written(note.value, note.unit, timed=bool(note.value % 1))}"
     if note.form == Form.QUOTE or note.contributor_id or is_tracked(note):
         return note.text
     by_pal = getattr(note, "by", "") == Turn.Role.ASSISTANT

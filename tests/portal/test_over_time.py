@@ -50,12 +50,15 @@ def test_a_point_leads_to_its_words_in_the_center_and_the_console(anna, visitor)
         assert "31:05" not in row
 
 
-@pytest.mark.parametrize("series", [[7], [7, 7, 7], [-3, 0, 1e14], [0.001, 0.002], [5, 6] * 20])
+@pytest.mark.parametrize(
+    "series", [[7], [7, 7, 7], [-3, 0, 1e14], [0.001, 0.002], [1e-300, 1e-12], [5, 6] * 20]
+)
 def test_any_series_is_drawn_inside_its_picture_with_its_points_apart(anna, visitor, series):
     add_daily_readings(anna, "level", series)
 
-    drawn = points(visitor.get(PAGE))
+    drawn = points(page := visitor.get(PAGE))
 
+    assert int(re.search(r'class="levels" width="(\d+)"', page.text)[1]) < 100
     assert len({x for _, _, x, _ in drawn}) == len(series)
     assert len({y for _, _, _, y in drawn}) > 1 or len(set(series)) == 1
     assert all(0 <= x <= 100 and 0 < y < 130 for _, _, x, y in drawn)
@@ -91,6 +94,12 @@ def test_many_measures_are_paged(anna, visitor):
         ("minutes", "28:30", 28.5),
         ("minutes", "1:02:30", 62.5),
         ("hours", "7:30", 7.5),
+        ("hrs", "7:30", 7.5),
+        ("mi", "8k", 4.97),
+        ("hours a night", "7 hours a night", 7),
+        ("步", "6000步", 6000),
+        ("£", "£-40", -40),
+        ("copies", "1234567890", 1234567890),
         ("kg", "12 stone 4", 78.02),
         ("/10", "seven", 7),
         ("steps", "8,000 steps", 8000),
@@ -169,6 +178,30 @@ def test_a_point_marked_as_wrong_leaves_the_chart_until_that_is_undone(anna, vis
 
     assert "You marked this as wrong" in words_of(visitor.client.get(url))
     assert len(points(visitor.post(f"/events/{wrong}/confirm"))) == 2
+
+
+def test_a_wrong_point_stays_in_its_table_whatever_it_was_called(anna, visitor):
+    post_reading(anna, "resting heart rate", 62, "bpm", day=1)
+    post_attempt(anna, "Adding fractions", "helped", 1)
+    for wrong in (
+        post_reading(anna, "pulse", 26, "bpm", 2),
+        post_attempt(anna, "Fraction addition", "managed", 2),
+    ):
+        visitor.post(f"/events/{wrong}/mark-wrong")
+
+    drawn = points(overview := visitor.get(PAGE))
+
+    assert (len(drawn), overview.text.count('class="track-name"')) == (2, 2)
+    assert all("<del>" in visitor.client.get(url).text for url, *_ in drawn)
+    assert "1 measure 1 skill" in visitor.read()
+
+
+def test_readings_keep_their_order_when_the_clocks_go_back_and_a_name_its_case(anna, visitor):
+    ok(anna.api.put("/v2/participants", {"timezone": "Europe/London"}, participant_tag=anna.tag))
+    for value, at in ((61, "2025-10-26T00:50:00Z"), (58, "2025-10-26T01:10:00Z")):
+        ok(anna.api.post(f"{anna.url}/measures", {"name": "eGFR", "value": value, "at": at}))
+
+    assert "eGFR 58 on 26 October 2025" in visitor.read(PAGE)
 
 
 def test_forgetting_the_last_point_leaves_no_trace_and_its_link_still_opens(anna, visitor, traces):

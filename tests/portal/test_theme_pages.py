@@ -1,10 +1,13 @@
 """A theme on its time line: its words, forgetting one of them, and dismissing it."""
 
 import re
+from datetime import timedelta
 from html import unescape
 
 import pytest
+from django.utils import timezone
 
+from memory.actions.retention import apply_retention
 from tests.support.api import ok
 from tests.support.center import Visitor, words_of
 from tests.support.console import Staff
@@ -51,6 +54,14 @@ def test_a_point_of_a_theme_has_its_own_words_and_is_forgotten_alone(anna, reade
     last = links(reader.client.get(links(after, "#point-")[0]), "forget-mention")[0]
     assert "the theme goes too" in words_of(reader.client.get(last))
     assert traces.of("Tromsdal") == []
+
+
+def test_the_dialog_warns_that_a_theme_whose_words_have_expired_may_go_with_one_point(anna, reader):
+    ok(anna.api.patch("/v2/pals/guide", {"transcript_days": 30}))
+    apply_retention(timezone.now() + timedelta(days=40))
+    page = reader.client.get(links(reader.get("/over-time"), "#point-")[0])
+
+    assert "the theme may go too" in words_of(reader.client.get(links(page, "forget-mention")[0]))
 
 
 def test_a_dismissed_theme_stays_away_and_its_words_stay(anna, reader):
