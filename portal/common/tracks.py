@@ -164,7 +164,7 @@ def _identity(event: Any) -> object:
 
 def _homes_of_wrong(points: Sequence[Point]) -> dict[UUID, str]:
     """The name of the track that each point left when it was marked as wrong, and got its own name back."""
-    homes = {}
+    homes: dict[UUID, str] = {}
     for kind in {point.event.kind for point in points if not point.counts} - {Kind.THEME}:
         for alike in _alike([point for point in points if point.event.kind == kind]):
             name = next((point for point in alike if point.counts), alike[0]).event.name
