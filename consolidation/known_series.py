@@ -9,6 +9,7 @@ from django.db.models.functions import RowNumber
 
 from consolidation.learners.interface import KnownSeries
 from memory.models import Conversation, Store, TimelineEvent
+from memory.over_time.series import plain_name
 
 _MOST_SERIES = 20
 _LATEST = 30
@@ -38,8 +39,7 @@ def known_series(points: Iterable[Point], at: datetime) -> list[KnownSeries]:
         grouped.setdefault((point.name, point.unit), []).append(point)
     return [
         KnownSeries(
-            # A series that shares its name with another is shown with its unit.
-            name.removesuffix(f" ({unit})"),
+            plain_name(name, unit),
             unit,
             [point.value for point in own[:_NEAREST]],
             sorted({point.given_unit for point in own if point.given_unit}),

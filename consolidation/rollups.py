@@ -16,7 +16,7 @@ from consolidation.stories import Retelling, Story, says_the_same
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.db.transactions import atomic, lock_store
-from memory.forgetting.contents import owner_of
+from memory.forgetting.contents import Item, owner_of
 from memory.forgetting.summaries import rewrite_summaries
 from memory.language.summary_text import is_topic, topic_of
 from memory.language.terms import content_terms
@@ -114,7 +114,8 @@ def _renew(
 ) -> bool:
     days = sorted(map(_day, members))
     told = story.of(days[0], days[-1], TURNINGS[period]) if story and period in TURNINGS else []
-    untold = [s for member in members for s in sentences[member.id] if not _is_told(s, told)]
+    passed_over = [*(item for _, item in told), *story.ended(days[0], days[-1])] if story and told else []
+    untold = [s for member in members for s in sentences[member.id] if not _tells_of(s, passed_over)]
     went_on = most_informative(untold, max(SENTENCES[period] - len(told), LEAST_WENT_ON))
     # Side by side, topics read as one sentence.
     went_on.sort(key=lambda sentence: is_topic(sentence.text))
@@ -148,13 +149,13 @@ def _content(sentence: Sentence) -> tuple[object, ...]:
     return sentence.text, sentence.rests_on_id, _about(sentence)
 
 
-def _is_told(sentence: Sentence, told: Sequence[Retelling]) -> bool:
-    terms = set(content_terms(topic_of(sentence.text))) if told else set()
+def _tells_of(sentence: Sentence, items: Sequence[Item]) -> bool:
+    terms = set(content_terms(topic_of(sentence.text))) if items else set()
     return any(
         _about(sentence) == item.id
         or terms.issubset(content_terms(item.text))
         or says_the_same(sentence.text, item.text)
-        for _, item in told
+        for item in items
     )
 
 

@@ -78,10 +78,17 @@ class Story:
         if all(len(part.item.text) <= _LONGEST for part in parts):
             self._by_day[at.astimezone(self._zone).date()].append(Turning(at, parts))
 
+    def _within(self, first: date, last: date) -> list[Turning]:
+        return [each for day, found in self._by_day.items() if first <= day <= last for each in found]
+
+    def ended(self, first: date, last: date) -> list[Item]:
+        """The facts that stopped being true between those days, even those that the story has no room for."""
+        parts = (part for each in self._within(first, last) for part in each.parts)
+        return [part.item for part in parts if part.label in ("Previously", "Ended")]
+
     def of(self, first: date, last: date, most: int) -> list[Retelling]:
         """The most salient turnings between those days, once each: changes first, then what was settled."""
-        within = [each for day, found in self._by_day.items() if first <= day <= last for each in found]
-        within = _with_outcomes(within)
+        within = _with_outcomes(self._within(first, last))
         replaced = {part.item.id for each in within for part in each.parts[1:]}
         # Of Leeds, then York, then Hull, the story is Hull, and previously Leeds.
         before = {each.parts[0].item.id: each.parts[1] for each in within if each.parts[1:]}

@@ -23,11 +23,13 @@ def save_tracked(writer: ItemWriter, kind: str, found: Iterable[tuple[TimelineEv
     fixed = [event for event in held if event not in open_to_change]
     changed = bool(open_to_change)
     for new, evidence in found:
-        if any(_rests_on(writer, event, evidence) for event in fixed):
+        rivals = [event for event in open_to_change if _rests_on(writer, event, evidence)]
+        # Two can rest on the same words, as a blood pressure's do, and only one of them may be fixed.
+        is_held = any(event.text == new.text for event in rivals)
+        if not is_held and any(_rests_on(writer, event, evidence) for event in fixed):
             continue
         if new.basis == Basis.OBSERVED and was_rejected(writer, new.text, evidence):
             continue
-        rivals = [event for event in open_to_change if _rests_on(writer, event, evidence)]
         if old := max(rivals, key=lambda event: event.text == new.text, default=None):
             open_to_change.remove(old)
         _save(writer, old or TimelineEvent(kind=kind), new, evidence)

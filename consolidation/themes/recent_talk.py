@@ -20,8 +20,6 @@ MOST_SENTENCES = 6000
 # Where search uses another embedder, the index's vectors are of no use here, and reading stops sooner.
 MOST_EMBEDDED = 500
 
-_POINTS = (TimelineEvent.Kind.READING, TimelineEvent.Kind.ATTEMPT)
-
 
 @dataclass
 class RecentTalk:
@@ -54,7 +52,9 @@ def read_talk(store: Store) -> RecentTalk:
     held = turns.in_bulk({row[0] for row in rows.values()})
     disputed = disputed_turns(store)
     fit = {id for id, turn in held.items() if id not in disputed and is_whole(turn) and is_english(turn.text)}
-    points = store.sources.filter(event__kind__in=_POINTS, turn__conversation__in=list(numbers))
+    points = store.sources.filter(
+        event__kind__in=TimelineEvent.POINT_KINDS, turn__conversation__in=list(numbers)
+    )
     readings: dict[int, list[Span]] = {}
     for source in points:
         readings.setdefault(source.turn_id, []).append(source.span)

@@ -13,7 +13,8 @@ from memory.actions.themes import FoundTheme, save_themes
 from memory.db.transactions import reload, snapshot
 from memory.forgetting.guards import theme_name_digests, theme_turn_digest
 from memory.language.quotations import unframed
-from memory.models import ConsolidationRun, Store
+from memory.models import ConsolidationRun, RejectedObservation, Store
+from memory.over_time.gists import has_gist
 from memory.over_time.themes import LEAST_CONVERSATIONS, NotToRaise
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
 from memory.screening.topics import match_texts
@@ -40,7 +41,7 @@ def renew_themes(store: Store) -> None:
         if not may_have_themes(reload(store, "memory store")) or waiting.exists():
             return
         revision, talk, not_to_raise = store.revision, read_talk(store), NotToRaise(store)
-        dismissals = {each.id: set(each.digests) for each in store.rejections.all()}
+        dismissals = list(store.rejections.order_by("id"))
         topics = [subject for topic in store.topics.all() for subject in topic.subjects]
     matcher = TopicMatcher(ruled_out) if (ruled_out := [*topics, *store.pal.role.never_keep]) else None
     space, found = shipped(), []
@@ -82,22 +83,24 @@ def _is_not_to_be_raised(group: Group, name: str, matters: NotToRaise) -> bool:
 def _dismissal_of(
     group: Group,
     name: str,
-    dismissals: dict[int, set[str]],
+    dismissals: Sequence[RejectedObservation],
     stretches: Sequence[Stretch],
     talk: RecentTalk,
     store: Store,
 ) -> int | None:
-    """That of a theme which had this one's name, or many of its turns, or turns that meant the same."""
+    """That of a theme which had this one's name or gist, many of its turns, or turns that meant the same."""
     if not dismissals:
         return None
     digests = {each: {theme_turn_digest(talk.turns[turn]) for turn in each.turns} for each in stretches}
     named = theme_name_digests(store.account, name)
-    for id, dismissal in dismissals.items():
-        if not dismissal.isdisjoint(named):
-            return id
-        if theirs := [each for each in stretches if not dismissal.isdisjoint(digests[each])]:
+    said = np.array([sentence.vector for sentence in group.cited])
+    for dismissal in dismissals:
+        known = set(dismissal.digests)
+        if not known.isdisjoint(named) or has_gist(said, dismissal.gist):
+            return dismissal.id
+        if theirs := [each for each in stretches if not known.isdisjoint(digests[each])]:
             shared = len(set(theirs).intersection(group.stretches))
             nearness = group.places @ shipped().place(np.array([each.vector for each in theirs])).T
             if 2 * shared >= len(group.stretches) or nearness.mean() >= nearness_needed(stretches):
-                return id
+                return dismissal.id
     return None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from consolidation.learners.interface import Citation, KnownSeries, NewEvent, NewFact, NewReading, Proposal
-from consolidation.validation.evidence import Evidence, require
+from consolidation.validation.evidence import Evidence, Ungrounded, require
 from consolidation.validation.quotes import QuoteFinder
 from memory.language.dates import find_dates
 from memory.language.quantities import THOUSANDS, Quantity, find_quantities, unit_named, units_in
@@ -24,6 +24,9 @@ _FEW_WORDS = 4
 _HABIT = re.compile(r"\b(?:a|per|every|each) (?:day|night|week|month)\b")
 # So is what someone owes or has saved.
 _MONEY = ("£", "$", "€")
+# Only what is measured tells what "pounds", "degrees" and "m" are.
+_MAY_MEAN = {"lb": ("£",), "degrees": ("°C", "°F"), "m": ("minutes", "miles")}
+_ROUNDING = 0.002
 
 
 def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
@@ -34,15 +37,9 @@ def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
     require(evidence.own, "wrong_speaker")
     said = [quantity for cited in evidence.own for quantity in find_quantities(cited.quote)]
     reading = replace(reading, name=name, unit=unit, citations=evidence.citations)
-    quantity = next((each for each in said if _states(each, reading)), None)
-    require(quantity, "unknown_number")
+    quantity, reading = _as_said(reading, said)
     require(mask_text(reading.text) == reading.text, "secret")
-    if (
-        quantity
-        and not quantity.unit
-        and quantity.value == reading.value
-        and not _is_unit_known(reading, evidence)
-    ):
+    if not quantity.unit and quantity.value == reading.value and not _is_unit_known(reading, evidence):
         # The series decides what a bare number is in. A guess could be wrong by a factor.
         reading = replace(reading, unit="")
     today = evidence.said_at.date()
@@ -51,12 +48,36 @@ def checked_reading(reading: NewReading, transcript: QuoteFinder) -> NewReading:
     return replace(reading, on=evidence.dates(reading.on, reading.on, ahead=False)[0] if dated else None)
 
 
+def _as_said(reading: NewReading, said: Sequence[Quantity]) -> tuple[Quantity, NewReading]:
+    """The quantity that it is of. It gets that one's exact value and, if it has no unit, that one's too."""
+    stating = [(each, value) for each in said for value in _values_stating(each, reading)]
+    if stating:
+        quantity, value = min(stating, key=lambda pair: abs(pair[1] - reading.value))
+        return quantity, replace(reading, value=value)
+    for quantity in () if reading.unit else said:
+        for value, unit in _ways(quantity):
+            if math.isclose(value, reading.value, rel_tol=_ROUNDING):
+                return quantity, replace(reading, value=value, unit=unit)
+    raise Ungrounded("unknown_number")
+
+
 def _states(said: Quantity, reading: NewReading) -> bool:
-    ways = said.ways()
-    if said.under:
-        ways += [(said.under, said.unit), (said.value, f"/{said.under:g}")]
-    values = (converted(value, unit, reading.unit) if unit else value for value, unit in ways)
-    return any(value is not None and math.isclose(value, reading.value, rel_tol=0.002) for value in values)
+    return bool(_values_stating(said, reading))
+
+
+def _values_stating(said: Quantity, reading: NewReading) -> list[float]:
+    """In the reading's unit."""
+    values = (
+        converted(value, unit, reading.unit)
+        if unit and reading.unit not in _MAY_MEAN.get(unit, ())
+        else value
+        for value, unit in _ways(said)
+    )
+    return [v for v in values if v is not None and math.isclose(v, reading.value, rel_tol=_ROUNDING)]
+
+
+def _ways(said: Quantity) -> list[tuple[float, str]]:
+    return said.ways() + ([(said.under, said.unit), (said.value, f"/{said.under:g}")] if said.under else [])
 
 
 def _is_unit_known(reading: NewReading, evidence: Evidence) -> bool:

@@ -24,7 +24,7 @@ from memory.context.names import gives_name
 from memory.db.transactions import atomic
 from memory.errors import Conflict, Missing, Refused
 from memory.forgetting.applying import remove_derived
-from memory.forgetting.contents import Item, is_tracked
+from memory.forgetting.contents import Item
 from memory.forgetting.guards import post_guard
 from memory.forgetting.planning import home_of, plan_correction, plan_point_correction
 from memory.forgetting.summaries import remove_retellings, remove_sentences, rewrite_summaries
@@ -101,10 +101,10 @@ def correct_event(
 def correct_tracked(
     event: TimelineEvent, text: str, *, version: int | None = None, actor: Actor, **columns: Any
 ) -> TimelineEvent:
-    """A reading, an attempt or a theme was wrong. `text` is what it reads with the new `columns`."""
+    """A reading or an attempt was wrong. `text` is what it reads with the new `columns`."""
     _lock_for_editing(event, version)
     old, text = copy(event), keepable_text(event.store, text, replacing=event)
-    if text != event.text and event.kind != Kind.THEME:
+    if text != event.text:
         _withdraw(event, text)
     for name, value in {**columns, "text": text}.items():
         setattr(event, name, value)
@@ -239,7 +239,10 @@ def _successor(item: T, **changes: Any) -> T:
 
 def _withdraw(item: Item, new_text: str) -> None:
     """Strike the words that stated the wrong thing, and take it out of the summaries."""
-    plan = plan_point_correction(item, new_text) if is_tracked(item) else plan_correction(item, new_text)
+    if isinstance(item, TimelineEvent) and item.is_tracked:
+        plan = plan_point_correction(item, new_text)
+    else:
+        plan = plan_correction(item, new_text)
     swaps, stated = find_swaps(as_note(item.text), new_text), set(content_terms(unframed(item.text)))
     # A reading's text is only a name and a number, so even "Weighed in at 94 kg" has words of its own.
     spare = _WORDS_AROUND_A_READING if getattr(item, "kind", "") == Kind.READING else 0

@@ -68,6 +68,7 @@ def count_contents(
         "conversations": Conversation.objects.filter(store__in=stores).count(),
         "facts": ProfileFact.objects.filter(within).count(),
         "events": TimelineEvent.objects.without_tracked().filter(within).count(),
+        **TimelineEvent.objects.filter(store__in=stores).tracked_counts(),
         "pins": (pins.filter(author="person") if keeping_developer_pins else pins).count()
         + PinnedMemory.objects.filter(pal__in=pals).count(),
     }

@@ -113,7 +113,9 @@ def _restore_controls(store: Store, head: export_format.StoreRecord, actor: Acto
     store.outreach = (store.outreach or head.outreach) and not (store.outreach_declined or store.is_group)
     store.save()
     for digests in head.rejected_observations:
-        store.rejections.get_or_create(digests=digests)
+        store.rejections.get_or_create(digests=digests, gist="")
+    for dismissal in head.dismissed_themes:
+        store.rejections.get_or_create(digests=dismissal.digests, gist=dismissal.gist)
     for pause in head.pauses:
         if pause.ended_at:
             store.pauses.get_or_create(started_at=pause.started_at, ended_at=pause.ended_at)

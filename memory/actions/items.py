@@ -33,6 +33,7 @@ from memory.models import (
 )
 from memory.over_time.settling import settle_around
 from memory.over_time.themes import settle_themes
+from memory.screening.saving_rules import overlaps_pause
 from memory.screening.secrets import mask_text
 from memory.screening.topics import match_texts
 from memory.search.index import index_items
@@ -186,6 +187,9 @@ def confirm_item(item: Item, *, actor: Actor) -> None:
         return
     if item.marked_wrong and by != item.Confirmer.PERSON:
         raise Conflict("The person has marked this as wrong. Correct or forget it.", code="marked_wrong")
+    if item.marked_wrong:
+        # Its words may be part of a theme again.
+        queue_upkeep(item.store)
     item.confirmed_by, item.marked_wrong = by, False
     item.save(update_fields=["confirmed_by", "marked_wrong"])
     item.flags.filter(by=Flag.By.PERSON).delete()
@@ -254,6 +258,18 @@ def save_item(item: T, action: Audit, actor: Actor) -> T:
     queue_upkeep(item.store)
     record(item.store, action, actor=actor, target=item)
     return item
+
+
+def save_new_point(event: TimelineEvent, actor: Actor) -> TimelineEvent:
+    """A posted reading or attempt. It takes nothing back, so no learner or summary has to start over."""
+    # A runtime that was refused during a pause may well try again after it.
+    if overlaps_pause(event.store, event.confirmed_at, event.confirmed_at):
+        raise Conflict("Memory was paused at that time, so this is not saved.", code="paused", field="at")
+    event.save()
+    settle_around([event])
+    record(event.store, Audit.EVENT_ADDED, actor=actor, target=event)
+    event.refresh_from_db(fields=["name", "value", "unit", "review_on"])
+    return event
 
 
 def sentences_telling_of(item: Item, conversation_ids: set[object]) -> list[Sentence]:

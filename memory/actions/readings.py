@@ -1,26 +1,25 @@
 """Posting a reading, and correcting one."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime
 
 from django.utils import timezone
 
+from memory import limits
 from memory.access.actors import Actor
 from memory.actions.corrections import correct_tracked
 from memory.actions.forgetting import lock_item
-from memory.actions.items import keepable_text, save_item, writable
+from memory.actions.items import keepable_text, save_new_point, writable
 from memory.db.transactions import atomic
 from memory.errors import Conflict, Refused
-from memory.models import Audit, Origin, Store, TimelineEvent
-from memory.over_time.catalogue import key_of
-from memory.over_time.readings import series_of
-from memory.over_time.series import reading_text, series_for
+from memory.models import Origin, Store, TimelineEvent
+from memory.over_time.readings import series_named
+from memory.over_time.series import Series, reading_text
 from memory.text.cleaning import clean, one_line
 from memory.text.markers import has_words
 
 Kind = TimelineEvent.Kind
-
-LARGEST = 1e15
 
 
 @atomic
@@ -33,10 +32,15 @@ def add_reading(
     name, unit, at = one_line(clean(name)), one_line(clean(unit)), at or timezone.now()
     if not has_words(name):
         raise Refused("Give the name of what was measured.", field="name")
+    _check_value(value)
+    alike = series_named(store, name)
+    _check_unit(alike, unit)
+    # The series' unit is written down now, since an earlier reading or a deletion can change it.
+    unit, posted_unit = unit or (alike[0].unit if alike else ""), unit
     text = _checked_text(store, name, value, unit)
-    same = store.events.filter(kind=Kind.READING, happened_at=at, text=text, given_value=value).first()
-    if same:
-        return same
+    same = store.events.filter(kind=Kind.READING, happened_at=at, given_name__iexact=name, given_value=value)
+    if held := (same.filter(given_unit=posted_unit) if posted_unit else same).first():
+        return held
     day = at.astimezone(store.zone).date()
     reading = TimelineEvent(
         store=store,
@@ -55,8 +59,7 @@ def add_reading(
         value=value,
         unit=unit,
     )
-    save_item(reading, Audit.EVENT_ADDED, actor).refresh_from_db()
-    return reading
+    return save_new_point(reading, actor)
 
 
 @atomic
@@ -70,34 +73,29 @@ def correct_reading(
     unit = one_line(clean(unit)) or reading.unit
     _check_value(value)
     if unit != reading.unit and reading.store.events.filter(kind=Kind.READING, name=reading.name)[1:2]:
-        _check_unit(reading.store, reading.name, unit)
-    text = reading_text(reading.given_name, value, unit)
-    _refuse_secrets(text, keepable_text(reading.store, text, replacing=reading))
+        _check_unit([Series(reading.name, reading.unit)], unit)
+    text = _checked_text(reading.store, reading.given_name, value, unit, replacing=reading)
     correct_tracked(reading, text, given_value=value, given_unit=unit, version=version, actor=actor)
     reading.refresh_from_db()
     return reading
 
 
-def _checked_text(store: Store, name: str, value: float, unit: str) -> str:
-    _check_value(value)
+def _checked_text(
+    store: Store, name: str, value: float, unit: str, *, replacing: TimelineEvent | None = None
+) -> str:
     text = reading_text(name, value, unit)
-    _refuse_secrets(text, keepable_text(store, text))
-    _check_unit(store, name, unit)
+    # A masked text would leave the secret in the columns beside it.
+    if keepable_text(store, text, replacing=replacing) != text:
+        raise Refused("This looks like a secret, and secrets are never kept.", field="name")
     return text
 
 
 def _check_value(value: float) -> None:
-    if not math.isfinite(value) or abs(value) >= LARGEST:
+    if not math.isfinite(value) or abs(value) >= limits.LARGEST_READING:
         raise Refused("This must be a finite number of at most 15 digits.", field="value")
 
 
-def _refuse_secrets(text: str, masked: str) -> None:
-    # A masked text would leave the secret in the columns beside it.
-    if masked != text:
-        raise Refused("This looks like a secret, and secrets are never kept.", field="name")
-
-
-def _check_unit(store: Store, name: str, unit: str) -> None:
-    alike = [series for series in series_of(store) if key_of(series.name) == key_of(name)] if unit else []
-    if alike and series_for(alike, unit) is None:
-        raise Refused(f"This series is in {alike[0].unit}, and this unit does not fit that.", field="unit")
+def _check_unit(alike: Sequence[Series], unit: str) -> None:
+    if unit and alike and not any(series.takes(unit) for series in alike):
+        held = f"is in {alike[0].unit}" if alike[0].unit else "has no unit"
+        raise Refused(f"This series {held}, and this unit does not fit it.", field="unit")

@@ -8,6 +8,7 @@ from memory.access.actors import PERSON, Actor
 from memory.actions.audit import record
 from memory.actions.forgetting import lock_item
 from memory.actions.items import sentences_telling_of
+from memory.db.queue import queue_upkeep
 from memory.db.transactions import atomic, bump_revision
 from memory.errors import Conflict, OverLimit, Refused
 from memory.forgetting.contents import Item
@@ -61,6 +62,7 @@ def mark_wrong(item: Item) -> None:
     _link_sentences(item)
     settle_around([item])
     settle_themes(item.store)
+    queue_upkeep(item.store)
     bump_revision(item.store)
     _record(item, Audit.FACT_MARKED_WRONG, Audit.EVENT_MARKED_WRONG, PERSON)
 

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.corrections import correct_tracked
-from memory.actions.items import keepable_text, save_item, writable
+from memory.actions.items import keepable_text, save_new_point, writable
 from memory.db.transactions import atomic
 from memory.errors import Conflict, OverLimit, Refused
-from memory.models import Audit, Origin, Store, TimelineEvent
+from memory.models import Origin, Store, TimelineEvent
 from memory.over_time.attempt_text import HELP_CHARACTERS, NAME_CHARACTERS, attempt_text
 
 Kind = TimelineEvent.Kind
@@ -42,8 +42,7 @@ def record_attempt(
         starts_on=day,
         ends_on=day,
     )
-    save_item(attempt, Audit.EVENT_ADDED, actor).refresh_from_db(fields=["name", "review_on"])
-    return attempt
+    return save_new_point(attempt, actor)
 
 
 @atomic

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from uuid import UUID
 
@@ -13,8 +14,12 @@ from memory.db.transactions import atomic, bump_revision, lock_store
 from memory.errors import Conflict
 from memory.forgetting.guards import theme_name_digests, theme_turn_digest
 from memory.models import Audit, Origin, Source, Store, TimelineEvent, Turn
+from memory.over_time.gists import gist_of
 from memory.over_time.themes import THEME, settle_themes
+from memory.providers.embedder import EmbedderUnavailable, local_embedder
 from memory.text.spans import Span
+
+_MOST_IN_A_GIST = 24
 
 
 class FoundTheme(NamedTuple):
@@ -25,14 +30,22 @@ class FoundTheme(NamedTuple):
     """The id of the rejection that rules it out."""
 
 
-@atomic
 def dismiss_theme(theme: TimelineEvent, *, actor: Actor) -> None:
-    """It goes, and the words that it rests on stay. Hashes are kept, to know it by if it forms again."""
-    lock_item(theme)
+    """It goes, and its words stay. Hashes and a gist are kept, to know it by if it forms again."""
     if theme.kind != THEME:
         raise Conflict("Only a theme can be dismissed. Correct or forget this.", code="not_a_theme")
+    sources = theme.sources.select_related("turn").order_by("-turn__said_at", "id")[:_MOST_IN_A_GIST]
+    gist = ""
+    with suppress(EmbedderUnavailable):
+        gist = gist_of(local_embedder().embed([theme.text, *filter(None, (each.quote for each in sources))]))
+    _dismiss(theme, gist, actor)
+
+
+@atomic
+def _dismiss(theme: TimelineEvent, gist: str, actor: Actor) -> None:
+    lock_item(theme)
     store, turns = theme.store, [source.turn for source in theme.sources.select_related("turn")]
-    store.rejections.create(digests=sorted(_digests(store, theme.text, turns)))
+    store.rejections.create(digests=sorted(_digests(store, theme.text, turns)), gist=gist)
     record(store, Audit.THEME_DISMISSED, actor=actor, target=theme)
     store.events.filter(id=theme.id).delete()
     bump_revision(store)
@@ -56,11 +69,14 @@ def save_themes(
     changed = 0
     for new in found:
         turn_ids = {turn_id for turn_id, _ in new.cited}
-        if new.dismissal:
-            _carry_on(store, new, [read[id] for id in turn_ids])
-            continue
         shared = {id: len(turn_ids.intersection(s.turn_id for s in sources[id])) for id in held}
         same = max(filter(shared.__getitem__, held), key=shared.__getitem__, default=None)
+        if new.dismissal:
+            _carry_on(store, new, [read[id] for id in turn_ids])
+            # A merge can bring in one that the other store had dismissed, on turns that were not all read.
+            if same and 2 * shared[same] >= len(turn_ids):
+                sources[same] = []
+            continue
         theme = held.pop(same) if same else _blank(store, read[new.cited[0][0]])
         changed += _renew(theme, new, [s for s in sources[theme.id] if s.turn_id in read])
     # One that rests on older or expired turns could not have been found again.

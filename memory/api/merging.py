@@ -24,7 +24,8 @@ class MergedStore(serializers.Serializer):
         help_text="The same id, if only from_tag had a store with this PAL."
     )
     moved = serializers.DictField(
-        child=serializers.IntegerField(), help_text="The conversations, facts, events and pins of from_tag."
+        child=serializers.IntegerField(),
+        help_text="The conversations, facts, events, readings, attempts, themes and pins of from_tag.",
     )
     effects = serializers.DictField(child=serializers.IntegerField(), help_text="How many changes have each.")
     paused = serializers.BooleanField()

@@ -78,7 +78,10 @@ class Contents(serializers.Serializer):
     stores = serializers.IntegerField()
     conversations = serializers.IntegerField()
     facts = serializers.IntegerField()
-    events = serializers.IntegerField()
+    events = serializers.IntegerField(help_text="Without the next three.")
+    readings = serializers.IntegerField()
+    attempts = serializers.IntegerField()
+    themes = serializers.IntegerField()
     pins = serializers.IntegerField()
 
 

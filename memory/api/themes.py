@@ -8,6 +8,7 @@ from memory.access.gates import Power, access_event, access_store
 from memory.actions.themes import dismiss_theme
 from memory.api.base import Endpoint, Paging, documented, page_of
 from memory.over_time.themes import themes_of
+from memory.shares import SCANS
 
 
 class Theme(serializers.Serializer):
@@ -27,6 +28,7 @@ class Themes(Endpoint):
 
 class ThemeDismissal(Endpoint):
     @documented("Dismiss a theme for good, leaving the words that it rests on", answers={204: None})
+    @SCANS.limit
     def post(self, request: Request, memory_store_id: str, event_id: str) -> Response:
         store = access_store(self.caller, memory_store_id, Power.RUN)
         dismiss_theme(access_event(store, event_id), actor=self.caller.actor)

@@ -26,8 +26,7 @@ IDS = f"""
         WHERE review_on <= %(today)s::date
         ORDER BY
             greatest(%(today)s::date - review_on, {LEFT_BEHIND_DAYS}),
-            (SELECT outcome = 'managed' FROM memory_timelineevent WHERE id = latest.id),
-            review_on, name
+            outcome = 'managed', review_on, name
         LIMIT {MOST_SKILLS}
     ) AS due,
     LATERAL (

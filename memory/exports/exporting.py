@@ -111,6 +111,7 @@ def _overtakings(store: Store) -> dict[int, list[export_format.OvertakingRecord]
 
 
 def _head(store: Store, refs: Mapping[UUID | None, str]) -> export_format.StoreRecord:
+    rejections = list(store.rejections.order_by("id"))
     return _record(
         export_format.StoreRecord,
         store,
@@ -131,7 +132,8 @@ def _head(store: Store, refs: Mapping[UUID | None, str]) -> export_format.StoreR
             )
             for topic in store.topics.all()
         },
-        rejected_observations=[rejection.digests for rejection in store.rejections.order_by("id")],
+        rejected_observations=[each.digests for each in rejections if not each.gist],
+        dismissed_themes=[_record(export_format.DismissalRecord, each) for each in rejections if each.gist],
     )
 
 

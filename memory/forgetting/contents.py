@@ -78,6 +78,15 @@ class StoreContents:
         return WordIndex(chain(self.facts.values_list("id", "text"), self.events.values_list("id", "text")))
 
     @cached_property
+    def points_alike(self) -> dict[tuple[str, ...], list[UUID]]:
+        """Readings and attempts that differ only in value or outcome. The key starts with their name."""
+        points = self.events.filter(kind__in=TimelineEvent.POINT_KINDS)
+        alike = defaultdict(list)
+        for id, *wording in points.values_list("id", "name", "given_name", "helped_by"):
+            alike[tuple(wording)].append(id)
+        return alike
+
+    @cached_property
     def sentence_words(self) -> WordIndex[int]:
         return WordIndex(self.store.sentences.order_by().values_list("id", "text"))
 

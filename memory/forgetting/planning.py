@@ -11,13 +11,12 @@ from memory.forgetting.key_words import key_words_of, take_key_word_mentions
 from memory.forgetting.lookalikes import incidental_names, leave_lookalikes
 from memory.forgetting.mentions import mentions, similar
 from memory.forgetting.plan import Plan
+from memory.forgetting.point_echoes import find_point_echoes
 from memory.language.numbers import numbers
 from memory.language.quotations import is_quotation, lead_of, own_words, unframed
 from memory.language.terms import content_terms
 from memory.models import Conversation, Origin, Store, TimelineEvent
 from memory.screening.dialogue import USER
-
-_POINTS = (TimelineEvent.Kind.READING, TimelineEvent.Kind.ATTEMPT)
 
 
 def home_of(item: Item) -> Store:
@@ -34,7 +33,7 @@ def plan_item(item: Item, contents: StoreContents | None = None) -> Plan:
     if isinstance(item, TimelineEvent) and item.kind == TimelineEvent.Kind.THEME:
         return _plan_theme(plan, item)
     item = next(iter(contents.load_items([item.id])), item)
-    if isinstance(item, TimelineEvent) and item.kind in _POINTS:
+    if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.POINT_KINDS:
         return _plan_point(plan, item)
     # Forgetting an old value leaves the newer ones, though they share words with it.
     newer = contents.versions_after(item)
@@ -78,7 +77,7 @@ def plan_correction(item: Item, new_text: str) -> Plan:
     return plan
 
 
-def plan_point_correction(item: Item, new_text: str) -> Plan:
+def plan_point_correction(item: TimelineEvent, new_text: str) -> Plan:
     """As `plan_correction`, for a reading or an attempt. The same words on another day may be right."""
     plan = _plan_point(Plan(StoreContents(item.store)), item, keep=new_text)
     plan.items = {id: other for id, other in plan.items.items() if not is_tracked(other)}
@@ -141,7 +140,7 @@ def plan_conversation(conversation: Conversation, store: Store) -> Plan:
     return plan.complete()
 
 
-def _plan_point(plan: Plan, event: Item, keep: str = "") -> Plan:
+def _plan_point(plan: Plan, event: TimelineEvent, keep: str = "") -> Plan:
     """One reading or attempt. The others of its series read much the same, and stay."""
     contents = plan.contents
     plan.signatures = [plan.signature(event, keep)]
@@ -149,6 +148,10 @@ def _plan_point(plan: Plan, event: Item, keep: str = "") -> Plan:
     own = {turn_id: list(cut) for turn_id, cut in plan.cuts.items()}
     calls = {contents.turns[source.turn_id].conversation_id for source in contents.sources_of(event)}
     plan.cut_mentions(plan.signatures, lambda turn: turn.conversation_id in calls)
+    for turn_id, echoes in find_point_echoes(contents, event).items():
+        plan.cuts[turn_id] += echoes
+    summarised = plan.store.sentences.filter(event__conversation__in=calls)
+    plan.take_sentences(each for each in summarised if mentions(plan.signatures, each.text))
     cited = [source for source in contents.sources_in(plan.cuts) if source.sentence_id is None]
     others = {item.id for item in contents.load_items(map(owner_of, cited)) if is_tracked(item)} - {event.id}
     plan.spare(source for source in cited if owner_of(source) in others)

@@ -4,7 +4,7 @@ A topic takes what is on it by meaning, since someone has seen the preview. Nobo
 request takes, so it goes by the subject's own words.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -134,7 +134,7 @@ def _take_matching(plan: Plan, shortlist: Shortlist, allowed: TurnFilter, may_go
     contents, matcher = plan.contents, shortlist.matcher
     texts = [unframed(contents.item_words.texts[id]) for id in shortlist.items]
     hits = (id for id, hit in zip(shortlist.items, match_texts(matcher, texts), strict=True) if hit)
-    going = list(filter(may_go, contents.load_items(hits)))
+    going = list(filter(may_go, contents.load_items([*hits, *_points_matching(contents, matcher)])))
     plan.take_all(going)
 
     def find(turns: Sequence[Turn]) -> dict[int, list[Span]]:
@@ -154,6 +154,15 @@ def _take_matching(plan: Plan, shortlist: Shortlist, allowed: TurnFilter, may_go
     matched = match_texts(matcher, [sentence.text for sentence in sentences])
     plan.take_sentences(sentence for sentence, hit in zip(sentences, matched, strict=True) if hit)
     return going
+
+
+def _points_matching(contents: StoreContents, matcher: TopicMatcher) -> Iterator[UUID]:
+    """Judged once for all that read alike, and by their series' name too: "Pain: 4/10" may be the knee's."""
+    for (name, *_), ids in contents.points_alike.items():
+        first = contents.item_words.texts.get(ids[0], "")
+        # A spoken request can be for one value, and finds that by its words.
+        if any(match_texts(matcher, [name] if isinstance(matcher, _SpokenSubject) else [name, first])):
+            yield from ids
 
 
 def _take_the_rest(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
@@ -51,11 +52,14 @@ def by_words(contents: StoreContents, matcher: TopicMatcher) -> Shortlist:
 
 
 def by_meaning(contents: StoreContents, topic: str, *, thorough: bool) -> Shortlist:
+    """Without readings and attempts, which have no vectors and are too many to embed one by one."""
     turns, items, sentences = contents.turn_words, contents.item_words, contents.sentence_words
+    points = set(chain(*contents.points_alike.values()))
+    item_ids = [id for id in items.ids if id not in points]
     known: dict[str, Vectors] = {}
     matcher = TopicMatcher([topic], known)
     if len(turns.ids) <= READ_WHOLE:
-        return Shortlist(matcher, turns.ids, items.ids, sentences.ids)
+        return Shortlist(matcher, turns.ids, item_ids, sentences.ids)
     worded = by_words(contents, matcher)
     wanted: set[int | UUID] = {*worded.turns, *worded.items}
     # Struck words have no vector, though the rest of their turn has.
@@ -83,12 +87,12 @@ def by_meaning(contents: StoreContents, topic: str, *, thorough: bool) -> Shortl
         id for id in turns.ids if id not in embedded and id not in wanted and has_words(turns.texts[id])
     )
     unread = 0 if thorough else max(len(lacking) - _MOST_EMBEDDED, 0)
-    wanted.update(lacking[unread:], () if unread else (id for id in items.ids if id not in embedded))
+    wanted.update(lacking[unread:], () if unread else (id for id in item_ids if id not in embedded))
     summaries = contents.store.sentences.filter(event__in=[id for id in wanted if isinstance(id, UUID)])
     return Shortlist(
         matcher,
         [id for id in turns.ids if id in wanted],
-        [id for id in items.ids if id in wanted],
+        [id for id in item_ids if id in wanted],
         list({*worded.sentences, *summaries.values_list("id", flat=True)}),
         unread,
     )

@@ -126,6 +126,7 @@ def _of_store(source: Store, merged: Store, topics: int, changes: list[Change]) 
         "conversations": source.conversations.count(),
         "facts": source.facts.count(),
         "events": source.events.without_summaries().without_tracked().count(),
+        **source.events.tracked_counts(),
         "pins": source.pins.count(),
     }
     return StoreSummary(

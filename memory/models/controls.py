@@ -105,3 +105,5 @@ class RejectedObservation(models.Model):
 
     store = models.ForeignKey(Store, models.CASCADE, related_name="rejections")
     digests = ArrayField(models.CharField(max_length=32))
+    # For a theme, roughly what it was about: see `memory.over_time.gists`.
+    gist = models.CharField(max_length=96, blank=True, default="", db_default="")

@@ -64,6 +64,7 @@ Number = Annotated[int, Field(ge=0, lt=2**31)]
 Salience = Annotated[float, Field(ge=0, le=1)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Unit = Annotated[str, Field(max_length=40), AfterValidator(storable)]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Speaker = Literal["user", "assistant"]
 
 
@@ -88,6 +89,11 @@ class TopicRecord(BaseModel):
     """The refs of the facts and events that the person chose to keep."""
 
 
+class DismissalRecord(BaseModel):
+    digests: list[Digest]
+    gist: Annotated[str, Field(pattern=r"^[0-9a-f]{96}$")]
+
+
 class StoreRecord(BaseModel):
     pal_id: PublicId
     pal_name: Name = ""
@@ -106,8 +112,9 @@ class StoreRecord(BaseModel):
     off_limits_details: dict[Name, TopicRecord] = {}
     """By topic."""
     name_withheld: bool = False
-    rejected_observations: list[list[Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]]] = []
+    rejected_observations: list[list[Digest]] = []
     """For each, the hashes by which it is refused if it is proposed again."""
+    dismissed_themes: list[DismissalRecord] = []
 
     @model_validator(mode="after")
     def has_one_owner(self) -> Self:
@@ -263,14 +270,14 @@ class EventRecord(ItemRecord):
     happened_at: Moment | None = None
     """This and the rest are for a reading, an attempt or a theme."""
     given_name: Name = ""
-    given_value: Finite | None = None
+    given_value: Annotated[Finite, Field(gt=-limits.LARGEST_READING, lt=limits.LARGEST_READING)] | None = None
     given_unit: Unit = ""
     outcome: Literal["", "struggled", "helped", "managed"] = ""
     helped_by: Annotated[str, Field(max_length=20_000), AfterValidator(storable)] = ""
     name: Name = ""
     value: Finite | None = None
     unit: Unit = ""
-    review_on: Day | None = None
+    review_on: date | None = None
 
     @model_validator(mode="after")
     def has_what_its_kind_needs(self) -> Self:

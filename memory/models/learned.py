@@ -8,7 +8,7 @@ from uuid import uuid4
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GistIndex
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Count, F, Q
 from django.utils.timezone import now
 
 from memory.models.conversations import Conversation, Turn
@@ -217,6 +217,11 @@ class EventQuerySet(models.QuerySet["TimelineEvent"]):
         """The readings, attempts or themes that count."""
         return self.filter(kind=kind, superseded=False, marked_wrong=False)
 
+    def tracked_counts(self) -> dict[str, int]:
+        """How many `readings`, `attempts` and `themes`."""
+        counts = {f"{kind}s": Count("id", filter=Q(kind=kind)) for kind in TimelineEvent.TRACKED_KINDS}
+        return self.filter(_TRACKED).aggregate(**counts)
+
 
 class TimelineEvent(Item):
     class Kind(models.TextChoices):
@@ -260,7 +265,8 @@ class TimelineEvent(Item):
         Kind.MOMENT,
         Kind.THREAD,
     )
-    TRACKED_KINDS = (Kind.READING, Kind.ATTEMPT, Kind.THEME)
+    POINT_KINDS = (Kind.READING, Kind.ATTEMPT)
+    TRACKED_KINDS = (*POINT_KINDS, Kind.THEME)
     TWIN_FIELDS = ("text", "starts_on", "superseded")
     CLOSING_FIELDS = ("superseded", "follow_up", "replaced_by_id")
 
@@ -303,6 +309,8 @@ class TimelineEvent(Item):
     unit = models.CharField(max_length=40, blank=True, default="", db_default="")
     # When the skill is due for review, going by this attempt and those before it.
     review_on = models.DateField(null=True, blank=True)
+    # When the next reading of its series, or attempt at its skill, happened. Null for the latest.
+    next_at = models.DateTimeField(null=True, blank=True)
 
     objects = EventQuerySet.as_manager()
 
@@ -329,7 +337,12 @@ class TimelineEvent(Item):
             models.Index(
                 fields=["-received_at", "id"], condition=OBSERVED_EVENT_TO_REVIEW, name="observed_events"
             ),
-            models.Index(fields=["store", "kind", "name", "happened_at"], condition=_TRACKED, name="tracked"),
+            models.Index(
+                fields=["store", "kind", "name", "happened_at", "said_at", "id"],
+                condition=_TRACKED,
+                name="tracked",
+            ),
+            models.Index(fields=["store", "kind", "next_at"], condition=_TRACKED, name="tracked_by_next"),
             # So that a context does not read through a long series to find the other events.
             models.Index(fields=["store", "-said_at"], condition=~_TRACKED, name="untracked"),
             GistIndex(DUE_WINDOW, condition=MAY_COME_DUE, name="follow_ups_by_due_window"),

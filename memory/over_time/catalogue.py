@@ -26,7 +26,7 @@ _LIGHT = {
         "result",
     ],
 }
-_LIGHT -= {"up", "down", "after", "before"}
+_LIGHT -= {"up", "down", "after", "before", "out", "off"}
 _SAME = {"ache": "pain", "math": "maths", "parkrun": "5000", "mark": "score"}
 _SAME |= dict.fromkeys(("quiz", "test", "exam"), "score")
 

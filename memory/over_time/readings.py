@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from memory.models import Origin, Store, TimelineEvent
-from memory.over_time.series import Reading, Series, sort_into_series
+from memory.over_time.catalogue import key_of
+from memory.over_time.series import Reading, Series, plain_name, sort_into_series
 
 Kind = TimelineEvent.Kind
 
@@ -24,8 +25,11 @@ def measures_of(store: Store) -> list[Measured]:
     return [Measured(*key, list(own)) for key, own in groupby(rows, lambda row: (row.name, row.unit))]
 
 
-def series_of(store: Store) -> list[Series]:
-    return _series(_rows(store))
+def series_named(store: Store, name: str) -> list[Series]:
+    """Without their readings. There are several if the thing was measured in units that do not convert."""
+    held = store.events.served(Kind.READING).order_by("name").values_list("name", "unit").distinct()
+    found, key = (Series(plain_name(*each), each[1]) for each in held), key_of(name)
+    return [series for series in found if key_of(series.name) == key]
 
 
 def settle_readings(store: Store) -> None:
@@ -45,7 +49,7 @@ def settle_readings(store: Store) -> None:
 def _rows(store: Store) -> list[Any]:
     given = ("id", "happened_at", "given_name", "given_value", "given_unit", "origin", "marked_wrong")
     readings = store.events.filter(kind=Kind.READING)
-    return list(readings.values_list(*given, "name", "value", "unit", named=True))
+    return list(readings.values_list(*given, "conversation_id", "name", "value", "unit", named=True))
 
 
 def _series(rows: Sequence[Any]) -> list[Series]:
@@ -56,7 +60,7 @@ def _series(rows: Sequence[Any]) -> list[Series]:
             row.given_name or row.name,
             row.given_value,
             row.given_unit,
-            row.origin == Origin.STATED,
+            row.origin == Origin.STATED or (row.origin == Origin.CORRECTED and not row.conversation_id),
         )
         for row in rows
         if not row.marked_wrong

@@ -1,14 +1,15 @@
 """Sorting a store's readings into series. The result depends only on the readings, never on their order."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from typing import Any
 
 from memory.language.amounts import amount
-from memory.language.quantities import unit_named
+from memory.language.quantities import UNITS, unit_named
 from memory.over_time.catalogue import Key, key_of, measure_like, measure_named
 from memory.over_time.conversion import converted
 
@@ -35,18 +36,28 @@ class Series:
 
     def value_of(self, value: float, unit: str) -> float | None:
         """In the series' unit. None if it cannot be."""
-        if not unit or not self.unit:
+        if unit == self.unit or not unit or not self.unit:
             return value
         known = measure_named(self.name)
         return converted(value, unit, self.unit, grams_per_mole=known.grams_per_mole if known else None)
 
+    def takes(self, unit: str) -> bool:
+        """Even with no unit so far, a count of steps takes no kilograms."""
+        named = unit_named(unit)
+        if self.unit or not (known := measure_like(self.name)) or not (named in UNITS or named[:1] == "/"):
+            return self.value_of(1, unit) is not None
+        usual = ("/10" if each == "/" else each for each in known.units)
+        return any(converted(1, unit, each) is not None for each in usual)
+
     def values(self) -> dict[Any, float]:
         """By the reading's id."""
         sure = {r.id: self.value_of(r.value, r.unit) or 0.0 for r in self.readings if r.unit or r.posted}
-        with_units = [reading for reading in self.readings if reading.unit]
+        with_units = sorted((each for each in self.readings if each.unit), key=lambda each: each.at)
         found = dict(sure)
         for reading in (each for each in self.readings if each.id not in sure):
-            near = min(with_units, key=lambda other: abs(other.at - reading.at), default=None)
+            after = bisect_left(with_units, reading.at, key=lambda each: each.at)
+            around = with_units[max(after - 1, 0) : after + 1]
+            near = min(around, key=lambda other: abs(other.at - reading.at), default=None)
             found[reading.id] = self._likeliest(reading, near, sure[near.id]) if near else reading.value
         return found
 
@@ -64,6 +75,11 @@ class Series:
 
 def reading_text(name: str, value: float, unit: str) -> str:
     return f"{name[:1].upper()}{name[1:]}: {amount(value, unit)}"
+
+
+def plain_name(name: str, unit: str) -> str:
+    """A series that shares its name with another has its unit added to it."""
+    return name.removesuffix(f" ({unit})")
 
 
 def sort_into_series(readings: Iterable[Reading]) -> list[Series]:
@@ -103,12 +119,8 @@ def _may_be(reading: Reading, series: Series, *, named: bool) -> bool:
 
 
 def _add(alike: list[Series], reading: Reading) -> None:
-    series = series_for(alike, reading.unit)
+    series = next((each for each in alike if each.value_of(1, reading.unit) is not None), None)
     if series is None:
         alike.append(series := Series(reading.name, reading.unit))
     series.unit = series.unit or reading.unit
     series.readings.append(reading)
-
-
-def series_for(alike: Sequence[Series], unit: str) -> Series | None:
-    return next((series for series in alike if series.value_of(1, unit) is not None), None)

@@ -41,10 +41,10 @@ class Skill:
         return next((a.helped_by for a in reversed(self.attempts[-HELP_REACH:]) if a.helped_by), "")
 
 
-def skills_of(store: Store, at: datetime, *, name: str | None = None) -> list[Skill]:
+def skills_of(store: Store, at: datetime) -> list[Skill]:
     """As they stood at that time, the one to review soonest first."""
     attempts = store.events.served(TimelineEvent.Kind.ATTEMPT).filter(happened_at__lte=at)
-    attempts = (attempts.filter(name=name) if name else attempts).order_by("name", *_IN_ORDER)
+    attempts = attempts.order_by("name", *_IN_ORDER)
     skills = [Skill(name, list(own)) for name, own in groupby(attempts, lambda attempt: attempt.name)]
     return sorted(skills, key=lambda skill: (skill.review_on, skill.name))
 

@@ -103,13 +103,15 @@ def _erase(store: Store, *, pausing: bool) -> dict[str, int]:
 
 
 def contents_in_words(counts: dict[str, int]) -> list[str]:
-    conversations, facts, events, pins = (
-        counts[kind] for kind in ("conversations", "facts", "events", "pins")
-    )
+    kinds = ("conversations", "facts", "events", "readings", "attempts", "themes", "pins")
+    conversations, facts, events, readings, attempts, themes, pins = (counts[kind] for kind in kinds)
     phrases = [
         (conversations, ngettext("%d conversation", "%d conversations", conversations)),
         (facts, ngettext("%d thing about you", "%d things about you", facts)),
         (events, ngettext("%d timeline entry", "%d timeline entries", events)),
+        (readings, ngettext("%d reading", "%d readings", readings)),
+        (attempts, ngettext("%d attempt at a skill", "%d attempts at skills", attempts)),
+        (themes, ngettext("%d theme", "%d themes", themes)),
         (pins, ngettext("%d note of yours", "%d notes of yours", pins)),
     ]
     return [phrase % count for count, phrase in phrases if count]

@@ -29,7 +29,7 @@ from portal.common.corrections import choices_for, correct_ticked
 from portal.common.forms import bind
 from portal.common.http import render_dialog
 from portal.common.plans import forgotten_in_words
-from portal.common.point_corrections import POINT_KINDS, PointForm
+from portal.common.point_corrections import PointForm
 from portal.common.related import forget_dialog, forget_with_ticked
 
 
@@ -43,7 +43,7 @@ def page_of(item: Item) -> str:
 @SCANS.limit
 def correct(request: CenterRequest, store: Store, reason: Reason, **which: UUID) -> HttpResponse:
     item = access_own_item(store, **which)
-    if isinstance(item, TimelineEvent) and item.kind in POINT_KINDS:
+    if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.POINT_KINDS:
         return _correct_point(request, item)
     if isinstance(item, TimelineEvent) and item.kind in (TimelineEvent.Kind.ROLLUP, TimelineEvent.Kind.THEME):
         raise Gone

@@ -15,9 +15,7 @@ from memory.db.transactions import atomic
 from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, unit_named
 from memory.models import TimelineEvent
 from portal.common.forms import DayField, VersionedForm
-from portal.common.tracks import OUTCOMES, Kind, written
-
-POINT_KINDS = (Kind.READING, Kind.ATTEMPT)
+from portal.common.tracks import OUTCOMES, written
 
 
 class PointForm(VersionedForm):

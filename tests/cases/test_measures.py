@@ -21,6 +21,12 @@ def post(memory, name, value, unit="", at=None):
     return memory.api.post(f"{memory.url}/measures", {"name": name, "value": value, "unit": unit, "at": at})
 
 
+def reading(name, value, unit, turn, quote, **fields):
+    """As a model gives one."""
+    evidence = [{"turn": turn, "quote": quote}]
+    return {"evidence": evidence, "name": name, "value": value, "unit": unit, **fields}
+
+
 def asked(question, answer):
     return f"P: {question}", answer
 
@@ -149,9 +155,6 @@ def test_export_and_import_keep_the_series(anna, rival):
 
 
 def test_a_models_reading_must_be_in_the_persons_words(anna, model):
-    def reading(name, value, unit, turn, quote):
-        return {"evidence": [{"turn": turn, "quote": quote}], "name": name, "value": value, "unit": unit}
-
     model.reply(
         {
             "readings": [
@@ -164,3 +167,91 @@ def test_a_models_reading_must_be_in_the_persons_words(anna, model):
     anna.talk(*asked("A pulse of 70 is common.", "I'm twelve stone four now."), at=MARCH)
 
     assert series(anna) == {"weight": ("lb", [172])}
+
+
+def test_a_models_reading_has_the_number_and_the_unit_that_were_said(anna, model):
+    said = {
+        "It was 130 over 85.": [("systolic blood pressure", 130, ""), ("diastolic blood pressure", 85, None)],
+        "I did 8,412 steps.": [("steps", 8400, "")],
+        "My temperature is 37.9 degrees.": [("temperature", 37.9, "°C")],
+        "I have 450 pounds saved.": [("savings", 450, "£")],
+        "My waist is 90 cm.": [("waist", 90, "inches"), ("waist", "NaN", "cm"), ("waist", "ninety", "cm")],
+    }
+    model.reply({"readings": [reading(*each, 0, words) for words, found in said.items() for each in found]})
+
+    anna.talk(" ".join(said), at=MARCH)
+
+    assert series(anna) == {
+        "systolic blood pressure": ("mmHg", [130]),
+        "diastolic blood pressure": ("mmHg", [85]),
+        "steps": ("", [8412]),
+        "temperature": ("°C", [37.9]),
+        "savings": ("£", [450]),
+    }
+
+
+def test_a_models_date_must_be_past_and_spoken_of(anna, model):
+    said = ["Yesterday I was 84 kg.", "My waist is 90 cm.", "I slept 7 hours."]
+    found = [("weight", 84, "kg", "03-05"), ("waist", 90, "cm", "01-01"), ("sleep", 7, "hours", "03-09")]
+    replies = [reading(*each[:3], 2 * n, said[n], on=f"2025-{each[3]}") for n, each in enumerate(found)]
+    model.reply({"readings": replies})
+
+    anna.talk(said[0], "P: Thanks.", said[1], "P: I see.", said[2], at=MARCH)
+
+    assert {name: readings(anna, name)[0]["at"][:10] for name in series(anna)} == {
+        "weight": "2025-03-05",
+        "waist": "2025-03-06",
+    }
+
+
+def test_the_model_is_shown_the_series_in_use_and_may_answer_with_a_bare_number(anna, model):
+    ok(post(anna, "Rope climb", 48, "seconds", MARCH))
+    model.reply({"readings": [reading("Rope climb", 41, "", 1, "Forty-one")]})
+
+    anna.talk(*asked("How long did the rope take?", "Forty-one."), at=APRIL)
+
+    (request,) = model.calls("learner")
+    assert request.data["measures"] == ["Rope climb"]
+    assert series(anna) == {"Rope climb": ("seconds", [48, 41])}
+
+
+def test_a_value_that_was_posted_without_a_unit_keeps_the_one_that_it_was_taken_in(anna):
+    first = ok(post(anna, "weight", 84, "kg", MARCH))
+    ok(post(anna, "weight", 176, "lb", APRIL))
+    for _ in range(2):
+        ok(post(anna, "weight", 78, at=MAY))
+
+    ok(anna.api.delete(f"{anna.url}/timeline/{first['event_id']}"))
+
+    assert series(anna) == {"weight": ("lb", [176, 172])}
+
+
+def test_a_series_with_no_unit_so_far_takes_only_one_that_fits(anna):
+    for name in ("steps", "sleep"):
+        ok(post(anna, name, 7, at=MARCH))
+
+    assert [post(anna, name, 8, "kg").status_code for name in ("steps", "sleep")] == [400, 400]
+    assert [post(anna, *each).status_code for each in (("steps", 8, "steps"), ("sleep", 8, "h"))] == [
+        201,
+        201,
+    ]
+
+
+def test_a_posted_series_stays_apart_when_it_is_corrected(anna):
+    for name in ("knee pain", "calories in", "calories out"):
+        ok(post(anna, name, 6, at=MARCH))
+    vague = ok(post(anna, "pain", 4, at=APRIL))
+
+    ok(anna.api.patch(f"{anna.url}/timeline/{vague['event_id']}", {"value": 5}))
+
+    assert series(anna).keys() == {"knee pain", "pain", "calories in", "calories out"}
+
+
+def test_confirming_one_of_two_readings_in_the_same_words_keeps_both_through_a_reprocess(anna):
+    call = anna.talk("My blood pressure was 130 over 85.", at=MARCH)
+    before, (systolic,) = series(anna), readings(anna, "systolic blood pressure")
+
+    ok(anna.api.post(f"{anna.url}/timeline/{systolic['event_id']}/confirm"))
+    call.reprocess()
+
+    assert series(anna) == before

@@ -32,6 +32,7 @@ def test_it_says_what_changed_what_was_settled_and_what_went_on_once_each(year):
     assert text.index("Changed:") < text.index("Previously:") < text.index("Settled:")
     assert text.index("Hull") < text.index("Leeds") < text.index("interview") < text.index("bees")
     assert [text.count(word) for word in ("Hull", "Leeds", "interview", "bees")] == [1, 1, 1, 1], text
+    assert "York" not in text
     assert "Previously" not in year.text("2026-03-05T10:00:00Z")
 
 

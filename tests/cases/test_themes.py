@@ -5,9 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from memory.access.actors import PERSON
+from memory.actions.items import confirm_item
 from memory.actions.retention import apply_retention
-from memory.models import TimelineEvent, Turn
+from memory.actions.review import mark_wrong
+from memory.models import ProfileFact, TimelineEvent, Turn
 from tests.support.api import ok, under, work
+from tests.support.merging import merge
 
 ON_THEIR_MIND = "Often on their mind"
 SOON = "2026-04-01T10:00:00Z"
@@ -214,3 +218,48 @@ def test_a_theme_outlives_transcripts_and_not_memory(acme, kept, left):
     apply_retention(timezone.now())
     work()
     assert [theme["conversations"] for theme in themes(person)] == [left]
+
+
+def test_a_dismissal_outlasts_all_of_the_themes_words_and_a_move_to_another_account(anna, rival, traces):
+    calls = talk(anna, GARDEN)
+    ok(dismiss(anna, themes(anna)[0]))
+    for call in calls:
+        ok(anna.api.delete(call.url))
+    assert traces.of("allotment") == []
+    for person in (copy_of(anna, rival), anna):
+        talk(person, [*MORE_GARDEN, *DOG], month=4)
+        assert [each["first_at"][:10] for each in themes(person)] == ["2026-04-10"]
+
+
+def test_a_theme_that_one_tag_dismissed_goes_from_the_other_in_a_merge(acme, anna):
+    guest = acme.person("guest-7")
+    talk(guest, GARDEN)
+    ok(dismiss(guest, themes(guest)[0]))
+    talk(anna, MORE_GARDEN, month=4)
+    assert themes(anna)
+    merge(acme)
+    work()
+    assert themes(anna) == []
+
+
+def test_words_that_were_corrected_leave_a_theme_and_stay_out(anna):
+    talk(anna, [*GARDEN[1:], "I keep an allotment in Headingley. I grow leeks and onions on it."])
+    assert themes(anna)[0]["conversations"] == 4
+    anna.correct("Headingley", "Has no plot of their own", "wrong")
+    for _ in range(2):
+        assert themes(anna)[0]["conversations"] == 3
+        assert "Headingley" not in f"{anna.events(kind='theme')} {anna.text(SOON)}"
+        work()
+
+
+def test_words_behind_what_is_marked_as_wrong_leave_a_theme_until_that_is_taken_back(anna):
+    talk(anna, [*GARDEN[1:], "I keep an allotment in Headingley. I grow leeks and onions on it."])
+    fact = ProfileFact.objects.get(text__contains="Headingley")
+    mark_wrong(fact)
+    for _ in range(2):
+        assert themes(anna)[0]["conversations"] == 3
+        assert "Headingley" not in f"{anna.events(kind='theme')} {anna.text(SOON)}"
+        work()
+    confirm_item(fact, actor=PERSON)
+    work()
+    assert themes(anna)[0]["conversations"] == 4

@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from memory.models import TimelineEvent
+from memory.models import Store, TimelineEvent
+from memory.over_time.settling import settle
 from tests.support.api import ok
 
 
@@ -36,3 +37,4 @@ def add_daily_readings(memory, name, values, unit=""):
         )
         for day, value in enumerate(values)
     )
+    settle(Store.objects.get(id=memory.id), ["reading"])

@@ -138,11 +138,13 @@ class _LearningInParts:
         turns = prompting.turn_items(part, self._previous)
         room = min(self._room - sum(map(cost, turns)), MOST_MEMORY_TOKENS)
         skills = prompting.skill_items(known.skills, part, room // 5)
-        memory = prompting.memory_items(known, part, room - sum(map(cost, skills)))
+        series = fitting((each.name for each in known.series), cost, room // 10)
+        memory = prompting.memory_items(known, part, room - sum(map(cost, [*skills, *series])))
         lists = {
             "off_limits": known.off_limits,
             **memory,
             **({"skills": skills} if known.keeps_attempts else {}),
+            **({"measures": series} if series else {}),
             "calendar": prompting.calendar(part),
             "turns": turns,
         }

@@ -10,6 +10,7 @@ from consolidation.learners.interface import (
     FollowUpChange,
     KnownEvent,
     KnownFact,
+    KnownSeries,
     NewEvent,
     NewFact,
     Proposal,
@@ -50,7 +51,9 @@ class MergedParts:
             said_at, dates = self._said_at[event.citations[0].position], (event.starts_on, event.ends_on)
             events.append(KnownEvent(ref, event.kind, event.text, said_at, *dates, event.by, event.follow_up))
         skills = list(dict.fromkeys([*(new.skill for new in self._rest.attempts), *self._snapshot.skills]))
-        return replace(self._snapshot, skills=skills, facts=facts, events=events)
+        series = {new.name: KnownSeries(new.name, new.unit, [new.value]) for new in self._rest.readings}
+        series |= {each.name: each for each in self._snapshot.series}
+        return replace(self._snapshot, skills=skills, series=[*series.values()], facts=facts, events=events)
 
     def add(self, part: Proposal) -> None:
         """Take in a part's changes, which have been validated against `snapshot()`."""

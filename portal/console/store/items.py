@@ -31,7 +31,7 @@ from portal.common.forms import DayField, TextAreaField, VersionedForm, bind, ex
 from portal.common.http import render_dialog
 from portal.common.over_time import url_of_point
 from portal.common.plans import forgotten_in_words, say_what_went
-from portal.common.point_corrections import POINT_KINDS, PointForm
+from portal.common.point_corrections import PointForm
 from portal.common.related import forget_dialog, forget_with_ticked
 from portal.console.gate import ConsoleRequest
 from portal.console.store.gate import StoreVisit, page_behind, store_view
@@ -162,7 +162,7 @@ def add_event(request: ConsoleRequest, visit: StoreVisit) -> HttpResponse:
 @SCANS.limit
 def correct(request: ConsoleRequest, visit: StoreVisit, **named: UUID) -> HttpResponse:
     item, back = _item(request, visit, **named)
-    if isinstance(item, TimelineEvent) and item.kind in POINT_KINDS:
+    if isinstance(item, TimelineEvent) and item.kind in TimelineEvent.POINT_KINDS:
         return _correct_point(request, visit, item, back)
     form = bind(StaffCorrectionForm, request, item=item)
     if form.is_valid():
