@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from consolidation.learners.interface import Learner, Proposal, Snapshot
+from consolidation.learners.interface import Learner, NewReading, Proposal, Snapshot
 from consolidation.runs import Superseded, let_learning_go_first, lock_run, save_progress
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
@@ -29,6 +29,7 @@ from memory.models import (
     Turn,
 )
 from memory.screening.topics import match_texts
+from memory.screening.topics.matching import TopicMatcher
 from memory.search.index import index_turns
 from memory.text import markers
 from memory.text.spans import Span
@@ -84,11 +85,17 @@ def without_ruled_out(proposal: Proposal, snapshot: Snapshot) -> Proposal:
     """A learner's wording can touch a topic that the words it cites did not."""
     topics = [*snapshot.off_limits, *snapshot.role.never_keep]
     worded = (proposal.facts, proposal.events, proposal.attempts, proposal.readings, proposal.summary)
+    matcher = TopicMatcher(topics)
     for items in worded if topics else ():
-        hits = match_texts(topics, [item.text for item in items])
+        hits = [any(match_texts(matcher, _wordings(item))) for item in items]
         for index in reversed([index for index, hit in enumerate(hits) if hit]):
             proposal.refuse(items.pop(index), "off_limits")
     return proposal
+
+
+def _wordings(change: Any) -> list[str]:
+    """Beside its number, a name such as "pulse" may not be seen to be on a topic."""
+    return [change.text, change.name] if isinstance(change, NewReading) else [change.text]
 
 
 def _flagged(

@@ -114,7 +114,7 @@ def _renew(
 ) -> bool:
     days = sorted(map(_day, members))
     told = story.of(days[0], days[-1], TURNINGS[period]) if story and period in TURNINGS else []
-    passed_over = [*(item for _, item in told), *story.ended(days[0], days[-1])] if story and told else []
+    passed_over = [*(each.item for each in told), *story.ended(days[0], days[-1])] if story and told else []
     untold = [s for member in members for s in sentences[member.id] if not _tells_of(s, passed_over)]
     went_on = most_informative(untold, max(SENTENCES[period] - len(told), LEAST_WENT_ON))
     # Side by side, topics read as one sentence.

@@ -4,13 +4,17 @@ Each sentence retells one item and is linked to it, so that `remove_retellings` 
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date, datetime
+from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Q
 
 from memory.forgetting.contents import Item
+from memory.language.amounts import amount
+from memory.language.numbers import numbers
 from memory.language.quotations import unframed
 from memory.language.terms import content_terms
 from memory.models import Basis, Store, TimelineEvent
@@ -22,15 +26,18 @@ _LABELS = {Kind.CHANGE: "Changed", Kind.MILESTONE: "Milestone", Kind.DECISION: "
 _ORDER = ("Changed", "Ended", "Milestone", "Decided", "Settled")
 _SAME = 0.75
 _LONGEST = 240
+_MOST_SERIES = 3
 
 
 class Retelling(NamedTuple):
     label: str
     item: Item
+    wording: str = ""
+    """In place of the item's text."""
 
     @property
     def text(self) -> str:
-        text = self.item.text
+        text = self.wording or self.item.text
         return f"{self.label}: {text}" if text[-1] in '.!?…。！？"”' else f"{self.label}: {text}."
 
 
@@ -57,6 +64,9 @@ class Story:
 
     def __init__(self, store: Store) -> None:
         self._zone = store.zone
+        spoken = store.events.served(Kind.READING).exclude(conversation=None)
+        in_order = spoken.order_by("name", "happened_at", "said_at", "id")
+        self._series = [list(own) for _, own in groupby(in_order, lambda reading: reading.name)]
         self._by_day: dict[date, list[Turning]] = defaultdict(list)
         tellable = Q(marked_wrong=False, awaits_approval=False) & ~Q(basis=Basis.OBSERVED)
         ended = store.facts.filter(tellable).exclude(ended="").select_related("replaced_by")
@@ -100,8 +110,27 @@ class Story:
             is_told = any(says_the_same(head.text, other.parts[0].item.text) for other in chosen)
             if head.id not in replaced and not is_told:
                 chosen.append(_from_the_start(turning, before))
-        chosen.sort(key=lambda each: (_ORDER.index(each.parts[0].label), each.at))
+        figures = numbers(" ".join(part.item.text for turning in chosen for part in turning.parts))
+        moves = [each for each in self._moves(first, last) if not numbers(each.parts[0].item.text) <= figures]
+        chosen.sort(key=lambda each: each.at)
+        chosen += moves[:_MOST_SERIES]
+        chosen.sort(key=lambda each: _ORDER.index(each.parts[0].label))
         return [part for turning in chosen for part in turning.parts]
+
+    def _moves(self, first: date, last: date) -> Iterator[Turning]:
+        """For each series that moved, the longest first: where it ended, and where it had been."""
+        for series in sorted(self._series, key=len, reverse=True):
+            before = [each for each in series if each.starts_on and each.starts_on < first]
+            within = [each for each in series if each.starts_on and first <= each.starts_on <= last]
+            if not within:
+                continue
+            old, new = (before[-1:] + within)[0], within[-1]
+            was, now = (amount(each.value or 0, each.unit) for each in (old, new))
+            if was != now:
+                # Its own name, since the series' may come from a reading that is forgotten later.
+                way = "up" if (new.value or 0) > (old.value or 0) else "down"
+                moved = Retelling("Changed", new, f"{new.given_name} {way} to {now}")
+                yield Turning(new.said_at, (moved, Retelling("Previously", old, was)))
 
 
 def _with_outcomes(turnings: list[Turning]) -> list[Turning]:

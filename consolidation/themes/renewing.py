@@ -14,7 +14,7 @@ from memory.db.transactions import reload, snapshot
 from memory.forgetting.guards import theme_name_digests, theme_turn_digest
 from memory.language.quotations import unframed
 from memory.models import ConsolidationRun, RejectedObservation, Store
-from memory.over_time.gists import has_gist
+from memory.over_time.gists import vector_of
 from memory.over_time.themes import LEAST_CONVERSATIONS, NotToRaise
 from memory.providers.embedder import EmbedderUnavailable, local_embedder
 from memory.screening.topics import match_texts
@@ -80,6 +80,12 @@ def _is_not_to_be_raised(group: Group, name: str, matters: NotToRaise) -> bool:
     return bool((places @ unit(group.places.mean(axis=0))).max() >= _SAME_MATTER)
 
 
+def _has_gist(group: Group, gist: str) -> bool:
+    if not gist:
+        return False
+    return bool(shipped().place(vector_of(gist)[None])[0] @ unit(group.places.mean(axis=0)) >= _SAME_MATTER)
+
+
 def _dismissal_of(
     group: Group,
     name: str,
@@ -93,10 +99,9 @@ def _dismissal_of(
         return None
     digests = {each: {theme_turn_digest(talk.turns[turn]) for turn in each.turns} for each in stretches}
     named = theme_name_digests(store.account, name)
-    said = np.array([sentence.vector for sentence in group.cited])
     for dismissal in dismissals:
         known = set(dismissal.digests)
-        if not known.isdisjoint(named) or has_gist(said, dismissal.gist):
+        if not known.isdisjoint(named) or _has_gist(group, dismissal.gist):
             return dismissal.id
         if theirs := [each for each in stretches if not known.isdisjoint(digests[each])]:
             shared = len(set(theirs).intersection(group.stretches))

@@ -35,6 +35,8 @@ def add_reading(
     _check_value(value)
     alike = series_named(store, name)
     _check_unit(alike, unit)
+    # Beside its number, a name such as "pulse" may not be seen to be on a topic.
+    keepable_text(store, name)
     # The series' unit is written down now, since an earlier reading or a deletion can change it.
     unit, posted_unit = unit or (alike[0].unit if alike else ""), unit
     text = _checked_text(store, name, value, unit)

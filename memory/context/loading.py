@@ -178,11 +178,12 @@ def _sentences() -> QuerySet[Any, Any]:
         & (Q(about_fact__contradicts=None) | Q(about_fact__contradicts__expires_at__lte=AT))
     )
     # An event with a follow-up has a line of its own in the context, so summaries leave it out.
-    # So they do one whose date was corrected, since their words give the old date.
+    # So they do a reading, and one whose date was corrected, since their words give the old date.
     event_holds = Q(about_event=None) | Q(
         about_event__superseded=False,
         about_event__marked_wrong=False,
         about_event__follow_up="",
+        about_event__name="",
         about_event__corrected_from__len=0,
     )
     sentences = Sentence.objects.filter(

@@ -39,7 +39,7 @@ def chosen() -> str:
     return f"""
         EXISTS (
             SELECT FROM memory_timelineevent
-            WHERE store_id = %(store)s AND kind IN ('reading', 'attempt', 'theme')
+            WHERE store_id = %(store)s AND kind IN ('reading', 'attempt', 'theme') AND next_at IS NULL
         ) AND id = ANY(ARRAY({ids}))"""
 
 

@@ -9,6 +9,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db.models import F
+
 from memory.context.names import NAME_ATTRIBUTES, gives_name
 from memory.forgetting.contents import Item, StoreContents, lines_of
 from memory.forgetting.key_words import key_words_of, take_key_word_mentions
@@ -20,10 +22,12 @@ from memory.forgetting.topic_names import names_of, tied_names
 from memory.forgetting.topic_shortlist import Shortlist, by_meaning, by_words
 from memory.language.clauses import statements
 from memory.language.note_words import is_verb
+from memory.language.quantities import find_quantities
 from memory.language.quotations import unframed
 from memory.language.references import refers_back
 from memory.language.terms import content_terms, stem, terms, words
 from memory.models import ProfileFact, Store, Turn
+from memory.over_time.catalogue import measure_named
 from memory.over_time.themes import THEME
 from memory.screening.dialogue import USER
 from memory.screening.topics import find_topics, match_texts
@@ -92,6 +96,7 @@ def plan_spoken(
         plan.signatures = [signature_of_subject(subject)]
         shortlist = by_words(contents, _SpokenSubject(subject, plan.signatures[0]))
         going = _take_matching(plan, shortlist, earlier, known_before)
+        _cut_new_readings(plan, subject, earlier)
         plan.signatures += map(signature_of_subject, names_of(plan, subject))
         _take_the_rest(plan, subject, going, earlier, known_before)
         leave_lookalikes(plan, subject, is_note=False)
@@ -163,6 +168,19 @@ def _points_matching(contents: StoreContents, matcher: TopicMatcher) -> Iterator
         # A spoken request can be for one value, and finds that by its words.
         if any(match_texts(matcher, [name] if isinstance(matcher, _SpokenSubject) else [name, first])):
             yield from ids
+
+
+def _cut_new_readings(plan: Plan, subject: str, allowed: TurnFilter) -> None:
+    """Until it has been learned from, "I weighed 84" has nothing in common with "my weight"."""
+    if not (known := measure_named(subject)) or known.vague:
+        return
+    cues = {stem(cue) for cue in known.cues.split()}
+    unlearned = plan.store.turns.filter(role=USER, id__gt=F("conversation__learned_through"))
+    for turn in filter(allowed, plan.contents.load_turns(unlearned.values_list("id", flat=True))):
+        for span in statements(turn.text, is_verb):
+            ways = (way for quantity in find_quantities(span.of(turn.text)) for way in quantity.ways())
+            if not cues.isdisjoint(terms(span.of(turn.text))) and any(known.admits(*way) for way in ways):
+                plan.cuts[turn.id].append(span)
 
 
 def _take_the_rest(

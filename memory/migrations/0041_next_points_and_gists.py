@@ -37,7 +37,15 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="timelineevent",
             index=models.Index(
-                condition=TRACKED, fields=["store", "kind", "next_at"], name="tracked_by_next"
+                condition=TRACKED & models.Q(next_at=None), fields=["store", "kind"], name="latest_points"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="timelineevent",
+            index=models.Index(
+                condition=models.Q(next_at__isnull=False),
+                fields=["store", "kind", "next_at"],
+                name="earlier_points",
             ),
         ),
         migrations.RunSQL(LINK_POINTS, migrations.RunSQL.noop),

@@ -27,7 +27,8 @@ R = TypeVar("R", bound=BaseModel)
 
 
 def _plausible(moment: date) -> date:
-    if not 1900 <= moment.year < 2200:
+    # A time that the API took at either end of the range can lie just outside it in UTC.
+    if not 1899 <= moment.year <= 2200:
         raise ValueError("the year must be from 1900 to 2199")
     return moment
 

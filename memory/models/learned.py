@@ -342,7 +342,13 @@ class TimelineEvent(Item):
                 condition=_TRACKED,
                 name="tracked",
             ),
-            models.Index(fields=["store", "kind", "next_at"], condition=_TRACKED, name="tracked_by_next"),
+            # Two, so that a query which does not name `next_at` can take neither in place of `tracked`.
+            models.Index(
+                fields=["store", "kind"], condition=_TRACKED & Q(next_at=None), name="latest_points"
+            ),
+            models.Index(
+                fields=["store", "kind", "next_at"], condition=Q(next_at__isnull=False), name="earlier_points"
+            ),
             # So that a context does not read through a long series to find the other events.
             models.Index(fields=["store", "-said_at"], condition=~_TRACKED, name="untracked"),
             GistIndex(DUE_WINDOW, condition=MAY_COME_DUE, name="follow_ups_by_due_window"),

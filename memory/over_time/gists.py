@@ -8,18 +8,12 @@ import numpy as np
 
 from memory.providers.embedder import Vectors
 
-_SAME_SUBJECT = 0.45
-
 
 def gist_of(vectors: Vectors) -> str:
     return np.packbits(vectors.mean(axis=0) > 0).tobytes().hex()
 
 
-def has_gist(vectors: Vectors, gist: str) -> bool:
-    return bool(gist) and likeness(vectors, gist) >= _SAME_SUBJECT
-
-
-def likeness(vectors: Vectors, gist: str) -> float:
-    """The cosine between the sentences' mean and the gist."""
-    signs, mean = np.unpackbits(np.frombuffer(bytes.fromhex(gist), np.uint8)) * 2.0 - 1, vectors.mean(axis=0)
-    return float(signs @ mean / (np.linalg.norm(signs) * np.linalg.norm(mean)))
+def vector_of(gist: str) -> Vectors:
+    """The best guess at the direction of that mean: each number has its sign, and the usual size."""
+    signs = np.unpackbits(np.frombuffer(bytes.fromhex(gist), np.uint8)) * 2.0 - 1
+    return (signs * np.sqrt(2 / np.pi / len(signs))).astype(np.float32)

@@ -112,7 +112,7 @@ def test_a_value_that_is_no_finite_number_is_refused(anna):
 
 def test_a_posted_reading_is_screened_and_is_its_owners_alone(anna, rival, traces):
     anna.off_limits("health")
-    assert post(anna, "blood pressure", 140).status_code == 409
+    assert {post(anna, name, 60, "bpm").status_code for name in ("blood pressure", "pulse")} == {409}
     assert post(anna, "card 4242 4242 4242 4242", 1).status_code == 400
     assert rival.get(f"{anna.url}/measures").status_code == 404
     assert rival.post(f"{anna.url}/measures", {"name": "laps", "value": 1}).status_code == 404
@@ -255,3 +255,12 @@ def test_confirming_one_of_two_readings_in_the_same_words_keeps_both_through_a_r
     call.reprocess()
 
     assert series(anna) == before
+
+
+def test_a_spoken_request_takes_the_series_and_what_was_said_of_it_in_the_same_call(anna, traces):
+    anna.talk("I weighed 91.37 kg today. I slept six hours.", at=MARCH)
+
+    anna.talk("I weighed 88.62 kg today.", "P: Noted.", "Forget what I said about my weight.", at=APRIL)
+
+    assert series(anna) == {"sleep": ("hours", [6])}
+    assert traces.of("91.37") == traces.of("88.62") == []

@@ -50,3 +50,18 @@ def test_forgetting_reaches_each_sentence_at_once(year, traces):
 def test_a_correction_reaches_it_at_once(year):
     year.correct("Hull", "Lives in Bath", "wrong")
     assert "Hull" not in story(year)
+
+
+def test_it_says_how_a_series_moved_and_loses_a_reading_at_once(anna, traces):
+    for month, weight in enumerate((91.37, 88.5, 86.25), 1):
+        anna.talk(f"I weighed {weight} kg today. I keep bees.", at=f"2025-{month:02}-03T10:00:00Z")
+    for day, line in enumerate(["I love hiking.", "I have a cat.", "I play the viola."], 1):
+        anna.talk(line, at=f"2026-03-{day:02}T10:00:00Z")
+
+    assert story(anna).startswith("Changed: weight down to 86.25 kg. Previously: 91.37 kg.")
+    assert "Changed" not in anna.text("2026-03-05T10:00:00Z")
+
+    ok(anna.api.delete(f"{anna.url}/timeline/{anna.event('91.37', kind='reading')['event_id']}"))
+    assert traces.of("91.37") == []
+    work()
+    assert "Previously: 88.5 kg." in story(anna)

@@ -171,7 +171,7 @@ def test_retention_takes_old_points_and_the_rest_are_worked_out_again(acme, trac
 
 
 def test_an_attempt_on_the_last_day_that_is_allowed_can_be_exported_and_imported(acme, anna, rival):
-    body = {"name": "Ratios", "outcome": "managed", "at": "2199-12-31T10:00:00Z"}
+    body = {"name": "Ratios", "outcome": "managed", "at": "2199-12-31T20:00:00-10:00"}
     ok(acme.post(f"{anna.url}/skills", body))
 
     ok(rival.post("/v2/memory-stores/import", ok(acme.get(f"{anna.url}/export"))))
