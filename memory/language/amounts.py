@@ -13,7 +13,7 @@ def amount(value: float, unit: str) -> str:
     if unit == "stone" and value >= 1 and value % 1:
         stone, pounds = divmod(round(value * 14, 1), 14)
         return f"{stone:.0f} stone" + (f" {figure(round(pounds, 1))} lb" if pounds else "")
-    number = figure(round(value, 2 if abs(value) >= 1 else 6))
+    number = figure(round(value, 2) if abs(value) >= 1 else value)
     if unit in ("£", "$", "€"):
         return f"{unit}{number}"
     return f"{number}{unit}" if unit.startswith(("/", "%", "°")) else f"{number} {unit}".rstrip()
