@@ -12,7 +12,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from consolidation.stories import Retelling, Story, says_the_same
+from consolidation.stories import Retelling, Story, Telling, says_the_same
 from memory.access.actors import SYSTEM
 from memory.actions.audit import record
 from memory.db.transactions import atomic, lock_store
@@ -31,12 +31,17 @@ MONTHS = 6
 SENTENCES = {Period.WEEK.value: 4, Period.MONTH.value: 5, Period.YEAR.value: 8}
 TURNINGS = {Period.MONTH.value: 4, Period.YEAR.value: 6}
 LEAST_WENT_ON = 3
+_LONGEST_DAYS = {Period.WEEK.value: 7, Period.MONTH.value: 31, Period.YEAR.value: 366}
 
 
 def period_start(period: str, day: date) -> date:
     if period == Period.WEEK:
         return day - timedelta(days=day.weekday())
     return day.replace(day=1) if period == Period.MONTH else day.replace(month=1, day=1)
+
+
+def period_end(period: str, start: date) -> date:
+    return period_start(period, start + timedelta(days=_LONGEST_DAYS[period])) - timedelta(days=1)
 
 
 def bucket_of(day: date, latest: date) -> Bucket:
@@ -95,10 +100,13 @@ def roll_up(store: Store) -> None:
         rolled_into=None
     )
     story = Story(store) if any(period in TURNINGS for period, _ in buckets) else None
-    renewed = sum(
-        _renew(store, bucket[0], existing.pop(bucket, None), members, sentences, story)
-        for bucket, members in buckets.items()
-    )
+    renewed, newer = 0, summaries[:DETAILED]
+    for (period, start), members in buckets.items():
+        # A conversation with no summary can have brought a change, so it is not only the members' days.
+        last = max(min(period_end(period, start), _day(newer[-1]) - timedelta(days=1)), *map(_day, members))
+        telling = story.of(start, last, TURNINGS[period]) if story and period in TURNINGS else Telling()
+        renewed += _renew(store, period, existing.pop((period, start), None), members, sentences, telling)
+        newer = members
     store.events.filter(id__in=[rollup.id for rollup in existing.values()]).delete()
     if renewed:
         record(store, Audit.TIMELINE_ROLLED_UP, actor=SYSTEM, rollups=renewed)
@@ -110,11 +118,10 @@ def _renew(
     rollup: TimelineEvent | None,
     members: Sequence[TimelineEvent],
     sentences: dict[UUID, list[Sentence]],
-    story: Story | None,
+    telling: Telling,
 ) -> bool:
-    days = sorted(map(_day, members))
-    told = story.of(days[0], days[-1], TURNINGS[period]) if story and period in TURNINGS else []
-    passed_over = [*(each.item for each in told), *story.ended(days[0], days[-1])] if story and told else []
+    days, told = sorted(map(_day, members)), telling.told
+    passed_over = [*(each.item for each in told), *telling.ended] if told else []
     untold = [s for member in members for s in sentences[member.id] if not _tells_of(s, passed_over)]
     went_on = most_informative(untold, max(SENTENCES[period] - len(told), LEAST_WENT_ON))
     # Side by side, topics read as one sentence.

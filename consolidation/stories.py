@@ -4,7 +4,7 @@ Each sentence retells one item and is linked to it, so that `remove_retellings` 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from itertools import groupby
 from typing import NamedTuple
@@ -52,6 +52,12 @@ class Turning(NamedTuple):
         return max(part.item.salience for part in self.parts)
 
 
+class Telling(NamedTuple):
+    told: Sequence[Retelling] = ()
+    ended: Sequence[Item] = ()
+    """The facts that stopped being true in that time, even those that there was no room to tell of."""
+
+
 def says_the_same(one: str, other: str) -> bool:
     """Whether either adds little to the other."""
     first, second = set(content_terms(unframed(one))), set(content_terms(unframed(other)))
@@ -88,26 +94,19 @@ class Story:
         if all(len(part.item.text) <= _LONGEST for part in parts):
             self._by_day[at.astimezone(self._zone).date()].append(Turning(at, parts))
 
-    def _within(self, first: date, last: date) -> list[Turning]:
-        return [each for day, found in self._by_day.items() if first <= day <= last for each in found]
-
-    def ended(self, first: date, last: date) -> list[Item]:
-        """The facts that stopped being true between those days, even those that the story has no room for."""
-        parts = (part for each in self._within(first, last) for part in each.parts)
-        return [part.item for part in parts if part.label in ("Previously", "Ended")]
-
-    def of(self, first: date, last: date, most: int) -> list[Retelling]:
+    def of(self, first: date, last: date, most: int) -> Telling:
         """The most salient turnings between those days, once each: changes first, then what was settled."""
-        within = _with_outcomes(self._within(first, last))
+        within = [each for day, found in self._by_day.items() if first <= day <= last for each in found]
+        within = _with_outcomes(within)
         replaced = {part.item.id for each in within for part in each.parts[1:]}
         # Of Leeds, then York, then Hull, the story is Hull, and previously Leeds.
         before = {each.parts[0].item.id: each.parts[1] for each in within if each.parts[1:]}
         chosen: list[Turning] = []
-        for turning in sorted(within, key=lambda each: (-len(each.parts), -each.salience, each.at)):
+        for turning in sorted(within, key=_precedence):
             if len(chosen) == most:
                 break
             head = turning.parts[0].item
-            is_told = any(says_the_same(head.text, other.parts[0].item.text) for other in chosen)
+            is_told = any(_are_one(turning, other) for other in chosen)
             if head.id not in replaced and not is_told:
                 chosen.append(_from_the_start(turning, before))
         figures = numbers(" ".join(part.item.text for turning in chosen for part in turning.parts))
@@ -115,7 +114,8 @@ class Story:
         chosen.sort(key=lambda each: each.at)
         chosen += moves[:_MOST_SERIES]
         chosen.sort(key=lambda each: _ORDER.index(each.parts[0].label))
-        return [part for turning in chosen for part in turning.parts]
+        ended = [part.item for each in within for part in each.parts if part.label in ("Previously", "Ended")]
+        return Telling([part for turning in chosen for part in turning.parts], ended)
 
     def _moves(self, first: date, last: date) -> Iterator[Turning]:
         """For each series that moved, the longest first: where it ended, and where it had been."""
@@ -131,6 +131,18 @@ class Story:
                 way = "up" if (new.value or 0) > (old.value or 0) else "down"
                 moved = Retelling("Changed", new, f"{new.given_name} {way} to {now}")
                 yield Turning(new.said_at, (moved, Retelling("Previously", old, was)))
+
+
+def _precedence(turning: Turning) -> tuple[int, bool, float, datetime]:
+    return -len(turning.parts), turning.parts[0].label == "Ended", -turning.salience, turning.at
+
+
+def _are_one(turning: Turning, chosen: Turning) -> bool:
+    """A change can be held twice, as news ("I quit tennis") and as what it did to a fact."""
+    one, other = turning.parts[0].item, chosen.parts[0].item
+    at_once = turning.at == chosen.at and type(one) is not type(other)
+    shared = set(content_terms(unframed(one.text))).intersection(content_terms(unframed(other.text)))
+    return bool(at_once and shared) or says_the_same(one.text, other.text)
 
 
 def _with_outcomes(turnings: list[Turning]) -> list[Turning]:

@@ -228,19 +228,19 @@ def writable(store: Store) -> Store:
     return store
 
 
-def keepable_text(store: Store, text: str, *, replacing: Item | None = None) -> str:
+def keepable_text(store: Store, text: str, *, replacing: Item | None = None, field: str = "text") -> str:
     text = mask_text(one_line(clean(text)))
     if not markers.has_words(text):
         raise Refused(
-            "There are no words to remember. Secrets do not count: they are never kept.", field="text"
+            "There are no words to remember. Secrets do not count: they are never kept.", field=field
         )
     if len(text) > limits.ITEM_CHARACTERS:
-        raise OverLimit(f"A fact or event holds at most {limits.ITEM_CHARACTERS:,} characters.", field="text")
+        raise OverLimit(f"A fact or event holds at most {limits.ITEM_CHARACTERS:,} characters.", field=field)
     # What the person chose to keep in spite of a topic can still be corrected.
     in_force = store.topics.exclude(kept_ids__contains=[replacing.id]) if replacing else store.topics.all()
     topics = [*(subject for topic in in_force for subject in topic.subjects), *store.pal.role.never_keep]
     if topics and match_texts(topics, [text])[0]:
-        raise Conflict("This is about a subject that is never kept here.", code="off_limits", field="text")
+        raise Conflict("This is about a subject that is never kept here.", code="off_limits", field=field)
     return text
 
 

@@ -17,7 +17,6 @@ from memory.models import Origin, Store, TimelineEvent
 from memory.over_time.readings import series_named
 from memory.over_time.series import Series, reading_text
 from memory.text.cleaning import clean, one_line
-from memory.text.markers import has_words
 
 Kind = TimelineEvent.Kind
 
@@ -30,13 +29,11 @@ def add_reading(
     if writable(store).is_group:
         raise Conflict("Readings are a person's own. A group holds none.", code="group")
     name, unit, at = one_line(clean(name)), one_line(clean(unit)), at or timezone.now()
-    if not has_words(name):
-        raise Refused("Give the name of what was measured.", field="name")
+    # Beside its number, a name such as "pulse" may not be seen to be on a topic.
+    keepable_text(store, name, field="name")
     _check_value(value)
     alike = series_named(store, name)
     _check_unit(alike, unit)
-    # Beside its number, a name such as "pulse" may not be seen to be on a topic.
-    keepable_text(store, name)
     # The series' unit is written down now, since an earlier reading or a deletion can change it.
     unit, posted_unit = unit or (alike[0].unit if alike else ""), unit
     text = _checked_text(store, name, value, unit)
@@ -87,7 +84,7 @@ def _checked_text(
 ) -> str:
     text = reading_text(name, value, unit)
     # A masked text would leave the secret in the columns beside it.
-    if keepable_text(store, text, replacing=replacing) != text:
+    if keepable_text(store, text, replacing=replacing, field="name") != text:
         raise Refused("This looks like a secret, and secrets are never kept.", field="name")
     return text
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from memory.access.actors import Actor
 from memory.actions.corrections import correct_tracked
+from memory.actions.forgetting import lock_item
 from memory.actions.items import keepable_text, save_new_point, writable
 from memory.db.transactions import atomic
 from memory.errors import Conflict, OverLimit, Refused
@@ -49,6 +50,7 @@ def record_attempt(
 def correct_attempt(
     attempt: TimelineEvent, outcome: str, *, version: int | None = None, actor: Actor
 ) -> TimelineEvent:
+    lock_item(attempt)
     if attempt.kind != Kind.ATTEMPT:
         raise Conflict("Only an attempt at a skill has an outcome.", code="not_an_attempt", field="outcome")
     text = attempt_text(attempt.given_name, _checked(outcome), attempt.helped_by)
@@ -62,11 +64,7 @@ def _checked(outcome: str) -> str:
 
 
 def _keepable(store: Store, text: str, field: str, longest: int) -> str:
-    try:
-        text = keepable_text(store, text)
-    except Refused as refusal:
-        refusal.field = field
-        raise
+    text = keepable_text(store, text, field=field)
     if len(text) > longest:
         raise OverLimit(f"This is past the limit of {longest} characters.", field=field)
     return text

@@ -11,7 +11,7 @@ from memory.forgetting.key_words import key_words_of, take_key_word_mentions
 from memory.forgetting.lookalikes import incidental_names, leave_lookalikes
 from memory.forgetting.mentions import mentions, similar
 from memory.forgetting.plan import Plan
-from memory.forgetting.point_echoes import find_point_echoes
+from memory.forgetting.point_echoes import find_point_echoes, with_its_value
 from memory.language.numbers import numbers
 from memory.language.quotations import is_quotation, lead_of, own_words, unframed
 from memory.language.terms import content_terms
@@ -143,7 +143,7 @@ def plan_conversation(conversation: Conversation, store: Store) -> Plan:
 def _plan_point(plan: Plan, event: TimelineEvent, keep: str = "") -> Plan:
     """One reading or attempt. The others of its series read much the same, and stay."""
     contents = plan.contents
-    plan.signatures = [plan.signature(event, keep)]
+    plan.signatures = [with_its_value(plan.signature(event, keep), event, contents.quotes_of(event))]
     plan.take(event, plan.signatures[0])
     own = {turn_id: list(cut) for turn_id, cut in plan.cuts.items()}
     calls = {contents.turns[source.turn_id].conversation_id for source in contents.sources_of(event)}
@@ -161,9 +161,14 @@ def _plan_point(plan: Plan, event: TimelineEvent, keep: str = "") -> Plan:
         if turn_id not in shared or contents.turns[turn_id].role == USER:
             plan.cuts[turn_id] += cut
     # "Ran the 5k in 28:30" goes with that time, though most of its words are left.
-    figures = numbers(" ".join(words for _, words in plan.passages))
+    figures, stated = numbers(" ".join(words for _, words in plan.passages)), set(content_terms(event.text))
     for item in contents.load_items(owner_of(source) for source in cited if plan.touches(source)):
-        if item.origin == Origin.LEARNED and not is_tracked(item) and figures & numbers(item.text):
+        # Expired words cannot be read, to see whether enough of them would be left.
+        expired = all(
+            plan.touches(s) and contents.turns[s.turn_id].expired for s in contents.sources_of(item)
+        )
+        repeats = figures & numbers(item.text) or (expired and stated.intersection(content_terms(item.text)))
+        if item.origin == Origin.LEARNED and not is_tracked(item) and repeats:
             plan.items[item.id] = item
     return plan.complete()
 

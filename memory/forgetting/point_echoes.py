@@ -1,13 +1,16 @@
-"""Where the PAL, in a later conversation, has repeated a reading or an attempt from its context.
+"""Where a reading or an attempt is repeated, as by a PAL that had it in its context.
 
 A series' name comes up in talk that has nothing to do with one of its points, so only a sentence that gives
 the point's own value, outcome or aid counts. What another point says too is left.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from memory.forgetting.contents import Cuts, StoreContents
+from memory.forgetting.term_signatures import Signature
+from memory.language.amounts import figure
 from memory.language.clauses import sentences
 from memory.language.quantities import find_quantities, unit_named
 from memory.language.terms import content_terms, terms
@@ -24,7 +27,17 @@ Echo = tuple[set[str], Callable[[str], bool]]
 _TELLING_DIGITS = 3
 
 
+def with_its_value(signature: Signature, event: TimelineEvent, quotes: Sequence[str]) -> Signature:
+    """For a reading, a mention needs its number too: "my tinnitus keeps me awake" is not "tinnitus: 6"."""
+    if event.given_value is None:
+        return signature
+    said = [each.span.of(quote) for quote in quotes for each in find_quantities(quote)]
+    ways = {frozenset(content_terms(words)) for words in (figure(event.given_value), *said)}
+    return replace(signature, sets=frozenset(needed | way for needed in signature.sets for way in ways))
+
+
 def find_point_echoes(contents: StoreContents, event: TimelineEvent) -> Cuts:
+    """In the PAL's later turns."""
     others = event.store.events.served(event.kind).filter(name=event.name).exclude(id=event.id)
     if event.kind == Kind.READING:
         echoes = [] if others.filter(value=event.value).exists() else [_of_reading(event)]

@@ -264,3 +264,17 @@ def test_a_spoken_request_takes_the_series_and_what_was_said_of_it_in_the_same_c
 
     assert series(anna) == {"sleep": ("hours", [6])}
     assert traces.of("91.37") == traces.of("88.62") == []
+
+
+def test_forgetting_a_reading_leaves_other_talk_of_the_thing_and_an_open_calls_new_reading(anna):
+    ok(post(anna, "tinnitus", 4, at=MARCH))
+    call = anna.talk(
+        "My tinnitus is a six today.", "P: I see.", "My tinnitus keeps me from working.", at=APRIL
+    )
+    live = anna.start("Hello.")
+
+    ok(anna.api.delete(f"{anna.url}/timeline/{readings(anna, 'tinnitus')[1]['event_id']}"))
+    live.end("Hello.", "My tinnitus is a two today.")
+
+    assert (call.words[0], call.words[2]) == ("[forgotten]", "My tinnitus keeps me from working.")
+    assert series(anna)["tinnitus"][1] == [4, 2]

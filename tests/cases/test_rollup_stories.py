@@ -65,3 +65,12 @@ def test_it_says_how_a_series_moved_and_loses_a_reading_at_once(anna, traces):
     assert traces.of("91.37") == []
     work()
     assert "Previously: 88.5 kg." in story(anna)
+
+
+def test_an_ending_is_told_once(anna):
+    anna.talk("I play tennis every Saturday.", at="2025-01-06T10:00:00Z")
+    anna.talk("I quit tennis.", at="2025-04-03T10:00:00Z")
+    for day, line in enumerate(["I love hiking.", "I have a cat.", "I play the viola."], 1):
+        anna.talk(line, at=f"2026-03-{day:02}T10:00:00Z")
+
+    assert (story(anna).count("tennis"), story(anna).count("quit")) == (1, 1)

@@ -289,3 +289,14 @@ def test_the_model_is_asked_for_attempts_only_where_the_role_teaches(acme, model
 
     assert "helped_by" not in str(model.calls("learner")[0].body)
     assert skills(friend) == []
+
+
+def test_an_attempt_takes_the_fact_from_the_same_words_after_the_transcript_has_expired(acme, traces):
+    acme.pal("brief", role="tutor", transcript_days=0)
+    pupil = acme.person("anna", "brief")
+    pupil.talk("I still don't get logarithms. I live in Leeds.", at=on(3))
+
+    ok(acme.delete(f"{pupil.url}/timeline/{skills(pupil)[0]['history'][0]['event_id']}"))
+
+    assert pupil.fact("Leeds")
+    assert traces.of("logarithms") == []
