@@ -278,3 +278,22 @@ def test_forgetting_a_reading_leaves_other_talk_of_the_thing_and_an_open_calls_n
 
     assert (call.words[0], call.words[2]) == ("[forgotten]", "My tinnitus keeps me from working.")
     assert series(anna)["tinnitus"][1] == [4, 2]
+
+
+@pytest.mark.parametrize(
+    ("goal", "progress", "reached"),
+    [
+        ("run a half marathon", "I ran the 5k in 31:10 today.", "I ran the half marathon in 2:05 yesterday!"),
+        ("swim across the lake", "I swam 800 metres today.", "I swam across the lake in 50 minutes today!"),
+    ],
+)
+def test_a_figure_on_the_way_to_a_goal_does_not_settle_it(anna, goal, progress, reached):
+    def follow_up():
+        events = ok(anna.api.get(f"{anna.url}/timeline"))["data"]
+        return next(each["follow_up"] for each in events if goal in each["text"] and each["follow_up"])
+
+    anna.talk(*asked("What would you like to work on?", f"I'm going to {goal}."), at=MARCH)
+    anna.talk(progress, at="2025-03-13T10:00:00Z")
+    assert follow_up() != "resolved"
+    anna.talk(reached, at="2025-03-20T10:00:00Z")
+    assert follow_up() == "resolved"

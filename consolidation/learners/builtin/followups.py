@@ -10,6 +10,7 @@ from consolidation.learners.builtin.exchanges import AGREED_TO, pal_score
 from consolidation.learners.builtin.findings import Finding, quoting
 from consolidation.learners.builtin.units import Unit
 from consolidation.learners.interface import FollowUpChange, KnownEvent
+from memory.language.quantities import find_quantities
 from memory.language.quotations import unframed
 
 # Closeness is the cosine of two texts, plus up to 0.3 for the words that they share.
@@ -47,7 +48,7 @@ class FollowUps:
             if finding is None or not (event := self._told_of(finding, waiting)):
                 continue
             unsolved = (event.kind == "thread" or event.by == "assistant") and says("unsolved", finding.gist)
-            if unsolved or any("yet" in unit.words for unit in passage):
+            if unsolved or self._is_progress(finding, event) or any("yet" in unit.words for unit in passage):
                 self.changes.append(FollowUpChange(event.ref, "mentioned", finding.citations))
                 continue
             self.changes.append(FollowUpChange(event.ref, "resolved", finding.citations))
@@ -113,6 +114,18 @@ class FollowUps:
         # A matter with no day could be settled at any time, so only words that are about it will do.
         closeness = {e: c for e, c in closeness.items() if c >= 0.35 or e.ends_on or e.by == "assistant"}
         return _best({e: closeness[e] + 0.4 * min(signs[e], 1) + allowance for e in closeness}, _SETTLED_FROM)
+
+    def _is_progress(self, finding: Finding, event: KnownEvent) -> bool:
+        """A distance or a time on the way to a goal does not reach it, unless it names the goal too."""
+        is_goal = event.kind != "thread" and event.by == "user" and not event.ends_on
+        if (
+            not is_goal
+            or self._asked_about(finding)
+            or not any(q.unit for q in find_quantities(finding.gist))
+        ):
+            return False
+        matter = self._terms(_matter(event))
+        return 2 * len(matter & self._terms(finding.gist)) <= len(matter)
 
     def _asked_about(self, finding: Finding) -> KnownEvent | None:
         return next(filter(None, map(self._replies.get, finding.units)), None)
