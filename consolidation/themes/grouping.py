@@ -1,88 +1,37 @@
-"""Cutting conversations into stretches on one subject, and grouping the stretches. It touches no database."""
+"""Joining stretches into a tree by how likely they are to share a subject, and choosing its themes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import compress
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from consolidation.learners.builtin.english import WORDS, tokens
+from consolidation.themes.network import Network
+from consolidation.themes.pairs import crowding, pair_signs, rarity, standing
+from consolidation.themes.sentences import Sentence
 from consolidation.themes.space import Space, unit
+from consolidation.themes.stretches import Stretch
 from memory.over_time.themes import LEAST_CONVERSATIONS
 from memory.providers.embedder import Vectors
-from memory.text.spans import Span
+from memory.providers.logistic import chance
 
 MOST_THEMES = 12
-MOST_STRETCHES = 600
 
-_FULL_SENTENCE = 50
-_MOST_TURNS = 3
-_MOST_SENTENCES = 6
-# The PAL's reply often names what the person only hinted at. It helps to place a stretch, and adds no weight.
-_REPLY = 0.4
-_NEW_SUBJECT = 0.0
-_STANDS_ALONE = 0.8
-_LEAST_WEIGHT = 0.4
-_LEAST_CHANCE = 0.3
-_LEAST_MEAN_WEIGHT = 1.2
-_LEAST_CITED = 0.3
-# Weights of stretches, and what each unit of weight adds to their nearness.
-_HEAVY, _USUAL = 2.5, 1.8
-_FOR_WEIGHT = 0.08
-_NEAR = 0.15
-# Among many stretches, some are near by chance, so the bar rises with their number.
-_FEW = 6
-_RISE = 0.1
-_COHESION, _COHESION_RISE = 0.12, 0.45
-_NEAREST = 0.4
-
-
-class Sentence(NamedTuple):
-    conversation: int
-    """Any number that the sentences of one conversation share."""
-    turn: int
-    span: Span
-    text: str
-    vector: Vectors
-    by_person: bool = True
-    is_reading: bool = False
-
-
-@dataclass(eq=False)
-class Stretch:
-    """A few turns in a row. Its weight is about the number of whole sentences in it that are not routine."""
-
-    conversation: int
-    sentences: list[tuple[Sentence, float]] = field(default_factory=list)
-    replies: list[Vectors] = field(default_factory=list)
-
-    @property
-    def weight(self) -> float:
-        return sum(weight for _, weight in self.sentences)
-
-    @property
-    def own(self) -> Vectors:
-        return np.sum([weight * sentence.vector for sentence, weight in self.sentences], axis=0)
-
-    @property
-    def vector(self) -> Vectors:
-        return unit(np.sum([self.own, *self.replies], axis=0))
-
-    @property
-    def turns(self) -> set[int]:
-        return {sentence.turn for sentence, _ in self.sentences}
-
-    @property
-    def cited(self) -> list[Sentence]:
-        least = min(_LEAST_CITED, max(weight for _, weight in self.sentences))
-        return [sentence for sentence, weight in self.sentences if weight >= least]
+_LEAST_TO_JOIN = 0.1
+_LEAST_MATTERS = 0.4
+_LEAST_REAL = 0.18
+# A long history has many more groups to choose from, so the bar rises with it.
+_RISE, _USUAL_CROWDING = 0.08, 2.5
+_MARGIN = 0.1
+# Of the usual link within a group. A stretch with less has only been swept in.
+_LEAST_HOLD = 0.45
 
 
 class Group(NamedTuple):
     stretches: list[Stretch]
-    places: Vectors
 
     @property
     def cited(self) -> list[Sentence]:
@@ -93,101 +42,131 @@ class Group(NamedTuple):
         return {stretch.conversation for stretch in self.stretches}
 
     @property
-    def cohesion(self) -> float:
-        """How near two of its stretches are, on average."""
-        count, total = len(self.places), self.places.sum(axis=0)
-        return float(total @ total - count) / (count * (count - 1))
+    def vectors(self) -> Vectors:
+        return np.array([stretch.vector for stretch in self.stretches])
+
+    def place(self, space: Space) -> Vectors:
+        return unit(space.place(self.vectors).mean(axis=0))
 
 
-def stretches_of(sentences: Sequence[Sentence], space: Space) -> list[Stretch]:
-    """Those that are not routine, from sentences in the order in which they were said."""
-    if not sentences:
+class Branch(NamedTuple):
+    rows: list[int]
+    joined_at: float
+    """The mean chance between its two halves."""
+
+
+@dataclass(frozen=True)
+class Links:
+    """For each two of a person's stretches, the chance that they are on one subject."""
+
+    stretches: Sequence[Stretch]
+    chances: Vectors
+
+    @classmethod
+    def from_pairs(cls, stretches: Sequence[Stretch], log_odds: Vectors) -> "Links":
+        chances = np.zeros((len(stretches), len(stretches)), np.float32)
+        chances[np.triu_indices(len(stretches), 1)] = chance(np.clip(log_odds, -30, 30))
+        return cls(stretches, chances + chances.T)
+
+    def group(self, rows: Iterable[int]) -> Group:
+        return Group([self.stretches[row] for row in rows])
+
+    def between(self, one: Iterable[Stretch], other: Iterable[Stretch]) -> float:
+        rows, columns = ([self.stretches.index(each) for each in side] for side in (one, other))
+        return float(self.chances[np.ix_(rows, columns)].mean())
+
+
+def link(stretches: Sequence[Stretch], space: Space, scorer: Network) -> Links:
+    log_odds = (
+        scorer.log_odds(pair_signs(stretches, space)) if len(stretches) > 1 else np.zeros(0, np.float32)
+    )
+    return Links.from_pairs(stretches, log_odds)
+
+
+def find_groups(links: Links, space: Space, scorer: Network) -> list[Group]:
+    """Those that are probably themes, the widest first."""
+    if not (branches := branches_of(links)):
         return []
-    chances = space.weight(np.array([sentence.vector for sentence in sentences])).tolist()
-    found = [
-        stretch
-        for _, said in groupby(zip(sentences, chances, strict=True), lambda pair: pair[0].conversation)
-        for stretch in _cut(list(said))
-        if stretch.weight >= _LEAST_WEIGHT and space.weight(unit(stretch.own)) >= _LEAST_CHANCE
-    ]
-    return found[-MOST_STRETCHES:]
+    return choose(links, branches, chance(scorer.log_odds(group_signs(links, branches, space))).tolist())
 
 
-def _cut(said: Sequence[tuple[Sentence, float]]) -> list[Stretch]:
-    found: list[Stretch] = []
-    for _, turn in groupby(said, lambda pair: pair[0].turn):
-        pairs = list(turn)
-        first, _ = pairs[0]
-        if not first.by_person:
-            if found:
-                reply = unit(np.sum([sentence.vector for sentence, _ in pairs], axis=0))
-                found[-1].replies.append(_REPLY * max(chance for _, chance in pairs) * reply)
-            continue
-        weighed = [(sentence, chance * _fullness(sentence)) for sentence, chance in pairs]
-        for start in range(0, len(weighed), _MOST_SENTENCES):
-            new = Stretch(first.conversation, weighed[start : start + _MOST_SENTENCES])
-            if found and _goes_on(found[-1], new):
-                found[-1].sentences += new.sentences
-            else:
-                found.append(new)
+def choose(links: Links, branches: Sequence[Branch], chances: Sequence[float]) -> list[Group]:
+    """A branch takes the place of those within it if it is about as likely as the best of them."""
+    least = _LEAST_REAL + _RISE * max(crowding(links.stretches) - _USUAL_CROWDING, 0)
+    chosen: dict[frozenset[int], float] = {}
+    for branch, real in zip(branches, chances, strict=True):
+        rows = frozenset(branch.rows)
+        best = max((chosen[each] for each in chosen if each < rows), default=0)
+        if real >= max(least, best - _MARGIN):
+            chosen = {each: chosen[each] for each in chosen if not each < rows} | {rows: max(real, best)}
+    groups = [_trimmed(links, rows) for rows in sorted(map(sorted, chosen))]
+    return sorted(groups, key=lambda group: -len(group.conversations))[:MOST_THEMES]
+
+
+def _trimmed(links: Links, rows: list[int]) -> Group:
+    holds = links.chances[np.ix_(rows, rows)].sum(axis=1) * np.sqrt(
+        [links.stretches[row].matters for row in rows]
+    )
+    kept = links.group(compress(rows, holds >= _LEAST_HOLD * np.median(holds)))
+    return kept if len(kept.conversations) >= LEAST_CONVERSATIONS else links.group(rows)
+
+
+def branches_of(links: Links) -> list[Branch]:
+    """Each group that average linkage forms and that could be a theme, a part before its whole."""
+    near, found = links.chances.copy(), []
+    members = {row: [row] for row in range(len(near))}
+    while len(members) > 1:
+        one, other = divmod(int(near.argmax()), len(near))
+        if (joined_at := float(near[one, other])) < _LEAST_TO_JOIN:
+            break
+        sizes = len(members[one]), len(members[other])
+        near[one] = near[:, one] = (sizes[0] * near[one] + sizes[1] * near[other]) / sum(sizes)
+        near[other] = near[:, other] = near[one, one] = 0
+        members[one] = sorted(members[one] + members.pop(other))
+        group = links.group(members[one])
+        is_routine = np.mean([each.matters for each in group.stretches]) < _LEAST_MATTERS
+        if len(group.conversations) >= LEAST_CONVERSATIONS and not is_routine:
+            found.append(Branch(members[one], joined_at))
     return found
 
 
-def _fullness(sentence: Sentence) -> float:
-    said = tokens(sentence.text)
-    is_of_listener = WORDS["first_person"].isdisjoint(said) and not WORDS["second_person"].isdisjoint(said)
-    return min(len(sentence.text) / _FULL_SENTENCE, 1) * (0.4 if sentence.is_reading or is_of_listener else 1)
+def group_signs(links: Links, branches: Sequence[Branch], space: Space) -> Vectors:
+    conversations = np.array([each.conversation for each in links.stretches])
+    places = space.place(np.array([each.vector for each in links.stretches]))
+    lasts = np.array([each.lasts for each in links.stretches])
+    stands = standing(links.stretches)
+    # Someone who tells many things once each has three that are somewhat alike.
+    unlinked = lasts * (1 - links.chances.max(axis=1))
+    crowd, found = crowding(links.stretches), []
+    for rows, joined_at in branches:
+        group, apart = links.group(rows), conversations[rows, None] != conversations[rows]
+        inside = links.chances[np.ix_(rows, rows)] * apart
+        holds = inside.sum(axis=1) / apart.sum(axis=1)
+        outside = np.delete(links.chances[rows].mean(axis=0), rows)
+        matters = [each.matters for each in group.stretches]
+        found.append(
+            [
+                *(holds.mean(), holds.min(), holds.max(), inside.max(axis=1).min()),
+                np.log(inside[apart] + 0.01).mean(),
+                *(joined_at, log(joined_at)),
+                outside.max(initial=0),
+                log(1 + outside[outside > holds.mean() / 2].size / len(rows)),
+                (places[rows] @ places[rows].T)[apart].mean(),
+                *(np.mean(matters), min(matters), np.mean([min(s.weight, 4) for s in group.stretches])),
+                _widest(group, lambda each: each.terms, rarity),
+                _widest(group, lambda each: each.people | each.names, lambda _: 1),
+                len(group.conversations) == LEAST_CONVERSATIONS,
+                log(min(len(group.conversations), 10)),
+                crowd,
+                *(lasts[rows].mean(), lasts[rows].min(), stands[rows].mean()),
+                log(1 + min(np.delete(unlinked, rows).sum(), 10)),
+            ]
+        )
+    return np.array(found, np.float32)
 
 
-def _goes_on(stretch: Stretch, new: Stretch) -> bool:
-    if len(stretch.turns) >= _MOST_TURNS or len(stretch.sentences) + len(new.sentences) > _MOST_SENTENCES:
-        return False
-    both_stand = min(stretch.weight, new.weight) >= _STANDS_ALONE
-    return not both_stand or float(stretch.vector @ new.vector) >= _NEW_SUBJECT
-
-
-def nearness_needed(stretches: Sequence[Stretch]) -> float:
-    weighty = sum(stretch.weight >= _USUAL for stretch in stretches)
-    return min(_NEAR + _RISE * log(max(weighty / _FEW, 1)), _NEAREST)
-
-
-def _cohesion_needed(stretches: Sequence[Stretch]) -> float:
-    """Someone who tells of ten weighty things once each has three that are somewhat alike."""
-    weighty = sum(stretch.weight >= _USUAL for stretch in stretches)
-    return min(_COHESION + _COHESION_RISE * log(max(weighty / _FEW, 1)), _NEAREST)
-
-
-def find_groups(stretches: Sequence[Stretch], space: Space) -> list[Group]:
-    """Those that reach over enough conversations, the widest first."""
-    if len(stretches) < LEAST_CONVERSATIONS:
-        return []
-    places = space.place(np.array([stretch.vector for stretch in stretches]))
-    # What they dwelt on is more often taken up again than what they said in passing.
-    lift = _FOR_WEIGHT * (np.minimum([stretch.weight for stretch in stretches], _HEAVY) - _USUAL)
-    nearness = (places @ places.T + lift + lift[:, None]).astype(np.float32)
-    groups = [
-        Group([stretches[index] for index in members], places[members])
-        for members in _average_linkage(nearness, nearness_needed(stretches))
-    ]
-    themes = [
-        group
-        for group in groups
-        if len(group.conversations) >= LEAST_CONVERSATIONS
-        and np.mean([stretch.weight for stretch in group.stretches]) >= _LEAST_MEAN_WEIGHT
-        and group.cohesion >= _cohesion_needed(stretches)
-    ]
-    return sorted(themes, key=lambda group: -len(group.conversations))[:MOST_THEMES]
-
-
-def _average_linkage(nearness: Vectors, least: float) -> Iterator[list[int]]:
-    """Join the two nearest groups for as long as their members are, on average, this near."""
-    members = {index: [index] for index in range(len(nearness))}
-    np.fill_diagonal(nearness, -np.inf)
-    while True:
-        one, other = divmod(int(nearness.argmax()), len(nearness))
-        if nearness[one, other] < least:
-            return map(sorted, members.values())
-        sizes = [len(members[one]), len(members[other])]
-        nearness[one] = nearness[:, one] = np.average(nearness[[one, other]], axis=0, weights=sizes)
-        nearness[other] = nearness[:, other] = -np.inf
-        members[one] += members.pop(other)
+def _widest(group: Group, words: Callable[[Stretch], set[str]], worth: Callable[[str], float]) -> float:
+    """How far one word runs through the group."""
+    uses = Counter(word for each in group.stretches for word in words(each))
+    best = max((worth(word) * (count - 1) for word, count in uses.items() if count > 1), default=0)
+    return best / (len(group.stretches) - 1)

@@ -1,73 +1,171 @@
-"""Naming a theme by the phrase, among the person's own, that is nearest to all that they said of it."""
+"""Naming a theme: by one of the person's phrases, by someone who recurs, or by a label that they back."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from consolidation.learners.builtin.english import is_past, parts_of_speech, topic_terms
+from consolidation.learners.builtin.english import WORDS, is_past, parts_of_speech, topic_terms, verb_of
 from consolidation.learners.builtin.summary import noun_phrases
 from consolidation.themes.grouping import Group
+from consolidation.themes.network import Network
+from consolidation.themes.pairs import cues_of, rarity
+from consolidation.themes.sentences import Sentence, person_key
 from consolidation.themes.space import Space, unit
+from consolidation.themes.stretches import Stretch
 from memory.language.note_words import in_word_list
+from memory.language.terms import content_terms
 from memory.language.vocabulary import commonness
+from memory.over_time.theme_labels import SOMEONE, labels, wordings
 from memory.over_time.themes import as_name
 from memory.providers.embedder import Vectors
 
-_MOST_PHRASES = 24
+Embed = Callable[[list[str]], Vectors]
+
+_MOST_READ = 20
+_MOST_PHRASES = 16
+_MOST_LABELS = 6
+_MOST_PEOPLE = 2
 _LONGEST_PHRASE = 40
+_TOO_COMMON = 5.3
 _ARTICLES = ("their", "the", "a", "an")
-_FOR_RETURNING = 0.25
-_FOR_A_SECOND_WORD = 0.04
-_FOR_A_NAME = 0.05
-# Against "things" and "people", which are near to everything.
-_AGAINST_COMMON = 0.1
-_COMMON_FROM = 5.0
-_SECOND_PHRASE = 0.75
 
 
-def name_of(group: Group, space: Space, embed: Callable[[list[str]], Vectors]) -> str:
-    """One phrase, or two if the best was said only once. Empty if the person named nothing."""
-    said_in: dict[str, set[int]] = defaultdict(set)
-    for sentence in group.cited:
-        for term in topic_terms(sentence.text):
-            said_in[term].add(sentence.conversation)
+class Candidate(NamedTuple):
+    text: str
+    reach: float
+    """The share of the theme's conversations that have its word, or a word that goes with the label."""
+    is_label: bool = False
+    is_someone: bool = False
+    is_marked: bool = False
+    """Whether it was said after a word such as "my" or "the", as only a noun is."""
+    backing: float = 0
+    """For a label, the share of the stretches that each have the words that it needs."""
 
-    def returns(phrase: str) -> int:
-        return max((len(said_in[term]) for term in topic_terms(phrase.split()[-1])), default=1)
 
-    phrases = sorted(_phrases(group), key=lambda phrase: -returns(phrase))[:_MOST_PHRASES]
-    if not phrases:
+def name_of(
+    group: Group, space: Space, scorer: Network, embed: Embed, is_barred: Callable[[str], bool]
+) -> str:
+    """Empty if the person named nothing. A barred term is used only if the theme's own words have it."""
+    group = Group(group.stretches[-_MOST_READ:])
+    said = {term for sentence in group.cited for term in content_terms(sentence.text)}
+    found = [e for e in candidates(group) if not any(map(is_barred, set(content_terms(e.text)) - said))]
+    if not found:
         return ""
-    fits = space.place(embed(phrases)) @ unit(group.places.mean(axis=0))
-    scores = fits + np.array(
-        [_FOR_RETURNING * (returns(each) - 1) / len(group.conversations) + _merit(each) for each in phrases]
-    )
-    best, *others = np.argsort(-scores, kind="stable").tolist()
-    chosen = [phrases[best]]
-    if returns(phrases[best]) == 1:
-        near = (phrases[other] for other in others if scores[other] >= _SECOND_PHRASE * scores[best])
-        chosen += [each for each in near if topic_terms(each).isdisjoint(topic_terms(chosen[0]))][:1]
-    return as_name(" and ".join(chosen))
+    signs = name_signs(group, found, embed([each.text for each in found]), space)
+    return found[int(scorer.log_odds(signs).argmax())].text
 
 
-def _phrases(group: Group) -> list[str]:
-    found: dict[str, str] = {}
+def candidates(group: Group) -> list[Candidate]:
+    people = _people(group)
+    found: dict[str, Candidate] = {}
+    for each in (*people, *_labels(group, people), *_phrases(group)):
+        found.setdefault(each.text.lower(), each._replace(text=as_name(each.text)))
+    return list(found.values())
+
+
+def name_signs(group: Group, found: Sequence[Candidate], vectors: Vectors, space: Space) -> Vectors:
+    places, centred = space.place_heading(vectors), unit(vectors - space.centres[1])
+    each_stretch = places @ space.place(group.vectors).T
+    fits = np.array(
+        [
+            places @ group.place(space),
+            centred @ unit(space.centred(group.vectors).mean(axis=0)),
+            vectors @ unit(group.vectors.mean(axis=0)),
+            places @ unit((space.bearings(space.place(group.vectors)) @ space.landmarks).mean(axis=0)),
+            each_stretch.min(axis=1),
+            each_stretch.max(axis=1),
+            each_stretch[:, 0],
+            vectors @ unit(space.centres[1]),
+        ]
+    ).T
+    rows = []
+    for each in found:
+        terms, last = topic_terms(each.text), each.text.split()[-1].lower()
+        said = [np.mean([term in s.terms for s in group.stretches]) for term in terms] or [0]
+        echoed = np.mean([not terms.isdisjoint(stretch.reply_terms) for stretch in group.stretches])
+        is_name = any(last in stretch.names for stretch in group.stretches)
+        wording = [max(map(rarity, terms), default=0), " " in each.text, verb_of(last) != "", is_name]
+        # A subject is most often named when it is first brought up.
+        leads = [not terms.isdisjoint(stretch.cited[0].terms) for stretch in group.stretches]
+        rows.append([*each[1:], min(said), max(said), echoed, leads[0], np.mean(leads), *wording])
+    return np.hstack([fits, (fits - fits.max(axis=0))[:, :4], np.array(rows, np.float32)]).astype(np.float32)
+
+
+def _people(group: Group) -> list[Candidate]:
+    """Whoever is named in two conversations or more, by their commonest name."""
+    said_in, spellings = defaultdict(set), defaultdict[str, Counter[str]](Counter)
+    for sentence in group.cited:
+        for key, word in (sentence.people | sentence.names).items():
+            said_in[key].add(sentence.conversation)
+            spellings[key][word] += 1
+    recurring = sorted((key for key in said_in if len(said_in[key]) > 1), key=lambda key: -len(said_in[key]))
+    words = {spellings[key].most_common(1)[0][0]: len(said_in[key]) for key in recurring[:_MOST_PEOPLE]}
+    return [
+        Candidate(word, count / len(group.conversations), is_someone=word in WORDS["people"])
+        for word, count in words.items()
+    ]
+
+
+def _labels(group: Group, people: Sequence[Candidate]) -> list[Candidate]:
+    """A word that is said in passing does not back a label: most of the talk must go with it."""
+    cues = cues_of(group.stretches)
+    # A name may be a place's, so only a relative or a pet is put into a label.
+    said = {
+        who: [wordings(each.text for each in _about(who, stretch)) for stretch in group.stretches]
+        for who in ("", *(each.text for each in people if each.is_someone))
+    }
+    all_said = {who: set().union(*each) for who, each in said.items()}
+    found = []
+    for place in np.argsort(-np.sqrt(cues).sum(axis=0), kind="stable"):
+        label, reach = labels()[place], float(np.mean(cues[:, place] > 0))
+        for who in said:
+            if bool(who) == (SOMEONE in label.text) and label.is_backed_by(all_said[who]):
+                backing = float(np.mean([label.is_backed_by(each) for each in said[who]]))
+                text = label.text.format(who.title() if who in WORDS["used_as_names"] else who)
+                if reach > 0.5 or backing >= 0.5:
+                    found.append(Candidate(text, reach, is_label=True, is_someone=bool(who), backing=backing))
+    return found[:_MOST_LABELS]
+
+
+def _about(who: str, stretch: Stretch) -> Iterator[Sentence]:
+    """The sentences that name them and nobody else, or go on with "he" or "she". With no name, all."""
+    is_theirs = False
+    for sentence in stretch.cited:
+        if sentence.people:
+            is_theirs = set(sentence.people) == {person_key(who)}
+        if not who or (is_theirs and (sentence.people or sentence.pronouns)):
+            yield sentence
+
+
+def _phrases(group: Group) -> list[Candidate]:
+    said_in = defaultdict(set)
+    for sentence in group.cited:
+        for term in sentence.terms:
+            said_in[term].add(sentence.conversation)
+    found: dict[str, Candidate] = {}
     for sentence in group.cited:
         for phrase in noun_phrases(sentence.text):
             first, _, rest = phrase.partition(" ")
             bare = rest if rest and first in _ARTICLES else phrase
+            is_marked = bare != phrase
             # The verb of "texted Ana" and the praise of "lovely old cottage" are no part of a name.
             first, _, rest = bare.partition(" ")
             is_verb = rest and is_past(first) and not parts_of_speech(rest)
             bare = rest if is_verb or (" " in rest and "ADJ" in parts_of_speech(first)) else bare
             if len(bare) <= _LONGEST_PHRASE and not in_word_list(bare.split()[-1].lower(), "times"):
-                found.setdefault(bare.lower(), bare)
-    return list(found.values())
-
-
-def _merit(phrase: str) -> float:
-    if " " in phrase:
-        return _FOR_A_SECOND_WORD
-    too_common = max(commonness(phrase.lower()) - _COMMON_FROM, 0)
-    return _FOR_A_NAME * phrase.istitle() - _AGAINST_COMMON * too_common
+                count = max((len(said_in[term]) for term in topic_terms(bare)), default=1)
+                if is_marked or bare.lower() not in found:
+                    found[bare.lower()] = Candidate(
+                        bare, count / len(group.conversations), is_marked=is_marked
+                    )
+    # "Place" and "Reason" could head any talk.
+    telling = [
+        e
+        for e in found.values()
+        if " " in e.text or commonness(e.text.lower()) < _TOO_COMMON or e.text in WORDS["people"]
+    ]
+    return sorted(telling or found.values(), key=lambda each: (-each.reach, not each.is_marked))[
+        :_MOST_PHRASES
+    ]

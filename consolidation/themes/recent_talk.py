@@ -1,6 +1,6 @@
 """Reading a store's latest sentences with their vectors. The work is bounded however long the history is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 import numpy as np
@@ -8,8 +8,8 @@ from django.db.models import BinaryField, Case, Func, When
 from django.utils import timezone
 
 from consolidation.learners.builtin.english import is_english
-from consolidation.themes.grouping import Sentence
-from memory.models import Conversation, Passage, Store, TimelineEvent, Turn
+from consolidation.themes.sentences import Sentence
+from memory.models import Conversation, Passage, Store, Turn
 from memory.over_time.themes import disputed_turns, is_whole
 from memory.providers.embedder import local_embedder
 from memory.text.cleaning import one_line
@@ -52,12 +52,6 @@ def read_talk(store: Store) -> RecentTalk:
     held = turns.in_bulk({row[0] for row in rows.values()})
     disputed = disputed_turns(store)
     fit = {id for id, turn in held.items() if id not in disputed and is_whole(turn) and is_english(turn.text)}
-    points = store.sources.filter(
-        event__kind__in=TimelineEvent.POINT_KINDS, turn__conversation__in=list(numbers)
-    )
-    readings: dict[int, list[Span]] = {}
-    for source in points:
-        readings.setdefault(source.turn_id, []).append(source.span)
     talk, lacking = RecentTalk(), 0
     for turn_id, start, end, vector in map(rows.__getitem__, ids):
         turn, span = held[turn_id], Span(start, end)
@@ -73,7 +67,6 @@ def read_talk(store: Store) -> RecentTalk:
                 # Two 16-bit words of header come before the numbers.
                 np.frombuffer(vector or b"", ">f2")[2:].astype(np.float32),
                 by_person=turn.role == Turn.Role.USER,
-                is_reading=any(map(span.overlaps, readings.get(turn_id, ()))),
             )
             talk.sentences.append(sentence)
     talk.sentences.reverse()
@@ -83,6 +76,6 @@ def read_talk(store: Store) -> RecentTalk:
 def with_vectors(sentences: list[Sentence]) -> list[Sentence]:
     """Call it outside any transaction. Raises EmbedderUnavailable."""
     return [
-        each if each.vector.size else each._replace(vector=local_embedder().embed([each.text])[0])
+        each if each.vector.size else replace(each, vector=local_embedder().embed([each.text])[0])
         for each in sentences
     ]

@@ -1,5 +1,6 @@
 """Keeping what was forgotten or rejected from coming back in a late transcript, an echo or a new run."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
@@ -8,7 +9,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from memory.forgetting.mentions import find_echoes, find_mentions
-from memory.forgetting.term_signatures import Signature
+from memory.forgetting.term_signatures import OWN, Signature
 from memory.language.terms import content_terms
 from memory.language.vocabulary import is_specific_term
 from memory.models import Account, Conversation, ForgetGuard, Store, Turn
@@ -92,6 +93,17 @@ def _mentions_of(
 
 def _start_of(conversation: Conversation, store_id: UUID) -> dict[str, str]:
     return {"start": term_hasher(conversation.account, store_id)(str(conversation.started_at.timestamp()))}
+
+
+def guarded_terms(store: Store) -> Callable[[str], bool]:
+    """A test of whether a term is part of something that was lately forgotten."""
+    hashes: dict[UUID, set[str]] = defaultdict(set)
+    for guard in store.guards.all():
+        hashes[guard.made_in or store.id].update(
+            *(Signature.from_json(each).terms for each in guard.signatures)
+        )
+    hashers = {id: term_hasher(store.account, id) for id in hashes}
+    return lambda term: any(hashers[id](each) in hashes[id] for id in hashes for each in (term, OWN + term))
 
 
 def term_hasher(account: Account, store_id: UUID) -> Callable[[str], str]:

@@ -15,6 +15,7 @@ from memory.language.quotations import unframed
 from memory.language.terms import content_terms, stem
 from memory.language.vocabulary import commonness
 from memory.models import Origin, Source, Store, TimelineEvent, Turn
+from memory.over_time.theme_labels import is_backed_label
 from memory.screening.topics import match_texts
 from memory.text import markers
 
@@ -109,8 +110,9 @@ def _name(theme: TimelineEvent, sources: Sequence[Source], *, shrunk: bool, gone
     unsaid = set(content_terms(theme.text)).difference(*map(content_terms, quotes))
     if not unsaid:
         return theme.text
-    # Someone wrote the name, or it comes from a transcript that has expired since.
-    if theme.origin == Origin.CORRECTED or (len(quotes) < len(sources) and not shrunk):
+    # It is a label, or someone wrote it, or it comes from a transcript that has expired since.
+    is_old = len(quotes) < len(sources) and not shrunk
+    if theme.origin == Origin.CORRECTED or is_old or is_backed_label(theme.text, quotes):
         forgotten = any(not unsaid.isdisjoint(content_terms(unframed(text))) for text in gone)
         if not forgotten and not (gone and match_texts(gone[:1], [theme.text])[0]):
             return theme.text

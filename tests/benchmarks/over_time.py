@@ -102,7 +102,7 @@ def main():
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     django.setup()
     histories = load_histories(options.set)
-    report_themes(histories, snapshots_of, show=options.show)
+    report_themes(histories, show=options.show)
     if options.only_themes:
         return
     counts = sum((score_readings(history, show=options.show) for history in histories), Counter())

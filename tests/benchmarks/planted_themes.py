@@ -1,41 +1,19 @@
-"""The themes' part of tests.benchmarks.over_time."""
+"""The themes' part of tests.benchmarks.over_time.
 
+python -m tests.benchmarks.planted_themes
+
+Run by itself, it cross-validates on the tuning histories: each writer's are judged by weights that were
+fitted without them.
+"""
+
+import os
 from collections import Counter
+from random import Random
 
+import django
 
-def sentences_in(snapshots):
-    """As the index would hold them, with the built-in learner's readings and attempts marked."""
-    from consolidation.learners.builtin import BuiltInLearner
-    from consolidation.learners.builtin.english import is_english
-    from consolidation.pipeline import checked_proposal
-    from consolidation.themes.grouping import Sentence
-    from memory.providers.embedder import local_embedder
-    from memory.search import passages
-    from memory.text.spans import Span
-
-    for number, snapshot in enumerate(snapshots):
-        proposal = checked_proposal(BuiltInLearner(), snapshot)
-        citations = [each for new in (*proposal.readings, *proposal.attempts) for each in new.citations]
-        points = [(each.position, Span(each.start, each.start + len(each.quote))) for each in citations]
-        for place, turn in enumerate(snapshot.turns):
-            text, whole, by_person = turn.text, Span(0, len(turn.text)), turn.role == "user"
-            spans = passages.statements(text, whole) if by_person else passages.pals_cuts(text, whole)
-            for span in spans if is_english(text) else ():
-                is_reading = any(at == place and span.overlaps(cited) for at, cited in points)
-                vector = local_embedder().embed([span.of(text)])[0]
-                yield Sentence(number, (number, place), span, span.of(text), vector, by_person, is_reading)
-
-
-def themes_in(snapshots):
-    """Each name with its conversations, by the code that a worker runs, short of the database."""
-    from consolidation.themes.grouping import find_groups, stretches_of
-    from consolidation.themes.naming import name_of
-    from consolidation.themes.space import shipped
-    from memory.providers.embedder import local_embedder
-
-    groups = find_groups(stretches_of(list(sentences_in(snapshots)), shipped()), shipped())
-    named = [(name_of(group, shipped(), local_embedder().embed), group.conversations) for group in groups]
-    return [(name, conversations) for name, conversations in named if name]
+# By the first character of a history's number. Those that have no letter are held out together.
+FOLDS = ("0123456789", "ab", "c", "de")
 
 
 def count_pairs(planted, found, least):
@@ -49,18 +27,86 @@ def count_pairs(planted, found, least):
     return len(found) - len(left)
 
 
-def report_themes(histories, snapshots_of, *, show):
-    counts = Counter()
-    for history in histories:
-        named = themes_in(snapshots_of(history))
+def made_up(talks, subjects, times, random):
+    """Someone who tells of that many of these people's subjects, with unlike names, that many times each."""
+    themes = [(talk, subject) for talk in talks for subject in dict.fromkeys(talk.subjects.values())]
+    taken, said = [], {}
+    for talk, subject in random.sample(themes, len(themes)):
+        numbers = sorted({s.conversation for s in talk.sentences if talk.subjects.get(s.turn) is subject})
+        is_new = all(subject.headings[0] @ other < 0.35 for other in taken)
+        if len(taken) < subjects and len(numbers) >= times and is_new:
+            taken.append(subject.headings[0])
+            for number in random.sample(numbers, times):
+                said[number] = [each for each in talk.sentences if each.conversation == number]
+    return [each for sentences in said.values() for each in sentences]
+
+
+def count_themes(histories, talks, finder, embed, *, show=False):
+    """By the code that a worker runs, short of the database."""
+    counts, random = Counter(), Random(0)
+    for history, talk in zip(histories, talks, strict=True):
+        named = {
+            name: set(map(talk.conversations.index, group.conversations))
+            for name, group in finder.themes(finder.links(talk.sentences), embed).items()
+        }
         planted = [set(theme["conversations"]) for theme in history["themes"]]
-        found = [conversations for _, conversations in named]
-        counts.update(planted=len(planted), found=len(found))
-        counts.update({least: count_pairs(planted, found, least) for least in (3, 2)})
+        counts.update(planted=len(planted), found=len(named))
+        counts.update({least: count_pairs(planted, list(named.values()), least) for least in (3, 2)})
         if show:
-            print(history["id"], history["themes"], named)
+            print(history["id"], [(each["name"], each["conversations"]) for each in history["themes"]], named)
+    for _ in range(30):
+        counts.update(["made up"])
+        for shape in ((10, 1), (3, 2)):
+            counts[shape] += bool(finder.themes(finder.links(made_up(talks, *shape, random)), embed))
+    return counts
+
+
+def print_counts(counts):
     print(f"{counts['planted']} themes planted, {counts['found']} given")
     for least in (3, 2):
         paired = counts[least]
         found, real = paired / counts["planted"], paired / max(counts["found"], 1)
         print(f"Sharing {least} conversations: {paired} pairs, {found:.1%} found, {real:.1%} real")
+    print(
+        f"Given a theme, of {counts['made up']} made-up people: {counts[10, 1]} who tell ten things once"
+        f" each, {counts[3, 2]} who tell three things twice each"
+    )
+
+
+def report_themes(histories, *, show):
+    from consolidation.themes.examples import read_history
+    from consolidation.themes.finding import shipped
+    from consolidation.themes.fitting import remembering_embedder
+
+    embed = remembering_embedder()
+    talks = [read_history(history, embed) for history in histories]
+    print_counts(count_themes(histories, talks, shipped(), embed, show=show))
+
+
+def cross_validate(histories, embed):
+    from consolidation.themes.examples import read_history, read_lines
+    from consolidation.themes.fitting import fit_finder
+
+    talks, lines, total = (
+        [read_history(each, embed) for each in histories],
+        list(read_lines(embed)),
+        Counter(),
+    )
+    for fold in FOLDS:
+        held = [at for at, each in enumerate(histories) if each["id"].removeprefix("tuning_")[0] in fold]
+        finder = fit_finder([talk for at, talk in enumerate(talks) if at not in held], lines, embed)
+        counts = count_themes([histories[at] for at in held], [talks[at] for at in held], finder, embed)
+        print(f"\nHolding out {fold}")
+        print_counts(counts)
+        total += counts
+    print("\nAll")
+    print_counts(total)
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    django.setup()
+    from consolidation.themes.fitting import remembering_embedder
+    from tests.benchmarks.over_time import load_histories
+
+    cross_validate(load_histories("tuning"), remembering_embedder())

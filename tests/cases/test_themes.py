@@ -26,6 +26,21 @@ MORE_GARDEN = [
     "I pulled up the first carrots from my vegetable patch. The weeds are growing faster than I can hoe.",
     "I netted the strawberry bed against the pigeons. My courgette plants are in flower at last.",
 ]
+VEGETABLES = [
+    "I planted out the leeks and sowed a row of carrots. The weeds are growing faster than I can hoe.",
+    "The slugs have been at my lettuces again. I have sown another tray of them.",
+    GARDEN[3],
+]
+KAYAK = [
+    "I am building a wooden kayak in the garage.",
+    "I glued the deck onto the kayak at the weekend.",
+    "The kayak needs three more coats of varnish before I can launch it.",
+]
+BOAT_BUILDING = [
+    "I spent the evening in the garage sanding the wooden hull.",
+    "The varnish on the deck has dried, and I have fitted the seat into the hull.",
+    "I am carving a wooden paddle, so that I can launch as soon as the hull is finished.",
+]
 MONEY = [
     "My rent has gone up again and I cannot cover it. I lay awake adding up everything that I owe.",
     "The bank refused to extend my overdraft. I had to put the electricity bill on a credit card.",
@@ -65,7 +80,7 @@ def copy_of(person, api):
     return copy
 
 
-def test_the_third_conversation_makes_a_theme_in_the_persons_words(anna):
+def test_the_third_conversation_makes_a_theme_that_rests_on_the_persons_words(anna):
     talk(anna, GARDEN[:2])
     anna.talk(DOG[0], at="2026-03-05T10:00:00Z")
     assert themes(anna) == []
@@ -77,7 +92,7 @@ def test_the_third_conversation_makes_a_theme_in_the_persons_words(anna):
         "2026-03-20",
     )
     said = " ".join(GARDEN)
-    assert all(word in said.lower() for word in theme["name"].lower().split(" and "))
+    assert theme["name"] == "Gardening"
     assert all(source["quote"] in said for source in anna.event("", kind="theme")["sources"])
     assert theme["name"] in anna.text(SOON)
     assert ON_THEIR_MIND not in anna.text("2026-09-01T10:00:00Z")
@@ -123,13 +138,32 @@ def test_deleting_a_conversation_changes_the_theme_at_once(anna, traces):
 
 
 def test_a_name_goes_with_the_words_that_gave_it(anna, traces):
-    calls = talk(anna, [*GARDEN, *MORE_GARDEN])
-    word = themes(anna)[0]["name"].split()[-1].lower()
-    for call, line in zip(calls, [*GARDEN, *MORE_GARDEN], strict=True):
-        if word in line.lower():
-            ok(anna.api.delete(call.url))
+    lines = [*KAYAK, *BOAT_BUILDING]
+    calls = talk(anna, lines)
+    assert "kayak" in themes(anna)[0]["name"].lower()
+    for call in calls[: len(KAYAK)]:
+        ok(anna.api.delete(call.url))
     assert len(themes(anna)) == 1
-    assert traces.of(word) == []
+    assert traces.of("kayak") == []
+
+
+def test_a_label_goes_with_the_words_that_backed_it(anna):
+    first, *_ = talk(anna, [GARDEN[0], *VEGETABLES])
+    assert themes(anna)[0]["name"] == "Gardening"
+    ok(anna.api.delete(first.url))
+    assert themes(anna)[0]["name"].lower() in " ".join(VEGETABLES).lower()
+    work()
+    assert themes(anna)[0]["name"].lower() in " ".join(VEGETABLES).lower()
+
+
+def test_a_label_does_not_bring_back_a_word_that_was_forgotten(anna, traces):
+    talk(anna, [*GARDEN[:3], "My hobby is gardening."])
+    assert themes(anna)[0]["name"] == "Gardening"
+    anna.forget("gardening")
+    assert traces.of("gardening") == []
+    work()
+    assert themes(anna)
+    assert traces.of("gardening") == []
 
 
 def test_forgetting_a_fact_takes_its_conversation_from_the_theme_and_no_more(anna, traces):
