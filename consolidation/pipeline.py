@@ -86,6 +86,11 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
         queue_upkeep(run.store)
     if run.conversation and run.job == Job.LEARN and not run.store.is_group:
         _link_overtaken(run, run.conversation)
+        if run.changes.get("readings_added") and not settings.MODEL:
+            # Imported here, so that a process loads only the libraries of the learner it uses.
+            from consolidation.second_look import take_second_look
+
+            take_second_look(run, run.conversation)
     _finish(run)
 
 

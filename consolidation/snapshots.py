@@ -6,9 +6,10 @@ from datetime import timedelta
 from typing import Any, cast
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Max, Q
 
-from consolidation.known_series import series_beside
+from consolidation.known_series import said_before, series_beside
 from consolidation.learners.interface import (
     Basis,
     KnownEvent,
@@ -88,6 +89,9 @@ def read(run: ConsolidationRun, conversation: Conversation) -> SnapshotRows:
         group=store.group_tag or None,
         skills=_skills(store) if store.pal.role.teaches else (),
         series=() if store.is_group else series_beside(store, conversation),
+        said_before=()
+        if store.is_group or settings.MODEL
+        else said_before(store, conversation, turns.values()),
     )
     return SnapshotRows(
         store, conversation, snapshot, revisions_of(run), turns, facts | events | pins, earlier, sources

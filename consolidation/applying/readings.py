@@ -1,5 +1,6 @@
 """Saving the readings that a conversation gave."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from consolidation.applying.tracked import save_tracked
@@ -10,6 +11,10 @@ from memory.models import TimelineEvent
 
 def apply_readings(writer: ItemWriter, proposal: Proposal) -> None:
     save_tracked(writer, TimelineEvent.Kind.READING, [_event(writer, new) for new in proposal.readings])
+
+
+def add_readings(writer: ItemWriter, readings: Sequence[NewReading]) -> None:
+    save_tracked(writer, TimelineEvent.Kind.READING, [_event(writer, new) for new in readings], afresh=False)
 
 
 def _event(writer: ItemWriter, new: NewReading) -> tuple[TimelineEvent, CitedWords]:

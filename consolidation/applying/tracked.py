@@ -10,15 +10,22 @@ from memory.over_time.settling import settle
 _GIVEN = ("text", "given_name", "given_value", "given_unit", "outcome", "helped_by", "basis", "happened_at")
 
 
-def save_tracked(writer: ItemWriter, kind: str, found: Iterable[tuple[TimelineEvent, CitedWords]]) -> None:
-    """Each event is unsaved, and has the fields in `_GIVEN`. One that is found again keeps its id."""
+def save_tracked(
+    writer: ItemWriter, kind: str, found: Iterable[tuple[TimelineEvent, CitedWords]], *, afresh: bool = True
+) -> None:
+    """Each event is unsaved, and has the fields in `_GIVEN`. One that is found again keeps its id.
+
+    Unless `afresh`, they only add to what the conversation has.
+    """
     store, conversation = writer.store, writer.conversation
     held = list(store.events.filter(kind=kind, conversation=conversation))
     kept = {id for topic in store.topics.all() for id in topic.kept_ids} if held else set()
     open_to_change = [
         event
         for event in held
-        if event.id not in kept and can_be_learned_again(event, conversation, writer.sources(event))
+        if afresh
+        and event.id not in kept
+        and can_be_learned_again(event, conversation, writer.sources(event))
     ]
     fixed = [event for event in held if event not in open_to_change]
     changed = bool(open_to_change)

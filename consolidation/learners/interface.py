@@ -70,6 +70,14 @@ class KnownSeries:
     """Those of the few readings that are nearest in time to the conversation."""
     given_units: Sequence[str] = ()
     """The units that its readings were given in."""
+    words: Sequence[str] = ()
+    """What was said for each of those few readings, unless it was posted."""
+
+
+class Exchange(NamedTuple):
+    prompt: str
+    """The PAL's turn, if one came just before."""
+    reply: str
 
 
 @dataclass(frozen=True)
@@ -86,6 +94,8 @@ class Snapshot:
     """The names of the skills that the person has tried, the latest first."""
     series: Sequence[KnownSeries] = ()
     """What is measured already, in other conversations or by the runtime."""
+    said_before: Sequence[Exchange] = ()
+    """The latest of other conversations, from which the built-in learner tells that a measure recurs."""
 
     @property
     def keeps_attempts(self) -> bool:

@@ -54,8 +54,9 @@ _SPOKEN = re.compile(
        \b(?!\ (?:hundred|thousand))
       |(?P<point>(?<=\w)\ point(?:\ (?:{_DIGIT}|\d))+)\b
       |\b(?P<half_hour>half\ an\ hour)\b
+      |\b(?P<quarter>(?:a\ )?quarter\ of\ an\ hour)\b
       |\b(?<!\d\ )(?<!miles\ )(?<!\ of\ )(?P<hour>an\ hour|a\ (?:full|whole|solid|good)\ hour)\b
-      |\b(?P<minute>a\ minute(?=\ and\ (?:a\ half|\d|{_TENS}|{_DIGIT})|\ (?:{_TENS})))
+      |\b(?P<minute>a\ minute(?=\ and\ (?:a\ half|a\ quarter|\d|{_TENS}|{_DIGIT})|\ (?:{_TENS})))
       |(?P<comma>(?<=\d),(?=\d\b(?!,\d)))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -164,4 +165,5 @@ def _spoken(match: re.Match[str]) -> str:
         return digits(match["hundreds"]) + digits(match["rest"])
     if match["minutes"]:
         return f"{digits(match['minutes'])}:{digits(match['seconds']):0>2}"
-    return {"half_hour": "30 minutes", "hour": "1 hour", "minute": "1 minute"}.get(match.lastgroup or "", ".")
+    spans = {"half_hour": "30 minutes", "quarter": "15 minutes", "hour": "1 hour", "minute": "1 minute"}
+    return spans.get(match.lastgroup or "", ".")

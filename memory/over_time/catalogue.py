@@ -63,6 +63,7 @@ def _terms(name: str) -> Key:
 
 
 _BY_KEY = {_terms(name): measure for measure in MEASURES for name in (measure.name, *measure.also)}
+_KIND_KEYS = {_terms(each.named.format(kind)) for each in MEASURES for kind in KINDS.get(each.kinds, ())}
 
 
 def measure_named(name: str) -> Measure | None:
@@ -72,6 +73,12 @@ def measure_named(name: str) -> Measure | None:
 def measure_like(name: str) -> Measure | None:
     """The same, or the one that it is a kind of: pain for "knee pain"."""
     return measure_named(name) or measure_named(name.rpartition(" ")[2])
+
+
+def is_one_thing(name: str) -> bool:
+    """Whether it is a listed measure, or a listed kind of one: "knee pain", but not plain "pain"."""
+    known = measure_named(name)
+    return not known.vague if known else _terms(name) in _KIND_KEYS
 
 
 def key_of(name: str) -> Key:

@@ -48,7 +48,7 @@ def _conversion(source: str, target: str, grams_per_mole: float | None) -> tuple
             registry.Quantity(number, source).to(target, *["chemistry"] * bool(context), **context).magnitude
             for number in (0.0, 1.0)
         )
-    except (PintError, ValueError):
+    except (PintError, ValueError, ZeroDivisionError):
         return None
     return one - zero, zero
 

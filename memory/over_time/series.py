@@ -64,7 +64,10 @@ class Series:
     def _likeliest(self, reading: Reading, near: Reading, expected: float) -> float:
         """A bare "188" is in the unit of the nearest reading, unless another fits far better."""
         usual = self.value_of(reading.value, near.unit) or 0.0
-        if abs(usual - expected) <= 0.3 * abs(expected):
+        full_marks = near.unit.removeprefix("/")
+        if abs(usual - expected) <= 0.3 * abs(expected) or (
+            full_marks.isdecimal() and reading.value <= int(full_marks)
+        ):
             return usual
         known = measure_like(self.name)
         units = [unit for unit in known.units if unit and known.admits(reading.value, unit)] if known else []

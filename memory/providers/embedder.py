@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from django.conf import settings
@@ -60,6 +60,11 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One text at a time: the quantised model scales by batch, so a batch would change each vector.
         return np.array(list(self._loaded().embed(list(texts), batch_size=1)), dtype=np.float32)
+
+    def embed_tokens(self, text: str) -> tuple[list[tuple[int, int]], Vectors]:
+        """Where each token is in the text, and its vector there. `embed` gives their mean's direction."""
+        model: Any = self._loaded().model
+        return model.tokenize([text])[0].offsets, model.onnx_embed([text]).model_output[0]
 
     def fetch(self) -> None:
         """Download the model unless it is here already."""

@@ -12,10 +12,11 @@ from memory.actions.corrections import correct_event
 from memory.actions.readings import correct_reading
 from memory.actions.skills import correct_attempt
 from memory.db.transactions import atomic
+from memory.language.amounts import amount
 from memory.language.quantities import CLOCK, THOUSANDS, find_quantities, unit_named
 from memory.models import TimelineEvent
 from portal.common.forms import DayField, VersionedForm
-from portal.common.tracks import OUTCOMES, written
+from portal.common.tracks import OUTCOMES
 
 
 class PointForm(VersionedForm):
@@ -35,7 +36,7 @@ class PointForm(VersionedForm):
         self.event = event
         del self.fields["value" if event.value is None else "outcome"]
         if event.value is not None:
-            self.initial["value"] = written(event.value, event.unit, timed=bool(event.value % 1))
+            self.initial["value"] = amount(event.value, event.unit)
 
     def clean_value(self) -> tuple[float, str] | None:
         """With its unit, which is empty for the series' own."""

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from memory.language.amounts import amount
 from portal.common.times import describe_day
-from portal.common.tracks import OUTCOMES, Kind, Point, Track, written
+from portal.common.tracks import OUTCOMES, Kind, Point, Track
 
 # How far down the picture the highest level is, and the lowest.
 TOP = 12
@@ -116,7 +116,7 @@ def _scale(track: Track, points: Sequence[Point]) -> tuple[list[float], dict[flo
     if re.fullmatch(r"/[0-9]+", track.unit) and 0 <= ends[0] <= ends[1] <= int(track.unit[1:]):
         ends = [0, int(track.unit[1:])]
     if track.is_timed or track.unit == "stone":
-        labels = [written(end, track.unit, timed=True).replace("stone", "st") for end in ends]
+        labels = [amount(end, track.unit, timed=True).replace("stone", "st") for end in ends]
     else:
         labels = [amount(end, "") for end in ends]
     if max(map(len, labels)) > LONGEST_LABEL:

@@ -124,16 +124,8 @@ class Track:
     def label(self, point: Point) -> str:
         """Its value or outcome."""
         if self.kind == Kind.READING:
-            return written(point.event.value, point.event.unit, timed=self.is_timed)
+            return amount(point.event.value, point.event.unit, timed=self.is_timed)
         return str(OUTCOMES.get(point.event.outcome, ""))
-
-
-def written(value: float, unit: str, *, timed: bool) -> str:
-    """As `amount`. With `timed`, minutes are as a stopwatch has them: "28:30" or "1:52:05"."""
-    if not (timed and unit == "minutes" and value >= 0):
-        return amount(value, unit)
-    minutes, seconds = divmod(round(value * 60), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
 def load_tracks(

@@ -1,10 +1,11 @@
 """How what is remembered reads to the person whom it is about."""
 
 from memory.forgetting.contents import Item, is_tracked
+from memory.language.amounts import amount
 from memory.language.second_person import in_second_person
 from memory.models import Form, TimelineEvent, Turn
 from memory.over_time.themes import as_name
-from portal.common.tracks import Kind, written
+from portal.common.tracks import Kind
 
 
 def note_for_person(note: Item | str, pal: str, said: str = "") -> str:
@@ -15,7 +16,7 @@ def note_for_person(note: Item | str, pal: str, said: str = "") -> str:
     if isinstance(note, str):
         return in_second_person(note, pal=pal)
     if isinstance(note, TimelineEvent) and note.value is not None and note.kind == Kind.READING:
-        return f"{as_name(note.name)}: {written(note.value, note.unit, timed=bool(note.value % 1))}"
+        return f"{as_name(note.name)}: {amount(note.value, note.unit)}"
     if note.form == Form.QUOTE or note.contributor_id or is_tracked(note):
         return note.text
     by_pal = getattr(note, "by", "") == Turn.Role.ASSISTANT

@@ -79,6 +79,38 @@ def test_an_uncommon_measure_is_named_from_the_talk_and_later_numbers_find_its_s
     assert series(anna) == {"bilirubin": ("", [46, 39, 31])}
 
 
+def test_a_terse_reading_is_kept_once_a_later_upload_opens_its_series(anna, traces):
+    terse = anna.talk(*asked("Did you get the new result?", "Yes, thirty-nine."), at=APRIL)
+    anna.talk("My brother is 41 on Sunday.", at=MAY)
+    assert series(anna) == {}
+
+    anna.talk("My bilirubin came back at 46.2.", at=MARCH)
+
+    assert series(anna) == {"bilirubin": ("", [46.2, 39])}
+    found = readings(anna, "bilirubin")
+    terse.reprocess()
+    assert readings(anna, "bilirubin") == found
+    ok(anna.api.delete(f"{anna.url}/timeline/{found[1]['event_id']}"))
+    assert traces.of("thirty-nine") == []
+
+
+def test_a_second_look_leaves_the_readings_that_a_conversation_has(anna):
+    anna.talk("I slept six hours.", *asked("Did you get the new result?", "Yes, 39.4."), at=APRIL)
+    slept = readings(anna, "sleep")
+
+    anna.talk("My bilirubin came back at 46.2.", at=MARCH)
+
+    assert series(anna)["bilirubin"] == ("", [46.2, 39.4])
+    assert readings(anna, "sleep") == slept
+
+
+def test_a_race_time_is_written_as_a_stopwatch_has_it(anna):
+    anna.talk("I ran the 5k in 31:40.", at=MARCH)
+
+    assert "5k time: 31:40 on 6 March" in anna.text(APRIL)
+    assert [each["text"] for each in anna.events(kind="reading")] == ["5k time: 31:40"]
+
+
 def test_a_spoken_number_joins_a_series_that_the_runtime_began(anna):
     ok(post(anna, "Rope climb time", 48, "seconds", MARCH))
 

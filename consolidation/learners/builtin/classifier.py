@@ -28,6 +28,7 @@ class VectorCache:
 
     def __init__(self) -> None:
         self.vector = cache(_vector)
+        self.tokens = cache(local_embedder().embed_tokens)
         self.features = cache(word_features)
 
     def likeness(self, one: str, other: str) -> float:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from lemminflect import config
 from lemminflect.codecs.LemmaLUCodec import LemmaLUCodec
 
+from memory.language.numbers import CARDINALS
 from memory.language.terms import STOP_WORDS, stem, words
 from memory.language.wordlists import ENGLISH, WordLists
 
@@ -75,6 +76,8 @@ def points_back(text: str) -> bool:
 
 
 def is_english(text: str) -> bool:
-    found = [word for word in tokens(text) if not word[0].isdecimal()]
-    known = sum(word in _EMPTY or word in _dictionary() for word in found)
-    return known >= 0.4 * len(found) or (len(found) < 4 and text.isascii())
+    found = [word for word in tokens(text) if not word.lstrip("£$€")[:1].isdecimal()]
+    known = sum(w in _EMPTY or w in _dictionary() or w.partition("-")[0] in CARDINALS for w in found)
+    # "48% 💀" has nothing of another language in it.
+    spelled = "".join(filter(str.isalnum, text)) or text
+    return known >= 0.4 * len(found) or (len(found) < 4 and spelled.isascii())

@@ -44,7 +44,7 @@ class BuiltInLearner:
         findings.sort(key=lambda finding: finding.head.place)
         proposal = ProposalBuilder(snapshot, own, filing, vectors).proposal(findings, pal)
         proposal.attempts = find_attempts(snapshot, own, pal, vectors)
-        proposal.readings = find_readings(snapshot, own, vectors)
+        proposal.readings = find_readings(snapshot, own, pal, vectors)
         # A summary is kept for long, so it names nothing that passes or that the role leaves to others.
         left_out = {
             u for f in findings if f.kind == "passing" or not filing.is_its_business(f) for u in f.units

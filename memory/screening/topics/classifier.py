@@ -1,10 +1,11 @@
 """How near a text's meaning is to a topic, from its vector. `manage.py fittopics` fits the weights."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -142,12 +143,13 @@ def pack(numbers: Vectors) -> dict[str, object]:
     return {"unit": unit, "rows": [" ".join(map(str, row)) for row in rows]}
 
 
+def unpack(packed: Mapping[str, Any]) -> Vectors:
+    return np.array([row.split() for row in packed["rows"]], np.float32) * np.float32(packed["unit"])
+
+
 @cache
 def shipped() -> tuple[SubjectClassifier, Scorer]:
     stored = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    hidden, output, centres, ordinary, sizes = (
-        np.array([row.split() for row in stored[name]["rows"]], np.float32) * np.float32(stored[name]["unit"])
-        for name in ARRAYS
-    )
+    hidden, output, centres, ordinary, sizes = (unpack(stored[name]) for name in ARRAYS)
     scorer = Scorer(**{name: np.array(rows, np.float32) for name, rows in stored["scorer"].items()})
     return SubjectClassifier(stored["subjects"], hidden, output, centres, ordinary[0], sizes[0]), scorer

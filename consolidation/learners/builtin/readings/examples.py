@@ -1,30 +1,43 @@
-"""The files in training/, as numbers with their options and the right ones among those."""
+"""Labelled numbers, from the benchmark's histories and the files in training/."""
 
+import json
+import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import cycle
+from itertools import cycle, groupby, islice
 from pathlib import Path
-from random import Random
-from typing import NamedTuple
+from string import digits
+from typing import Any, NamedTuple
 
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.english import topic_terms
 from consolidation.learners.builtin.labelling import label_units
 from consolidation.learners.builtin.readings.candidates import Candidate, candidates_in
-from consolidation.learners.builtin.readings.naming import options_for
-from consolidation.learners.builtin.readings.options import Option
+from consolidation.learners.builtin.readings.cues import catalogue_options
+from consolidation.learners.builtin.readings.naming import name_options, name_rows
+from consolidation.learners.builtin.readings.network import Row
+from consolidation.learners.builtin.readings.options import GENERIC, Option
+from consolidation.learners.builtin.readings.weighing import Weighed
+from consolidation.learners.builtin.readings.wording import Meaning, meaning_of, wording_row
 from consolidation.learners.builtin.units import read_units
-from consolidation.learners.interface import KnownSeries, SaidTurn, Snapshot
-from memory.over_time.catalogue import key_of, measure_named
-from memory.over_time.series import Series
+from consolidation.learners.interface import Exchange, SaidTurn, Snapshot
+from memory.language.quantities import find_quantities
+from memory.over_time.catalogue import key_of
+from memory.over_time.conversion import converted
 from memory.roles import preset
+from memory.text.spans import Span
 
 TRAINING = Path(__file__).with_name("training")
+HISTORIES = "tuning_*.json"
+FOLDS = 6
 
-_FILLS_A_FRAME = 3
-_PERSON_WEIGHT = 2.5
-_FIRST_WEIGHT = 1.5
+_AT = datetime(2026, 1, 1, tzinfo=UTC)
+_FILLS_A_FRAME = 5
+_OTHERS_A_FRAME = 1
+_SENTENCE_WEIGHT = 0.5
+_GOOD_NAME = 0.62
 _MARK = re.compile(r"\[([^]|]+)(?:\|([^]]+))?\]")
 # The main classifier's sentences with these labels hold no reading, whatever numbers they have.
 _NO_READING = re.compile(
@@ -32,132 +45,157 @@ _NO_READING = re.compile(
 )
 
 
-class Example(NamedTuple):
+@dataclass(eq=False)
+class Example:
     candidate: Candidate
+    conversation: int
+    exchange: Exchange
+    meaning: Meaning
+    wording: Row
     options: list[Option]
-    right: list[Option]
-    may_be_none: bool
+    names: list[Row]
+    """One for each option."""
+    series: str | None = None
+    """None if it is no reading, and empty if its series is not named."""
+    amount: tuple[float, str] = (0, "")
+    well_named: list[bool] = field(default_factory=list)
+    is_sure: bool = True
+    """False if the labels leave open whether it is the number that they mean."""
+    weighed: Weighed | None = None
+    """By networks that have not seen it."""
+
+
+class Person(NamedTuple):
+    examples: list[Example]
+    fold: int
     weight: float = 1
+    measures: Sequence[str] = ()
+    """Those that they name, with or without a reading."""
 
 
-def read_examples(vectors: VectorCache) -> Iterator[Example]:
-    yield from sentence_examples(vectors)
-    for name in ("people.txt", "histories.txt"):
-        for person in (TRAINING / name).read_text(encoding="utf-8").split("\n\n"):
-            yield from person_examples(person, vectors)
-
-
-def sentence_examples(vectors: VectorCache) -> Iterator[Example]:
-    """Each is said to a store that has other series, and a frame also to one that has its own."""
-    lines = (TRAINING / "sentences.txt").read_text(encoding="utf-8").splitlines()
-    fills = [line[2:].split(" | ") for line in lines if line.startswith("= ")]
-    series = [
-        KnownSeries(name, unit, [value]) for name, a, *_ in fills for value, unit in [_amount(a, vectors)]
+def read_people(histories: Path, vectors: VectorCache) -> list[Person]:
+    """The histories of one writer, whose files' names differ only in their number, share a fold."""
+    paths = sorted(histories.glob(HISTORIES))
+    writers = groupby(paths, lambda path: path.stem.rstrip(digits))
+    people = [
+        Person(_history(json.loads(path.read_text(encoding="utf-8")), vectors), at % FOLDS)
+        for at, (_, own) in enumerate(writers)
+        for path in own
     ]
-    turns, random = cycle(zip(fills, series, strict=True)), Random(0)
-    asides = cycle(line[2:] for line in lines if line.startswith("~ "))
-    for line in (line for line in lines if line and line[0] not in "#=~"):
-        for _ in range(_FILLS_A_FRAME if "{" in line else 1):
-            fill, own = next(turns)
-            filled = line.format(**dict(zip(("name", "a", "b", "by"), fill, strict=True)))
-            question, bar, said = filled.rpartition(" || ")
-            for text in (filled, question + bar + next(asides).replace("…", said)):
-                for candidate, label in _marked(text, vectors):
-                    label = own.name if label == "" and "{" in line else label
-                    others = [s for s in random.sample(series, 2) if label != "" and s.name != own.name]
-                    if others and "{name}" in line and random.random() < 0.25:
-                        # Only its name tells this one from the right one.
-                        others[0] = KnownSeries(others[0].name, own.unit, own.values)
-                    known = None
-                    if "{" in line and random.random() < 0.55:
-                        value, unit = _amount(fill[2], vectors)
-                        known = KnownSeries(own.name, own.unit, [value] if unit == own.unit else own.values)
-                    yield from _example(candidate, label, known, others, vectors)
+    blocks = (TRAINING / "people.txt").read_text(encoding="utf-8").split("\n\n")
+    people += [Person(_marked(block.splitlines(), vectors), at % FOLDS) for at, block in enumerate(blocks)]
+    return people + [
+        Person(_marked(lines, vectors), at % FOLDS, _SENTENCE_WEIGHT, measures)
+        for at, (lines, measures) in enumerate(_sentences())
+    ]
+
+
+def _history(history: dict[str, Any], vectors: VectorCache) -> list[Example]:
+    found = []
+    for number, conversation in enumerate(history["conversations"]):
+        at = datetime.fromisoformat(conversation["at"])
+        turns = [
+            SaidTurn(position, "user" if who == "U" else "assistant", text, at)
+            for position, (who, text) in enumerate(conversation["turns"])
+        ]
+        examples = _examples(Snapshot(preset(history["role"]), turns), number, vectors)
+        for label in (each for each in history["readings"] if each["conversation"] == number):
+            alike = {e: way for e in examples if e.series is None and (way := _way(e.candidate, label))}
+            placed = [each for each in alike if _is_where(each.candidate, label, turns)]
+            for each in alike:
+                each.is_sure = len(placed) == 1 and each in placed
+            if placed:
+                _label(placed[0], label["series"], alike[placed[0]], vectors)
+        found += examples
+    return found
+
+
+def _way(candidate: Candidate, label: dict[str, Any]) -> tuple[float, str] | None:
+    """The way to read the number that gives the label's value."""
+    for value, unit in candidate.quantity.ways():
+        given = converted(value, unit, label["unit"]) if unit and label["unit"] else None
+        if math.isclose(value if given is None else given, label["value"], rel_tol=0.005):
+            return value, unit
+    return None
+
+
+def _is_where(candidate: Candidate, label: dict[str, Any], turns: Sequence[SaidTurn]) -> bool:
+    """Not every label says where its number is."""
+    if "turn" not in label:
+        return True
+    places = re.finditer(re.escape(label["said"]), turns[label["turn"]].text)
+    is_there = any(candidate.span.overlaps(Span(*place.span())) for place in places)
+    return is_there and candidate.unit.citation.position == label["turn"]
+
+
+def _sentences() -> Iterator[tuple[list[str], list[str]]]:
+    """Each line with its variants, as if one person had said them, and the measures that fill it."""
+    lines = (TRAINING / "sentences.txt").read_text(encoding="utf-8").splitlines()
+    fills, others, asides = (
+        cycle([line[2:] for line in lines if line.startswith(f"{mark} ")]) for mark in "=!~"
+    )
+    for line in (line for line in lines if line and line[0] not in "#=!~"):
+        own = list(islice(fills, _FILLS_A_FRAME if "{" in line else 0))
+        variants = [_filled(line.replace("[{a}]", "[{a}|{name}]"), fill) for fill in own] or [line]
+        if "{name}" in line and line.count("[") == 1:
+            variants += [_filled(_MARK.sub(r"\1", line), fill) for fill in islice(others, _OTHERS_A_FRAME)]
+        for question, bar, said in [variant.rpartition(" || ") for variant in variants]:
+            variants.append(question + bar + next(asides).replace("…", said))
+        yield variants, [fill.partition(" | ")[0] for fill in own]
     for path in sorted((TRAINING.parents[1] / "training").glob("*.txt")):
         for line in _NO_READING.findall(path.read_text(encoding="utf-8")):
             if "[" not in line and re.search(r"\d|ty\b|teen\b", line):
-                for candidate, _label in _marked(line, vectors):
-                    yield from _example(candidate, None, None, random.sample(series, 2), vectors)
+                yield [line], []
 
 
-def person_examples(person: str, vectors: VectorCache) -> Iterator[Example]:
-    """Each reading is said once as the first of its series, and once with the series known."""
-    said = [
-        each for line in person.splitlines() if line and line[0] != "#" for each in _marked(line, vectors)
-    ]
-    firsts: dict[str, Option] = {}
-    for candidate, label in said:
-        if label and label not in firsts:
-            named = _well_named(options_for(candidate, (), vectors), label, vectors)
-            firsts[label] = named[0] if named else Option(label, *candidate.amount(), "")
-
-    def series(label: str, place: int) -> KnownSeries:
-        into = Series(firsts[label].name, firsts[label].unit)
-        places = [at for at, (_, other) in enumerate(said) if other == label and at != place]
-        values = [firsts[label].value]
-        for at in [at for at in places if at < place] or places[:1]:
-            ways = (into.value_of(*way) or 0.0 for way in said[at][0].quantity.ways())
-            values.append(min(ways, key=lambda value: abs(value - values[0])))
-        units = [said[at][0].amount()[1] for at in places if at < place]
-        return KnownSeries(into.name, into.unit, values[1:][-3:] or values, list(filter(None, units)))
-
-    for place, (candidate, label) in enumerate(said):
-        others = [series(other, place) for other in firsts if other != label]
-        for own in [None, series(label, place)] if label else [None]:
-            # Few readings are the first of their series.
-            weight = _FIRST_WEIGHT if label and not own else _PERSON_WEIGHT
-            yield from (e._replace(weight=weight) for e in _example(candidate, label, own, others, vectors))
+def _filled(frame: str, fill: str) -> str:
+    return frame.format(**dict(zip(("name", "a", "b", "by"), fill.split(" | "), strict=True)))
 
 
-def _marked(line: str, vectors: VectorCache) -> Iterator[tuple[Candidate, str | None]]:
-    """Each number, with its series: empty if the line does not name it, and None if it is no reading."""
-    question, _, marked = line.rpartition(" || ")
-    labels = {len(_MARK.sub(r"\1", marked[: mark.start()])): mark[2] or "" for mark in _MARK.finditer(marked)}
-    at = datetime(2026, 1, 1, tzinfo=UTC)
-    turns = [SaidTurn(0, "assistant", question, at)] if question else []
-    turns.append(SaidTurn(1, "user", _MARK.sub(r"\1", marked), at))
-    own, _pal = read_units(turns)
-    label_units(own, Snapshot(preset("general"), turns), vectors)
-    for candidate in candidates_in(own):
-        yield candidate, labels.get((candidate.unit.citation.start or 0) + candidate.quantity.span.start)
+def _marked(lines: Sequence[str], vectors: VectorCache) -> list[Example]:
+    """Each line is a conversation."""
+    found = []
+    for number, line in enumerate(line for line in lines if line and line[0] != "#"):
+        question, _, marked = line.rpartition(" || ")
+        labels = {
+            len(_MARK.sub(r"\1", marked[: mark.start()])): mark[2] or "" for mark in _MARK.finditer(marked)
+        }
+        turns = [SaidTurn(0, "assistant", question, _AT)] if question else []
+        turns.append(SaidTurn(1, "user", _MARK.sub(r"\1", marked), _AT))
+        for example in _examples(Snapshot(preset("general"), turns), number, vectors):
+            if (series := labels.get(example.candidate.span.start)) is not None:
+                _label(example, series, example.candidate.amount(), vectors)
+            found.append(example)
+    return found
 
 
-def _amount(words: str, vectors: VectorCache) -> tuple[float, str]:
-    return next(_marked(f"it was {words}", vectors))[0].amount()
+def _examples(snapshot: Snapshot, conversation: int, vectors: VectorCache) -> list[Example]:
+    if not any(turn.role == "user" and find_quantities(turn.text) for turn in snapshot.turns):
+        return []
+    own, pal = read_units(snapshot.turns)
+    label_units(own, snapshot, vectors)
+    found = []
+    for candidate in candidates_in(own, pal):
+        meaning = meaning_of(candidate, vectors)
+        cued = catalogue_options(candidate, meaning.passage)
+        options = name_options(candidate, cued)
+        rows = wording_row(candidate, meaning, cued), options, name_rows(candidate, options, meaning, vectors)
+        said = {turn.position: turn.text for turn in snapshot.turns}
+        position = candidate.unit.citation.position
+        exchange = Exchange(said.get(position - 1, "") if candidate.unit.prompt else "", said[position])
+        found.append(Example(candidate, conversation, exchange, meaning, *rows))
+    return found
 
 
-def _example(
-    candidate: Candidate,
-    label: str | None,
-    own: KnownSeries | None,
-    others: Sequence[KnownSeries],
-    vectors: VectorCache,
-) -> Iterator[Example]:
-    options = options_for(candidate, [*filter(None, [own]), *others], vectors)
-    new = [option for option in options if option.origin != "known"]
-    if label is None:
-        right = []
-    elif label:
-        key = key_of(own.name if own else label)
-        right = [each for each in options if each.origin == "known" and key <= key_of(each.name)]
-        right = right or _well_named(new, label, vectors)
-    else:
-        right = [option for option in new if option.origin == "catalogue"] or new
-    if options:
-        # A reading with no good name teaches only that it is of none of the other series.
-        yield Example(candidate, options, right or (new if label else []), not right)
-
-
-def _well_named(options: Sequence[Option], label: str, vectors: VectorCache) -> list[Option]:
-    """Those whose names come closest to the label, if any is close."""
-
+def _label(example: Example, series: str, amount: tuple[float, str], vectors: VectorCache) -> None:
     def closeness(option: Option) -> float:
-        if key_of(option.name) == key_of(label):
-            return 1.2
-        measure = measure_named(option.name)
-        shares = not topic_terms(option.name).isdisjoint(topic_terms(label))
-        is_exact = option.origin == "catalogue" and not (measure and measure.vague)
-        return vectors.likeness(option.name, label) + 0.15 * shares + 0.15 * is_exact
+        own, wanted = topic_terms(option.name), topic_terms(series)
+        is_same = key_of(option.name) == key_of(series)
+        shares = is_same or bool(own & wanted - GENERIC)
+        is_exact = option.origin == "catalogue" and "vague True" not in option.features
+        bonus = 0.3 * is_same + shares * (0.2 + 0.15 * is_exact) - 0.1 * bool(own - wanted and not is_exact)
+        return vectors.likeness(option.name, series) + bonus
 
-    best = max(map(closeness, options), default=0)
-    return sorted((o for o in options if closeness(o) >= max(0.5, best - 0.1)), key=closeness, reverse=True)
+    example.series, example.amount = series, amount
+    scores = list(map(closeness, example.options)) if series else []
+    example.well_named = [score >= max(_GOOD_NAME, max(scores) - 0.08) for score in scores]

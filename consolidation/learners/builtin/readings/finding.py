@@ -1,4 +1,4 @@
-"""The readings in a conversation: each number that the classifier takes for one, with its likeliest name."""
+"""The readings in a conversation: each number that is surely of a series, or surely opens one."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,21 +9,26 @@ from typing import NamedTuple
 from consolidation.learners.builtin.classifier import VectorCache
 from consolidation.learners.builtin.labelling import answers_at_length
 from consolidation.learners.builtin.readings.candidates import Candidate, candidates_in
-from consolidation.learners.builtin.readings.classifier import probabilities
-from consolidation.learners.builtin.readings.naming import options_for
+from consolidation.learners.builtin.readings.joining import series_options
+from consolidation.learners.builtin.readings.network import Network, shipped
 from consolidation.learners.builtin.readings.options import Option
+from consolidation.learners.builtin.readings.weighing import Weighed, weigh
 from consolidation.learners.builtin.units import Unit
-from consolidation.learners.interface import Citation, KnownSeries, NewReading, Snapshot
+from consolidation.learners.interface import Citation, NewReading, Snapshot
 from memory.language.dates import find_dates
 from memory.over_time.catalogue import key_of
+from memory.providers.embedder import EmbedderUnavailable
 from memory.text.spans import Span
 
 _BAR = 0.6
-# A wrong series is worse than a wrong point, and draws more wrong points to it.
-_BAR_FOR_NEW = 0.65
+# A wrong series is worse than a wrong point. A first reading that is passed over gets a second look.
+_BAR_FOR_NEW = 0.85
 # Someone who consults a PAL gives many numbers that they do not follow.
-_BAR_FOR_NEW_IN_PASSING = 0.9
-_BAR_FOR_SECOND = 0.93
+_BAR_FOR_NEW_IN_PASSING = 0.95
+_BAR_FOR_NEW_IF_PLAIN = 0.7
+# The name of a common measure is a claim of our own, and a phrase only repeats what was said.
+_BARS_FOR_NAME = {"catalogue": 0.3, "phrase": 0.1}
+_BAR_FOR_SECOND = 0.995
 _MOST_WEIGHED = 100
 
 
@@ -33,15 +38,31 @@ class Choice(NamedTuple):
     probability: float
 
 
-def find_readings(snapshot: Snapshot, own: Sequence[Unit], vectors: VectorCache) -> list[NewReading]:
-    real = (
-        each for each in candidates_in(own) if each.is_answer or each.unit.score("exercise", "fiction") < 1
-    )
-    choices = (_choice(each, snapshot.series, vectors) for each in islice(real, _MOST_WEIGHED))
-    for_new = _BAR_FOR_NEW_IN_PASSING if answers_at_length(snapshot) else _BAR_FOR_NEW
-    kept = _without_rivals(
-        [c for c in choices if c and c.probability > (_BAR if c.option.origin == "known" else for_new)]
-    )
+def find_readings(
+    snapshot: Snapshot, own: Sequence[Unit], pal: Sequence[Unit], vectors: VectorCache
+) -> list[NewReading]:
+    """None while there is no embedder."""
+    try:
+        weighed = [weigh(each, shipped(), vectors) for each in islice(candidates_in(own, pal), _MOST_WEIGHED)]
+    except EmbedderUnavailable:
+        return []
+    return readings_among(list(filter(None, weighed)), snapshot, shipped().joining, vectors)
+
+
+def readings_among(
+    numbers: Sequence[Weighed], snapshot: Snapshot, joining: Network, vectors: VectorCache
+) -> list[NewReading]:
+    is_consulted, choices = answers_at_length(snapshot), []
+    said_before = () if is_consulted else snapshot.said_before
+    for number in numbers:
+        options = series_options(number, numbers, snapshot.series, said_before, vectors)
+        likely = zip(options, joining.probabilities(list(options.values())), strict=True)
+        choices += [
+            Choice(number.candidate, option, probability)
+            for option, probability in likely
+            if probability > _bar(number, option, is_consulted=is_consulted)
+        ]
+    kept = _without_rivals(choices)
     in_clause = Counter(choice.candidate.unit for choice in kept)
     return [
         reading
@@ -50,15 +71,14 @@ def find_readings(snapshot: Snapshot, own: Sequence[Unit], vectors: VectorCache)
     ]
 
 
-def _choice(candidate: Candidate, known: Sequence[KnownSeries], vectors: VectorCache) -> Choice | None:
-    options = options_for(candidate, known, vectors)
-    if not options:
-        return None
-    likely = dict(zip(options, probabilities(candidate, options, vectors), strict=True))
-    best = max(options, key=likely.__getitem__)
-    # Doubt about what to call it is no doubt that it is a reading, but doubt between two series counts.
-    probability = sum(likely[each] for each in options if each is best or each.origin != "known")
-    return Choice(candidate, best, probability)
+def _bar(number: Weighed, option: Option, *, is_consulted: bool) -> float:
+    if option.origin == "known":
+        return _BAR
+    if number.name_probability < _BARS_FOR_NAME[option.origin]:
+        return 1
+    if is_consulted:
+        return _BAR_FOR_NEW_IN_PASSING
+    return _BAR_FOR_NEW_IF_PLAIN if number.is_plain else _BAR_FOR_NEW
 
 
 def _without_rivals(choices: Sequence[Choice]) -> list[Choice]:

@@ -1,89 +1,136 @@
-"""Fitting the classifier to the examples. The same sentences give the same weights."""
+"""Fitting the three networks. The same examples give the same weights.
+
+The joining network reads what the other two say. It has to know how far to trust them on talk that they have
+not seen, so it is fitted on what they say of each writer's histories when fitted on the others'.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from consolidation.learners.builtin.classifier import VectorCache
-from consolidation.learners.builtin.readings.classifier import WEIGHTS, features_of, signs_of, wording_of
-from consolidation.learners.builtin.readings.examples import Example, read_examples
+from consolidation.learners.builtin.readings.examples import FOLDS, Person, read_people
+from consolidation.learners.builtin.readings.lessons import (
+    Lesson,
+    joining_lessons,
+    naming_lessons,
+    wording_lessons,
+)
+from consolidation.learners.builtin.readings.network import WEIGHTS, Network, Networks, matrix
+from consolidation.learners.builtin.readings.ruling_out import is_ruled_out
+from consolidation.learners.builtin.readings.weighing import Weighed, is_plainly_none
+from memory.providers.embedder import Vectors
 
-_WORDING_SCALE = 2.0
-_PHRASE_SCALE = 2.0
-_WORD_SCALE = 0.8
-_DECAY = 5.0
-_STEPS = 300
-_RAREST = 5
+_BATCH = 64
 
 
-def fit_readings() -> Path:
+class Settings(NamedTuple):
+    hidden: int
+    members: int
+    """So many are fitted from different starts, and their logits are averaged."""
+    epochs: int
+    dropout: float
+    decay: float
+    rarest: int
+    """A feature has to be in so many lessons."""
+
+
+WORDING = Settings(hidden=8, members=3, epochs=10, dropout=0.55, decay=2e-4, rarest=6)
+NAMING = Settings(hidden=16, members=2, epochs=10, dropout=0.3, decay=3e-4, rarest=8)
+JOINING = Settings(hidden=16, members=6, epochs=20, dropout=0.1, decay=1e-3, rarest=10)
+
+
+def fit_readings(histories: Path) -> Path:
     vectors = VectorCache()
-    WEIGHTS.write_text(json.dumps(fitted(list(read_examples(vectors)), vectors)) + "\n", encoding="utf-8")
+    people = read_people(histories, vectors)
+    for fold in range(FOLDS):
+        weigh_unseen(people, fold)
+    joining = fit(joining_lessons(people, vectors), JOINING)
+    networks = Networks(fit(wording_lessons(people), WORDING), fit(naming_lessons(people), NAMING), joining)
+    packed = {name: network.packed() for name, network in networks._asdict().items()}
+    WEIGHTS.write_text(json.dumps(packed, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     return WEIGHTS
 
 
-def fitted(examples: Sequence[Example], vectors: VectorCache) -> dict[str, Any]:
-    """A softmax over each number's options and "no reading", in which any of the right options will do."""
-    options = [(at, option) for at, example in enumerate(examples) for option in example.options]
-    of = np.array([at for at, _ in options])
-    shared = [features_of(example.candidate) for example in examples]
-    rows = [
-        dict.fromkeys(sorted(shared[at]), 1.0) | signs_of(examples[at].candidate, shared[at], o)
-        for at, o in options
+def weigh_unseen(people: Sequence[Person], fold: int) -> None:
+    """Weigh the numbers of one fold, by networks that are fitted on the others."""
+    others = [person for person in people if person.fold != fold]
+    wording, naming = fit(wording_lessons(others), WORDING), fit(naming_lessons(others), NAMING)
+    for example in (each for person in people if person.fold == fold for each in person.examples):
+        logit = float(wording.logits([example.wording])[0])
+        names = dict(zip(example.options, naming.probabilities(example.names), strict=True))
+        weighed = Weighed(example.candidate, example.meaning, logit, names, example.wording)
+        is_none = is_ruled_out(example.candidate) or is_plainly_none(logit, example.wording)
+        example.weighed = None if is_none else weighed
+
+
+class _Batch(NamedTuple):
+    inputs: Vectors
+    lesson: Vectors
+    """Of each row."""
+    is_right: Vectors
+    none_is_right: Vectors
+    weights: Vectors
+
+
+def fit(lessons: Sequence[Lesson], settings: Settings) -> Network:
+    """A softmax over each lesson's rows and "none of these", in which any of the right rows will do."""
+    counts = Counter(name for lesson in lessons for name in {n for row in lesson.rows for n in row.features})
+    names = sorted(name for name, count in counts.items() if count >= settings.rarest and "|" not in name)
+    columns = {name: at for at, name in enumerate(names)}
+    width, random = len(columns) + len(lessons[0].rows[0].vector), np.random.default_rng(0)
+    order = random.permutation(len(lessons))
+    batches = [
+        _batch([lessons[at] for at in part], columns, width)
+        for part in np.array_split(order, len(order) // _BATCH)
     ]
-    counts = Counter(
-        name for name, _ in {(name, at) for at, row in zip(of, rows, strict=True) for name in row}
+    members = (_descend(batches, settings, random) for _ in range(settings.members))
+    direct, hidden, output = zip(*members, strict=True)
+    return Network(columns, np.mean(direct, axis=0), np.hstack(hidden), np.hstack(output) / settings.members)
+
+
+def _batch(lessons: Sequence[Lesson], columns: dict[str, int], width: int) -> _Batch:
+    return _Batch(
+        matrix([row for lesson in lessons for row in lesson.rows], columns, width),
+        np.array([at for at, lesson in enumerate(lessons) for _ in lesson.rows]),
+        np.array([is_right for lesson in lessons for is_right in lesson.right]),
+        np.array([not any(lesson.right) for lesson in lessons]),
+        np.array([lesson.weight / len(lessons) for lesson in lessons]),
     )
-    names = sorted(name for name, count in counts.items() if count >= _RAREST)
-    column = {name: at for at, name in enumerate(names)}
-    # A class of words counts for more than any one word, so that it takes what they have in common.
-    scales = np.array(
-        [1.6 if "<" in one or one.startswith(("how", "whose")) else _WORD_SCALE for one in names]
-    )
-    cells = [(at, column[n], size) for at, row in enumerate(rows) for n, size in row.items() if n in column]
-    in_row, in_column, sizes = map(np.array, zip(*cells, strict=True))
-    sizes = sizes * scales[in_column]
-    wordings = _WORDING_SCALE * np.array([vectors.vector(wording_of(each.candidate)) for each in examples])
-    phrases = np.array([at for at, (_, option) in enumerate(options) if option.origin == "phrase"])
-    named = _PHRASE_SCALE * np.array([vectors.vector(options[at][1].name) for at in phrases])
-    is_right = np.array([option in examples[at].right for at, option in options])
-    may_be_none = np.array([example.may_be_none for example in examples])
-    counts_for = np.array([example.weight for example in examples])[of]
-    cuts = [len(names), len(names) + wordings.shape[1]]
-
-    def gradient(weights: Any) -> Any:
-        by_name, by_wording, by_phrase = np.split(weights, cuts)
-        logits = np.bincount(in_row, sizes * by_name[in_column]) + (wordings @ by_wording.astype("f"))[of]
-        logits[phrases] += named @ by_phrase.astype("f")
-        odds = np.exp(logits)
-        error = odds / (1 + np.bincount(of, odds))[of]
-        error -= odds * is_right / (may_be_none + np.bincount(of, odds * is_right))[of]
-        error *= counts_for
-        parts = (
-            np.bincount(in_column, sizes * error[in_row]),
-            np.bincount(of, error).astype("f") @ wordings,
-            error[phrases].astype("f") @ named,
-        )
-        return np.concatenate(parts) + _DECAY * weights
-
-    by_name, by_wording, by_phrase = np.split(_minimum(gradient, cuts[1] + named.shape[1]), cuts)
-    return {
-        "features": dict(zip(names, (by_name * scales).round(2).tolist(), strict=True)),
-        "wording": " ".join(f"{weight:.2f}" for weight in by_wording * _WORDING_SCALE),
-        "phrase": " ".join(f"{weight:.2f}" for weight in by_phrase * _PHRASE_SCALE),
-    }
 
 
-def _minimum(gradient: Any, size: int) -> Any:
+def _descend(batches: Sequence[_Batch], settings: Settings, random: np.random.Generator) -> list[Vectors]:
     """By Adam, with steps that shrink to nothing."""
-    weights, mean, square = np.zeros((3, size))
-    for step in range(1, _STEPS + 1):
-        slope = gradient(weights)
-        mean, square = 0.9 * mean + 0.1 * slope, 0.99 * square + 0.01 * slope**2
-        rate = 0.06 * (1 - step / _STEPS) / (1 - 0.9**step)
-        weights = weights - rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-    return weights
+    width, steps = batches[0].inputs.shape[1], settings.epochs * len(batches)
+    layers = [
+        np.zeros(width, np.float32),
+        0.1 * random.standard_normal((width, settings.hidden), np.float32),
+        0.1 * random.standard_normal(settings.hidden, np.float32),
+    ]
+    means, spreads = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    order = np.concatenate([random.permutation(len(batches)) for _ in range(settings.epochs)])
+    for step, batch in enumerate((batches[at] for at in order), 1):
+        kept = random.random((len(batch.weights), width), np.float32) >= settings.dropout
+        inputs = batch.inputs * (kept / np.float32(1 - settings.dropout))[batch.lesson]
+        slopes = _slopes(batch._replace(inputs=inputs), *layers)
+        for layer, mean, spread, slope in zip(layers, means, spreads, slopes, strict=True):
+            slope += settings.decay * layer
+            mean += 0.1 * (slope - mean)
+            spread += 0.01 * (slope**2 - spread)
+            layer -= 0.01 * (1 - step / steps) * mean / (np.sqrt(spread / (1 - 0.99**step)) + 1e-6)
+    return layers
+
+
+def _slopes(batch: _Batch, direct: Vectors, hidden: Vectors, output: Vectors) -> list[Vectors]:
+    inputs, lesson = batch.inputs, batch.lesson
+    active = np.maximum(inputs @ hidden, 0)
+    odds = np.exp(np.clip(inputs @ direct + active @ output, -30, 30))
+    right = odds * batch.is_right
+    error = odds / (1 + np.bincount(lesson, odds))[lesson]
+    error -= right / (batch.none_is_right + np.bincount(lesson, right))[lesson]
+    error = (error * batch.weights[lesson]).astype(np.float32)
+    return [error @ inputs, inputs.T @ (np.outer(error, output) * (active > 0)), error @ active]

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from consolidation.learners.builtin.english import topic_terms
 from consolidation.learners.builtin.units import Unit
+
+GENERIC = topic_terms("time score test distance speed rate count level day week hours minutes")
+"""Terms that many names have, and that say little of what is measured."""
 
 
 @dataclass(eq=False)
@@ -16,8 +20,8 @@ class Option:
     """The other words that gave it."""
     origin: str = "catalogue"
     """Or "phrase" for the words of the conversation, or "known" for a series that the store has."""
-    signs: dict[str, float] = field(default_factory=dict)
-    """What speaks for it or against it, for the classifier to weigh."""
+    features: dict[str, float] = field(default_factory=dict)
+    """What speaks for it or against it, for a network to weigh."""
 
-    def note(self, *signs: str) -> None:
-        self.signs |= dict.fromkeys(signs, 1.0)
+    def note(self, *features: str) -> None:
+        self.features |= dict.fromkeys(features, 1.0)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from consolidation.learners.builtin.english import (
@@ -23,6 +24,8 @@ _LONGEST = 3
 _NO_NAME = {*WORDS["times"], *WORDS["units"], *WORDS["relations"], *WORDS["prepositions"], *CARDINALS}
 # These say nothing alone, but end a name: "lap time", "sober days".
 _ENDINGS = ("time", "days", "nights", "hours", "minutes")
+# By the kind of unit, what may be added to make a name of "the crossword" or "my theory mock".
+_ADDED = {"time": ("time",), "score": ("score",), "distance": ("distance",), "none": ("score",)}
 
 
 class Phrase(NamedTuple):
@@ -48,18 +51,20 @@ def phrase_options(candidate: Candidate) -> Iterator[Option]:
             f"name of {len(phrase.words)}",
             f"name ends {head}",
             f"name is {'acronym' if is_acronym else 'verb' if is_verb else '/'.join(sorted(kinds))}",
-            f"how {how}, owned {opener in ('my', 'your')}",
-            f"how {how}, counted {bool(candidate.counted)}",
-            f"how {how}, plural {head.endswith('s')}",
+            f"{how}, owned {opener in ('my', 'your')}",
+            f"{how}, counted {bool(candidate.counted)}",
+            f"{how}, plural {head.endswith('s')}",
         )
         if gap is not None:
-            option.note(
-                f"how {how}, gap {min(len(gap), 4)}", f"how {how}, across {any(map(is_topical, gap))}"
-            )
+            option.note(f"{how}, gap {min(len(gap), 4)}", f"{how}, across {any(map(is_topical, gap))}")
             option.note(*(f"{how} gap has {word}" for word in gap[:4]))
         if measure := measure_like(shown):
-            option.note(f"how phrase, admitted {measure.admits(value, unit)}")
+            option.note(f"admitted {measure.admits(value, unit)}")
         yield option
+        for ending in _ADDED.get(candidate.unit_kind, ()) if head not in (*_ENDINGS, "score") else ():
+            fuller = replace(option, name=f"{shown} {ending}", features=dict(option.features))
+            fuller.note(f"with {ending}, unit {candidate.unit_kind}", f"with an ending, {how.split()[0]}")
+            yield fuller
 
 
 def _near(candidate: Candidate) -> Iterator[tuple[str, Phrase, Unit | None]]:
@@ -73,6 +78,12 @@ def _near(candidate: Candidate) -> Iterator[tuple[str, Phrase, Unit | None]]:
         ),
         ("rest", _phrases(candidate.clause[: candidate.piece.start])[::-1][:1], None),
         *(("earlier", _phrases(each.text)[::-1][:2], each) for each in candidate.earlier[:2]),
+        *(("later", _phrases(each.text)[:1], each) for each in candidate.later[:1]),
+        *(
+            ("previous", _phrases(each.text)[::-1][:1], each)
+            for each in candidate.previous
+            if candidate.is_bare
+        ),
     ]
     for place, phrases, source in places:
         yield from ((f"{place} {rank}", phrase, source) for rank, phrase in enumerate(phrases))
