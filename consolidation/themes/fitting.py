@@ -97,16 +97,17 @@ def fit_finder(histories: Sequence[Talk], lines: Sequence[Talk], embed: Embed) -
         # Neighbouring histories are one writer's, so they are held out together.
         held = histories[fold * len(histories) // _FOLDS : (fold + 1) * len(histories) // _FOLDS]
         held_lines = lines[fold::_FOLDS]
-        space = fit_space([talk for talk in (*histories, *lines) if talk not in (*held, *held_lines)])
+        space = fit_space([e for e in histories if e not in held], [e for e in lines if e not in held_lines])
         people, short = ([_labelled(talk, space) for talk in talks] for talks in (held, held_lines))
         whole += [Sample(each, space) for each in (*people, *short)]
         samples += _samples(people, short, space, Random(fold))
     pairs, linked = fit_pairs(samples)
     groups = fit_groups(samples, linked)
-    return ThemeFinder(fit_space([*histories, *lines]), pairs, groups, fit_names(whole, embed))
+    return ThemeFinder(fit_space(histories, lines), pairs, groups, fit_names(whole, embed))
 
 
-def fit_space(talks: Sequence[Talk]) -> Space:
+def fit_space(histories: Sequence[Talk], lines: Sequence[Talk]) -> Space:
+    talks = [*histories, *lines]
     said = [(talk, sentence) for talk in talks for sentence in talk.sentences if sentence.by_person]
     wanted = [sentence.turn in talk.subjects and sentence not in talk.readings for talk, sentence in said]
     sentence_matters = _regress(sentence_signs([sentence for _, sentence in said]), wanted)
@@ -117,7 +118,10 @@ def fit_space(talks: Sequence[Talk]) -> Space:
     subjects = _by_subject(known)
     themes = {each for each in subjects if len(Group(subjects[each]).conversations) >= LEAST_CONVERSATIONS}
     matters = _regress(signs, [subject is not None for _, subject in known])
-    lasts = _regress(signs, [subject in themes for _, subject in known])
+    # Only whole histories show what people come back to and what they do not.
+    numbers = {number for talk in histories for number in talk.conversations}
+    rows = [row for row, (stretch, _) in enumerate(known) if stretch.conversation in numbers]
+    lasts = _regress(signs[rows], [known[row][1] in themes for row in rows])
     return Space(sentence_matters, goes_on, matters, lasts, *_fit_axes(subjects))
 
 
@@ -177,47 +181,52 @@ def _by_subject(labelled: Labelled) -> dict[Subject, list[Stretch]]:
 
 
 def _samples(people: list[Labelled], short: list[Labelled], space: Space, random: Random) -> Iterator[Sample]:
-    """Besides whole histories: their beginnings, long ones, and people who tell most things only once."""
+    """Besides whole histories: parts of them, long ones, and people who are made up of others' subjects."""
     for labelled in people:
-        yield Sample(labelled, space, 3, 4)
+        yield Sample(labelled, space, 8, 8)
         yield Sample(_some(labelled, random.randint(3, 8), random), space, 2, 1)
     for _ in range(len(people) // 6):
         yield Sample(_shuffled(_unlike(people, random.randint(2, 8), random), random), space, 4, 1)
     routine = [each for each in short if each and not _by_subject(each)]
-    for source in (people, short):
+    for source, emphasis in ((people, 1), (short, 2.5)):
         subjects: list[Labelled] = [
             [(stretch, subject) for stretch in stretches]
             for labelled in source
             for subject, stretches in _by_subject(labelled).items()
         ]
         for _ in range(_MADE_UP):
-            themes = random.choice((0, 1, 1, 2))
-            told = [
-                _habit(each, random)
-                for each in random.sample(routine, min(random.randint(0, 2), len(routine)))
-            ]
-            for at, each in enumerate(_unlike(subjects, themes + random.choice((0, 1, 3, 5, 8, 12)), random)):
-                told.append(
-                    _some(each, random.choice((3, 3, 4, 5, 12) if at < themes else (1, 1, 1, 2)), random)
-                )
-            yield Sample(_shuffled(told, random), space)
-        for _ in range(_MADE_UP):
-            most = random.choice((1, 1, 2))
-            told = [
-                _some(each, most, random) for each in _unlike(subjects, random.randint(2, 14 // most), random)
-            ]
-            yield Sample(_shuffled(told, random), space, *((2, 3) if most == 2 else (0.3, 1)))
+            yield Sample(_among_others(subjects, routine, random), space, emphasis, emphasis)
+            # Every history has a theme, so these are what teach that someone may have none.
+            times = random.choice((1, 1, 2))
+            told = _unlike(subjects, random.randint(2, 14 // times), random)
+            none = _shuffled([_some(each, times, random) for each in told], random)
+            yield Sample(none, space, emphasis * times / 2, emphasis * times)
 
 
-def _habit(routine: Labelled, random: Random) -> Labelled:
-    """Some lines of one kind of routine, each of which may be said again word for word."""
-    found: Labelled = []
-    for stretch, _ in _some(routine, random.randint(1, 4), random):
-        for _ in range(random.choice((1, 1, 1, 4))):
-            number = random.getrandbits(60)
-            said = [(replace(each, conversation=number), chance) for each, chance in stretch.sentences]
-            found.append((replace(stretch, sentences=said), None))
-    return found
+def _among_others(subjects: Sequence[Labelled], routine: Sequence[Labelled], random: Random) -> Labelled:
+    """Up to two themes, among routine and things that are told once or twice. Some are said word for word."""
+    themes, told = random.choice((0, 1, 1, 2)), []
+    for each in random.sample(routine, min(random.randint(0, 2), len(routine))):
+        some = _some(each, random.randint(1, 4), random)
+        told += [_repeated(pair, random.choice((1, 1, 1, 4)), random) for pair in some]
+    for at, each in enumerate(_unlike(subjects, themes + random.choice((0, 0, 1, 3, 5, 8, 12)), random)):
+        if at < themes and random.random() < 0.15:
+            told.append(_repeated(random.choice(each), random.randint(3, 4), random))
+        else:
+            told.append(_some(each, random.choice((3, 3, 4, 5, 12) if at < themes else (1, 1, 1, 2)), random))
+    return _shuffled(told, random)
+
+
+def _repeated(pair: tuple[Stretch, Subject | None], times: int, random: Random) -> Labelled:
+    """The same words in that many conversations."""
+    stretch, subject = pair
+    return [
+        (
+            replace(stretch, sentences=[(replace(s, conversation=number), w) for s, w in stretch.sentences]),
+            subject,
+        )
+        for number in [random.getrandbits(60) for _ in range(times)]
+    ]
 
 
 def _shuffled(parts: Sequence[Labelled], random: Random) -> Labelled:

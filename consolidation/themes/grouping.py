@@ -20,9 +20,9 @@ from memory.providers.logistic import chance
 
 MOST_THEMES = 12
 
-_LEAST_TO_JOIN = 0.1
+_LEAST_TO_JOIN = 0.08
 _LEAST_MATTERS = 0.4
-_LEAST_REAL = 0.18
+_LEAST_REAL = 0.15
 # A long history has many more groups to choose from, so the bar rises with it.
 _RISE, _USUAL_CROWDING = 0.08, 2.5
 _MARGIN = 0.1
@@ -136,7 +136,7 @@ def group_signs(links: Links, branches: Sequence[Branch], space: Space) -> Vecto
     lasts = np.array([each.lasts for each in links.stretches])
     stands = standing(links.stretches)
     # Someone who tells many things once each has three that are somewhat alike.
-    unlinked = lasts * (1 - links.chances.max(axis=1))
+    unlinked = np.array([lasts, [each.matters for each in links.stretches]]) * (1 - links.chances.max(axis=1))
     crowd, found = crowding(links.stretches), []
     for rows, joined_at in branches:
         group, apart = links.group(rows), conversations[rows, None] != conversations[rows]
@@ -159,7 +159,7 @@ def group_signs(links: Links, branches: Sequence[Branch], space: Space) -> Vecto
                 log(min(len(group.conversations), 10)),
                 crowd,
                 *(lasts[rows].mean(), lasts[rows].min(), stands[rows].mean()),
-                log(1 + min(np.delete(unlinked, rows).sum(), 10)),
+                *np.log1p(np.minimum(np.delete(unlinked, rows, axis=1).sum(axis=1), 10)),
             ]
         )
     return np.array(found, np.float32)

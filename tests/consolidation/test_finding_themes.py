@@ -175,6 +175,11 @@ def test_a_subject_of_three_or_four_short_conversations_is_a_theme_with_a_plain_
     assert name.lower() in " ".join(lines).lower() or is_backed_label(name, lines)
 
 
+@pytest.mark.parametrize("words", ["dad father", "work job boss workload", "lonely loneliness", "kayak"])
+def test_the_very_same_words_three_times_are_a_theme(words, embed):
+    assert list(themes_in(alone(SUBJECTS[words][:1] * 3), embed).values()) == [[0, 1, 2]]
+
+
 def test_twice_is_not_a_theme_and_nor_is_routine(embed):
     twice = [line for words in ("mum mother", "piano", "wedding") for line in SUBJECTS[words][:2]]
     assert themes_in([*alone(twice), *ROUTINE * 4], embed) == {}
