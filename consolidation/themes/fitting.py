@@ -36,14 +36,14 @@ from memory.providers.embedder import Vectors, local_embedder
 from memory.providers.logistic import fit_logistic
 from memory.screening.topics.classifier import pack
 
-_FOLDS = 4
+_FOLDS = 8
 _DECAY = 1.0
 _AXES = 64
 _SHRINKAGE = 3.0
 _LANDMARKS = 150
 # Subjects of different writers whose headings are this near may be one, and are not put together.
 _ALIKE = 0.35
-_MADE_UP = 150
+_MADE_UP = 90
 _PAIR_DECAY, _GROUP_DECAY, _NAME_DECAY = 0.001, 0.002, 0.002
 
 Labelled = list[tuple[Stretch, Subject | None]]

@@ -22,7 +22,7 @@ MOST_THEMES = 12
 
 _LEAST_TO_JOIN = 0.08
 _LEAST_MATTERS = 0.4
-_LEAST_REAL = 0.15
+_LEAST_REAL = 0.2
 # A long history has many more groups to choose from, so the bar rises with it.
 _RISE, _USUAL_CROWDING = 0.08, 2.5
 _MARGIN = 0.1

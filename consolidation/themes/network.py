@@ -9,7 +9,7 @@ from memory.providers.logistic import chance
 
 _HIDDEN = 24
 _RUNS = 4
-_STEPS = 3000
+_STEPS = 2500
 _BATCH = 256
 _RATE = 0.01
 
