@@ -22,12 +22,13 @@ MOST_THEMES = 12
 
 _LEAST_TO_JOIN = 0.08
 _LEAST_MATTERS = 0.4
+# Low, since the scorer is fitted among many made-up people who have no theme.
 _LEAST_REAL = 0.2
 # A long history has many more groups to choose from, so the bar rises with it.
 _RISE, _USUAL_CROWDING = 0.08, 2.5
 _MARGIN = 0.1
 # Of the usual link within a group. A stretch with less has only been swept in.
-_LEAST_HOLD = 0.45
+_LEAST_HOLD, _LEAST_HOLD_ON_ROUTINE = 0.45, 0.8
 
 
 class Group(NamedTuple):
@@ -104,10 +105,10 @@ def choose(links: Links, branches: Sequence[Branch], chances: Sequence[float]) -
 
 
 def _trimmed(links: Links, rows: list[int]) -> Group:
-    holds = links.chances[np.ix_(rows, rows)].sum(axis=1) * np.sqrt(
-        [links.stretches[row].matters for row in rows]
-    )
-    kept = links.group(compress(rows, holds >= _LEAST_HOLD * np.median(holds)))
+    holds = links.chances[np.ix_(rows, rows)].sum(axis=1)
+    is_routine = np.array([links.stretches[row].matters < _LEAST_MATTERS for row in rows])
+    least = np.where(is_routine, _LEAST_HOLD_ON_ROUTINE, _LEAST_HOLD) * np.median(holds)
+    kept = links.group(compress(rows, holds >= least))
     return kept if len(kept.conversations) >= LEAST_CONVERSATIONS else links.group(rows)
 
 
