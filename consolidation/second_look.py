@@ -71,7 +71,7 @@ def _opened_by(conversation: Conversation, store: Store) -> list[KnownSeries]:
     own = readings.filter(conversation=conversation)
     others = readings.exclude(conversation=conversation).filter(name__in=own.values("name"))
     rows = own.exclude(name__in=others.values("name")).values_list("name", "unit", "value")
-    return [KnownSeries(name, unit, [value]) for name, unit, value in rows]
+    return [KnownSeries(name, unit, [value]) for name, unit, value in rows if value is not None]
 
 
 @atomic

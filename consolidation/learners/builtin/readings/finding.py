@@ -20,14 +20,14 @@ from memory.over_time.catalogue import key_of
 from memory.providers.embedder import EmbedderUnavailable
 from memory.text.spans import Span
 
-_BAR = 0.6
+_BAR = 0.7
 # A wrong series is worse than a wrong point. A first reading that is passed over gets a second look.
-_BAR_FOR_NEW = 0.85
+_BAR_FOR_NEW = 0.9
 # Someone who consults a PAL gives many numbers that they do not follow.
 _BAR_FOR_NEW_IN_PASSING = 0.95
-_BAR_FOR_NEW_IF_PLAIN = 0.7
+_BAR_FOR_NEW_IF_PLAIN = 0.8
 # The name of a common measure is a claim of our own, and a phrase only repeats what was said.
-_BARS_FOR_NAME = {"catalogue": 0.3, "phrase": 0.1}
+_BARS_FOR_NAME = {"catalogue": 0.15, "phrase": 0.04}
 _BAR_FOR_SECOND = 0.995
 _MOST_WEIGHED = 100
 

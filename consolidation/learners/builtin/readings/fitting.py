@@ -90,7 +90,8 @@ def fit(lessons: Sequence[Lesson], settings: Settings) -> Network:
     ]
     members = (_descend(batches, settings, random) for _ in range(settings.members))
     direct, hidden, output = zip(*members, strict=True)
-    return Network(columns, np.mean(direct, axis=0), np.hstack(hidden), np.hstack(output) / settings.members)
+    averaged = np.hstack(output) / np.float32(settings.members)
+    return Network(columns, np.mean(direct, axis=0), np.hstack(hidden), averaged)
 
 
 def _batch(lessons: Sequence[Lesson], columns: dict[str, int], width: int) -> _Batch:
