@@ -83,7 +83,7 @@ def name_signs(group: Group, found: Sequence[Candidate], vectors: Vectors, space
     rows = []
     for each in found:
         terms, last = topic_terms(each.text), each.text.split()[-1].lower()
-        said = [np.mean([term in s.terms for s in group.stretches]) for term in terms] or [0]
+        said = [float(np.mean([term in s.terms for s in group.stretches])) for term in terms] or [0.0]
         echoed = np.mean([not terms.isdisjoint(stretch.reply_terms) for stretch in group.stretches])
         is_name = any(last in stretch.names for stretch in group.stretches)
         wording = [max(map(rarity, terms), default=0), " " in each.text, verb_of(last) != "", is_name]

@@ -15,7 +15,8 @@ from memory.providers.embedder import Vectors
 
 # A person's own mean counts in full only once they have said much more than this many things.
 _FEW = 6
-_MANY = 100
+# Beyond this, more talk brings more of each theme too, and makes a likeness no less telling.
+_MANY = 25
 
 
 def rarity(term: str) -> float:
