@@ -1,5 +1,6 @@
 """Naming a theme: by one of the person's phrases, by someone who recurs, or by a label that they back."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -61,8 +62,17 @@ def candidates(group: Group) -> list[Candidate]:
     people = _people(group)
     found: dict[str, Candidate] = {}
     for each in (*people, *_labels(group, people), *_phrases(group)):
-        found.setdefault(each.text.lower(), each._replace(text=as_name(each.text)))
+        text = each.text if each.is_label else _in_full(each.text, group)
+        found.setdefault(text.lower(), each._replace(text=as_name(text)))
     return list(found.values())
+
+
+def _in_full(phrase: str, group: Group) -> str:
+    """With the word before it, if that is part of the same name: "New York", and not "York"."""
+    if not phrase.istitle():
+        return phrase
+    longer = re.compile(rf"(?<=[a-z] )[A-Z][a-z]{{1,15}} {re.escape(phrase)}\b")
+    return next((match[0] for each in group.cited if (match := longer.search(each.text))), phrase)
 
 
 def name_signs(group: Group, found: Sequence[Candidate], vectors: Vectors, space: Space) -> Vectors:
