@@ -77,6 +77,11 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
         runs.note_usage(run, learner)
     if learned:
         _apply(run, *learned)
+    if run.conversation and run.changes.get("readings_added") and not settings.MODEL:
+        # Imported here, so that a process loads only the libraries of the learner it uses.
+        from consolidation.second_look import take_second_look
+
+        take_second_look(run, run.conversation)
     for_live_call = run.job in (Job.SCREEN, Job.WINDOW)
     if not for_live_call:
         roll_up(run.store)
@@ -86,11 +91,6 @@ def _work(run: ConsolidationRun, done_with_model: Callable[[], None]) -> None:
         queue_upkeep(run.store)
     if run.conversation and run.job == Job.LEARN and not run.store.is_group:
         _link_overtaken(run, run.conversation)
-        if run.changes.get("readings_added") and not settings.MODEL:
-            # Imported here, so that a process loads only the libraries of the learner it uses.
-            from consolidation.second_look import take_second_look
-
-            take_second_look(run, run.conversation)
     _finish(run)
 
 

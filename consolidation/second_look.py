@@ -4,9 +4,12 @@
 order of upload loses a point, and the learner can afford to open a series only when it is sure.
 """
 
+import logging
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
+from django.db import InterfaceError, OperationalError
 from django.db.models.functions import Left
 
 from consolidation import runs, snapshots
@@ -22,26 +25,53 @@ from consolidation.learners.interface import KnownSeries, NewReading, Proposal, 
 from consolidation.offlimits import without_ruled_out
 from consolidation.validation import validate
 from memory.db.transactions import atomic
+from memory.errors import Missing
+from memory.forgetting.guards import guarded_terms
 from memory.language.quantities import find_quantities
+from memory.language.terms import content_terms
 from memory.models import ConsolidationRun, Conversation, Store, TimelineEvent, Turn
 from memory.over_time.catalogue import key_of
+from memory.over_time.series import plain_name
+from memory.over_time.themes import disputed_turns, is_whole
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 MOST_CONVERSATIONS = 12
 _FARTHEST = 1.2
+_TRIES = 3
+_ADDED = "readings_added_elsewhere"
 
 
 def take_second_look(run: ConsolidationRun, conversation: Conversation) -> None:
-    """Call it outside any transaction, once the conversation's own readings are saved."""
+    """Call it outside any transaction, once the conversation's own readings are saved.
+
+    The conversation has been learned from by then, so a fault here does not fail or repeat its run.
+    """
+    try:
+        for _ in range(_TRIES):
+            with suppress(runs.Superseded):
+                return _look(run, conversation)
+    except (Missing, InterfaceError, OperationalError):
+        raise
+    except Exception:
+        logger.exception("The second look of run %s crashed", run.id)
+
+
+def _look(run: ConsolidationRun, conversation: Conversation) -> None:
+    revisions = runs.revisions_of(run)
     if not (opened := _opened_by(conversation, run.store)):
         return
     turns = learned_turns(run.store, conversation).filter(role=Turn.Role.USER)
     said = turns.values_list("conversation_id", Left("text", LECTURE))[:MOST_TURNS]
+    disputed = disputed_turns(run.store)
     for other in Conversation.objects.filter(id__in=worth_a_look(said, opened)).order_by("started_at"):
         rows = snapshots.read(run, other)
-        if readings := missed_readings(rows.snapshot, opened):
-            _save(run, rows, readings)
+        # A number that is left where words were taken out or disputed may be the very one that was meant.
+        is_intact = all(is_whole(turn) and turn.id not in disputed for turn in rows.turns.values())
+        if is_intact and (readings := missed_readings(rows.snapshot, opened)):
+            run.changes = _save(run, rows, readings, revisions)
 
 
 def worth_a_look(said: Iterable[tuple[T, str]], opened: Sequence[KnownSeries]) -> list[T]:
@@ -66,18 +96,33 @@ def missed_readings(snapshot: Snapshot, opened: Sequence[KnownSeries]) -> list[N
 
 
 def _opened_by(conversation: Conversation, store: Store) -> list[KnownSeries]:
-    """The series that have no reading from anywhere else."""
+    """The series that have no reading from anywhere else, unless their subject was lately forgotten."""
     readings = store.events.served(TimelineEvent.Kind.READING)
     own = readings.filter(conversation=conversation)
     others = readings.exclude(conversation=conversation).filter(name__in=own.values("name"))
     rows = own.exclude(name__in=others.values("name")).values_list("name", "unit", "value")
-    return [KnownSeries(name, unit, [value]) for name, unit, value in rows if value is not None]
+    found = [KnownSeries(plain_name(name, unit), unit, [v]) for name, unit, v in rows if v is not None]
+    if not found:
+        return []
+    was_forgotten = guarded_terms(store)
+    return [series for series in found if not any(map(was_forgotten, content_terms(series.name)))]
 
 
 @atomic
-def _save(run: ConsolidationRun, rows: snapshots.SnapshotRows, readings: Sequence[NewReading]) -> None:
+def _save(
+    run: ConsolidationRun,
+    rows: snapshots.SnapshotRows,
+    readings: Sequence[NewReading],
+    revisions: tuple[int, int],
+) -> dict[str, int]:
+    """Gives the run's changes with these counted in."""
     runs.lock_run(run)
-    # Words were forgotten meanwhile, so the offsets may no longer hold.
-    if runs.revisions_of(run) != rows.revisions:
+    # Since the look began, words may have been forgotten, or the conversation moved to someone else.
+    if runs.revisions_of(run) != revisions:
         raise runs.Superseded
-    add_readings(ItemWriter(rows), readings)
+    add_readings(writer := ItemWriter(rows), readings)
+    changes = run.changes
+    if added := writer.counts["readings_added"]:
+        changes = changes | {_ADDED: changes.get(_ADDED, 0) + added}
+        ConsolidationRun.objects.filter(id=run.id).update(changes=changes)
+    return changes

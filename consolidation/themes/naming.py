@@ -55,7 +55,15 @@ def name_of(
     if not found:
         return ""
     signs = name_signs(group, found, embed([each.text for each in found]), space)
-    return found[int(scorer.log_odds(signs).argmax())].text
+    best = found[int(scorer.log_odds(signs).argmax())]
+    return best.text if best.is_label else as_usually_said(best.text, [each.text for each in group.cited])
+
+
+def as_usually_said(name: str, sentences: Sequence[str]) -> str:
+    """Without a first word that only happened to come before it, as in "On Sunday Rufus ran off"."""
+    rest = name.partition(" ")[2]
+    whole, part = (sum(words in sentence for sentence in sentences) for words in (name, rest))
+    return rest if rest and name.istitle() and 0 < 2 * whole < part else name
 
 
 def candidates(group: Group) -> list[Candidate]:

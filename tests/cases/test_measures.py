@@ -2,6 +2,10 @@
 
 import pytest
 
+from consolidation import second_look, snapshots
+from memory.actions.review import mark_wrong
+from memory.db.transactions import bump_revision
+from memory.models import ConsolidationRun, Conversation, ForgetGuard, TimelineEvent
 from tests.support.api import ok
 
 MARCH, APRIL, MAY = (f"2025-{month:02}-06T10:00:00Z" for month in (3, 4, 5))
@@ -102,6 +106,84 @@ def test_a_second_look_leaves_the_readings_that_a_conversation_has(anna):
 
     assert series(anna)["bilirubin"] == ("", [46.2, 39.4])
     assert readings(anna, "sleep") == slept
+
+
+def terse_call(memory, *before):
+    return memory.talk(*before, *asked("Did you get the new result?", "Yes, 39.4."), at=APRIL)
+
+
+def open_bilirubin(memory):
+    return memory.talk("My bilirubin came back at 46.2.", at=MARCH)
+
+
+def test_a_second_look_is_counted_in_its_run(anna):
+    terse_call(anna)
+    open_bilirubin(anna)
+
+    changes = ConsolidationRun.objects.latest("created_at").changes
+    assert (changes["readings_added"], changes["readings_added_elsewhere"]) == (1, 1)
+
+
+@pytest.mark.parametrize("how", ["forgotten", "forgotten long ago", "marked wrong"])
+def test_a_second_look_does_not_bring_back_a_reading_from_its_repetition(anna, how):
+    said = "My bilirubin came back at 39.4."
+    anna.talk(said, *asked("Sorry, what was the new result?", "It was 39.4."), at=APRIL)
+    (event,) = TimelineEvent.objects.filter(kind="reading")
+    if how == "marked wrong":
+        mark_wrong(event)
+    else:
+        ok(anna.api.delete(f"{anna.url}/timeline/{event.id}"))
+    if how == "forgotten long ago":
+        ForgetGuard.objects.all().delete()
+
+    anna.talk("My bilirubin came back at 46.2.", at=MAY)
+
+    assert series(anna) == {"bilirubin": ("", [46.2])}
+
+
+def test_a_second_look_does_not_go_back_for_a_subject_that_was_forgotten(anna):
+    terse_call(anna)
+    ok(anna.api.post(f"{anna.url}/profile", {"text": "Has high bilirubin"}))
+    anna.forget("bilirubin")
+
+    open_bilirubin(anna)
+
+    assert series(anna) == {"bilirubin": ("", [46.2])}
+
+
+def test_a_second_look_that_crashes_costs_the_conversation_nothing(anna, monkeypatch):
+    terse_call(anna)
+    monkeypatch.setattr(second_look, "missed_readings", lambda *_: 1 / 0)
+
+    assert open_bilirubin(anna).status == "consolidated"
+    assert series(anna) == {"bilirubin": ("", [46.2])}
+    assert {run.attempts for run in ConsolidationRun.objects.all()} == {1}
+
+
+@pytest.mark.parametrize("meanwhile", ["pinned", "erased", "moved"])
+def test_a_second_look_goes_by_the_store_as_it_is_when_it_saves(anna, monkeypatch, meanwhile):
+    terse_call(anna)
+    terse, bea, read = Conversation.objects.get(), anna.api.person("bea"), snapshots.read
+    url = f"/v2/conversations/{terse.public_id}"
+    changes = [
+        {
+            "pinned": lambda: bump_revision(terse.store),
+            "erased": lambda: ok(anna.api.delete(url)),
+            "moved": lambda: ok(anna.api.post(f"{url}/identify", {"participant_tag": "bea"})),
+        }[meanwhile]
+    ]
+
+    def read_after_a_change(run, conversation):
+        if conversation == terse and changes:
+            changes.pop()()
+        return read(run, conversation)
+
+    monkeypatch.setattr(snapshots, "read", read_after_a_change)
+    call = open_bilirubin(anna)
+
+    assert series(anna) == {"bilirubin": ("", [46.2, 39.4] if meanwhile == "pinned" else [46.2])}
+    assert (call.status, series(bea), changes) == ("consolidated", {}, [])
+    assert {run.attempts for run in ConsolidationRun.objects.all()} == {1}
 
 
 def test_a_race_time_is_written_as_a_stopwatch_has_it(anna):

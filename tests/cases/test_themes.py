@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from consolidation.themes.naming import as_usually_said
 from memory.access.actors import PERSON
 from memory.actions.items import confirm_item
 from memory.actions.retention import apply_retention
@@ -297,3 +298,15 @@ def test_words_behind_what_is_marked_as_wrong_leave_a_theme_until_that_is_taken_
     confirm_item(fact, actor=PERSON)
     work()
     assert themes(anna)[0]["conversations"] == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "wanted"),
+    [
+        ("Sunday Rufus", ["On Sunday Rufus ran off.", "Rufus is limping.", "I walked Rufus."], "Rufus"),
+        ("New York", ["I miss New York.", "We flew to New York.", "York, I mean New York."], "New York"),
+        ("Retirement flats", ["Retirement flats again.", "The flats.", "Those flats."], "Retirement flats"),
+    ],
+)
+def test_a_name_does_not_take_in_a_word_that_once_came_before_it(name, said, wanted):
+    assert as_usually_said(name, said) == wanted
