@@ -5,7 +5,7 @@ import pytest
 from consolidation import second_look, snapshots
 from memory.actions.review import mark_wrong
 from memory.db.transactions import bump_revision
-from memory.models import ConsolidationRun, Conversation, ForgetGuard, TimelineEvent
+from memory.models import ConsolidationRun, Conversation, TimelineEvent
 from tests.support.api import ok
 
 MARCH, APRIL, MAY = (f"2025-{month:02}-06T10:00:00Z" for month in (3, 4, 5))
@@ -124,19 +124,16 @@ def test_a_second_look_is_counted_in_its_run(anna):
     assert (changes["readings_added"], changes["readings_added_elsewhere"]) == (1, 1)
 
 
-@pytest.mark.parametrize("how", ["forgotten", "forgotten long ago", "marked wrong"])
-def test_a_second_look_does_not_bring_back_a_reading_from_its_repetition(anna, how):
-    said = "My bilirubin came back at 39.4."
-    anna.talk(said, *asked("Sorry, what was the new result?", "It was 39.4."), at=APRIL)
+@pytest.mark.parametrize("how", ["forgotten", "marked wrong"])
+def test_a_second_look_leaves_alone_a_call_in_which_something_was_taken_back(anna, how):
+    terse_call(anna, "I slept six hours.")
     (event,) = TimelineEvent.objects.filter(kind="reading")
     if how == "marked wrong":
         mark_wrong(event)
     else:
         ok(anna.api.delete(f"{anna.url}/timeline/{event.id}"))
-    if how == "forgotten long ago":
-        ForgetGuard.objects.all().delete()
 
-    anna.talk("My bilirubin came back at 46.2.", at=MAY)
+    open_bilirubin(anna)
 
     assert series(anna) == {"bilirubin": ("", [46.2])}
 

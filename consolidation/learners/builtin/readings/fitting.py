@@ -90,7 +90,7 @@ def fit(lessons: Sequence[Lesson], settings: Settings) -> Network:
     ]
     members = (_descend(batches, settings, random) for _ in range(settings.members))
     direct, hidden, output = zip(*members, strict=True)
-    averaged = np.hstack(output) / np.float32(settings.members)
+    averaged = (np.hstack(output) / settings.members).astype(np.float32)
     return Network(columns, np.mean(direct, axis=0), np.hstack(hidden), averaged)
 
 
