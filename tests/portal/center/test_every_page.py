@@ -93,6 +93,10 @@ def test_no_page_makes_more_queries_as_memory_grows(anna, visitor):
 
     live(anna, visitor, "chess", 200)
     live(anna, visitor, "cricket", 190)
+    # A theme has a query of its own, and takes three conversations.
+    for said in ("My dad had a fall.", "I worry about my dad's health.", "My dad is back in hospital."):
+        anna.talk(said, at=(now() - timedelta(days=185)).isoformat())
+    assert ok(anna.api.get(f"{anna.url}/themes"))["data"]
     few = counts()
     for number, hobby in enumerate(["oboe", "tennis", "piano", "golf"]):
         live(anna, visitor, hobby, 150 - 30 * number)
