@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import tee
 from typing import Any
 from uuid import UUID
 
@@ -128,7 +129,8 @@ def _fill(
         usual = Loaded(rows, events, pins, unprocessed)
         if spend_on_topic(builder, topic, store, groups, at, usual, conversation):
             return follow_ups
-    facts = list(lines.fact_lines(store, rows, at))
+    # Offered three times, and worded only as far as an offer gets.
+    first_facts, more_facts, last_facts = tee(lines.fact_lines(store, rows, at), 3)
     sentences = [] if store.is_group else loading.load_sentences(store, at)
     agenda = lines.agenda(store, events, at, sentences, leading)
     builder.offer(lines.unprocessed_lines(store, unprocessed, pins, at), 0.4)
@@ -137,15 +139,15 @@ def _fill(
     for group in groups:
         if group.serves_learned:
             builder.offer(_group_lines(group, at, most), 0.4 / len(groups))
-    builder.offer(facts, 0.5)
+    builder.offer(first_facts, 0.5)
     builder.offer(agenda.open_matters, 0.12)
     builder.offer(agenda.happened, 0.2)
     shown = _shown(builder, [*rows, *events])
     builder.offer(lines.summary_lines(store, sentences, at, shown, most=1))
-    builder.offer(facts, 0.5)
+    builder.offer(more_facts, 0.5)
     builder.offer(agenda.happened, 0.4)
     builder.offer(lines.summary_lines(store, sentences, at, _shown(builder, [*rows, *events]), most=3))
-    builder.offer(facts)
+    builder.offer(last_facts)
     builder.offer([*agenda.happened, *agenda.rolled_up])
     return follow_ups
 
