@@ -67,7 +67,7 @@ SELECT string_agg(int8send(id), ''), string_agg(float8send(embedding <#> %(vecto
 FROM memory_passage WHERE {which} AND embedder = %(embedder)s AND vector_dims(embedding) = %(dimensions)s
 """
 _ALL_VECTORS = _VECTORS.format(which="store_id = %(store)s")
-_SOME_VECTORS = _VECTORS.format(which="id = ANY(%(ids)s::text::bigint[])")
+_SOME_VECTORS = _VECTORS.format(which="id = ANY(%(ids)s::bigint[])")
 
 
 class Citations(NamedTuple):

@@ -88,12 +88,14 @@ def lay_out(corpus: Corpus, words: Sequence[str], kinds: Collection[int], *, gap
 
 def _find_words(corpus: Corpus, words: Sequence[str], block_of: Rows) -> Matches:
     keys = np.array(sorted({key_of(word) for word in words}), dtype=np.uint32)
-    hashes = corpus.entries >> COUNT_BITS
-    found = np.flatnonzero(np.isin(hashes, keys))
+    # Their upper halves rule out nearly all, for a quarter of the work.
+    halves = np.ascontiguousarray(corpus.entries.view("<u2")[1::2])
+    found = np.flatnonzero(np.isin(halves, (keys >> 16 - COUNT_BITS).astype(np.uint16)))
+    found = found[np.isin(corpus.entries[found] >> COUNT_BITS, keys)]
     ends = np.cumsum(corpus.headers["entries"], dtype=np.intp)
     holders = block_of[np.searchsorted(ends, found, side="right")]
     times = (corpus.entries[found] & COUNT_MASK).astype(float)
-    return Matches(np.searchsorted(keys, hashes[found]), holders, times, len(keys))
+    return Matches(np.searchsorted(keys, corpus.entries[found] >> COUNT_BITS), holders, times, len(keys))
 
 
 def _cited_blocks(citations: Citations, keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:

@@ -19,7 +19,7 @@ def estimate_cosines(packed: bytes, count: int, vector: Vectors) -> NDArray[np.f
     columns = _words(np.frombuffer(packed, np.uint8).reshape(count, -1)[:, _LENGTH_BYTES:]).T.copy()
     differing = columns ^ _words(np.packbits(vector[None] > 0, axis=1)).T
     sizes = np.abs(vector)
-    step = float(np.quantile(sizes, 0.95)) / (2**_QUERY_BITS - 1) or 1.0
+    step = float(np.sort(sizes)[len(sizes) * 19 // 20]) / (2**_QUERY_BITS - 1) or 1.0
     levels = np.minimum(np.rint(sizes / step), 2**_QUERY_BITS - 1).astype(np.uint8)
     against = np.zeros(count)
     for bit in range(_QUERY_BITS):
