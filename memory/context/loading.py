@@ -19,7 +19,7 @@ from django.db.models import (
     Value,
     When,
 )
-from django.db.models.functions import Least, Ln
+from django.db.models.functions import Cast, Least, Ln
 
 from memory.context import followups, over_time
 from memory.db.prepared import AT, STORE, Prepared, PreparedModels, among, fetch, slot, to_sql
@@ -90,12 +90,12 @@ def load_facts(store: Store, at: datetime, limit: int) -> Sequence[Any]:
 
 @Prepared
 def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any, Any]:
-    by_section = [When(section=key, then=Value(weight)) for key, weight in weights]
+    by_section = [When(section=key, then=_float(weight)) for key, weight in weights]
     rank = (
-        F("salience") * Case(*by_section, default=Value(0.7))
+        F("salience") * Case(*by_section, default=_float(0.7))
         + Least(Ln("mentions"), Value(2.0)) * 0.15
         + Recency("confirmed_at", half_life=90) * 0.3
-        + Case(When(origin=Origin.CORRECTED.value, then=Value(0.5)), default=Value(0.0))
+        + Case(When(origin=Origin.CORRECTED.value, then=_float(0.5)), default=_float(0))
     )
     facts = _shareable(ProfileFact.objects.current(AT).unopposed(AT), of_group).annotate(rank=rank)
     fields = (
@@ -113,6 +113,11 @@ def _facts(of_group: bool, weights: Sequence[tuple[str, float]]) -> QuerySet[Any
     # Essential facts first, and among them those about safety (an allergy) before identity (a name).
     tier = Case(When(essential=False, then=2), When(section="identity", then=1), default=0)
     return facts.order_by(tier, "-rank", "id").values_list(*fields, *_HOW_KNOWN)
+
+
+def _float(value: float) -> Cast:
+    """A plain decimal in a CASE would be converted anew for each row."""
+    return Cast(Value(value), FloatField())
 
 
 class EventRows(NamedTuple):
